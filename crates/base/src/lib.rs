@@ -1,0 +1,15 @@
+//! What every language and stage shares: source text, positions in it, errors, and limits.
+//!
+//! This crate knows nothing of Kubernetes or of stages, so that the language crates can use it.
+
+mod budget;
+mod diagnostic;
+mod origins;
+mod source;
+mod suggest;
+
+pub use budget::{Budget, CancelFlag, Exceeded, Level, MAX_BYTES, MAX_ITEMS, STACK_BYTES, check_bytes, check_items};
+pub use diagnostic::{At, Details, Diagnostic, Note, Result};
+pub use origins::{Origin, OriginKind, Origins};
+pub use source::{Secrecy, Source, Span};
+pub use suggest::{did_you_mean, nearest};

@@ -1,0 +1,191 @@
+//! Evaluates expressions: fields, calls and pipelines.
+
+use std::ops::Range;
+
+use base::{Diagnostic, Origin, Result, did_you_mean};
+
+use super::{Frame, Slot, locate, name_of, settled};
+use crate::function::Arg;
+use crate::syntax::ast::{Arguments, Expr, ExprKind, Name, Pipeline};
+use crate::{Args, Call, Field, Value};
+
+impl<'a> Frame<'a> {
+    #[inline]
+    pub(super) fn pipeline(&mut self, pipeline: &Pipeline, dot: &Slot) -> Result<Slot> {
+        let value = settled(self.eval(&pipeline.value, dot)?);
+        for target in &pipeline.targets {
+            let undeclared = || {
+                Diagnostic::new("this is assigned to a variable that was not declared")
+                    .with_help("declare it with `:=`")
+            };
+            let slot = target.ok_or_else(|| self.blame(undeclared(), &pipeline.value))?;
+            self.variables[slot].clone_from(&value);
+        }
+        Ok(value)
+    }
+
+    fn eval(&mut self, expr: &Expr, dot: &Slot) -> Result<Slot> {
+        Ok(Some(match &expr.kind {
+            ExprKind::Dot => return Ok(dot.clone()),
+            ExprKind::Nil => return Ok(None),
+            ExprKind::Bool(truth) => Value::Bool(*truth),
+            ExprKind::Int(number) => Value::int(*number),
+            ExprKind::Float(number) => Value::Float(*number),
+            ExprKind::Complex(parts) => Value::Complex(*parts),
+            ExprKind::Str(text) => self.with_origin(text.clone().into(), &expr.range),
+            ExprKind::Variable(Some(slot)) => return Ok(self.variables[*slot].clone()),
+            ExprKind::Variable(None) => {
+                let message = format!("the variable {} is not defined here", name_of(self.source, expr.range.clone()));
+                return Err(self.blame(message.into(), expr));
+            }
+            ExprKind::Invalid(message) => return Err(self.blame(Diagnostic::new(&**message), expr)),
+            ExprKind::Group(inner) => return self.pipeline(inner, dot),
+            ExprKind::Fields { receiver, fields, arguments } => return self.fields(receiver, fields, arguments, dot),
+            ExprKind::ShortCircuit { stops_at, arguments } => {
+                return self.short_circuit(expr, *stops_at, arguments, dot);
+            }
+            ExprKind::Call { function, name, arguments } => {
+                let written = &arguments.all[..arguments.all.len() - usize::from(arguments.last_is_piped)];
+                let range = name.start..written.last().map_or(name.end, |last| last.range.end);
+                let mut args = self.arguments(function.name.as_bytes(), range, arguments, dot)?;
+                let value = (function.run)(&mut args).map_err(|error| error.at(args.call.span()))?;
+                self.with_origin(value, &args.call.range)
+            }
+        }))
+    }
+
+    /// A string that has no origin of its own comes from the expression that gave it.
+    #[inline]
+    fn with_origin(&self, value: Value, range: &Range<usize>) -> Value {
+        match value {
+            Value::Str(text) if self.machine.recording => {
+                text.or_origin(Origin::computed(locate(self.source, range.clone()))).into()
+            }
+            other => other,
+        }
+    }
+
+    #[inline]
+    fn arguments<'c>(
+        &mut self,
+        name: &'c [u8],
+        range: Range<usize>,
+        arguments: &Arguments,
+        dot: &Slot,
+    ) -> Result<Args<'c>>
+    where
+        'a: 'c,
+    {
+        let mut items = Vec::with_capacity(arguments.all.len());
+        if !arguments.all.is_empty() {
+            let _level = self.machine.budget.enter().map_err(|limit| self.blame(limit.into(), &arguments.all[0]))?;
+            let (written, piped) = self.piped(arguments, dot)?;
+            for expr in written {
+                let is_literal = matches!(expr.kind, ExprKind::Int(_) | ExprKind::Float(_));
+                items.push(Arg { value: self.eval(expr, dot)?, is_literal, range: expr.range.clone() });
+            }
+            items.extend(piped);
+        }
+        Ok(Args { call: Call { machine: self.machine, name, source: self.source, range }, items: items.into_iter() })
+    }
+
+    /// The written arguments, and the value of the piped one.
+    #[inline]
+    fn piped<'e>(&mut self, arguments: &'e Arguments, dot: &Slot) -> Result<(&'e [Expr], Option<Arg>)> {
+        let Some((last, written)) = arguments.all.split_last().filter(|_| arguments.last_is_piped) else {
+            return Ok((&arguments.all, None));
+        };
+        Ok((written, Some(Arg { value: settled(self.eval(last, dot)?), is_literal: false, range: last.range.clone() })))
+    }
+
+    fn short_circuit(&mut self, whole: &Expr, stops_at: bool, arguments: &Arguments, dot: &Slot) -> Result<Slot> {
+        let _level = self.machine.budget.enter().map_err(|limit| self.blame(limit.into(), whole))?;
+        let (written, piped) = self.piped(arguments, dot)?;
+        let mut last = None;
+        for expr in written {
+            let value = self.eval(expr, dot)?;
+            if value.as_ref().is_some_and(Value::is_true) == stops_at {
+                return Ok(value);
+            }
+            last = Some(value);
+        }
+        piped.map(|arg| arg.value).or(last).ok_or_else(|| self.blame("`and` and `or` need an argument".into(), whole))
+    }
+
+    fn fields(&mut self, receiver: &Expr, fields: &[Name], arguments: &Arguments, dot: &Slot) -> Result<Slot> {
+        let _level = self.machine.budget.enter().map_err(|limit| self.blame(limit.into(), receiver))?;
+        let no_arguments = Arguments::default();
+        let (mut owner, mut current) = (None, self.eval(receiver, dot)?);
+        for (index, name) in fields.iter().enumerate() {
+            let arguments = if index + 1 == fields.len() { arguments } else { &no_arguments };
+            let Some(value) = current else { return self.piped(arguments, dot).map(|_| None) };
+            match self.field(&value, name, arguments, dot)? {
+                Some(found) => (owner, current) = (Some(value), Some(found)),
+                None => return Err(self.no_field(receiver, &fields[..=index], owner, &value)),
+            }
+        }
+        Ok(current)
+    }
+
+    /// A method wins over a key of the same name. `None` if the value has neither.
+    #[inline]
+    fn field(&mut self, owner: &Value, name: &Name, arguments: &Arguments, dot: &Slot) -> Result<Option<Value>> {
+        let may_be_method = match owner {
+            Value::Map(map) => {
+                map.go_type.call_method.is_some() && name.text.first().is_some_and(u8::is_ascii_uppercase)
+            }
+            other => matches!(other, Value::Object(_)),
+        };
+        if may_be_method {
+            let mut args = self.arguments(&name.text, name.range(), arguments, dot)?;
+            let result = match owner {
+                Value::Map(map) => map.go_type.call_method.and_then(|call| call(map, &mut args)),
+                Value::Object(object) => object.call_method(&mut args),
+                _ => None,
+            };
+            if let Some(result) = result {
+                return Ok(Some(self.with_origin(result.map_err(|error| error.at(args.call.span()))?, &name.range())));
+            }
+        }
+        let found = match owner {
+            Value::Map(map) => Some(map.get(&name.text).unwrap_or_else(|| map.zero())),
+            Value::Object(object) => {
+                let is_wanted = |field: &Field| field.name.as_bytes() == &*name.text && field.is_exported();
+                object.fields().into_iter().find(is_wanted).map(|field| field.value)
+            }
+            _ => None,
+        };
+        if found.is_some() && !arguments.all.is_empty() {
+            let message = format!("`{}` is not a function, so it takes no arguments", name.text);
+            return Err(Diagnostic::new(message).at(locate(self.source, name.range())));
+        }
+        Ok(found)
+    }
+
+    /// `value` lacks the last of `fields`, and was itself read from `owner`.
+    #[cold]
+    fn no_field(&self, receiver: &Expr, fields: &[Name], owner: Slot, value: &Value) -> Diagnostic {
+        let (wanted, before) = (&fields[fields.len() - 1], fields.iter().nth_back(1));
+        let path = receiver.range.start..(wanted.start - 1).max(receiver.range.start + 1);
+        let subject = name_of(self.source, path);
+        let error = Diagnostic::new(format!("cannot read `{}`: {subject} is {}", wanted.text, value.describe()));
+        let top = &fields[0].text;
+        let has_moved = matches!(receiver.kind, ExprKind::Dot)
+            && matches!(&self.variables[0], Some(Value::Map(root)) if root.get(top).is_some_and(|found| !found.is_nil()));
+        let help = match (value, owner, before) {
+            (Value::Object(object), ..) => {
+                did_you_mean(&wanted.text.lossy(), object.fields().iter().map(|field| field.name))
+            }
+            _ if has_moved && (fields.len() == 1 || fields.len() == 2 && value.is_nil()) => {
+                Some(format!("`range` and `with` change what `.` is; write `$.{top}`"))
+            }
+            (Value::Nil, Some(Value::Map(map)), Some(key)) => {
+                did_you_mean(&key.text.lossy(), map.keys().iter().map(|key| key.lossy()))
+                    .or_else(|| Some(format!("set {subject} in the values, or test it with `with` first")))
+            }
+            _ => None,
+        };
+        let blamed = before.filter(|_| value.is_nil()).unwrap_or(wanted);
+        error.at(locate(self.source, blamed.range())).with_optional_help(help)
+    }
+}

@@ -1,0 +1,82 @@
+//! An object is its identity and the YAML that it was read from.
+
+use std::fmt;
+
+use base::Result;
+use serde::Deserialize;
+use yaml::Node;
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub api_version: String,
+    /// Its namespace is empty if the object names none.
+    pub id: Identity,
+    pub node: Node,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Identity {
+    /// Empty for the core group.
+    pub group: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Header {
+    api_version: String,
+    kind: String,
+    metadata: Metadata,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Metadata {
+    name: String,
+    namespace: String,
+}
+
+/// The objects in one document: none if it is empty, and the items if it is a list, as in kubectl.
+pub fn flatten_lists(document: Node) -> Vec<Node> {
+    let is_list = document.get("kind").and_then(Node::text).is_some_and(|kind| kind.ends_with("List"));
+    match document.get("items").filter(|items| is_list && (items.is_null() || items.items().is_some())) {
+        Some(items) => items.items().into_iter().flatten().cloned().flat_map(flatten_lists).collect(),
+        None if document.is_null() => Vec::new(),
+        None => vec![document],
+    }
+}
+
+impl Object {
+    pub fn read(node: Node) -> Result<Self> {
+        if !node.is_map() {
+            return Err(node.expected("a Kubernetes object"));
+        }
+        let Header { api_version, kind, metadata: Metadata { name, namespace } } = yaml::from_node(&node)?;
+        Ok(Self { id: Identity::new(&api_version, &kind, &namespace, &name), api_version, node })
+    }
+}
+
+impl Identity {
+    pub fn new(api_version: &str, kind: &str, namespace: &str, name: &str) -> Self {
+        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        Self { group: group.into(), kind: kind.into(), namespace: namespace.into(), name: name.into() }
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.group.is_empty() && self.kind == "Secret"
+    }
+
+    pub fn or_in_namespace(&self, default: &str) -> Self {
+        Self { namespace: if self.namespace.is_empty() { default } else { &self.namespace }.into(), ..self.clone() }
+    }
+}
+
+/// "App shop/web".
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
+    }
+}

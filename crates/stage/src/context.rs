@@ -1,0 +1,64 @@
+//! All that one run of a stage may know, apart from its files.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use base::{Budget, Diagnostic, Source, Span};
+use k8s::Identity;
+use sha2::{Digest, Sha256};
+
+use crate::World;
+
+pub struct Context<'a> {
+    pub world: &'a Arc<dyn World>,
+    /// The object that is being rendered.
+    pub owner: &'a Identity,
+    /// In order; the stage parses and merges them in its own dialect.
+    pub values: Vec<Values>,
+    pub budget: &'a Budget,
+    /// Whether to note where each piece of output comes from. A normal render does not.
+    pub recording: bool,
+    pub warnings: RefCell<Vec<Diagnostic>>,
+}
+
+#[derive(Clone)]
+pub enum Values {
+    File(Source),
+    Assignment(Assignment),
+}
+
+/// One `a.b[0]=c` of a `--set`.
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    pub path: Vec<Key>,
+    pub value: Setting,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Key {
+    Name(String),
+    Index(usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Setting {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Str(String),
+    List(Vec<Setting>),
+}
+
+impl Context<'_> {
+    pub fn warn(&self, warning: Diagnostic) {
+        self.warnings.borrow_mut().push(warning);
+    }
+
+    /// Gives each file of this object a seed of its own, so that one more password in one template
+    /// does not change those of the others.
+    pub fn seeds(&self) -> impl Fn(&[u8]) -> [u8; 32] + use<> {
+        let shared = Sha256::new().chain_update(self.world.seed()).chain_update(format!("{}\0", self.owner));
+        move |file| shared.clone().chain_update(file).finalize().into()
+    }
+}

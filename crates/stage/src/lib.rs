@@ -1,0 +1,61 @@
+//! What a stage is given, and what it returns. Read this first.
+//!
+//! A pipeline passes a [`FileSet`] through its stages. A stage gets everything else from its
+//! [`Context`], and reaches outside only through the [`World`], so a test can supply all of it.
+
+mod context;
+mod path;
+mod tree;
+mod world;
+
+use base::{Origins, Result, Source};
+use bytes::Bytes;
+
+pub use context::{Assignment, Context, Key, Setting, Values};
+pub use path::RelPath;
+pub use tree::{Entry, File, Tree};
+pub use world::{ClusterFacts, Missing, World};
+
+pub trait Stage: Send + Sync {
+    fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet>;
+}
+
+#[derive(Clone, Default)]
+pub struct FileSet {
+    /// The fetched content, which every stage sees.
+    pub root: Tree,
+    /// What the stage before printed; the path `-` names it. `None` until a stage has printed.
+    pub stream: Option<Vec<Part>>,
+}
+
+/// Whole documents of the stream, each with its `---`.
+#[derive(Clone)]
+pub struct Part {
+    pub role: Role,
+    pub text: Bytes,
+    /// Empty unless the context is recording.
+    pub origins: Origins,
+}
+
+/// Controllers treat these differently: Flux patches manifests, but not hooks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Crd,
+    Manifest,
+    Hook,
+    Test,
+}
+
+impl FileSet {
+    /// The stream's parts, joined. An error in it is traced to the template that wrote it.
+    pub fn stream_text(&self) -> Option<Source> {
+        let parts = self.stream.as_ref()?;
+        let (mut text, mut origins) =
+            (Vec::with_capacity(parts.iter().map(|part| part.text.len()).sum()), Origins::NONE);
+        for part in parts {
+            origins.append(text.len(), part.origins.clone());
+            text.extend_from_slice(&part.text);
+        }
+        Some(Source::generated("the stage's output", text, origins))
+    }
+}

@@ -1,0 +1,120 @@
+//! Looks at a real folder, following only the links that stay inside it.
+
+use std::fs::{self, FileType};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use base::{Diagnostic, Result, Secrecy, bail};
+
+use super::{Content, Entry, File, unreadable};
+use crate::RelPath;
+
+/// Links between folders can multiply the entries of a small tree.
+const MAX_ENTRIES: usize = 200_000;
+
+pub struct Folder {
+    /// As the user wrote it, for messages.
+    given: PathBuf,
+    real: PathBuf,
+}
+
+struct Walker<'a> {
+    folder: &'a Folder,
+    top: &'a RelPath,
+    skips: &'a dyn Fn(&str, bool) -> bool,
+    ancestors: Vec<PathBuf>,
+    entries: usize,
+    found: Vec<(String, File)>,
+}
+
+impl Folder {
+    pub fn open(given: &Path) -> Result<Self> {
+        let real = fs::canonicalize(given).map_err(|error| unreadable(&given.display().to_string(), &error))?;
+        if !real.is_dir() {
+            bail!("`{}` is not a folder", given.display());
+        }
+        Ok(Self { given: given.strip_prefix(".").unwrap_or(given).to_owned(), real })
+    }
+
+    pub fn name_of(&self, path: &RelPath) -> String {
+        match self.given.to_string_lossy() {
+            given if given.is_empty() => path.to_string(),
+            given if path.is_root() => given.into_owned(),
+            given => format!("{}/{path}", given.trim_end_matches('/')),
+        }
+    }
+
+    pub fn entry(&self, path: &RelPath) -> Result<Option<Entry>> {
+        let resolved = self.resolve(path, &self.real.join(path.as_str()))?;
+        let entry = |(real, kind): (PathBuf, FileType)| match kind.is_dir() {
+            true => Ok(Entry::Folder),
+            false => self.file(path, real, kind).map(Entry::File),
+        };
+        resolved.map(entry).transpose()
+    }
+
+    pub fn walk(&self, top: &RelPath, skips: &dyn Fn(&str, bool) -> bool) -> Result<Vec<(String, File)>> {
+        let mut walker = Walker { folder: self, top, skips, ancestors: Vec::new(), entries: 0, found: Vec::new() };
+        if let Some((real, _)) = self.resolve(top, &self.real.join(top.as_str()))?.filter(|(_, kind)| kind.is_dir()) {
+            walker.enter(top, real)?;
+        }
+        Ok(walker.found)
+    }
+
+    /// Where `place` really is. `None` if there is nothing.
+    fn resolve(&self, path: &RelPath, place: &Path) -> Result<Option<(PathBuf, FileType)>> {
+        match fs::canonicalize(place).and_then(|real| Ok((real.metadata()?.file_type(), real))) {
+            Ok((kind, real)) if real.starts_with(&self.real) => Ok(Some((real, kind))),
+            Ok(_) => {
+                Err(Diagnostic::new(format!("`{}` is behind a link that leads outside the source", self.name_of(path)))
+                    .with_help("copy the link's target into the source, or choose a source folder that holds both"))
+            }
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+            Err(error) => Err(unreadable(&self.name_of(path), &error)),
+        }
+    }
+
+    /// Reading a pipe or a device might never end.
+    fn file(&self, path: &RelPath, real: PathBuf, kind: FileType) -> Result<File> {
+        let name = self.name_of(path);
+        if !kind.is_file() {
+            bail!("`{name}` is not a regular file");
+        }
+        Ok(File { name, secrecy: Secrecy::Public, content: Content::Disk(real) })
+    }
+}
+
+impl Walker<'_> {
+    fn enter(&mut self, path: &RelPath, real: PathBuf) -> Result<()> {
+        let folder = self.folder;
+        let failed = |error| unreadable(&folder.name_of(path), &error);
+        if self.ancestors.contains(&real) {
+            bail!("`{}` is a link to a folder that holds it", folder.name_of(path));
+        }
+        let listing: Vec<_> = fs::read_dir(&real).and_then(Iterator::collect).map_err(failed)?;
+        self.entries += listing.len();
+        if self.entries > MAX_ENTRIES {
+            bail!("`{}` holds more than {MAX_ENTRIES} files and folders", folder.name_of(self.top));
+        }
+        self.ancestors.push(real);
+        for entry in listing {
+            let child = path.child(&entry.file_name().to_string_lossy());
+            let from_top = child.below(self.top).unwrap_or_default();
+            let (mut real, mut kind) = (entry.path(), entry.file_type().map_err(failed)?);
+            if (self.skips)(from_top, if kind.is_symlink() { real.is_dir() } else { kind.is_dir() }) {
+                continue;
+            }
+            if kind.is_symlink() {
+                let target = folder.resolve(&child, &real)?;
+                (real, kind) = target.ok_or_else(|| format!("`{}` is a link to nothing", folder.name_of(&child)))?;
+            }
+            if kind.is_dir() {
+                self.enter(&child, real)?;
+            } else {
+                self.found.push((from_top.to_owned(), folder.file(&child, real, kind)?));
+            }
+        }
+        self.ancestors.pop();
+        Ok(())
+    }
+}

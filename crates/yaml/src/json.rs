@@ -1,0 +1,56 @@
+//! Between YAML and JSON values, for objects whose layout does not matter.
+
+use base::{Diagnostic, Result};
+use serde_json::{Number, Value};
+
+use crate::{Node, Preset, Scalar, Writer};
+
+pub fn to_json(node: &Node, preset: &Preset) -> Result<Value> {
+    let number = |number: Option<Number>| {
+        number.map(Value::Number).ok_or_else(|| Diagnostic::new("JSON has no such number").at(node.span.clone()))
+    };
+    match (node.scalar(preset)?, node.items()) {
+        (Some(Scalar::Null), _) => Ok(Value::Null),
+        (Some(Scalar::Bool(truth)), _) => Ok(truth.into()),
+        (Some(Scalar::Int(whole)), _) => number(Number::from_i128(whole)),
+        (Some(Scalar::Float(float)), _) if float.fract() == 0.0 && float.abs() < 1e18 => Ok((float as i64).into()),
+        (Some(Scalar::Float(float)), _) => number(Number::from_f64(float)),
+        (Some(Scalar::Str(text)), _) => Ok(text.into()),
+        (None, Some(items)) => items.iter().map(|item| to_json(item, preset)).collect(),
+        (None, None) => {
+            let entry = |(key, value): (&Node, &Node)| Ok((key.key(preset)?.into_owned(), to_json(value, preset)?));
+            node.entries()?.into_iter().map(entry).collect()
+        }
+    }
+}
+
+/// Keeps the order of the keys.
+pub fn to_yaml(value: &Value, preset: &Preset) -> String {
+    let mut writer = Writer::new(preset);
+    write(&mut writer, value);
+    writer.finish()
+}
+
+fn write(writer: &mut Writer, value: &Value) {
+    match value {
+        Value::Null => writer.scalar(&Scalar::Null),
+        Value::Bool(truth) => writer.scalar(&Scalar::Bool(*truth)),
+        Value::Number(number) => {
+            writer.scalar(&number.as_i128().map_or(Scalar::Float(number.as_f64().unwrap_or(f64::NAN)), Scalar::Int));
+        }
+        Value::String(text) => writer.scalar(&Scalar::Str(text.into())),
+        Value::Array(items) => {
+            writer.begin_list();
+            items.iter().for_each(|item| write(writer, item));
+            writer.end();
+        }
+        Value::Object(entries) => {
+            writer.begin_map();
+            for (key, value) in entries {
+                writer.key(key);
+                write(writer, value);
+            }
+            writer.end();
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! The order in which go-yaml writes a map's keys: `a2` before `a10`, and `_` before `A`.
+
+use std::cmp::Ordering;
+
+use go::unicode::{is_digit, is_letter};
+
+use crate::Preset;
+
+impl Preset {
+    /// An insertion sort, because the order is not transitive for some mixes of digits and letters,
+    /// and the standard sorts may panic on that. Keys in byte order are nearly sorted already.
+    pub fn sort_keys<T>(&self, entries: &mut [T], key: impl Fn(&T) -> &str) {
+        for next in 1..entries.len() {
+            let goes_after = |entry: &T| self.compare_keys(key(entry), key(&entries[next])).is_le();
+            if !goes_after(&entries[next - 1]) {
+                let place = entries[..next].partition_point(goes_after);
+                entries[place..=next].rotate_right(1);
+            }
+        }
+    }
+
+    fn compare_keys(&self, a: &str, b: &str) -> Ordering {
+        let Some(((at, left), right)) = a.char_indices().zip(b.chars()).find(|((_, left), right)| left != right) else {
+            return a.len().cmp(&b.len());
+        };
+        let mut digits_before = a[..at].chars().rev().take_while(|&c| is_digit(c)).peekable();
+        match (is_letter(left), is_letter(right)) {
+            (true, true) => left.cmp(&right),
+            (false, false) => {
+                let inside_number = (left == '0' || right == '0') && digits_before.any(|digit| digit != '0');
+                let number = |rest: &str| {
+                    let digits = rest.chars().take_while(|&c| is_digit(c));
+                    digits.fold((i64::from(inside_number), 0), |(sum, length), digit| {
+                        (sum.wrapping_mul(10).wrapping_add(digit as i64 - '0' as i64), length + 1)
+                    })
+                };
+                (number(&a[at..]), left).cmp(&(number(&b[at..]), right))
+            }
+            (left, right) if self.letters_end_numbers && digits_before.peek().is_some() => right.cmp(&left),
+            (left, right) => left.cmp(&right),
+        }
+    }
+}

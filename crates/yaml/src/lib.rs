@@ -1,0 +1,24 @@
+//! YAML as the reference tools read and write it.
+//!
+//! The tools disagree about what `yes` means and how to fold a long line, but all share one syntax,
+//! libyaml's. So reading goes in two steps. [`parser`] gives events, and [`parse`] a tree of
+//! [`Node`]s with raw text, style, tag, comments and spans; neither types a scalar. Typing, and
+//! writing with a [`Writer`], take a [`Preset`].
+
+mod de;
+mod json;
+mod key_order;
+mod node;
+pub mod parser;
+mod preset;
+mod scalar;
+mod tree;
+mod writer;
+
+pub use de::{Spanned, from_node};
+pub use json::{to_json, to_yaml};
+pub use node::{Comment, Document, Kind, Node, Style};
+pub use preset::Preset;
+pub use scalar::Scalar;
+pub use tree::{parse, parse_first};
+pub use writer::Writer;

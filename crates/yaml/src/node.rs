@@ -1,0 +1,135 @@
+//! The tree: YAML as it was written, before any scalar has a type.
+
+use std::sync::Arc;
+
+use base::{Diagnostic, Result, Span};
+
+use crate::{Preset, Scalar};
+
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub root: Node,
+    /// The `---` that opens it, if there is one.
+    pub marker: Option<Span>,
+    /// In order, those before the marker too. Each tool has its own rule for which node owns which.
+    pub comments: Vec<Comment>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Comment {
+    /// From the `#` to the end of the line.
+    pub span: Span,
+    pub on_own_line: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: Kind,
+    pub style: Style,
+    /// The standard tags are in their short form: `!!str`.
+    pub tag: Option<Box<str>>,
+    pub anchor: Option<Box<str>>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// With escapes and folding undone.
+    Scalar(String),
+    List(Vec<Node>),
+    /// In order, with repeated keys and `<<` as written.
+    Map(Vec<(Node, Node)>),
+    /// What the alias stands for. The tree's depth and size were checked with all of these expanded.
+    Alias(Arc<Node>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Plain,
+    SingleQuoted,
+    DoubleQuoted,
+    Literal,
+    Folded,
+    /// A list or map laid out by indentation.
+    Block,
+    /// A list or map in brackets.
+    Flow,
+}
+
+impl Node {
+    /// The node itself, or the one that an alias stands for.
+    pub fn resolved(&self) -> &Node {
+        match &self.kind {
+            Kind::Alias(target) => target,
+            _ => self,
+        }
+    }
+
+    /// A scalar's text, whatever its type.
+    pub fn text(&self) -> Option<&str> {
+        match &self.resolved().kind {
+            Kind::Scalar(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn items(&self) -> Option<&[Node]> {
+        match &self.resolved().kind {
+            Kind::List(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.resolved().kind, Kind::Map(_))
+    }
+
+    /// Null is spelled the same in every preset.
+    pub fn is_null(&self) -> bool {
+        matches!(self.scalar(&Preset::KUBERNETES), Ok(Some(Scalar::Null)))
+    }
+
+    /// A map's entries with each `<<` expanded in its place; of two equal keys the later one counts.
+    pub fn entries(&self) -> Result<Vec<(&Node, &Node)>> {
+        let mut entries = Vec::new();
+        self.push_entries(&mut entries)?;
+        Ok(entries)
+    }
+
+    fn push_entries<'a>(&'a self, out: &mut Vec<(&'a Node, &'a Node)>) -> Result<()> {
+        let Kind::Map(entries) = &self.resolved().kind else { return Err(self.expected("a map")) };
+        out.reserve(entries.len());
+        for (key, value) in entries {
+            match &value.kind {
+                _ if !key.is_merge_key() => out.push((key, value)),
+                Kind::List(maps) => maps.iter().rev().try_for_each(|map| map.push_entries(out))?,
+                _ => value.push_entries(out)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn is_merge_key(&self) -> bool {
+        matches!(&self.kind, Kind::Scalar(text) if text == "<<")
+            && self.tag.as_deref().map_or(self.style == Style::Plain, |tag| tag == "!!merge")
+    }
+
+    /// The value under a key, if this is a map and has it.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        let entries = self.is_map().then(|| self.entries().ok())??;
+        entries.into_iter().rev().find(|(found, _)| found.text() == Some(key)).map(|(_, value)| value)
+    }
+
+    /// The error for a node of the wrong kind. It names no value, which might be secret.
+    pub fn expected(&self, wanted: &str) -> Diagnostic {
+        let found = match self.scalar(&Preset::KUBERNETES) {
+            Ok(None) if self.is_map() => "a map",
+            Ok(None) => "a list",
+            Ok(Some(Scalar::Null)) => "nothing",
+            Ok(Some(Scalar::Bool(_))) => "a boolean",
+            Ok(Some(Scalar::Int(_) | Scalar::Float(_))) => "a number",
+            Ok(Some(Scalar::Str(_))) | Err(_) => "a string",
+        };
+        Diagnostic::new(format!("expected {wanted}, found {found}")).at(self.span.clone())
+    }
+}

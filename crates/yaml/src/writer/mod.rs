@@ -1,0 +1,173 @@
+//! Writes one document in block style, as go-yaml does.
+//!
+//! The bytes matter as well as the meaning: charts hash this text into annotations, so a different
+//! quote or fold would restart a user's pods.
+//!
+//! Invariant: what is written reads back the same. The one exception is go-yaml's too: the key `<<`
+//! is not quoted, and so reads back as a merge.
+
+mod strings;
+mod style;
+
+use crate::scalar::special_float;
+use crate::{Preset, Scalar, Style};
+
+const STEP: usize = 2;
+/// A longer key is written after a `?`.
+const MAX_SIMPLE_KEY_BYTES: usize = 128;
+
+/// The caller walks its own values, and tells the writer each piece in turn.
+pub struct Writer<'p> {
+    preset: &'p Preset,
+    out: String,
+    line_start: usize,
+    open: Vec<Collection>,
+    place: Place,
+}
+
+struct Collection {
+    is_map: bool,
+    indent: usize,
+    /// Where it stands itself.
+    place: Place,
+    is_empty: bool,
+}
+
+/// What stands before the next node.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Root,
+    /// `key:`
+    AfterKey,
+    /// A `-`, or the `:` of a long key. A collection may start on the same line.
+    AfterIndicator,
+}
+
+impl<'p> Writer<'p> {
+    pub fn new(preset: &'p Preset) -> Self {
+        Self { preset, out: String::new(), line_start: 0, open: Vec::new(), place: Place::Root }
+    }
+
+    /// How many bytes are written so far.
+    pub fn offset(&self) -> usize {
+        self.out.len()
+    }
+
+    pub fn begin_map(&mut self) {
+        self.begin(true);
+    }
+
+    pub fn begin_list(&mut self) {
+        self.begin(false);
+    }
+
+    /// Ends the innermost map or list.
+    pub fn end(&mut self) {
+        if let Some(collection) = self.open.pop().filter(|collection| collection.is_empty) {
+            self.space_after(collection.place);
+            self.out.push_str(if collection.is_map { "{}" } else { "[]" });
+        }
+    }
+
+    /// Comes before each value of a map. The caller chooses the order; see [`Preset::sort_keys`].
+    pub fn key(&mut self, key: &str) {
+        let indent = self.next_entry();
+        if key.len() <= MAX_SIMPLE_KEY_BYTES && !key.contains(style::is_break) {
+            self.string(key, style::choose(key, self.preset), None);
+            self.place = Place::AfterKey;
+        } else {
+            self.out.push_str("? ");
+            self.string(key, style::choose(key, self.preset), Some(indent + STEP));
+            self.new_line(indent);
+            self.place = Place::AfterIndicator;
+        }
+        self.out.push(':');
+    }
+
+    pub fn scalar(&mut self, scalar: &Scalar) {
+        let indent = self.begin_scalar();
+        match scalar {
+            Scalar::Null => self.out.push_str("null"),
+            Scalar::Bool(truth) => self.out.push_str(if *truth { "true" } else { "false" }),
+            Scalar::Int(whole) => self.out.push_str(&whole.to_string()),
+            Scalar::Float(number) => match special_float(*number) {
+                Some(word) => self.out.push_str(word),
+                None => self.out.push_str(&go::float::shortest(*number)),
+            },
+            Scalar::Str(text) => self.string(text, style::choose(text, self.preset), Some(indent)),
+        }
+    }
+
+    /// A Go string that is not UTF-8.
+    pub fn binary(&mut self, bytes: &[u8]) {
+        const LINE: usize = 70;
+        let indent = self.begin_scalar();
+        self.out.push_str("!!binary ");
+        let encoded = data_encoding::BASE64.encode(bytes);
+        if encoded.len() < LINE {
+            return self.string(&encoded, Style::Plain, None);
+        }
+        let lines = (0..encoded.len()).step_by(LINE).flat_map(|at| [&encoded[at..encoded.len().min(at + LINE)], "\n"]);
+        self.string(&lines.collect::<String>(), Style::Literal, Some(indent));
+    }
+
+    /// The text, which ends with a line break.
+    pub fn finish(mut self) -> String {
+        self.new_line(0);
+        self.out
+    }
+
+    fn begin(&mut self, is_map: bool) {
+        let place = self.begin_node();
+        let stays_left = !is_map && place == Place::AfterKey && !self.preset.indent_lists;
+        let indent = self.open.last().map_or(0, |parent| parent.indent + if stays_left { 0 } else { STEP });
+        self.open.push(Collection { is_map, indent, place, is_empty: true });
+    }
+
+    /// Gives the indentation of the scalar's further lines.
+    fn begin_scalar(&mut self) -> usize {
+        let place = self.begin_node();
+        self.space_after(place);
+        self.open.last().map_or(0, |parent| parent.indent) + STEP
+    }
+
+    fn begin_node(&mut self) -> Place {
+        if self.open.last().is_some_and(|parent| !parent.is_map) {
+            self.next_entry();
+            self.out.push('-');
+            self.place = Place::AfterIndicator;
+        }
+        self.place
+    }
+
+    /// Moves to where the innermost collection's next key or dash goes, and gives that column.
+    fn next_entry(&mut self) -> usize {
+        let Some(collection) = self.open.last_mut() else { return 0 };
+        let (indent, place) = (collection.indent, collection.place);
+        if std::mem::take(&mut collection.is_empty) && place != Place::AfterKey {
+            self.space_after(place);
+        } else {
+            self.new_line(indent);
+        }
+        indent
+    }
+
+    fn space_after(&mut self, place: Place) {
+        if place != Place::Root {
+            self.out.push(' ');
+        }
+    }
+
+    /// A block scalar has ended its own last line.
+    fn new_line(&mut self, indent: usize) {
+        if self.out.len() > self.line_start {
+            self.push_break('\n');
+        }
+        self.out.extend(std::iter::repeat_n(' ', indent));
+    }
+
+    fn push_break(&mut self, line_break: char) {
+        self.out.push(line_break);
+        self.line_start = self.out.len();
+    }
+}

@@ -1,0 +1,91 @@
+//! The one place for what differs between releases of Helm.
+
+use crate::values::NullRule;
+
+pub struct Dialect {
+    /// `.Capabilities.HelmVersion`: the version, commit, tree state, Go version and client version.
+    pub build_info: [&'static str; 5],
+    pub default_kube_version: &'static str,
+    /// The API groups and versions that Helm assumes without a cluster, in the order that it lists them.
+    pub built_in_apis: &'static [(&'static str, &'static [&'static str])],
+    /// Other kinds come after these, by name.
+    pub install_order: &'static [&'static str],
+    pub null_rule: NullRule,
+    /// Whether a file's last document keeps the blank lines at its end. They count in a `|+` scalar.
+    pub keeps_trailing_space: bool,
+}
+
+impl Dialect {
+    pub const HELM_4: Self = Self {
+        build_info: ["v4.2.0", "06468084e85c244c712834933d25ea232a4c2093", "clean", "go1.26.3", "v1.36"],
+        default_kube_version: "v1.36.0",
+        built_in_apis: &[
+            ("", &["v1"]),
+            ("admissionregistration.k8s.io", &["v1", "v1alpha1", "v1beta1"]),
+            ("internal.apiserver.k8s.io", &["v1alpha1"]),
+            ("apps", &["v1", "v1beta1", "v1beta2"]),
+            ("authentication.k8s.io", &["v1", "v1alpha1", "v1beta1"]),
+            ("authorization.k8s.io", &["v1", "v1beta1"]),
+            ("autoscaling", &["v1", "v2"]),
+            ("batch", &["v1", "v1beta1"]),
+            ("certificates.k8s.io", &["v1", "v1beta1", "v1alpha1"]),
+            ("coordination.k8s.io", &["v1alpha2", "v1beta1", "v1"]),
+            ("discovery.k8s.io", &["v1", "v1beta1"]),
+            ("events.k8s.io", &["v1", "v1beta1"]),
+            ("extensions", &["v1beta1"]),
+            ("flowcontrol.apiserver.k8s.io", &["v1", "v1beta1", "v1beta2", "v1beta3"]),
+            ("networking.k8s.io", &["v1", "v1beta1"]),
+            ("node.k8s.io", &["v1", "v1alpha1", "v1beta1"]),
+            ("policy", &["v1", "v1beta1"]),
+            ("rbac.authorization.k8s.io", &["v1", "v1beta1", "v1alpha1"]),
+            ("resource.k8s.io", &["v1", "v1beta2", "v1beta1", "v1alpha3"]),
+            ("scheduling.k8s.io", &["v1alpha2", "v1beta1", "v1"]),
+            ("storage.k8s.io", &["v1beta1", "v1", "v1alpha1"]),
+            ("storagemigration.k8s.io", &["v1beta1"]),
+            ("apiextensions.k8s.io", &["v1beta1", "v1"]),
+        ],
+        install_order: &[
+            "PriorityClass",
+            "Namespace",
+            "NetworkPolicy",
+            "ResourceQuota",
+            "LimitRange",
+            "PodSecurityPolicy",
+            "PodDisruptionBudget",
+            "ServiceAccount",
+            "Secret",
+            "SecretList",
+            "ConfigMap",
+            "StorageClass",
+            "PersistentVolume",
+            "PersistentVolumeClaim",
+            "CustomResourceDefinition",
+            "ClusterRole",
+            "ClusterRoleList",
+            "ClusterRoleBinding",
+            "ClusterRoleBindingList",
+            "Role",
+            "RoleList",
+            "RoleBinding",
+            "RoleBindingList",
+            "Service",
+            "DaemonSet",
+            "Pod",
+            "ReplicationController",
+            "ReplicaSet",
+            "Deployment",
+            "HorizontalPodAutoscaler",
+            "StatefulSet",
+            "Job",
+            "CronJob",
+            "IngressClass",
+            "Ingress",
+            "APIService",
+            "MutatingWebhookConfiguration",
+            "ValidatingWebhookConfiguration",
+        ],
+        // New in 4.2.0, and reported there as a regression. `DeleteDefaults` alone is the older rule.
+        null_rule: NullRule::DeleteDefaultsAndOwnNulls,
+        keeps_trailing_space: true,
+    };
+}

@@ -1,0 +1,119 @@
+//! `fromYaml`, `fromJson`, `fromToml` and their kin.
+//!
+//! They do not fail: the error becomes the key `Error` of the map, or the one item of the list.
+//! Charts do print that by accident, so the usual errors have Go's words.
+
+use base::{Diagnostic, Origins, Result, Source};
+use go::time::{Time, Zone};
+use gotemplate::{Library, List, ListType, Map, MapType, Text, Value};
+use yaml::parser::{self, Problem};
+
+pub fn register(library: &mut Library) {
+    const FROM_YAML: &str = "error unmarshaling JSON: while decoding JSON: ";
+    library.add("fromYaml", |text: Text| Ok(as_map(parse_yaml(&text)?, Map::default(), FROM_YAML)));
+    library.add("fromYamlArray", |text: Text| {
+        Ok(as_list(parse_yaml(&text)?, List::new(ListType::Any, Vec::new()), FROM_YAML))
+    });
+    library.add("fromJson", |text: Text| as_map(gotemplate::json::decode(&text), Map::nil(MapType::ANY), ""));
+    library.add("fromJsonArray", |text: Text| as_list(gotemplate::json::decode(&text), List::nil(ListType::Any), ""));
+    library.add("fromToml", |text: Text| as_map(parse_toml(&text), Map::default(), ""));
+}
+
+type Parsed = Result<Value, String>;
+
+fn as_map(parsed: Parsed, for_null: Map, context: &str) -> Map {
+    let complaint = match parsed {
+        Ok(Value::Map(map)) => return map,
+        Ok(Value::Nil) => return for_null,
+        Ok(other) => mismatch(context, &other, MapType::ANY.name),
+        Err(complaint) => complaint,
+    };
+    Map::from_iter([("Error", complaint.into())])
+}
+
+fn as_list(parsed: Parsed, for_null: List, context: &str) -> List {
+    let complaint = match parsed {
+        Ok(Value::List(list)) => return list,
+        Ok(Value::Nil) => return for_null,
+        Ok(other) => mismatch(context, &other, ListType::Any.name()),
+        Err(complaint) => complaint,
+    };
+    List::new(ListType::Any, vec![complaint.into()])
+}
+
+fn mismatch(context: &str, found: &Value, wanted: &str) -> String {
+    let found = match found.kind() {
+        "map" => "object",
+        "slice" => "array",
+        "float64" => "number",
+        other => other,
+    };
+    format!("{context}json: cannot unmarshal {found} into Go value of type {wanted}")
+}
+
+/// Only our own limits are real errors: Helm might have succeeded there.
+fn parse_yaml(text: &Text) -> Result<Parsed> {
+    let source = Source::generated("the text given to `fromYaml`", text.to_vec(), Origins::NONE);
+    let parsed = match yaml::parse_first(&source) {
+        Ok(root) => root
+            .map_or(Ok(Value::Nil), |root| crate::values::from_yaml(&root, false))
+            .map_err(|error| error.message.clone()),
+        Err(error) if matches!(error.problem, Problem::TooDeep | Problem::TooManyAliases) => {
+            return Err(Diagnostic::new(&Diagnostic::from(error).message));
+        }
+        Err(error) => Err(in_go_words(error)),
+    };
+    Ok(parsed.map_err(|cause| format!("error converting YAML to JSON: yaml: {cause}")))
+}
+
+/// go-yaml counts lines from 1 in its scanner but from 0 in its parser, and names no line 0.
+fn in_go_words(error: parser::Error) -> String {
+    let (words, is_scanner) = match &error.problem {
+        Problem::MisplacedColon => ("mapping values are not allowed in this context".into(), true),
+        Problem::MisplacedItem => ("block sequence entries are not allowed in this context".into(), true),
+        Problem::BadStart | Problem::Tab => ("found character that cannot start any token".into(), true),
+        Problem::BadEscape => ("found unknown escape character".into(), true),
+        Problem::BadAnchor => ("did not find expected alphabetic or numeric character".into(), true),
+        Problem::ExpectedKey => ("did not find expected key".into(), false),
+        Problem::ExpectedItem => ("did not find expected '-' indicator".into(), false),
+        Problem::ExpectedValue => ("did not find expected node content".into(), false),
+        Problem::ExpectedComma(bracket) => (format!("did not find expected ',' or '{bracket}'"), false),
+        Problem::UnknownAnchor(name) => return format!("unknown anchor '{name}' referenced"),
+        _ => (Diagnostic::from(error.clone()).message.clone(), true),
+    };
+    match error.span.line() {
+        1 => words,
+        line => format!("line {}: {words}", line - usize::from(!is_scanner)),
+    }
+}
+
+fn parse_toml(text: &Text) -> Parsed {
+    let text = text.lossy();
+    let table = text.parse::<toml::Table>().map_err(|error| format!("toml: {}", error.message()))?;
+    Ok(from_toml(toml::Value::Table(table)))
+}
+
+fn from_toml(value: toml::Value) -> Value {
+    match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(number) => Value::int64(number),
+        toml::Value::Float(number) => number.into(),
+        toml::Value::Boolean(truth) => truth.into(),
+        toml::Value::Datetime(moment) => {
+            let layouts = ["2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05", "2006-01-02", "15:04:05"];
+            let time = layouts.iter().find_map(|layout| go::layout::parse(layout, &moment.to_string(), &Zone::UTC));
+            gotemplate::sprig::time_value(time.unwrap_or_else(Time::zero))
+        }
+        toml::Value::Array(items) => {
+            let go_type = if !items.is_empty() && items.iter().all(toml::Value::is_table) {
+                ListType::Maps
+            } else {
+                ListType::Any
+            };
+            List::new(go_type, items.into_iter().map(from_toml).collect()).into()
+        }
+        toml::Value::Table(entries) => {
+            entries.into_iter().map(|(key, value)| (key, from_toml(value))).collect::<Map>().into()
+        }
+    }
+}

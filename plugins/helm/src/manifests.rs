@@ -1,0 +1,143 @@
+//! Cuts the rendered files into documents, checks them, and prints them in install order:
+//! `crds/`, then manifests, then hooks. The text of each is left as the template wrote it.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use base::{Diagnostic, Origin, Origins, Result, Source};
+use go::unicode::{trim_end_by, trim_start_by};
+use gotemplate::{Text, TextBuilder};
+use stage::{Context, Part, Role};
+
+use crate::dialect::Dialect;
+use crate::instance::Instance;
+use crate::values::check_yaml;
+use crate::values::loose::{Fields, string, string_map};
+
+const HOOK_ANNOTATION: &str = "helm.sh/hook";
+const HOOK_EVENTS: [&str; 8] = [
+    "pre-install",
+    "post-install",
+    "pre-delete",
+    "post-delete",
+    "pre-upgrade",
+    "post-upgrade",
+    "pre-rollback",
+    "post-rollback",
+];
+const TEST_EVENTS: [&str; 2] = ["test", "test-success"];
+
+struct Document {
+    file: Text,
+    text: Text,
+    kind: String,
+    role: Role,
+}
+
+pub fn assemble(root: &Instance, rendered: BTreeMap<Text, Text>, dialect: &Dialect, cx: &Context) -> Result<Vec<Part>> {
+    let mut templated = Vec::new();
+    for (file, text) in rendered.iter().filter(|(file, _)| !file.ends_with(b"NOTES.txt")) {
+        for range in split(text, dialect) {
+            templated.extend(classify(file, text.slice(range), cx)?);
+        }
+    }
+    templated.sort_by_cached_key(|document| {
+        let rank = dialect.install_order.iter().position(|kind| *kind == document.kind);
+        (rank.unwrap_or(usize::MAX), document.kind.clone())
+    });
+    let (manifests, hooks): (Vec<_>, Vec<_>) =
+        templated.into_iter().partition(|document| document.role == Role::Manifest);
+
+    let mut parts: Vec<_> = crds(root, cx.recording)?.iter().chain(&manifests).map(to_part).collect();
+    // Helm trims what stands before the hooks, and ends it with one line feed even if it is empty.
+    let last = parts.pop().unwrap_or(Part { role: Role::Manifest, text: Default::default(), origins: Origins::NONE });
+    parts.push(Part { text: [trim_end_by(&last.text, char::is_whitespace), b"\n"].concat().into(), ..last });
+    parts.extend(hooks.iter().map(to_part));
+    Ok(parts)
+}
+
+fn crds(root: &Instance, recording: bool) -> Result<Vec<Document>> {
+    let mut documents = Vec::new();
+    root.visit("", &mut |instance, chart_path| {
+        for (path, file) in &instance.chart.files {
+            let extension = go::path::extension(path.as_bytes()).to_ascii_lowercase();
+            if path.starts_with("crds/") && matches!(&extension[..], b".yaml" | b".yml" | b".json") {
+                let source = crate::chart::read_loosely(file)?;
+                let mut text = Text::from(&source.bytes()[..]);
+                if recording {
+                    text = text.or_origin(Origin::copied(source.span(0..source.bytes().len())));
+                }
+                documents.push(Document {
+                    file: format!("{chart_path}/{path}").into(),
+                    text,
+                    kind: String::new(),
+                    role: Role::Crd,
+                });
+            }
+        }
+        Ok(())
+    })?;
+    Ok(documents)
+}
+
+/// Helm cuts at any line that starts with `---`, even in a block scalar, and takes the white space
+/// on both sides with it. So the second of two markers in a row is not seen, and stays.
+fn split(text: &[u8], dialect: &Dialect) -> Vec<Range<usize>> {
+    let after_space = |at: usize| text.len() - text[at..].trim_ascii_start().len();
+    let after_any_space = |at: usize, end: usize| end - trim_start_by(&text[at..end], char::is_whitespace).len();
+    let mut start = after_any_space(0, text.len());
+    if text[start..].starts_with(b"---") {
+        start = after_space(start + 3);
+    }
+    let mut pieces = Vec::new();
+    while let Some(length) = memchr::memmem::find(&text[start..], b"\n---") {
+        pieces.push(start..start + text[start..start + length].trim_ascii_end().len());
+        start = after_space(start + length + 4);
+    }
+    let last =
+        if dialect.keeps_trailing_space { &text[start..] } else { trim_end_by(&text[start..], char::is_whitespace) };
+    pieces.push(start..start + last.len());
+    pieces
+        .into_iter()
+        .map(|piece| after_any_space(piece.start, piece.end)..piece.end)
+        .filter(|piece| !piece.is_empty())
+        .collect()
+}
+
+/// `None` for a hook of an unknown event, which Helm drops.
+fn classify(file: &Text, text: Text, cx: &Context) -> Result<Option<Document>> {
+    let source = Source::generated(format!("{file} (rendered)"), text.to_vec(), text.origins().clone());
+    let root = yaml::parse_first(&source)?;
+    if let Some(other) = root.as_ref().filter(|root| !root.is_map() && !root.is_null()) {
+        return Err(other
+            .expected("a Kubernetes object")
+            .with_help("text that is not a manifest belongs in a comment, or in a file whose name starts with `_`"));
+    }
+    root.iter().try_for_each(check_yaml)?;
+    let fields = Fields::of(&root)?;
+    let metadata = Fields::of(fields.get("metadata"))?;
+    string(fields.get("apiVersion")).and(string(metadata.get("name")))?;
+    let annotations = metadata.get("annotations").map(string_map).transpose()?.unwrap_or_default();
+
+    let mut role = Role::Manifest;
+    for event in annotations.get(HOOK_ANNOTATION).iter().flat_map(|events| events.split(',')) {
+        let event = event.trim().to_lowercase();
+        if TEST_EVENTS.contains(&&*event) {
+            role = Role::Test;
+        } else if !HOOK_EVENTS.contains(&&*event) {
+            cx.warn(Diagnostic::new(format!("a document of `{file}` is left out, as Helm knows no hook `{event}`")));
+            return Ok(None);
+        } else if role == Role::Manifest {
+            role = Role::Hook;
+        }
+    }
+    Ok(Some(Document { file: file.clone(), kind: string(fields.get("kind"))?, text, role }))
+}
+
+fn to_part(Document { file, text, role, .. }: &Document) -> Part {
+    let mut out = TextBuilder { bytes: Vec::with_capacity(text.len() + file.len() + 16), origins: Origins::NONE };
+    out.bytes.extend([b"---\n# Source: ", &**file, b"\n"].concat());
+    out.push_part(text, 0..text.len());
+    out.bytes.push(b'\n');
+    Part { role: *role, text: out.bytes.into(), origins: out.origins }
+}

@@ -1,0 +1,142 @@
+//! `.Capabilities`: what templates learn about the cluster.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use base::Result;
+use gotemplate::{Args, Field, List, Object, Text, Value};
+use k8s::KubeVersion;
+
+use crate::dialect::Dialect;
+
+#[derive(Clone)]
+pub struct Capabilities {
+    pub kube_version: KubeVersion,
+    pub api_versions: Rc<ApiVersions>,
+    pub dialect: &'static Dialect,
+}
+
+pub struct ApiVersions {
+    known: Vec<String>,
+    dialect: &'static Dialect,
+    missed: RefCell<BTreeSet<String>>,
+}
+
+struct ClusterVersion(KubeVersion);
+
+struct BuildInfo(&'static Dialect);
+
+impl Object for Capabilities {
+    fn type_name(&self) -> &'static str {
+        "*common.Capabilities"
+    }
+
+    fn fields(&self) -> Vec<Field> {
+        vec![
+            Field::new("KubeVersion", Value::object(ClusterVersion(self.kube_version.clone()))),
+            Field::new("APIVersions", Value::Object(self.api_versions.clone())),
+            Field::new("HelmVersion", Value::object(BuildInfo(self.dialect))),
+        ]
+    }
+
+    fn call_method(&self, args: &mut Args) -> Option<Result<Value>> {
+        (args.call.name == b"Copy").then(|| args.apply(|| Value::object(self.clone())))
+    }
+}
+
+impl ApiVersions {
+    pub fn new(dialect: &'static Dialect, added: &[String]) -> Self {
+        let built_in = dialect.built_in_apis.iter().flat_map(|(group, versions)| {
+            versions
+                .iter()
+                .map(move |version| if group.is_empty() { version.to_string() } else { format!("{group}/{version}") })
+        });
+        Self { known: built_in.chain(added.iter().cloned()).collect(), dialect, missed: RefCell::default() }
+    }
+
+    /// What `Has` denied, apart from Kubernetes' own groups: a real cluster may well have these.
+    pub fn unanswered(&self) -> BTreeSet<String> {
+        let is_own = |api: &str| {
+            let group = api.split('/').next().unwrap_or_default();
+            group == "v1" || self.dialect.built_in_apis.iter().any(|(own, _)| *own == group)
+        };
+        self.missed.take().into_iter().filter(|api| !is_own(api)).collect()
+    }
+
+    fn has(&self, api: &Text) -> bool {
+        let found = self.known.iter().any(|known| known.as_bytes() == &**api);
+        if !found {
+            self.missed.borrow_mut().insert(api.to_string());
+        }
+        found
+    }
+}
+
+impl Object for ApiVersions {
+    fn type_name(&self) -> &'static str {
+        "common.VersionSet"
+    }
+
+    fn kind(&self) -> &'static str {
+        "slice"
+    }
+
+    fn underlying(&self) -> Option<Result<Value>> {
+        Some(Ok(List::of_strings(self.known.iter().map(String::as_str)).into()))
+    }
+
+    fn call_method(&self, args: &mut Args) -> Option<Result<Value>> {
+        (args.call.name == b"Has").then(|| args.apply(|api: Text| self.has(&api)))
+    }
+}
+
+impl ClusterVersion {
+    fn full(&self) -> String {
+        format!("v{}", self.0.text.strip_prefix('v').unwrap_or(&self.0.text))
+    }
+
+    fn normalized(&self) -> String {
+        format!("v{}", self.0.numbers_only())
+    }
+}
+
+impl Object for ClusterVersion {
+    fn type_name(&self) -> &'static str {
+        "common.KubeVersion"
+    }
+
+    fn fields(&self) -> Vec<Field> {
+        vec![
+            Field::new("Version", self.full()),
+            Field::new("normalizedVersion", self.normalized()),
+            Field::new("Major", self.0.numbers[0].to_string()),
+            Field::new("Minor", self.0.numbers[1].to_string()),
+        ]
+    }
+
+    fn call_method(&self, args: &mut Args) -> Option<Result<Value>> {
+        match args.call.name {
+            b"GitVersion" => Some(args.apply(|| self.full())),
+            b"String" => Some(args.apply(|| self.normalized())),
+            _ => None,
+        }
+    }
+
+    fn printed(&self) -> Option<String> {
+        Some(self.normalized())
+    }
+}
+
+impl Object for BuildInfo {
+    fn type_name(&self) -> &'static str {
+        "version.BuildInfo"
+    }
+
+    fn fields(&self) -> Vec<Field> {
+        let names = ["Version", "GitCommit", "GitTreeState", "GoVersion", "KubeClientVersion"];
+        let json_names = ["version", "git_commit", "git_tree_state", "go_version", "kube_client_version"];
+        let fields = names.into_iter().zip(json_names).zip(self.0.build_info);
+        fields.map(|((name, json_name), value)| Field { name, json_name, value: value.into() }).collect()
+    }
+}

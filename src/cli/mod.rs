@@ -1,0 +1,59 @@
+//! The command line: flags in, text out.
+//!
+//! Manifests go to stdout, all at once and only when everything has succeeded. All else goes to stderr.
+
+mod flags;
+mod mask;
+mod output;
+mod output_dir;
+mod render;
+mod report;
+mod watchdog;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use base::{Diagnostic, Result};
+use clap::{Parser, Subcommand};
+
+use report::Reporter;
+
+/// Prints the manifests that a GitOps controller would apply.
+#[derive(Parser)]
+#[command(name = "kubectl-apptemplate", bin_name = "kubectl apptemplate", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Render Apps or a chart, and print the manifests
+    Render(Box<render::Flags>),
+    /// Print this program's version
+    Version,
+}
+
+/// Whatever went wrong has been reported.
+struct Failed;
+
+/// 0 means done, 1 failed, and 2, which clap gives, wrong usage.
+pub fn run() -> ExitCode {
+    let reporter = Reporter::default();
+    let outcome = match Cli::parse().command {
+        Command::Render(flags) => render::run(*flags, &reporter),
+        Command::Version => reporter.check(print(&[concat!("kubectl-apptemplate ", env!("CARGO_PKG_VERSION"), "\n")])),
+    };
+    outcome.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+/// A reader that has seen enough and closed the pipe is no error.
+fn print(pieces: &[impl AsRef<[u8]>]) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match pieces.iter().try_for_each(|piece| stdout.write_all(piece.as_ref())).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Diagnostic::new(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,57 @@
+//! Reads the `-f` files.
+
+use std::path::{Path, PathBuf};
+
+use base::{Diagnostic, Result, Secrecy, Source};
+use k8s::Object;
+use stage::File;
+
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/// A file that the user named; `-` is stdin.
+pub fn read_named(path: &Path, secrecy: Secrecy) -> Result<Source> {
+    if path.as_os_str() == "-" { File::standard_input(secrecy)? } else { File::on_disk(path, secrecy) }.text()
+}
+
+pub fn read_objects(paths: &[PathBuf], recursive: bool) -> Result<Vec<Object>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if path.is_dir() { list_folder(path, recursive, &mut files)? } else { files.push(path.clone()) }
+    }
+    let mut objects = Vec::new();
+    for file in files {
+        for document in yaml::parse(&read_named(&file, Secrecy::Objects)?)? {
+            if let Some(annotation) = document.comments.iter().find(|comment| comment.span.bytes().starts_with(b"#@")) {
+                return Err(Diagnostic::new(
+                    "this file is a ytt template, and read as plain YAML it would lose fields",
+                )
+                .at(annotation.span.clone())
+                .with_help("run it through ytt first, and pipe the result into `render -f -`"));
+            }
+            for node in k8s::flatten_lists(document.root) {
+                objects.push(Object::read(node)?);
+            }
+        }
+    }
+    Ok(objects)
+}
+
+/// As in kubectl: by name, and without following links to folders.
+fn list_folder(folder: &Path, recursive: bool, files: &mut Vec<PathBuf>) -> Result<()> {
+    let listing = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = listing.map_err(|error| format!("cannot read `{}`: {error}", folder.display()))?;
+    paths.sort();
+    for path in paths {
+        if recursive && KUSTOMIZATIONS.iter().any(|name| path.ends_with(name)) {
+            return Err(format!("this release cannot build the kustomization `{}`", path.display()).into());
+        } else if path.is_dir() {
+            if recursive && !path.is_symlink() {
+                list_folder(&path, recursive, files)?;
+            }
+        } else if path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known)) {
+            files.push(path);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,50 @@
+//! `--source`: folders that stand for what Apps would fetch.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use base::{Diagnostic, Result, bail, did_you_mean};
+use k8s::Object;
+
+#[derive(Default)]
+pub struct Sources {
+    /// By the App's name. The folder under `None` serves the others.
+    folders: BTreeMap<Option<String>, PathBuf>,
+}
+
+impl Sources {
+    /// Each is `DIR` or `NAME=DIR`. A folder with a `=` in its name is written `./a=b`.
+    pub fn new(given: &[PathBuf]) -> Result<Self> {
+        let mut folders = BTreeMap::new();
+        for source in given {
+            let named =
+                source.to_str().and_then(|text| text.split_once('=')).filter(|(name, _)| !name.contains(['/', '\\']));
+            let (name, folder) =
+                named.map_or((None, source.clone()), |(name, folder)| (Some(name.to_owned()), folder.into()));
+            if let Some(earlier) = folders.insert(name, folder) {
+                bail!("`--source {}` stands for the same content as `{}`", source.display(), earlier.display());
+            }
+        }
+        Ok(Self { folders })
+    }
+
+    pub fn only(folder: PathBuf) -> Self {
+        Self { folders: [(None, folder)].into() }
+    }
+
+    pub fn folder_for(&self, name: &str) -> Option<&Path> {
+        self.folders.get(&Some(name.to_owned())).or(self.folders.get(&None)).map(PathBuf::as_path)
+    }
+
+    /// With a misspelt name, the App would be rendered from other content than the user meant.
+    pub fn check_names(&self, apps: &[&Object]) -> Result<()> {
+        let names = || apps.iter().map(|app| &app.id.name);
+        match self.folders.keys().flatten().find(|name| !names().any(|known| known == *name)) {
+            Some(name) if !apps.is_empty() => {
+                Err(Diagnostic::new(format!("`--source` names `{name}`, but no App has that name"))
+                    .with_optional_help(did_you_mean(name, names())))
+            }
+            _ => Ok(()),
+        }
+    }
+}

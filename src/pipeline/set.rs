@@ -1,0 +1,90 @@
+//! Helm's `--set` syntax: `a.b[0]=1,c={x,y}`, where a backslash makes the next character literal.
+
+use base::{Diagnostic, Result, Source};
+use stage::{Assignment, Key, Setting};
+
+/// Helm's limits.
+const MAX_INDEX: usize = 65_536;
+const MAX_KEYS: usize = 31;
+
+/// Unless `is_typed`, every value is a string, as with `--set-string`.
+pub fn parse_set(source: &Source, is_typed: bool) -> Result<Vec<Assignment>> {
+    let text = String::from_utf8_lossy(source.bytes());
+    let mut reader = Reader { rest: &text, is_typed };
+    let mut assignments = Vec::new();
+    while !reader.rest.is_empty() {
+        let start = text.len() - reader.rest.len();
+        let read = reader.path().and_then(|path| Ok((path, reader.value()?)));
+        let span = source.span(start..text.len() - reader.rest.len());
+        let (path, value) = read.map_err(|message| {
+            Diagnostic::new(message).at(span.clone()).with_help("write KEY=VALUE, and `\\,` for a comma in a value")
+        })?;
+        assignments.push(Assignment { path, value, span });
+        reader.eat(',');
+    }
+    Ok(assignments)
+}
+
+struct Reader<'a> {
+    rest: &'a str,
+    is_typed: bool,
+}
+
+impl Reader<'_> {
+    fn eat(&mut self, wanted: char) -> bool {
+        self.rest.strip_prefix(wanted).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn until(&mut self, stops: &str) -> String {
+        let (mut text, mut characters) = (String::new(), self.rest.chars());
+        while let Some(next) = characters.next().filter(|next| !stops.contains(*next)) {
+            text.extend(if next == '\\' { characters.next() } else { Some(next) });
+            self.rest = characters.as_str();
+        }
+        text
+    }
+
+    /// Up to and with its `=`.
+    fn path(&mut self) -> Result<Vec<Key>, &'static str> {
+        let mut path = Vec::new();
+        loop {
+            path.push(Key::Name(Some(self.until("=[,.")).filter(|name| !name.is_empty()).ok_or("a key is empty")?));
+            while self.eat('[') {
+                let index = self.until("]").parse().ok().filter(|index| *index <= MAX_INDEX && self.eat(']'));
+                path.push(Key::Index(index.ok_or("an index must be a number from 0 to 65536, in brackets")?));
+            }
+            if path.len() > 2 * MAX_KEYS || path.iter().filter(|key| matches!(key, Key::Name(_))).count() > MAX_KEYS {
+                return Err("the key has too many parts");
+            } else if !self.eat('.') {
+                return if self.eat('=') { Ok(path) } else { Err("this key has no value") };
+            }
+        }
+    }
+
+    fn value(&mut self) -> Result<Setting, &'static str> {
+        if !self.eat('{') {
+            return Ok(self.scalar(","));
+        }
+        let mut items = vec![self.scalar(",}")];
+        while self.eat(',') {
+            items.push(self.scalar(",}"));
+        }
+        if self.eat('}') { Ok(Setting::List(items)) } else { Err("this list has no `}`") }
+    }
+
+    /// A number with a leading zero or a fraction stays a string.
+    fn scalar(&mut self, stops: &str) -> Setting {
+        let text = self.until(stops);
+        match text.to_ascii_lowercase().as_str() {
+            _ if !self.is_typed => Setting::Str(text),
+            "true" => Setting::Bool(true),
+            "false" => Setting::Bool(false),
+            "null" => Setting::Null,
+            digits => digits
+                .parse()
+                .ok()
+                .filter(|_| digits == "0" || !digits.starts_with('0'))
+                .map_or(Setting::Str(text), Setting::Int),
+        }
+    }
+}

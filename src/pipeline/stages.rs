@@ -1,0 +1,39 @@
+//! The table of stages. A new stage is a crate in `plugins/` and a line here.
+
+use base::{Diagnostic, Result, did_you_mean};
+use stage::Stage;
+use yaml::Node;
+
+pub struct StageKind {
+    pub name: &'static str,
+    pub takes_values: bool,
+    /// From the stage's fields in an App.
+    pub build: fn(&Node, &StageOptions) -> Result<Box<dyn Stage>>,
+}
+
+/// What flags change about stages.
+pub struct StageOptions {
+    pub lookup: bool,
+}
+
+const STAGES: &[StageKind] = &[StageKind {
+    name: "helmTemplate",
+    takes_values: true,
+    build: |fields, options| Ok(Box::new(helm::HelmTemplate::from_app(fields, options.lookup)?)),
+}];
+
+/// The other names in kapp-controller's API.
+const NOT_BUILT: [&str; 6] = ["ytt", "kbld", "sops", "cue", "kustomize", "jsonnet"];
+
+pub fn find_stage(name: &str) -> Result<&'static StageKind> {
+    let built = || STAGES.iter().map(|kind| kind.name);
+    STAGES.iter().find(|kind| kind.name == name).ok_or_else(|| {
+        if NOT_BUILT.contains(&name) {
+            let error = Diagnostic::new(format!("this release cannot run the `{name}` stage"));
+            return error.with_help("`--stop-after N` gives the output of the stages before it");
+        }
+        let help = did_you_mean(name, built().chain(NOT_BUILT));
+        Diagnostic::new(format!("unknown stage `{name}`"))
+            .with_help(help.unwrap_or_else(|| format!("the stages are: {}", built().collect::<Vec<_>>().join(", "))))
+    })
+}

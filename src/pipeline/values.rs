@@ -1,0 +1,100 @@
+//! `valuesFrom`: where a step's values come from. Each source gives files, which the stage merges.
+
+use base::{At, Diagnostic, Result, Secrecy, bail};
+use k8s::{Identity, Object};
+use serde::Deserialize;
+use stage::{Entry, File, FileSet, RelPath, Values, World};
+use yaml::{Node, Spanned};
+
+use super::downward::DownwardApi;
+
+pub enum ValuesSource {
+    /// A Secret or a ConfigMap, by kind and name.
+    Data(&'static str, Spanned<String>),
+    /// A file of the root, or `-` for the stream.
+    Path(Spanned<String>),
+    /// With the object whose fields it reads.
+    Downward(DownwardApi, Node),
+    /// From a flag.
+    Given(Values),
+}
+
+/// An entry as an App has it.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct ValuesFrom {
+    secret_ref: Option<Reference>,
+    config_map_ref: Option<Reference>,
+    path: Option<Spanned<String>>,
+    #[serde(rename = "downwardAPI")]
+    downward_api: Option<DownwardApi>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Reference {
+    name: Spanned<String>,
+}
+
+impl ValuesFrom {
+    pub fn into_source(self, app: &Object) -> Result<ValuesSource> {
+        match (self.secret_ref, self.config_map_ref, self.path.filter(|path| !path.is_empty()), self.downward_api) {
+            (Some(secret), None, None, None) => Ok(ValuesSource::Data("Secret", secret.name)),
+            (None, Some(config_map), None, None) => Ok(ValuesSource::Data("ConfigMap", config_map.name)),
+            (None, None, Some(path), None) => Ok(ValuesSource::Path(path)),
+            (None, None, None, Some(downward)) => Ok(ValuesSource::Downward(downward, app.node.clone())),
+            _ => bail!(
+                "an entry of `valuesFrom` needs exactly one of `secretRef`, `configMapRef`, `path` and `downwardAPI`"
+            ),
+        }
+    }
+}
+
+pub fn resolve(sources: &[ValuesSource], files: &FileSet, world: &dyn World, owner: &Identity) -> Result<Vec<Values>> {
+    let mut values = Vec::new();
+    for source in sources {
+        match source {
+            ValuesSource::Data(kind, name) => {
+                for (_, file) in data_files(kind, name, world, owner)? {
+                    values.push(Values::File(file.text()?));
+                }
+            }
+            ValuesSource::Path(path) => values.push(Values::File(read_path(path, files).at(&path.span)?)),
+            ValuesSource::Downward(api, app) => {
+                values.extend(api.files(app, world, owner)?.into_iter().map(Values::File))
+            }
+            ValuesSource::Given(given) => values.push(given.clone()),
+        }
+    }
+    Ok(values)
+}
+
+fn read_path(path: &str, files: &FileSet) -> Result<base::Source> {
+    if path == "-" {
+        return files.stream_text().ok_or_else(|| "`-` is the output of the stage before, and there is none".into());
+    }
+    let path = RelPath::new(path)?;
+    let name = files.root.name_of(&path);
+    match files.root.entry(&path)? {
+        Some(Entry::File(file)) => file.text(),
+        Some(Entry::Folder) => bail!("`{name}` is a folder, not a values file"),
+        None => Err(Diagnostic::new(format!("there is no file `{name}`"))
+            .with_help("the path counts from the source's root, not from the chart")),
+    }
+}
+
+/// A file for each key of a Secret or ConfigMap in the owner's namespace, in byte order of the keys.
+pub fn data_files(
+    kind: &str,
+    name: &Spanned<String>,
+    world: &dyn World,
+    owner: &Identity,
+) -> Result<Vec<(String, File)>> {
+    let id = Identity::new("v1", kind, &owner.namespace, name);
+    let secrecy = if id.is_secret() { Secrecy::Secret } else { Secrecy::Public };
+    let data = world.object(&id).at(&name.span)?.data()?;
+    Ok(data
+        .into_iter()
+        .map(|(key, bytes)| (key.clone(), File::in_memory(format!("{id}[{key}]"), bytes, secrecy)))
+        .collect())
+}
