@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use base::{Diagnostic, Note, Result, Span};
 
 use super::Failed;
@@ -38,8 +38,7 @@ impl Reporter {
         let mut main = Group::with_title(level.secondary_title(mask.message(&diagnostic.message)));
         if let Some(span) = &diagnostic.span {
             let (snippet, marked) = quote(span, (0, 0), &mask);
-            let place = Origin::path(mask.message(span.source.name())).line(span.line()).char_column(span.column());
-            main = main.element(place).element(snippet.annotation(AnnotationKind::Primary.span(marked)));
+            main = main.element(snippet.path(mask.message(span.source.name())).annotation(AnnotationKind::Primary.span(marked)));
         }
         main = main.elements(diagnostic.help.iter().map(|help| Level::HELP.message(mask.message(help))));
         main = main.elements(shortened(&diagnostic.notes).iter().map(|note| Level::NOTE.message(mask.message(note))));

@@ -125,7 +125,8 @@ fn parse_host(host: &str, scheme: &str) -> Result<Vec<u8>, String> {
     if !port.is_empty() && !port.strip_prefix(':').is_some_and(|digits| digits.bytes().all(|b| b.is_ascii_digit())) {
         return Err(format!("`{port}` is not a port"));
     }
-    if host.bytes().any(|byte| byte.is_ascii() && byte != b'%' && !is_host_byte(byte)) {
+    let escapes_ascii = host.split('%').skip(1).any(|digits| digits < "8" && !digits.starts_with("25"));
+    if escapes_ascii || host.bytes().any(|byte| byte.is_ascii() && byte != b'%' && !is_host_byte(byte)) {
         return Err("the host has a character that is not allowed".into());
     }
     decode(host)

@@ -95,8 +95,10 @@ fn read_number(text: &str) -> Option<Scalar<'static>> {
         _ => {}
     }
     let bare: Cow<str> = if text.contains('_') { text.replace('_', "").into() } else { text.into() };
-    let least = if first.is_ascii_digit() { 0..=u64::MAX.into() } else { i64::MIN.into()..=i128::from(i64::MAX) };
-    if let Some(whole) = go::integer::parse(&bare).filter(|whole| least.contains(whole)) {
+    let range = if first.is_ascii_digit() { 0..=u64::MAX.into() } else { i64::MIN.into()..=i128::from(i64::MAX) };
+    // go-yaml also takes a sign after `0b`.
+    let signed_binary = || i128::from_str_radix(bare.strip_prefix("0b")?, 2).ok().filter(|&whole| i64::try_from(whole).is_ok());
+    if let Some(whole) = go::integer::parse(&bare).filter(|whole| range.contains(whole)).or_else(signed_binary) {
         return Some(Scalar::Int(whole));
     }
     bare.parse().ok().filter(|number: &f64| number.is_finite()).map(Scalar::Float)

@@ -39,21 +39,18 @@ impl Spec {
             out.extend(format!("%!{}({}", self.verb, value.type_name()).bytes());
             if !matches!(value, Value::Nil) {
                 out.push(b'=');
-                let inner = if matches!(value, Value::Int(..)) { 'd' } else { 'v' };
-                self.with_verb(inner).mismatched(out, value, walk)?;
+                // Not `%v`, which would take the flags for its own.
+                let verb = match value {
+                    Value::Bool(_) => 't',
+                    Value::Int(..) => 'd',
+                    Value::Str(_) => 's',
+                    _ => 'g',
+                };
+                self.with_verb(verb).write(out, value, walk)?;
             }
             out.push(b')');
         }
         Ok(check_bytes(out.len())?)
-    }
-
-    /// Inside a `%!d(…)`, a number keeps the flags that `%v` would drop.
-    fn mismatched(self, out: &mut Vec<u8>, value: &Value, walk: &mut Walk) -> Result<()> {
-        match value {
-            Value::Float(_) => self.with_verb('g').write(out, value, walk),
-            Value::Str(_) => self.with_verb('s').write(out, value, walk),
-            _ => self.write(out, value, walk),
-        }
     }
 
     fn object(self, out: &mut Vec<u8>, value: &Value, object: &dyn Object, walk: &mut Walk) -> Result<()> {

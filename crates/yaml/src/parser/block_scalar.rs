@@ -41,7 +41,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// The `+` or `-`, and the digit.
-    fn block_header(&mut self) -> Parsed<(Option<u8>, Option<isize>)> {
+    pub(super) fn block_header(&mut self) -> Parsed<(Option<u8>, Option<isize>)> {
         let (mut chomping, mut step) = (None, None);
         loop {
             self.at += 1;

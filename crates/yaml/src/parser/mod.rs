@@ -104,7 +104,19 @@ impl<'a> Parser<'a, '_> {
             self.skip_to_token(false)?;
             self.emit(Event::DocumentEnd, self.at..self.at)?;
         }
-        Ok(())
+        self.next_token_is_sound()
+    }
+
+    /// Go reads one token past the last document that it wants, and fails if that one is malformed.
+    fn next_token_is_sound(&mut self) -> Parsed {
+        match self.peek() {
+            _ if self.at_directive() => self.directives().map(drop),
+            _ if !self.may_open_block && self.at_indicator(b'-') => self.fail(Problem::MisplacedItem),
+            _ if !self.may_open_block && self.at_indicator(b':') => self.fail(Problem::MisplacedColon),
+            b'|' | b'>' => self.block_header().map(drop),
+            b'"' | b'\'' | b'*' | b'%' | b'@' | b'`' | b'\t' => self.leaf(-1, false, Properties::default()).map(drop),
+            _ => Ok(()),
+        }
     }
 
     fn take_marker(&mut self) {

@@ -84,7 +84,7 @@ impl Encoder {
                 self.writer.begin_map();
                 walk.inside(keyed.len(), |walk| {
                     keyed.iter().try_for_each(|(name, key, value)| {
-                        self.is_valid &= !self.via_json || name.len() <= 1022 || name.chars().count() <= 1022;
+                        self.is_valid &= !self.via_json || is_yaml_key(key);
                         self.with_origin_of(key, |writer| writer.key(name));
                         self.value(value, walk)
                     })
@@ -131,4 +131,9 @@ impl Encoder {
             self.origins.push(self.writer.offset(), own.clone());
         }
     }
+}
+
+/// Read as YAML, a key of JSON must be one line of at most 1024 characters, with its quotes.
+fn is_yaml_key(key: &[u8]) -> bool {
+    key.len() <= 1022 && key.is_ascii() || go::unicode::chars(key).count() <= 1022 && go::unicode::chars(key).all(|c| c != '\u{85}')
 }

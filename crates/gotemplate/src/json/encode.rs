@@ -1,0 +1,87 @@
+//! Writes JSON with Go's escapes and number forms, since its bytes end up in checksums.
+
+use base::{Result, check_bytes};
+
+use crate::{Data, Value, Walk};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    Compact,
+    /// Compact, and with `<`, `>` and `&` as they are.
+    Raw,
+    Indented,
+}
+
+/// `None` where Go fails, which is for NaN and the infinities; most callers turn that into `""`.
+pub fn encode(value: &Value, layout: Layout) -> Result<Option<Vec<u8>>> {
+    let mut encoder = Encoder { out: Vec::new(), layout, is_valid: true };
+    encoder.value(value, 0, &mut Walk::default())?;
+    Ok(encoder.is_valid.then_some(encoder.out))
+}
+
+struct Encoder {
+    out: Vec<u8>,
+    layout: Layout,
+    is_valid: bool,
+}
+
+impl Encoder {
+    fn value(&mut self, value: &Value, depth: usize, walk: &mut Walk) -> Result<()> {
+        match value.data()? {
+            Data::Null => self.out.extend(b"null"),
+            Data::Bool(truth) => self.out.extend(truth.to_string().bytes()),
+            Data::Int(number) => self.out.extend(number.to_string().bytes()),
+            Data::Float(number) => match go::json::number(number) {
+                Some(text) => self.out.extend(text.bytes()),
+                None => self.is_valid = false,
+            },
+            Data::Str(text) => self.string(&text),
+            Data::List(list) => self.collection(*b"[]", list.items().iter().map(|item| (None, item)), depth, walk)?,
+            Data::Entries(entries) => {
+                self.collection(*b"{}", entries.iter().map(|(key, value)| (Some(&key[..]), value)), depth, walk)?;
+            }
+        }
+        Ok(check_bytes(self.out.len())?)
+    }
+
+    fn string(&mut self, text: &[u8]) {
+        go::json::write_string(&mut self.out, text, self.layout != Layout::Raw);
+    }
+
+    fn collection<'a>(
+        &mut self,
+        [opening, closing]: [u8; 2],
+        parts: impl ExactSizeIterator<Item = (Option<&'a [u8]>, &'a Value)>,
+        depth: usize,
+        walk: &mut Walk,
+    ) -> Result<()> {
+        let count = parts.len();
+        self.out.push(opening);
+        walk.inside(count, |walk| {
+            parts.enumerate().try_for_each(|(index, (key, value))| {
+                if index > 0 {
+                    self.out.push(b',');
+                }
+                self.new_line(depth + 1);
+                if let Some(key) = key {
+                    self.string(key);
+                    self.out.extend_from_slice(if self.layout == Layout::Indented { b": " } else { b":" });
+                }
+                self.value(value, depth + 1, walk)
+            })
+        })?;
+        if count > 0 {
+            self.new_line(depth);
+        }
+        self.out.push(closing);
+        Ok(())
+    }
+
+    fn new_line(&mut self, depth: usize) {
+        if self.layout == Layout::Indented {
+            self.out.push(b'\n');
+            self.out.resize(self.out.len() + 2 * depth, b' ');
+        }
+    }
+}
+
