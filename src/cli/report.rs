@@ -38,7 +38,9 @@ impl Reporter {
         let mut main = Group::with_title(level.secondary_title(mask.message(&diagnostic.message)));
         if let Some(span) = &diagnostic.span {
             let (snippet, marked) = quote(span, (0, 0), &mask);
-            main = main.element(snippet.path(mask.message(span.source.name())).annotation(AnnotationKind::Primary.span(marked)));
+            main = main.element(
+                snippet.path(mask.message(span.source.name())).annotation(AnnotationKind::Primary.span(marked)),
+            );
         }
         main = main.elements(diagnostic.help.iter().map(|help| Level::HELP.message(mask.message(help))));
         main = main.elements(shortened(&diagnostic.notes).iter().map(|note| Level::NOTE.message(mask.message(note))));

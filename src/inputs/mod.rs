@@ -1,6 +1,7 @@
 //! Lowers each kind of input to a [`Pipeline`]. Nothing after this knows which kind it was.
 
 mod app;
+mod app_fetch;
 mod chart_app;
 mod files;
 mod sources;

@@ -6,7 +6,7 @@ use base::{At, Diagnostic, Result, Secrecy, Source, bail, did_you_mean};
 use k8s::Identity;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use stage::World;
+use stage::{ApisField, VersionField, World};
 use yaml::{Node, Spanned};
 
 #[derive(Default, Deserialize)]
@@ -20,22 +20,10 @@ pub struct DownwardApi {
 struct Item {
     name: Spanned<String>,
     field_path: Option<Spanned<String>>,
-    kubernetes_version: Option<Version>,
+    kubernetes_version: Option<VersionField>,
     #[serde(rename = "kubernetesAPIs")]
-    kubernetes_apis: Option<Apis>,
-    kapp_controller_version: Option<Version>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Version {
-    version: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Apis {
-    group_versions: Vec<String>,
+    kubernetes_apis: Option<ApisField>,
+    kapp_controller_version: Option<VersionField>,
 }
 
 #[derive(Default, Deserialize)]

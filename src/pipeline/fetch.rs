@@ -69,7 +69,9 @@ impl Inline {
                 (Some(reference), None) => ("Secret", reference),
                 (None, Some(reference)) => ("ConfigMap", reference),
                 _ => {
-                    return Err(Diagnostic::new("expected one of `secretRef` and `configMapRef`").at(entry.span.clone()));
+                    return Err(
+                        Diagnostic::new("expected one of `secretRef` and `configMapRef`").at(entry.span.clone())
+                    );
                 }
             };
             let inner = folder.join(&reference.directory_path).at(&entry.span)?;

@@ -90,13 +90,11 @@ impl Origins {
         Some(origin.narrowed(range.start - start..range.end - start))
     }
 
-    /// Notes that the text went through one more call.
+    /// Notes that the text went through one more call, unless its last step was a part of that call.
     pub fn passed_through(mut self, call: &Span) -> Self {
         for (_, origin) in &mut self.0 {
-            let is_part_of_call = origin.span.source.name() == call.source.name()
-                && call.range.contains(&origin.span.range.start)
-                && origin.via.is_empty();
-            if !is_part_of_call && origin.via.last() != Some(call) {
+            let last = origin.via.last().unwrap_or(&origin.span);
+            if last.source.name() != call.source.name() || !call.range.contains(&last.range.start) {
                 origin.via.push(call.clone());
             }
         }

@@ -16,8 +16,10 @@ pub struct Library(HashMap<&'static [u8], Function>);
 
 pub(crate) struct Function {
     pub name: &'static str,
-    pub run: Box<dyn Fn(&mut Args) -> Result<Value> + Send + Sync>,
+    pub run: Box<Implementation>,
 }
+
+type Implementation = dyn Fn(&mut Args) -> Result<Value> + Send + Sync;
 
 /// A call that is under way.
 pub struct Call<'a> {

@@ -55,10 +55,17 @@ impl Context<'_> {
         self.warnings.borrow_mut().push(warning);
     }
 
-    /// Gives each file of this object a seed of its own, so that one more password in one template
-    /// does not change those of the others.
-    pub fn seeds(&self) -> impl Fn(&[u8]) -> [u8; 32] + use<> {
-        let shared = Sha256::new().chain_update(self.world.seed()).chain_update(format!("{}\0", self.owner));
-        move |file| shared.clone().chain_update(file).finalize().into()
+    pub fn seeds(&self) -> Seeds {
+        Seeds(Sha256::new().chain_update(self.world.seed()).chain_update(format!("{}\0", self.owner)))
+    }
+}
+
+/// Gives each file of one object a seed of its own, so that one more password in one template does
+/// not change those of the others.
+pub struct Seeds(Sha256);
+
+impl Seeds {
+    pub fn for_file(&self, name: &[u8]) -> [u8; 32] {
+        self.0.clone().chain_update(name).finalize().into()
     }
 }

@@ -4,6 +4,7 @@
 //! [`Context`], and reaches outside only through the [`World`], so a test can supply all of it.
 
 mod context;
+mod facts;
 mod path;
 mod tree;
 mod world;
@@ -11,10 +12,11 @@ mod world;
 use base::{Origins, Result, Source};
 use bytes::Bytes;
 
-pub use context::{Assignment, Context, Key, Setting, Values};
+pub use context::{Assignment, Context, Key, Seeds, Setting, Values};
+pub use facts::{ApisField, ClusterFacts, VersionField};
 pub use path::RelPath;
 pub use tree::{Entry, File, Tree};
-pub use world::{ClusterFacts, Missing, World};
+pub use world::{Missing, World};
 
 pub trait Stage: Send + Sync {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet>;

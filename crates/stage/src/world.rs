@@ -7,6 +7,8 @@ use base::{Diagnostic, Result};
 use go::time::Time;
 use k8s::{Identity, KubeVersion, Object};
 
+use crate::ClusterFacts;
+
 pub trait World: Send + Sync {
     /// A Secret's values are masked in messages from then on.
     fn object(&self, id: &Identity) -> Result<Object, Missing>;
@@ -37,13 +39,6 @@ pub trait World: Send + Sync {
         let version = self.facts().kapp_controller_version.clone();
         version.ok_or_else(|| unknown("kapp-controller's version", "--kapp-controller-version"))
     }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct ClusterFacts {
-    pub kube_version: Option<KubeVersion>,
-    pub api_versions: Option<Vec<String>>,
-    pub kapp_controller_version: Option<String>,
 }
 
 /// Why the World has no object to give.

@@ -97,7 +97,8 @@ fn read_number(text: &str) -> Option<Scalar<'static>> {
     let bare: Cow<str> = if text.contains('_') { text.replace('_', "").into() } else { text.into() };
     let range = if first.is_ascii_digit() { 0..=u64::MAX.into() } else { i64::MIN.into()..=i128::from(i64::MAX) };
     // go-yaml also takes a sign after `0b`.
-    let signed_binary = || i128::from_str_radix(bare.strip_prefix("0b")?, 2).ok().filter(|&whole| i64::try_from(whole).is_ok());
+    let signed_binary =
+        || i128::from_str_radix(bare.strip_prefix("0b")?, 2).ok().filter(|&whole| i64::try_from(whole).is_ok());
     if let Some(whole) = go::integer::parse(&bare).filter(|whole| range.contains(whole)).or_else(signed_binary) {
         return Some(Scalar::Int(whole));
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use base::Result;
 use go::time::Time;
 use gotemplate::{Host, Machine, Map, TemplateSet, Text, Value};
-use stage::{Context, World};
+use stage::{Context, Seeds, World};
 
 use crate::chart::TemplateFile;
 use crate::instance::Instance;
@@ -28,7 +28,7 @@ pub struct HelmHost {
     pub may_look_up: bool,
     /// The names of the `include`s that are under way.
     pub includes: RefCell<Vec<Text>>,
-    seeds: Box<dyn Fn(&[u8]) -> [u8; 32]>,
+    seeds: Seeds,
 }
 
 struct Job<'c> {
@@ -63,8 +63,7 @@ pub fn render(
         templates.add(name.clone(), job.file.parsed()?);
     }
 
-    let host =
-        HelmHost { world: cx.world.clone(), may_look_up, includes: RefCell::default(), seeds: Box::new(cx.seeds()) };
+    let host = HelmHost { world: cx.world.clone(), may_look_up, includes: RefCell::default(), seeds: cx.seeds() };
     let machine = Machine::new(&templates, &host, cx.budget, cx.recording);
     let mut rendered = BTreeMap::new();
     let mut total = 0;
@@ -130,6 +129,6 @@ impl Host for HelmHost {
     }
 
     fn seed_for(&self, file: &Text) -> [u8; 32] {
-        (self.seeds)(file)
+        self.seeds.for_file(file)
     }
 }

@@ -3,7 +3,7 @@
 use base::{At, Diagnostic, Result, Span};
 use k8s::{Identity, KubeVersion};
 use serde::Deserialize;
-use stage::{Context, RelPath};
+use stage::{ApisField, Context, RelPath, VersionField};
 use yaml::{Node, Spanned};
 
 use crate::dialect::Dialect;
@@ -23,24 +23,12 @@ struct Fields {
     name: Option<Spanned<String>>,
     namespace: String,
     path: Option<Spanned<String>>,
-    kubernetes_version: Option<Spanned<Version>>,
+    kubernetes_version: Option<Spanned<VersionField>>,
     #[serde(rename = "kubernetesAPIs")]
-    kubernetes_apis: Option<Spanned<Apis>>,
+    kubernetes_apis: Option<Spanned<ApisField>>,
     /// The pipeline reads it.
     #[serde(rename = "valuesFrom")]
     _values_from: serde::de::IgnoredAny,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Version {
-    version: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Apis {
-    group_versions: Vec<String>,
 }
 
 impl HelmTemplate {

@@ -53,7 +53,7 @@ impl<'a> Reading<'a> {
                 self.afternoon = Some(words.iter().position(|known| *known == word)? == 1);
             }
             Item::ZoneName if self.rest.starts_with("UTC") => self.zone_name = self.take(3)?,
-Item::ZoneName => {
+            Item::ZoneName => {
                 let letters = self.rest.bytes().take_while(u8::is_ascii_uppercase).count();
                 let signed = self.rest.strip_prefix(['+', '-']).map(|rest| 1 + count_digits(rest));
                 self.zone_name = self.take(signed.or((3..=5).contains(&letters).then_some(letters))?)?;
@@ -99,7 +99,7 @@ Item::ZoneName => {
             Field::Year => self.year = value,
             Field::YearOfCentury => self.year = value + if value >= 69 { 1900 } else { 2000 },
             Field::Month if value > 12 => return None,
-Field::Month => self.month = Some(value as i8),
+            Field::Month => self.month = Some(value as i8),
             Field::Day => self.day = Some(value as i8),
             Field::DayOfYear => self.day_of_year = Some(value),
             Field::Hour12 if value > 12 => return None,

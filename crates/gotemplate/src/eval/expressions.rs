@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use base::{Diagnostic, Origin, Result, did_you_mean};
+use base::{Diagnostic, Level, Origin, Result, did_you_mean};
 
 use super::{Frame, Slot, locate, name_of, settled};
 use crate::function::Arg;
@@ -13,7 +13,7 @@ impl<'a> Frame<'a> {
     #[inline]
     pub(super) fn pipeline(&mut self, pipeline: &Pipeline, dot: &Slot) -> Result<Slot> {
         let value = settled(self.eval(&pipeline.value, dot)?);
-        for target in &pipeline.targets {
+        for target in &*pipeline.targets {
             let undeclared = || {
                 Diagnostic::new("this is assigned to a variable that was not declared")
                     .with_help("declare it with `:=`")
@@ -39,19 +39,30 @@ impl<'a> Frame<'a> {
                 return Err(self.blame(message.into(), expr));
             }
             ExprKind::Invalid(message) => return Err(self.blame(Diagnostic::new(&**message), expr)),
-            ExprKind::Group(inner) => return self.pipeline(inner, dot),
-            ExprKind::Fields { receiver, fields, arguments } => return self.fields(receiver, fields, arguments, dot),
+            ExprKind::Group(inner) => {
+                let _level = self.enter(expr)?;
+                return self.pipeline(inner, dot);
+            }
+            ExprKind::Fields { receiver, fields, arguments } => {
+                return self.fields(expr, receiver.as_deref(), fields, arguments.as_deref(), dot);
+            }
             ExprKind::ShortCircuit { stops_at, arguments } => {
                 return self.short_circuit(expr, *stops_at, arguments, dot);
             }
-            ExprKind::Call { function, name, arguments } => {
+            ExprKind::Call { function, name_start, arguments } => {
                 let written = &arguments.all[..arguments.all.len() - usize::from(arguments.last_is_piped)];
-                let range = name.start..written.last().map_or(name.end, |last| last.range.end);
+                let range = *name_start..written.last().map_or(name_start + function.name.len(), |last| last.range.end);
                 let mut args = self.arguments(function.name.as_bytes(), range, arguments, dot)?;
                 let value = (function.run)(&mut args).map_err(|error| error.at(args.call.span()))?;
                 self.with_origin(value, &args.call.range)
             }
         }))
+    }
+
+    /// Whatever evaluates another expression calls this first, so that the budget's depth bounds the stack.
+    #[inline]
+    fn enter(&self, expr: &Expr) -> Result<Level<'a>> {
+        self.machine.budget.enter().map_err(|limit| self.blame(limit.into(), expr))
     }
 
     /// A string that has no origin of its own comes from the expression that gave it.
@@ -78,7 +89,7 @@ impl<'a> Frame<'a> {
     {
         let mut items = Vec::with_capacity(arguments.all.len());
         if !arguments.all.is_empty() {
-            let _level = self.machine.budget.enter().map_err(|limit| self.blame(limit.into(), &arguments.all[0]))?;
+            let _level = self.enter(&arguments.all[0])?;
             let (written, piped) = self.piped(arguments, dot)?;
             for expr in written {
                 let is_literal = matches!(expr.kind, ExprKind::Int(_) | ExprKind::Float(_));
@@ -99,7 +110,7 @@ impl<'a> Frame<'a> {
     }
 
     fn short_circuit(&mut self, whole: &Expr, stops_at: bool, arguments: &Arguments, dot: &Slot) -> Result<Slot> {
-        let _level = self.machine.budget.enter().map_err(|limit| self.blame(limit.into(), whole))?;
+        let _level = self.enter(whole)?;
         let (written, piped) = self.piped(arguments, dot)?;
         let mut last = None;
         for expr in written {
@@ -112,12 +123,20 @@ impl<'a> Frame<'a> {
         piped.map(|arg| arg.value).or(last).ok_or_else(|| self.blame("`and` and `or` need an argument".into(), whole))
     }
 
-    fn fields(&mut self, receiver: &Expr, fields: &[Name], arguments: &Arguments, dot: &Slot) -> Result<Slot> {
-        let _level = self.machine.budget.enter().map_err(|limit| self.blame(limit.into(), receiver))?;
+    fn fields(
+        &mut self,
+        whole: &Expr,
+        receiver: Option<&Expr>,
+        fields: &[Name],
+        arguments: Option<&Arguments>,
+        dot: &Slot,
+    ) -> Result<Slot> {
+        let _level = self.enter(whole)?;
         let no_arguments = Arguments::default();
-        let (mut owner, mut current) = (None, self.eval(receiver, dot)?);
+        let (mut owner, mut current) =
+            (None, receiver.map_or_else(|| Ok(dot.clone()), |receiver| self.eval(receiver, dot))?);
         for (index, name) in fields.iter().enumerate() {
-            let arguments = if index + 1 == fields.len() { arguments } else { &no_arguments };
+            let arguments = arguments.filter(|_| index + 1 == fields.len()).unwrap_or(&no_arguments);
             let Some(value) = current else { return self.piped(arguments, dot).map(|_| None) };
             match self.field(&value, name, arguments, dot)? {
                 Some(found) => (owner, current) = (Some(value), Some(found)),
@@ -164,13 +183,14 @@ impl<'a> Frame<'a> {
 
     /// `value` lacks the last of `fields`, and was itself read from `owner`.
     #[cold]
-    fn no_field(&self, receiver: &Expr, fields: &[Name], owner: Slot, value: &Value) -> Diagnostic {
+    fn no_field(&self, receiver: Option<&Expr>, fields: &[Name], owner: Slot, value: &Value) -> Diagnostic {
         let (wanted, before) = (&fields[fields.len() - 1], fields.iter().nth_back(1));
-        let path = receiver.range.start..(wanted.start - 1).max(receiver.range.start + 1);
+        let start = receiver.map_or(fields[0].start - 1, |receiver| receiver.range.start);
+        let path = start..(wanted.start - 1).max(start + 1);
         let subject = name_of(self.source, path);
         let error = Diagnostic::new(format!("cannot read `{}`: {subject} is {}", wanted.text, value.describe()));
         let top = &fields[0].text;
-        let has_moved = matches!(receiver.kind, ExprKind::Dot)
+        let has_moved = receiver.is_none()
             && matches!(&self.variables[0], Some(Value::Map(root)) if root.get(top).is_some_and(|found| !found.is_nil()));
         let help = match (value, owner, before) {
             (Value::Object(object), ..) => {

@@ -87,6 +87,9 @@ impl<'a> Machine<'a> {
 
     /// Runs a template that is not in the set. What it defines holds only until it ends.
     pub fn run_nested(&self, template: &Template, dot: Value) -> Result<Text> {
+        if template.definitions.is_empty() {
+            return self.run_to_text(&template.body, dot);
+        }
         let counts = |(name, body): &(Text, Arc<Body>)| !body.is_blank() || self.find(name).is_err();
         let overlay = TemplateSet(template.definitions.iter().filter(|entry| counts(entry)).cloned().collect());
         self.overlays.borrow_mut().push(overlay);

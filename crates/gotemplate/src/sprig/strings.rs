@@ -75,11 +75,11 @@ fn truncate(length: i64, text: Text) -> Text {
 
 fn substring(start: i64, end: i64, text: Text) -> Result<Text> {
     let length = text.len() as i64;
-    let end = if start >= 0 && !(0..=length).contains(&end) { length } else { end };
-    if start.max(0) > end || end > length {
+    let stop = if start >= 0 && !(0..=length).contains(&end) { length } else { end };
+    if start.max(0) > stop || stop > length {
         bail!("cannot take bytes {start} to {end} of a string of {length}");
     }
-    Ok(text.slice(start.max(0) as usize..end as usize))
+    Ok(text.slice(start.max(0) as usize..stop as usize))
 }
 
 /// At most `width` bytes from about `offset` on, with `...` where something is left out.

@@ -28,14 +28,19 @@ impl Parser<'_> {
         }
     }
 
-    fn nodes(&mut self) -> Result<(Vec<Node>, Stop)> {
-        let mut nodes = Vec::new();
+    fn nodes(&mut self) -> Result<(Box<[Node]>, Stop)> {
+        let first = self.nodes.len();
+        let stop = self.push_nodes()?;
+        Ok((self.nodes.drain(first..).collect(), stop))
+    }
+
+    fn push_nodes(&mut self) -> Result<Stop> {
         loop {
             let (text, opening) = self.scanner.text_run();
             if !text.is_empty() {
-                nodes.push(Node::Text(text));
+                self.nodes.push(Node::Text(text));
             }
-            let Some(opening) = opening else { return Ok((nodes, Stop::EndOfFile)) };
+            let Some(opening) = opening else { return Ok(Stop::EndOfFile) };
             if self.scanner.eat(b"/*") {
                 self.comment(opening)?;
                 continue;
@@ -44,10 +49,10 @@ impl Parser<'_> {
             let start = self.scanner.at;
             let word = self.scanner.word();
             let keyword = start..self.scanner.at;
-            match if self.scanner.at_word_end() { word } else { b"" } {
-                b"end" => return self.close(opening).map(|()| (nodes, Stop::End(keyword))),
-                b"else" => return Ok((nodes, Stop::Else(keyword))),
-                b"if" | b"with" | b"range" => nodes.push(self.nested(|parser| parser.block(keyword))?),
+            let node = match if self.scanner.at_word_end() { word } else { b"" } {
+                b"end" => return self.close(opening).map(|()| Stop::End(keyword)),
+                b"else" => return Ok(Stop::Else(keyword)),
+                b"if" | b"with" | b"range" => self.nested(|parser| parser.block(keyword))?,
                 b"define" if self.nesting > 0 => {
                     return Err(self.error("a `define` cannot stand inside a block", keyword));
                 }
@@ -55,21 +60,24 @@ impl Parser<'_> {
                     let name = self.template_name()?;
                     self.close(opening)?;
                     self.definition(name, keyword)?;
+                    continue;
                 }
-                b"template" | b"block" => nodes.push(self.invocation(keyword, opening)?),
+                b"template" | b"block" => self.invocation(keyword, opening)?,
                 b"break" | b"continue" if self.scope.loops == 0 => {
                     return Err(self.error(format!("`{}` is outside any `range`", word.escape_ascii()), keyword));
                 }
                 b"break" | b"continue" => {
                     self.close(opening)?;
-                    nodes.push(if word == b"break" { Node::Break } else { Node::Continue });
+                    if word == b"break" { Node::Break } else { Node::Continue }
                 }
                 _ => {
                     self.scanner.at = start;
-                    nodes.push(Node::Action(self.pipeline(1)?));
+                    let pipeline = self.pipeline(1)?;
                     self.close(opening)?;
+                    Node::Action(pipeline)
                 }
-            }
+            };
+            self.nodes.push(node);
         }
     }
 
@@ -105,13 +113,13 @@ impl Parser<'_> {
         self.scope.loops += is_loop;
         let (then, mut stop) = self.nodes()?;
         self.scope.loops -= is_loop;
-        let mut otherwise = Vec::new();
+        let mut otherwise: Box<[Node]> = Box::default();
         if let Stop::Else(at) = &stop {
             self.scope.end_branch(inside);
             self.scanner.skip_spaces();
             let start = self.scanner.at;
             if self.scanner.word() == word && is_loop == 0 {
-                otherwise.push(self.nested(|parser| parser.block(start..parser.scanner.at))?);
+                otherwise = Box::new([self.nested(|parser| parser.block(start..parser.scanner.at))?]);
                 stop = Stop::End(at.clone());
             } else {
                 self.scanner.at = start;

@@ -1,4 +1,6 @@
 //! The syntax tree. Ranges count bytes of the body's source.
+//!
+//! Most of a chart's templates are parsed and never run, so the size of these types sets the speed.
 
 use std::ops::Range;
 
@@ -10,7 +12,7 @@ use crate::function::Function;
 /// A file's own text, or one `define`.
 pub struct Body {
     pub source: Source,
-    pub nodes: Vec<Node>,
+    pub nodes: Box<[Node]>,
     /// How many variables it needs room for; the first is `$`.
     pub slots: usize,
 }
@@ -29,8 +31,8 @@ pub enum Node {
 
 pub struct Block {
     pub pipeline: Pipeline,
-    pub then: Vec<Node>,
-    pub otherwise: Vec<Node>,
+    pub then: Box<[Node]>,
+    pub otherwise: Box<[Node]>,
 }
 
 pub struct Invocation {
@@ -41,7 +43,7 @@ pub struct Invocation {
 
 pub struct Pipeline {
     /// The variables that it declares or assigns.
-    pub targets: Vec<Variable>,
+    pub targets: Box<[Variable]>,
     /// Each command takes the value of the one before as its last argument.
     pub value: Expr,
 }
@@ -63,13 +65,14 @@ pub enum ExprKind {
     Group(Box<Pipeline>),
     /// A chain of fields, the last of which may be a method with arguments.
     Fields {
-        receiver: Box<Expr>,
-        fields: Vec<Name>,
-        arguments: Arguments,
+        /// `None` is dot.
+        receiver: Option<Box<Expr>>,
+        fields: Box<[Name]>,
+        arguments: Option<Box<Arguments>>,
     },
     Call {
         function: &'static Function,
-        name: Range<usize>,
+        name_start: usize,
         arguments: Arguments,
     },
     /// `and` stops at the first false value, and `or` at the first true one.
@@ -84,7 +87,7 @@ pub enum ExprKind {
 #[derive(Default)]
 pub struct Arguments {
     /// The written ones, and then the piped one.
-    pub all: Vec<Expr>,
+    pub all: Box<[Expr]>,
     /// A piped argument is evaluated before the others.
     pub last_is_piped: bool,
 }

@@ -62,7 +62,7 @@ impl<'a> Parser<'a> {
 
     fn command(&mut self, piped: Option<Expr>) -> Result<Expr> {
         let mut head = self.operand()?;
-        let (head_range, mut all) = (head.range.clone(), Vec::new());
+        let (head_range, first) = (head.range.clone(), self.operands.len());
         loop {
             let is_spaced = self.scanner.skip_spaces();
             if self.at_command_end() {
@@ -70,20 +70,22 @@ impl<'a> Parser<'a> {
             } else if !is_spaced {
                 return Err(self.unexpected());
             }
-            all.push(self.operand()?);
+            let operand = self.operand()?;
+            self.operands.push(operand);
             head.range.end = self.scanner.at;
         }
         let last_is_piped = piped.is_some();
         if let Some(piped) = piped {
             head.range.start = piped.range.start;
-            all.push(piped);
+            self.operands.push(piped);
         }
+        if self.operands.len() == first && !matches!(head.kind, ExprKind::Nil) {
+            return Ok(head);
+        }
+        let given = Arguments { all: self.operands.drain(first..).collect(), last_is_piped };
         match &mut head.kind {
-            ExprKind::Fields { arguments, .. }
-            | ExprKind::Call { arguments, .. }
-            | ExprKind::ShortCircuit { arguments, .. } => {
-                *arguments = Arguments { all, last_is_piped };
-            }
+            ExprKind::Call { arguments, .. } | ExprKind::ShortCircuit { arguments, .. } => *arguments = given,
+            ExprKind::Fields { arguments, .. } => *arguments = Some(Box::new(given)),
             ExprKind::Dot
             | ExprKind::Nil
             | ExprKind::Bool(_)
@@ -95,7 +97,7 @@ impl<'a> Parser<'a> {
                 return Err(self.error("only a function can follow a `|`", head_range));
             }
             ExprKind::Nil => head.kind = ExprKind::Invalid("`nil` can only be an argument".into()),
-            _ if all.is_empty() => {}
+
             _ => {
                 head = Expr {
                     kind: ExprKind::Invalid("this is not a function, so it takes no arguments".into()),
@@ -121,13 +123,14 @@ impl<'a> Parser<'a> {
         if is_constant && !term.range.is_empty() {
             return Err(self.unexpected());
         }
-        let mut fields = Vec::new();
+
         while self.at_field() {
             self.scanner.at += 1;
-            fields.push(Name { start: self.scanner.at, text: self.scanner.word().into() });
+            self.fields.push(Name { start: self.scanner.at, text: self.scanner.word().into() });
             self.end_word()?;
         }
-        let kind = ExprKind::Fields { receiver: Box::new(term), fields, arguments: Arguments::default() };
+        let receiver = (!is_constant).then(|| Box::new(term));
+        let kind = ExprKind::Fields { receiver, fields: self.fields.drain(..).collect(), arguments: None };
         Ok(Expr { kind, range: start..self.scanner.at })
     }
 
@@ -178,7 +181,7 @@ impl<'a> Parser<'a> {
             b"nil" => ExprKind::Nil,
             b"and" | b"or" => ExprKind::ShortCircuit { stops_at: word == b"or", arguments },
             _ => match self.library.get(word) {
-                Some(function) => ExprKind::Call { function, name, arguments },
+                Some(function) => ExprKind::Call { function, name_start: start, arguments },
                 None => {
                     let word = String::from_utf8_lossy(word);
                     let help = did_you_mean(&word, self.library.names());

@@ -29,13 +29,17 @@ struct Parser<'a> {
     scope: scope::Scope<'a>,
     definitions: foldhash::HashMap<Text, Arc<ast::Body>>,
     nesting: usize,
+    /// The parts of all unfinished lists, so that each list allocates once and exactly.
+    nodes: Vec<ast::Node>,
+    operands: Vec<ast::Expr>,
+    fields: Vec<ast::Name>,
 }
 
 impl Template {
     pub fn parse(source: &Source, library: &'static Library) -> Result<Self> {
         let scanner = scanner::Scanner::new(source.bytes());
-        let (scope, definitions) = (scope::Scope::new(), Default::default());
-        let mut parser = Parser { source, library, scanner, scope, definitions, nesting: 0 };
+        let (scope, (definitions, nodes, operands, fields)) = (scope::Scope::new(), Default::default());
+        let mut parser = Parser { source, library, scanner, scope, definitions, nesting: 0, nodes, operands, fields };
         let body = parser.file()?;
         Ok(Self { body, definitions: parser.definitions.into_iter().collect() })
     }

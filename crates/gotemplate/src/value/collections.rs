@@ -37,9 +37,11 @@ pub struct MapType {
     pub name: &'static str,
     /// Whether a missing key gives `""` rather than nil.
     pub holds_strings: bool,
-    /// `None` if there is no method of that name.
-    pub call_method: Option<fn(&Map, &mut Args) -> Option<Result<Value>>>,
+    pub call_method: Option<MapMethods>,
 }
+
+/// Gives `None` if there is no method of the name in the arguments.
+type MapMethods = fn(&Map, &mut Args) -> Option<Result<Value>>;
 
 impl MapType {
     pub const ANY: &'static Self = &Self { name: "map[string]interface {}", holds_strings: false, call_method: None };

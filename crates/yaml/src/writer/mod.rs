@@ -3,8 +3,8 @@
 //! The bytes matter as well as the meaning: charts hash this text into annotations, so a different
 //! quote or fold would restart a user's pods.
 //!
-//! Invariant: what is written reads back the same. The one exception is go-yaml's too: the key `<<`
-//! is not quoted, and so reads back as a merge.
+//! Invariant: what is written reads back the same. The two exceptions are go-yaml's own: the key `<<`
+//! is not quoted, and so reads back as a merge; and v3 cannot read its block scalar that starts with a tab.
 
 mod strings;
 mod style;

@@ -135,5 +135,6 @@ impl Encoder {
 
 /// Read as YAML, a key of JSON must be one line of at most 1024 characters, with its quotes.
 fn is_yaml_key(key: &[u8]) -> bool {
-    key.len() <= 1022 && key.is_ascii() || go::unicode::chars(key).count() <= 1022 && go::unicode::chars(key).all(|c| c != '\u{85}')
+    key.len() <= 1022 && key.is_ascii()
+        || go::unicode::chars(key).count() <= 1022 && go::unicode::chars(key).all(|c| c != '\u{85}')
 }

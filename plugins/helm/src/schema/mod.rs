@@ -1,17 +1,19 @@
 //! Checks each chart's values against its values.schema.json.
 
-mod references;
+mod adapt;
+mod compile;
 
-use base::{Diagnostic, Result, Source, did_you_mean};
+use base::{Diagnostic, Result, did_you_mean};
 use gotemplate::{Data, Map, Value};
+use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
-use jsonschema::{Draft, ValidationError};
 use serde_json::Value as Json;
 use stage::Context;
 use yaml::Document;
 
 use crate::instance::Instance;
 use crate::values::find_origin;
+use compile::Schema;
 
 /// The place of a chart's values within those of the top chart.
 #[derive(Clone, Default)]
@@ -42,18 +44,12 @@ fn check_chart<'c>(
 ) -> Result<()> {
     place.defaults.push((place.keys.len(), &instance.chart.values));
     if let Some(file) = &instance.chart.schema {
-        let source = file.text()?;
-        let mut schema = parse(&source)?;
-        let draft = take_draft(&mut schema);
-        let skipped = references::drop_remote(&mut schema, draft);
+        let Schema { validator, document: schema, skipped } = Schema::compile(&file.text()?)?;
         if let Some(first) = skipped.first() {
             let others = if skipped.len() > 1 { format!(" and {} more", skipped.len() - 1) } else { String::new() };
             let message = format!("`{}` refers to {first}{others}, which is not fetched", file.name);
             cx.warn(Diagnostic::new(message).with_note("the values are checked against the rest of the schema"));
         }
-        let options = jsonschema::options().with_draft(draft).with_base_uri(references::BASE);
-        let validator =
-            options.build(&schema).map_err(|error| format!("`{}` is not a valid schema: {error}", file.name))?;
         let values = to_json(&values.clone().into())?;
         // A skipped reference fits everything, which these keywords would hold against the values.
         let may_be_ours = |error: &ValidationError| {
@@ -79,29 +75,6 @@ fn check_chart<'c>(
         }
     }
     Ok(())
-}
-
-fn parse(source: &Source) -> Result<Json> {
-    serde_json::from_slice(source.bytes()).map_err(|error| {
-        let lines = source.bytes().split_inclusive(|&byte| byte == b'\n').take(error.line().saturating_sub(1));
-        let at = (lines.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1)).min(source.bytes().len());
-        let message = error.to_string();
-        Diagnostic::new(format!("invalid JSON: {}", message.split(" at line ").next().unwrap_or_default()))
-            .at(source.span(at..at))
-    })
-}
-
-/// Helm's validator accepts either scheme in `$schema`, and takes the latest draft when in doubt.
-fn take_draft(schema: &mut Json) -> Draft {
-    let named = schema.as_object_mut().and_then(|keywords| keywords.shift_remove("$schema"));
-    let drafts = [
-        ("draft-04", Draft::Draft4),
-        ("draft-06", Draft::Draft6),
-        ("draft-07", Draft::Draft7),
-        ("2019-09", Draft::Draft201909),
-    ];
-    let named = named.as_ref().and_then(Json::as_str).unwrap_or_default();
-    drafts.into_iter().find(|(name, _)| named.contains(name)).map_or(Draft::Draft202012, |(_, draft)| draft)
 }
 
 /// Values are finite trees here: no template has run yet.

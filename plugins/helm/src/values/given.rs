@@ -62,7 +62,7 @@ pub fn find_origin(path: &[String], cx: &Context, defaults: &[(usize, &[Document
                 Key::Name(name) => name == step,
                 Key::Index(index) => index.to_string() == *step,
             };
-            set.path.iter().zip(path).all(agrees).then(|| set.span.clone())
+            (set.path.len() <= path.len() && set.path.iter().zip(path).all(agrees)).then(|| set.span.clone())
         }
     });
     given.or_else(|| defaults.iter().find_map(|(depth, documents)| in_file(documents, path.get(*depth..)?)))

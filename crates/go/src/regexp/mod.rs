@@ -1,0 +1,105 @@
+//! Go's regular expressions on the `regex` crate, which picks the same matches but spells some things otherwise.
+
+mod syntax;
+
+use std::ops::Range;
+
+use regex::bytes::{Captures, Regex, RegexBuilder};
+
+pub use syntax::Translation;
+
+#[derive(Debug)]
+pub struct Regexp {
+    regex: Regex,
+
+    names: Vec<Option<String>>,
+}
+
+impl Regexp {
+    pub fn new(pattern: &str) -> Result<Self, String> {
+        let Translation { pattern: translated, names } = Translation::of(pattern)?;
+        let built = RegexBuilder::new(&translated).size_limit(1 << 27).build();
+        let cause = |error: regex::Error| error.to_string().lines().last().unwrap_or("").replace("error: ", "");
+        Ok(Self { regex: built.map_err(|error| syntax::invalid(pattern, &cause(error)))?, names })
+    }
+
+    pub fn is_match(&self, text: &[u8]) -> bool {
+        self.regex.is_match(text)
+    }
+
+    pub fn find_all<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
+        self.regex.find_iter(text).map(|found| found.range()).filter(|range| is_whole(text, range))
+    }
+
+    /// Each match, with `replacement` expanded for it.
+    pub fn expansions<'a>(
+        &'a self,
+        text: &'a [u8],
+        replacement: &'a [u8],
+    ) -> impl Iterator<Item = (Range<usize>, Vec<u8>)> + 'a {
+        let all = self.regex.captures_iter(text).filter(|groups| is_whole(text, &groups.get_match().range()));
+        all.map(|groups| (groups.get_match().range(), self.expand(&groups, replacement)))
+    }
+
+    /// `$1`, `${1}`, `$name` and `$$`. A name is as long as it can be, so `$1x` is the group `1x`.
+    fn expand(&self, groups: &Captures, mut rest: &[u8]) -> Vec<u8> {
+        let mut out = Vec::new();
+        while let Some(at) = rest.iter().position(|&byte| byte == b'$') {
+            out.extend_from_slice(&rest[..at]);
+            rest = &rest[at + 1..];
+            let brace = usize::from(rest.starts_with(b"{"));
+            let after = crate::unicode::trim_start_by(&rest[brace..], |c| c == '_' || c.is_alphanumeric());
+            let name = String::from_utf8_lossy(&rest[brace..rest.len() - after.len()]);
+            if name.is_empty() || brace == 1 && !after.starts_with(b"}") {
+                out.push(b'$');
+                rest = rest.strip_prefix(b"$").unwrap_or(rest);
+                continue;
+            }
+            let group = match name.parse::<usize>() {
+                Ok(number) if number.to_string() == name => groups.get(number),
+                _ => (0..groups.len()).filter(|&i| self.names[i].as_deref() == Some(&name)).find_map(|i| groups.get(i)),
+            };
+            out.extend_from_slice(group.map_or(b"", |group| group.as_bytes()));
+            rest = &after[brace..];
+        }
+        out.extend_from_slice(rest);
+        out
+    }
+}
+
+/// Go never finds an empty match inside a character.
+fn is_whole(text: &[u8], found: &Range<usize>) -> bool {
+    !found.is_empty() || text.get(found.start).is_none_or(|byte| byte & 0xc0 != 0x80)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn find(pattern: &str, text: &str) -> Vec<String> {
+        Regexp::new(pattern).unwrap().find_all(text.as_bytes()).map(|range| text[range].to_owned()).collect()
+    }
+
+    #[test]
+    fn go_spellings() {
+        assert_eq!(find(r"\w+", "né1"), ["n", "1"]);
+        assert_eq!(find(r"{{.*?}}", "a{{b}}"), ["{{b}}"]);
+        assert_eq!(find(r"[\w-.&&[]+", "a-.&[ "), ["a-.&["]);
+        assert_eq!(find(r"\<a\>", "<a>"), ["<a>"]);
+        assert_eq!(find("", "é").len(), 2);
+    }
+
+    #[test]
+    fn what_go_refuses() {
+        for pattern in ["a**", "(?=a)", r"\1", "(?x)a", "a{1001}", r"\Z", "[z-a]", "[[:nope:]]", "("] {
+            assert!(Regexp::new(pattern).is_err(), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn a_group_name_is_as_long_as_it_can_be() {
+        let regexp = Regexp::new("(?P<n>a)(b)").unwrap();
+        let (_, expanded) = regexp.expansions(b"ab", b"$2x|${2}x|$n|$$|$").next().unwrap();
+        assert_eq!(expanded, b"|bx|a|$|$");
+    }
+}

@@ -1,0 +1,25 @@
+//! Facts about the cluster: as the user gives them, and as an App gives or asks for them.
+
+use k8s::KubeVersion;
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Default)]
+pub struct ClusterFacts {
+    pub kube_version: Option<KubeVersion>,
+    pub api_versions: Option<Vec<String>>,
+    pub kapp_controller_version: Option<String>,
+}
+
+/// `kubernetesVersion` or `kappControllerVersion`. Left empty, it asks for the cluster's.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct VersionField {
+    pub version: String,
+}
+
+/// `kubernetesAPIs`. Left empty, it asks for the cluster's.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct ApisField {
+    pub group_versions: Vec<String>,
+}

@@ -1,0 +1,3 @@
+replicas: 3
+config:
+  greeting: Welcome to {{ .Release.Name }}

@@ -1,0 +1,38 @@
+# scripts/package fills in the words between @ signs, and keeps the platforms whose archives it finds.
+apiVersion: krew.googlecontainertools.github.com/v1alpha2
+kind: Plugin
+metadata:
+  name: apptemplate
+spec:
+  version: v@VERSION@
+  shortDescription: Render kapp-controller Apps and Helm charts
+  description: |
+    Prints the manifests that kapp-controller would apply for an App with a
+    helmTemplate stage, or that Helm would give for a chart. It needs neither
+    helm nor a cluster.
+  platforms:
+  - uri: "@BASE_URL@/kubectl-apptemplate-v@VERSION@-linux-amd64.tar.gz"
+    sha256: "@SHA256@"
+    bin: kubectl-apptemplate
+    selector:
+      matchLabels: {os: linux, arch: amd64}
+  - uri: "@BASE_URL@/kubectl-apptemplate-v@VERSION@-linux-arm64.tar.gz"
+    sha256: "@SHA256@"
+    bin: kubectl-apptemplate
+    selector:
+      matchLabels: {os: linux, arch: arm64}
+  - uri: "@BASE_URL@/kubectl-apptemplate-v@VERSION@-darwin-amd64.tar.gz"
+    sha256: "@SHA256@"
+    bin: kubectl-apptemplate
+    selector:
+      matchLabels: {os: darwin, arch: amd64}
+  - uri: "@BASE_URL@/kubectl-apptemplate-v@VERSION@-darwin-arm64.tar.gz"
+    sha256: "@SHA256@"
+    bin: kubectl-apptemplate
+    selector:
+      matchLabels: {os: darwin, arch: arm64}
+  - uri: "@BASE_URL@/kubectl-apptemplate-v@VERSION@-windows-amd64.tar.gz"
+    sha256: "@SHA256@"
+    bin: kubectl-apptemplate.exe
+    selector:
+      matchLabels: {os: windows, arch: amd64}

@@ -1,0 +1,60 @@
+//! Runs each file under `testdata/render/`. A new test is a new file.
+//!
+//! A case starts with a sentence on what it shows. Then come sections, each under a `-- name --`
+//! line: `args` for the arguments of `render`, the input files, and last either `output` with
+//! optional `warnings`, or `error`. Where Helm can render the same thing, `output` is Helm's.
+//! With `UPDATE_CASES=1`, changed messages are written back, for you to read in the diff.
+
+use std::fs;
+use std::path::Path;
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn every_case_gives_its_answer() {
+    let groups = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/render")).unwrap();
+    let cases: Vec<_> = groups.flat_map(|group| fs::read_dir(group.unwrap().path()).unwrap()).collect();
+    assert!(!cases.is_empty());
+    let failures: Vec<_> = cases.into_iter().filter_map(|case| check(&case.unwrap().path()).err()).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+fn check(path: &Path) -> Result<(), String> {
+    let text = fs::read_to_string(path).unwrap();
+    let (input, expected) =
+        text.split_at(text.find("-- output --\n").or(text.find("-- error --\n")).expect("an answer"));
+    let (sandbox, mut arguments) = (Sandbox::new(), String::new());
+    for (name, content) in sections(input) {
+        if name == "args" { arguments = content } else { _ = sandbox.write(name, content) }
+    }
+    let run = sandbox.render(&arguments);
+    let actual = match (run.status, run.stdout.as_str(), run.stderr.as_str()) {
+        (Some(0), output, "") => format!("-- output --\n{output}"),
+        (Some(0), output, warnings) => format!("-- output --\n{output}-- warnings --\n{warnings}"),
+        (Some(1), "", error) => format!("-- error --\n{error}"),
+        (status, output, error) => format!("exit status {status:?}\n{output}{error}"),
+    };
+    let output = |answer| sections(answer).into_iter().find(|(name, _)| *name == "output");
+    if actual == expected {
+        Ok(())
+    } else if std::env::var_os("UPDATE_CASES").is_some()
+        && actual.starts_with("--")
+        && output(&actual) == output(expected)
+    {
+        fs::write(path, format!("{input}{actual}")).map_err(|error| error.to_string())
+    } else {
+        Err(format!("{}\nexpected:\n{expected}\nfound:\n{actual}", path.display()))
+    }
+}
+
+fn sections(text: &str) -> Vec<(&str, String)> {
+    let mut sections: Vec<(&str, String)> = Vec::new();
+    for line in text.split_inclusive('\n') {
+        match (line.strip_prefix("-- ").and_then(|rest| rest.strip_suffix(" --\n")), sections.last_mut()) {
+            (Some(name), _) => sections.push((name, String::new())),
+            (None, Some((_, content))) => content.push_str(line),
+            (None, None) => {}
+        }
+    }
+    sections
+}

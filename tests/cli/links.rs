@@ -1,0 +1,29 @@
+//! Symbolic links in a source.
+
+use std::os::unix::fs::symlink;
+
+use crate::sandbox::Sandbox;
+
+const READS_LINK: &str = r#"a: {{ .Files.Get "link" }}"#;
+
+#[test]
+fn a_link_inside_the_source_is_followed() {
+    let sandbox = Sandbox::with_template(READS_LINK);
+    symlink("../shared.txt", sandbox.write("shared.txt", "shared").path("chart/link")).unwrap();
+    assert!(sandbox.render("--chart chart").output().ends_with("a: shared\n"));
+}
+
+#[test]
+fn a_link_that_leads_outside_is_refused_unless_it_is_ignored() {
+    let (sandbox, outside) = (Sandbox::with_template(READS_LINK), Sandbox::new());
+    symlink(outside.write("private", "private").path("private"), sandbox.path("chart/link")).unwrap();
+    sandbox.render("--chart chart").assert_refused("`chart/link` is behind a link that leads outside");
+    assert!(sandbox.write("chart/.helmignore", "link").render("--chart chart").output().ends_with("a:\n"));
+}
+
+#[test]
+fn a_link_to_its_own_folder_is_refused() {
+    let sandbox = Sandbox::with_template("");
+    symlink("..", sandbox.path("chart/templates/up")).unwrap();
+    sandbox.render("--chart chart").assert_refused("a link to a folder that holds it");
+}

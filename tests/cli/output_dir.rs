@@ -1,0 +1,55 @@
+//! `--output-dir`.
+
+use std::fs;
+
+use crate::sandbox::Sandbox;
+
+const RENDER: &str = "web --chart chart --output-dir out";
+const FOLDER: &str = "out/app_default_web";
+const TWO_OBJECTS: &str = "kind: Service\nmetadata: {name: a, namespace: shop}\n{{ if not .Values.off }}---\nkind: Pod\nmetadata: {name: b}\n{{ end }}";
+
+fn names(sandbox: &Sandbox, folder: &str) -> Vec<String> {
+    let entries = fs::read_dir(sandbox.path(folder)).unwrap();
+    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn each_object_keeps_its_bytes_in_a_file_of_its_own() {
+    let sandbox = Sandbox::with_template(TWO_OBJECTS);
+    assert_eq!(sandbox.render(RENDER).output(), "");
+    assert_eq!(names(&sandbox, "out"), ["app_default_web"]);
+    let files =
+        ["service_shop_a.yaml", "pod_b.yaml"].map(|name| fs::read_to_string(sandbox.path(FOLDER).join(name)).unwrap());
+    assert_eq!(files.concat(), sandbox.render("web --chart chart").output());
+}
+
+#[test]
+fn a_later_render_removes_the_objects_that_are_gone() {
+    let sandbox = Sandbox::with_template(TWO_OBJECTS);
+    sandbox.render(RENDER).output();
+    sandbox.render(&format!("{RENDER} --set off=true -o json")).output();
+    assert_eq!(names(&sandbox, FOLDER), [".apptemplate-files", "service_shop_a.json"]);
+}
+
+#[test]
+fn a_failed_render_or_a_file_of_the_users_changes_nothing() {
+    let sandbox = Sandbox::with_template(TWO_OBJECTS);
+    sandbox.render(RENDER).output();
+    sandbox
+        .write(&format!("{FOLDER}/mine.txt"), "mine")
+        .render(&format!("{RENDER} --set off=true"))
+        .assert_refused("mine.txt");
+    sandbox.write("chart/templates/t.yaml", "{{ fail `no` }}").render(RENDER).assert_refused("no");
+    assert_eq!(names(&sandbox, FOLDER), [".apptemplate-files", "mine.txt", "pod_b.yaml", "service_shop_a.yaml"]);
+}
+
+#[test]
+fn names_neither_leave_the_folder_nor_collide() {
+    let sandbox = Sandbox::with_template(
+        "kind: A\nmetadata: {name: ../../x}\n---\nkind: B\nmetadata: {name: n}\n---\nkind: B\nmetadata: {name: N}",
+    );
+    sandbox.render(RENDER).output();
+    assert_eq!(names(&sandbox, FOLDER), [".apptemplate-files", "a_..%2F..%2Fx.yaml", "b_N~2.yaml", "b_n.yaml"]);
+}

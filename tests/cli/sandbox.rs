@@ -1,0 +1,73 @@
+//! A temporary folder to run the program in.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use assert_cmd::Command;
+use tempfile::TempDir;
+
+pub const CHART_YAML: &str = "apiVersion: v2\nname: shop\nversion: 1.0.0\n";
+
+pub struct Sandbox(TempDir);
+
+pub struct Run {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// With a chart in `chart/` that has one template.
+    pub fn with_template(template: &str) -> Self {
+        let sandbox = Self::new();
+        sandbox.write("chart/Chart.yaml", CHART_YAML).write("chart/templates/t.yaml", template);
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    /// With no PATH and no HOME, so that nothing of this machine's can help.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_kubectl-apptemplate"));
+        command.current_dir(self.0.path()).env_clear().env("TZ", "UTC").timeout(Duration::from_secs(300));
+        command
+    }
+
+    /// `arguments` are split at white space.
+    pub fn render(&self, arguments: &str) -> Run {
+        Run::of(self.command().arg("render").args(arguments.split_whitespace()))
+    }
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn output(self) -> String {
+        assert_eq!(self.status, Some(0), "{}", self.stderr);
+        self.stdout
+    }
+
+    #[track_caller]
+    pub fn assert_refused(self, words: &str) {
+        assert_eq!((self.status, self.stdout.as_str()), (Some(1), ""), "{}", self.stderr);
+        assert!(self.stderr.contains(words), "the message lacks `{words}`:\n{}", self.stderr);
+    }
+}

@@ -1,0 +1,56 @@
+//! Files as editors on any system save them give the same objects.
+
+use crate::sandbox::{CHART_YAML, Run, Sandbox};
+
+const FILES: [(&str, &str); 7] = [
+    (
+        "my app.yaml",
+        "apiVersion: kappctrl.k14s.io/v1alpha1\nkind: App\nmetadata: {name: web}\nspec:\n  template:\n  - helmTemplate:\n      \
+         valuesFrom:\n      - path: prod.yaml\n      - secretRef: {name: more}\n---\napiVersion: v1\nkind: Secret\n\
+         metadata: {name: more}\nstringData:\n  values.yaml: |\n    from: secret\n",
+    ),
+    ("dépôt/Chart.yaml", CHART_YAML),
+    ("dépôt/.helmignore", "ignored.yaml\nother\n"),
+    ("dépôt/values.yaml", "text: |-\n  première\n  seconde\n"),
+    ("dépôt/values.schema.json", "{\n\"required\": [\"text\"]\n}\n"),
+    ("dépôt/prod.yaml", "size: 3\n"),
+    ("dépôt/templates/a.yaml", "kind: A\n{{- if true }}\nvalues: {{ toJson .Values }}\n{{- end }}\n"),
+];
+
+fn objects(save: fn(&str) -> Vec<u8>) -> serde_json::Value {
+    let sandbox = Sandbox::new();
+    FILES.iter().for_each(|(name, text)| _ = sandbox.write(name, save(text)));
+    sandbox.write("dépôt/templates/ignored.yaml", "kind: B");
+    let output =
+        Run::of(sandbox.command().args(["render", "-f", "my app.yaml", "--source", "dépôt", "-o", "json"])).output();
+    serde_json::from_str::<serde_json::Value>(&output).unwrap()["items"].take()
+}
+
+#[test]
+fn each_way_of_saving() {
+    let expected =
+        serde_json::json!([{"kind": "A", "values": {"from": "secret", "size": 3, "text": "première\nseconde"}}]);
+    assert_eq!(objects(|text| text.into()), expected);
+    assert_eq!(objects(|text| text.trim_end().into()), expected);
+    assert_eq!(objects(|text| text.replace('\n', "\r\n").into()), expected);
+    assert_eq!(objects(|text| format!("\u{feff}{text}").into()), expected);
+    assert_eq!(objects(|text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()), expected);
+    assert_eq!(objects(|text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect()), expected);
+}
+
+#[test]
+fn latin_1_is_refused_where_it_would_reach_an_object() {
+    let sandbox = Sandbox::with_template("");
+    assert!(
+        sandbox
+            .write("chart/templates/t.yaml", b"{{/* caf\xe9 */}}a: 1")
+            .render("--chart chart")
+            .output()
+            .ends_with("a: 1\n")
+    );
+    sandbox
+        .write("chart/templates/t.yaml", b"\na: caf\xe9")
+        .render("--chart chart")
+        .assert_refused("chart/templates/t.yaml:2:7");
+    sandbox.write("chart/values.yaml", b"a: caf\xe9").render("--chart chart").assert_refused("chart/values.yaml:1:7");
+}
