@@ -7,9 +7,9 @@ spec:
   version: v@VERSION@
   shortDescription: Render kapp-controller Apps and Helm charts
   description: |
-    Prints the manifests that kapp-controller would apply for an App with a
-    helmTemplate stage, or that Helm would give for a chart. It needs neither
-    helm nor a cluster.
+    Prints the manifests that kapp-controller would apply for an App with
+    helmTemplate and ytt stages, or that Helm and ytt would give for a folder.
+    It needs neither those programs nor a cluster.
   platforms:
   - uri: "@BASE_URL@/kubectl-apptemplate-v@VERSION@-linux-amd64.tar.gz"
     sha256: "@SHA256@"

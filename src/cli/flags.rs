@@ -9,12 +9,13 @@ use clap::{ArgGroup, Args};
 use k8s::{KubeVersion, Object};
 use stage::{ClusterFacts, File, Values, World};
 
-use crate::inputs::{self, ChartApp, Settings, Sources};
+use crate::inputs::{self, ImpliedApp, Settings, Sources};
 use crate::pipeline::{self, Pipeline, StageOptions};
 use crate::world::{RealWorld, Secrets};
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("input").args(["files", "chart"]).required(true).multiple(true)))]
+#[command(group(ArgGroup::new("input").args(["files", "chart", "ytt"]).required(true).multiple(true)))]
+#[command(group(ArgGroup::new("without_app").args(["chart", "ytt"]).multiple(true)))]
 pub struct InputFlags {
     /// `app/NAME` picks one App from the files. With --chart, this is the release's name
     name: Option<String>,
@@ -28,6 +29,9 @@ pub struct InputFlags {
     /// Render a chart's folder or .tgz, without an App
     #[arg(long, value_name = "PATH", conflicts_with = "sources", help_heading = "Input")]
     chart: Option<PathBuf>,
+    /// Render ytt templates, a folder or a file, without an App; with --chart, after the chart
+    #[arg(long, value_name = "PATH", conflicts_with = "sources", help_heading = "Input")]
+    ytt: Vec<PathBuf>,
     /// Take DIR for what the App would fetch; NAME=DIR does so for the App of that name
     #[arg(long = "source", value_name = "[NAME=]DIR", help_heading = "Input")]
     sources: Vec<PathBuf>,
@@ -82,15 +86,19 @@ impl InputFlags {
             offline: self.offline,
             stages: StageOptions { lookup: self.lookup },
         };
-        let pipelines = match &self.chart {
-            Some(chart) => {
-                let app = ChartApp::new(self.name.as_deref(), &self.namespace, chart)?;
+        let pipelines = match self.implied_app()? {
+            Some(app) => {
                 settings.sources = Sources::only(app.root.clone());
                 inputs::lower(&app.objects()?, None, &settings)?
             }
             None => inputs::lower(&objects, self.name.as_deref(), &settings)?,
         };
         Ok(Plan { pipelines, world: self.world(objects, secrets)?, recursive: self.recursive })
+    }
+
+    fn implied_app(&self) -> Result<Option<ImpliedApp>> {
+        let app = || ImpliedApp::new(self.name.as_deref(), &self.namespace, self.chart.as_deref(), &self.ytt);
+        (self.chart.is_some() || !self.ytt.is_empty()).then(app).transpose()
     }
 
     fn world(&self, objects: Vec<Object>, secrets: Secrets) -> Result<Arc<dyn World>> {
@@ -140,10 +148,9 @@ impl InputFlags {
         self.set.iter().map(|text| ("--set", text)).chain(self.set_string.iter().map(|text| ("--set-string", text)))
     }
 
-    /// The App that `--chart` stands for, under a comment with the command that renders it.
+    /// The App that `--chart` and `--ytt` stand for, under a comment with the command that renders it.
     pub fn printed_app(&self) -> Result<String> {
-        let chart = self.chart.as_ref().ok_or("only `--chart` makes an App")?;
-        let mut app = ChartApp::new(self.name.as_deref(), &self.namespace, chart)?;
+        let mut app = self.implied_app()?.ok_or("only `--chart` and `--ytt` make an App")?;
         app.add_facts(&self.facts()?);
         let mut command = vec!["--source".to_owned(), app.root.display().to_string()];
         if !app.add_values(&self.values) {

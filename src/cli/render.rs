@@ -16,7 +16,8 @@ use crate::pipeline::{self, Pipeline};
 const EXAMPLES: &str = "Examples:
   kubectl apptemplate render -f app.yaml | kubectl apply -f -
   kubectl apptemplate render -f app.yaml -f secrets.yaml --source ./checkout
-  kubectl apptemplate render shop --chart ./chart --set replicas=3";
+  kubectl apptemplate render shop --chart ./chart --set replicas=3
+  kubectl apptemplate render shop --chart ./chart --ytt ./overlays";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -29,8 +30,8 @@ pub struct Flags {
     /// Write a folder for each App, and in it a file for each object
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     output_dir: Option<PathBuf>,
-    /// Print the App that --chart stands for, instead of rendering it
-    #[arg(long, requires = "chart", conflicts_with_all = ["output", "output_dir"], help_heading = "Output")]
+    /// Print the App that --chart and --ytt stand for, instead of rendering it
+    #[arg(long, requires = "without_app", conflicts_with_all = ["output", "output_dir"], help_heading = "Output")]
     print_app: bool,
     /// Give up after this long; 0 means never
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = watchdog::parse_duration, help_heading = "Output")]
@@ -71,7 +72,13 @@ fn render(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Out
     let (mut streams, mut items, mut folders) = (Vec::new(), Vec::new(), Vec::new());
     for result in results {
         match result {
-            Shaped::Stream(text) => streams.push(text),
+            Shaped::Stream(text) => {
+                // ytt writes `---` only between its documents.
+                let needs_marker = streams.iter().any(|earlier: &Bytes| !earlier.is_empty())
+                    && !text.is_empty()
+                    && !text.starts_with(b"---");
+                streams.extend(needs_marker.then(|| Bytes::from_static(b"---\n")).into_iter().chain([text]));
+            }
             Shaped::Items(objects) => items.extend(objects),
             Shaped::Folder(folder) => folders.push(folder),
         }

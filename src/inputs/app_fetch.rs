@@ -1,10 +1,8 @@
 //! An App's `spec.fetch`: which source lands in which folder of the root.
 
 use base::{At, Diagnostic, Result, Span, did_you_mean};
-use stage::RelPath;
+use stage::{Inline, RelPath};
 use yaml::{Node, Spanned};
-
-use crate::pipeline::Inline;
 
 const FIELDS: [&str; 2] = ["inline", "path"];
 const NOT_BUILT: [&str; 5] = ["git", "http", "image", "imgpkgBundle", "helmChart"];

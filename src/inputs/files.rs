@@ -27,7 +27,10 @@ pub fn read_objects(paths: &[PathBuf], recursive: bool) -> Result<Vec<Object>> {
                     "this file is a ytt template, and read as plain YAML it would lose fields",
                 )
                 .at(annotation.span.clone())
-                .with_help("run it through ytt first, and pipe the result into `render -f -`"));
+                .with_help(format!(
+                    "render it first: kubectl apptemplate render --ytt {} | kubectl apptemplate render -f -",
+                    file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")).display()
+                )));
             }
             for node in k8s::flatten_lists(document.root) {
                 objects.push(Object::read(node)?);

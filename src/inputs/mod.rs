@@ -2,8 +2,8 @@
 
 mod app;
 mod app_fetch;
-mod chart_app;
 mod files;
+mod implied_app;
 mod sources;
 
 use std::collections::HashMap;
@@ -13,8 +13,8 @@ use base::{Diagnostic, Result, Source, bail, did_you_mean};
 use k8s::Object;
 use stage::Values;
 
-pub use chart_app::ChartApp;
 pub use files::{read_named, read_objects};
+pub use implied_app::ImpliedApp;
 pub use sources::Sources;
 
 use crate::pipeline::{Pipeline, StageOptions};

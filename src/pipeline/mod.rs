@@ -13,7 +13,7 @@ use base::{Budget, CancelFlag, Diagnostic, Origins, Result, Source};
 use k8s::Identity;
 use stage::{Context, FileSet, Stage, World};
 
-pub use fetch::{Fetch, Inline};
+pub use fetch::Fetch;
 pub use many::{no_thread, render_thread, run_all};
 pub use set::parse_set;
 pub use stages::{StageOptions, find_stage};

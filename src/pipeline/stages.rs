@@ -16,14 +16,17 @@ pub struct StageOptions {
     pub lookup: bool,
 }
 
-const STAGES: &[StageKind] = &[StageKind {
-    name: "helmTemplate",
-    takes_values: true,
-    build: |fields, options| Ok(Box::new(helm::HelmTemplate::from_app(fields, options.lookup)?)),
-}];
+const STAGES: &[StageKind] = &[
+    StageKind {
+        name: "helmTemplate",
+        takes_values: true,
+        build: |fields, options| Ok(Box::new(helm::HelmTemplate::from_app(fields, options.lookup)?)),
+    },
+    StageKind { name: "ytt", takes_values: true, build: |fields, _| Ok(Box::new(ytt::Ytt::from_app(fields)?)) },
+];
 
 /// The other names in kapp-controller's API.
-const NOT_BUILT: [&str; 6] = ["ytt", "kbld", "sops", "cue", "kustomize", "jsonnet"];
+const NOT_BUILT: [&str; 5] = ["kbld", "sops", "cue", "kustomize", "jsonnet"];
 
 pub fn find_stage(name: &str) -> Result<&'static StageKind> {
     let built = || STAGES.iter().map(|kind| kind.name);

@@ -1,9 +1,9 @@
 //! `valuesFrom`: where a step's values come from. Each source gives files, which the stage merges.
 
-use base::{At, Diagnostic, Result, Secrecy, bail};
+use base::{At, Diagnostic, Result, bail};
 use k8s::{Identity, Object};
 use serde::Deserialize;
-use stage::{Entry, File, FileSet, RelPath, Values, World};
+use stage::{Entry, FileSet, RelPath, Values, World, data_files};
 use yaml::{Node, Spanned};
 
 use super::downward::DownwardApi;
@@ -59,7 +59,7 @@ pub fn resolve(sources: &[ValuesSource], files: &FileSet, world: &dyn World, own
                     values.push(Values::File(file.text()?));
                 }
             }
-            ValuesSource::Path(path) => values.push(Values::File(read_path(path, files).at(&path.span)?)),
+            ValuesSource::Path(path) => values.push(read_path(path, files).at(&path.span)?),
             ValuesSource::Downward(api, app) => {
                 values.extend(api.files(app, world, owner)?.into_iter().map(Values::File))
             }
@@ -69,32 +69,19 @@ pub fn resolve(sources: &[ValuesSource], files: &FileSet, world: &dyn World, own
     Ok(values)
 }
 
-fn read_path(path: &str, files: &FileSet) -> Result<base::Source> {
+fn read_path(path: &str, files: &FileSet) -> Result<Values> {
     if path == "-" {
-        return files.stream_text().ok_or_else(|| "`-` is the output of the stage before, and there is none".into());
+        return files
+            .stream_text()
+            .map(Values::File)
+            .ok_or_else(|| "`-` is the output of the stage before, and there is none".into());
     }
     let path = RelPath::new(path)?;
     let name = files.root.name_of(&path);
     match files.root.entry(&path)? {
-        Some(Entry::File(file)) => file.text(),
-        Some(Entry::Folder) => bail!("`{name}` is a folder, not a values file"),
+        Some(Entry::File(file)) => file.text().map(Values::File),
+        Some(Entry::Folder) => Ok(Values::Folder(path)),
         None => Err(Diagnostic::new(format!("there is no file `{name}`"))
             .with_help("the path counts from the source's root, not from the chart")),
     }
-}
-
-/// A file for each key of a Secret or ConfigMap in the owner's namespace, in byte order of the keys.
-pub fn data_files(
-    kind: &str,
-    name: &Spanned<String>,
-    world: &dyn World,
-    owner: &Identity,
-) -> Result<Vec<(String, File)>> {
-    let id = Identity::new("v1", kind, &owner.namespace, name);
-    let secrecy = if id.is_secret() { Secrecy::Secret } else { Secrecy::Public };
-    let data = world.object(&id).at(&name.span)?.data()?;
-    Ok(data
-        .into_iter()
-        .map(|(key, bytes)| (key.clone(), File::in_memory(format!("{id}[{key}]"), bytes, secrecy)))
-        .collect())
 }

@@ -13,6 +13,14 @@ fn the_example_gives_what_helm_gives() {
 }
 
 #[test]
+fn the_example_overlay_reaches_the_charts_container() {
+    let arguments = "render shop --chart chart --ytt overlays --values production.yaml --set database.password=example";
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/shop");
+    let output = Run::of(Sandbox::new().command().current_dir(folder).args(arguments.split(' '))).output();
+    assert!(output.contains("        resources:\n          limits:\n            memory: 256Mi\n"), "{output}");
+}
+
+#[test]
 fn a_printed_app_renders_from_stdin_as_its_flags_did() {
     let sandbox = Sandbox::with_template(
         "seen: {{ .Release.Name }} {{ .Release.Namespace }} {{ .Values.a }} {{ .Capabilities.KubeVersion }}",

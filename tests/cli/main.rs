@@ -9,3 +9,4 @@ mod links;
 mod output_dir;
 mod sandbox;
 mod saved_files;
+mod ytt;

@@ -83,6 +83,21 @@ pub fn check_items(count: usize) -> Result<(), Exceeded> {
     if count > MAX_ITEMS { Err(Exceeded::Items) } else { Ok(()) }
 }
 
+/// For the `Drop` of a value that holds others. A loop can nest values deeper than the stack can
+/// follow; what lies that deep is leaked instead.
+#[inline]
+pub fn drop_or_leak<T>(content: T) {
+    const DEEPEST: usize = 2000;
+    thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
+    let depth = DEPTH.get();
+    if depth > DEEPEST {
+        return std::mem::forget(content);
+    }
+    DEPTH.set(depth + 1);
+    drop(content);
+    DEPTH.set(depth);
+}
+
 impl fmt::Display for Exceeded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -8,7 +8,9 @@ mod origins;
 mod source;
 mod suggest;
 
-pub use budget::{Budget, CancelFlag, Exceeded, Level, MAX_BYTES, MAX_ITEMS, STACK_BYTES, check_bytes, check_items};
+pub use budget::{
+    Budget, CancelFlag, Exceeded, Level, MAX_BYTES, MAX_ITEMS, STACK_BYTES, check_bytes, check_items, drop_or_leak,
+};
 pub use diagnostic::{At, Details, Diagnostic, Note, Result};
 pub use origins::{Origin, OriginKind, Origins};
 pub use source::{Secrecy, Source, Span};

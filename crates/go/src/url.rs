@@ -12,13 +12,15 @@ const FRAGMENT: &AsciiSet = &PATH.remove(b'?').remove(b'!').remove(b'(').remove(
 const HOST_MARKS: &[u8] = b"-_.~!$&'()*+,;=:[]<>\"";
 
 /// The host, path and fragment are decoded. The user information and the query are not.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Url {
     pub scheme: String,
     pub opaque: String,
     pub userinfo: String,
     pub host: Vec<u8>,
     pub path: Vec<u8>,
+    /// The path as it was written, if that is a valid encoding, which `join` then keeps.
+    pub written_path: Option<String>,
     pub query: String,
     pub fragment: Vec<u8>,
 }
@@ -26,6 +28,12 @@ pub struct Url {
 /// `url.QueryEscape`.
 pub fn escape_query(text: &[u8]) -> String {
     percent_encode(text, COMPONENT).to_string().replace("%20", "+")
+}
+
+/// `url.PathEscape`.
+pub fn escape_segment(text: &[u8]) -> String {
+    const SEGMENT: &AsciiSet = &PATH.add(b'/').add(b';').add(b',');
+    percent_encode(text, SEGMENT).to_string()
 }
 
 /// `user:password` with exactly the characters escaped that need it.
@@ -63,7 +71,9 @@ impl Url {
             let (userinfo, host) = authority.rsplit_once('@').unwrap_or(("", authority));
             (url.userinfo, url.host) = (normalize_userinfo(userinfo)?, parse_host(host, &url.scheme)?);
         }
-        Ok(Self { path: decode(rest)?, ..url })
+        let is_encoded =
+            rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.~!$&'()*+,;=:@[]/%".contains(&byte));
+        Ok(Self { path: decode(rest)?, written_path: is_encoded.then(|| rest.to_owned()), ..url })
     }
 
     /// The host without its port and its brackets.
@@ -87,6 +97,7 @@ impl Url {
                 if is_host_byte(byte) { out.push(byte.into()) } else { out.push_str(&format!("%{byte:02X}")) }
             }
             let path = if self.path == b"*" { "*".to_owned() } else { percent_encode(&self.path, PATH).to_string() };
+            let path = self.written_path.clone().unwrap_or(path);
             if !self.host.is_empty() && !path.is_empty() && !path.starts_with('/') {
                 out.push('/');
             } else if out.is_empty() && path.split('/').next().is_some_and(|first| first.contains(':')) {
@@ -132,7 +143,8 @@ fn parse_host(host: &str, scheme: &str) -> Result<Vec<u8>, String> {
     decode(host)
 }
 
-fn decode(text: &str) -> Result<Vec<u8>, String> {
+/// `url.PathUnescape`.
+pub fn decode(text: &str) -> Result<Vec<u8>, String> {
     let is_escape = |after: &str| after.get(..2).is_some_and(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()));
     if !text.split('%').skip(1).all(is_escape) {
         return Err("a `%` is not followed by two hexadecimal digits".into());

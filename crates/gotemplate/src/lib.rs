@@ -14,6 +14,7 @@ mod function;
 pub mod json;
 pub mod sprig;
 mod syntax;
+pub mod toml;
 mod value;
 
 pub use eval::{Host, Machine, TemplateSet};

@@ -7,7 +7,7 @@ use base::{Budget, Diagnostic, Source, Span};
 use k8s::Identity;
 use sha2::{Digest, Sha256};
 
-use crate::World;
+use crate::{RelPath, World};
 
 pub struct Context<'a> {
     pub world: &'a Arc<dyn World>,
@@ -24,6 +24,8 @@ pub struct Context<'a> {
 #[derive(Clone)]
 pub enum Values {
     File(Source),
+    /// A folder of the root, which only some stages take.
+    Folder(RelPath),
     Assignment(Assignment),
 }
 

@@ -5,6 +5,7 @@
 
 mod context;
 mod facts;
+mod inline;
 mod path;
 mod tree;
 mod world;
@@ -14,6 +15,7 @@ use bytes::Bytes;
 
 pub use context::{Assignment, Context, Key, Seeds, Setting, Values};
 pub use facts::{ApisField, ClusterFacts, VersionField};
+pub use inline::{Inline, data_files};
 pub use path::RelPath;
 pub use tree::{Entry, File, Tree};
 pub use world::{Missing, World};

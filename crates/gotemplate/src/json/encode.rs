@@ -4,12 +4,18 @@ use base::{Result, check_bytes};
 
 use crate::{Data, Value, Walk};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Layout {
-    Compact,
-    /// Compact, and with `<`, `>` and `&` as they are.
-    Raw,
-    Indented,
+#[derive(Clone, Copy)]
+pub struct Layout {
+    /// With none, all is on one line.
+    pub indent: usize,
+    /// Whether `<`, `>` and `&` are escaped.
+    pub escapes_html: bool,
+}
+
+impl Layout {
+    pub const COMPACT: Self = Self { indent: 0, escapes_html: true };
+    pub const RAW: Self = Self { indent: 0, escapes_html: false };
+    pub const INDENTED: Self = Self { indent: 2, escapes_html: true };
 }
 
 /// `None` where Go fails, which is for NaN and the infinities; most callers turn that into `""`.
@@ -45,7 +51,7 @@ impl Encoder {
     }
 
     fn string(&mut self, text: &[u8]) {
-        go::json::write_string(&mut self.out, text, self.layout != Layout::Raw);
+        go::json::write_string(&mut self.out, text, self.layout.escapes_html);
     }
 
     fn collection<'a>(
@@ -65,7 +71,7 @@ impl Encoder {
                 self.new_line(depth + 1);
                 if let Some(key) = key {
                     self.string(key);
-                    self.out.extend_from_slice(if self.layout == Layout::Indented { b": " } else { b":" });
+                    self.out.extend_from_slice(if self.layout.indent > 0 { b": " } else { b":" });
                 }
                 self.value(value, depth + 1, walk)
             })
@@ -78,9 +84,9 @@ impl Encoder {
     }
 
     fn new_line(&mut self, depth: usize) {
-        if self.layout == Layout::Indented {
+        if self.layout.indent > 0 {
             self.out.push(b'\n');
-            self.out.resize(self.out.len() + 2 * depth, b' ');
+            self.out.resize(self.out.len() + self.layout.indent * depth, b' ');
         }
     }
 }

@@ -18,11 +18,11 @@ pub fn register(library: &mut Library) {
     library.add("sha512sum", |text: Text| HEXLOWER.encode(&sha2::Sha512::digest(&*text)));
     library.add("adler32sum", |text: Text| adler2::adler32_slice(&text).to_string());
 
-    library.add("toJson", |value: Value| json::encode(&value, Layout::Compact).map(Option::unwrap_or_default));
-    library.add("toPrettyJson", |value: Value| json::encode(&value, Layout::Indented).map(Option::unwrap_or_default));
-    library.add("mustToJson", |value: Value| must_encode(&value, Layout::Compact));
-    library.add("mustToPrettyJson", |value: Value| must_encode(&value, Layout::Indented));
-    library.add("toRawJson mustToRawJson", |value: Value| must_encode(&value, Layout::Raw));
+    library.add("toJson", |value: Value| json::encode(&value, Layout::COMPACT).map(Option::unwrap_or_default));
+    library.add("toPrettyJson", |value: Value| json::encode(&value, Layout::INDENTED).map(Option::unwrap_or_default));
+    library.add("mustToJson", |value: Value| must_encode(&value, Layout::COMPACT));
+    library.add("mustToPrettyJson", |value: Value| must_encode(&value, Layout::INDENTED));
+    library.add("toRawJson mustToRawJson", |value: Value| must_encode(&value, Layout::RAW));
     library.add("fromJson", |text: Text| json::decode(&text).unwrap_or_default());
     library.add("mustFromJson", |text: Text| -> Result<Value> {
         Ok(json::decode(&text).map_err(|cause| format!("invalid JSON: {cause}"))?)

@@ -36,6 +36,7 @@ fn join_url(parts: Map) -> Result<String> {
         Some(other) => bail!("the URL's `{key}` must be a string, but it is {}", other.describe()),
     };
     let url = Url {
+        written_path: None,
         scheme: part("scheme")?.to_string(),
         opaque: part("opaque")?.to_string(),
         userinfo: go::url::normalize_userinfo(&part("userinfo")?.lossy())?,

@@ -1,6 +1,6 @@
 //! Slices and maps. Both are shared by reference, as in Go.
 
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::{Ref, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -60,17 +60,9 @@ impl<T: Default> Shared<T> {
     }
 }
 
-/// A loop can nest values deeper than the stack can follow. What lies that deep is leaked instead.
 impl<T: Default> Drop for Shared<T> {
     fn drop(&mut self) {
-        thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
-        let (content, depth) = (self.content.take(), DEPTH.get());
-        if depth > super::walk::MAX_DEPTH {
-            return std::mem::forget(content);
-        }
-        DEPTH.set(depth + 1);
-        drop(content);
-        DEPTH.set(depth);
+        base::drop_or_leak(self.content.take());
     }
 }
 

@@ -5,7 +5,7 @@ use base::{Diagnostic, Result, check_items};
 
 use super::{List, Map, Value};
 
-pub(super) const MAX_DEPTH: usize = 2000;
+const MAX_DEPTH: usize = 2000;
 
 #[derive(Default)]
 pub struct Walk {

@@ -84,8 +84,23 @@ impl<'p> Writer<'p> {
         self.out.push(':');
     }
 
+    /// Like [`Self::key`], for a key of any type.
+    pub fn typed_key(&mut self, key: &Scalar) {
+        if let Scalar::Str(text) = key {
+            return self.key(text);
+        }
+        let indent = self.next_entry();
+        self.spell(key, indent);
+        self.out.push(':');
+        self.place = Place::AfterKey;
+    }
+
     pub fn scalar(&mut self, scalar: &Scalar) {
         let indent = self.begin_scalar();
+        self.spell(scalar, indent);
+    }
+
+    fn spell(&mut self, scalar: &Scalar, indent: usize) {
         match scalar {
             Scalar::Null => self.out.push_str("null"),
             Scalar::Bool(truth) => self.out.push_str(if *truth { "true" } else { "false" }),

@@ -4,7 +4,6 @@
 //! Charts do print that by accident, so the usual errors have Go's words.
 
 use base::{Diagnostic, Origins, Result, Source};
-use go::time::{Time, Zone};
 use gotemplate::{Library, List, ListType, Map, MapType, Text, Value};
 use yaml::parser::{self, Problem};
 
@@ -88,32 +87,5 @@ fn in_go_words(error: parser::Error) -> String {
 }
 
 fn parse_toml(text: &Text) -> Parsed {
-    let text = text.lossy();
-    let table = text.parse::<toml::Table>().map_err(|error| format!("toml: {}", error.message()))?;
-    Ok(from_toml(toml::Value::Table(table)))
-}
-
-fn from_toml(value: toml::Value) -> Value {
-    match value {
-        toml::Value::String(text) => text.into(),
-        toml::Value::Integer(number) => Value::int64(number),
-        toml::Value::Float(number) => number.into(),
-        toml::Value::Boolean(truth) => truth.into(),
-        toml::Value::Datetime(moment) => {
-            let layouts = ["2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05", "2006-01-02", "15:04:05"];
-            let time = layouts.iter().find_map(|layout| go::layout::parse(layout, &moment.to_string(), &Zone::UTC));
-            gotemplate::sprig::time_value(time.unwrap_or_else(Time::zero))
-        }
-        toml::Value::Array(items) => {
-            let go_type = if !items.is_empty() && items.iter().all(toml::Value::is_table) {
-                ListType::Maps
-            } else {
-                ListType::Any
-            };
-            List::new(go_type, items.into_iter().map(from_toml).collect()).into()
-        }
-        toml::Value::Table(entries) => {
-            entries.into_iter().map(|(key, value)| (key, from_toml(value))).collect::<Map>().into()
-        }
-    }
+    gotemplate::toml::decode(&text.lossy())
 }

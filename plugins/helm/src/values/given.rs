@@ -10,6 +10,7 @@ pub fn merge_given(cx: &Context) -> Result<Map> {
     for values in &cx.values {
         match values {
             Values::File(file) => super::merge_file(&merged, &super::parse_file(file)?, cx.recording)?,
+            Values::Folder(path) => return Err(format!("`{path}` is a folder, not a values file").into()),
             Values::Assignment(set) => drop(assign(Some(merged.clone().into()), &set.path, &set.value).at(&set.span)?),
         }
     }
@@ -57,6 +58,7 @@ pub fn find_origin(path: &[String], cx: &Context, defaults: &[(usize, &[Document
     let in_file = |documents: &[Document], path| documents.iter().rev().find_map(|document| find(&document.root, path));
     let given = cx.values.iter().rev().find_map(|values| match values {
         Values::File(file) => in_file(&super::parse_file(file).ok()?, path),
+        Values::Folder(_) => None,
         Values::Assignment(set) => {
             let agrees = |(key, step): (&Key, &String)| match key {
                 Key::Name(name) => name == step,

@@ -1,0 +1,4 @@
+#@data/values-schema
+---
+#@schema/validation min=64
+memoryMiB: 256

@@ -1,0 +1,126 @@
+//! The `ytt` stage, which follows ytt 0.49.
+//!
+//! [`files`] says what each input is, [`template`] compiles it, and [`host`] runs it. A [`library`]
+//! puts these in order with its [`values`] and [`overlay`]s. All of them work on [`data`].
+
+mod data;
+mod files;
+mod host;
+mod library;
+mod modules;
+mod overlay;
+mod private;
+mod template;
+mod values;
+
+use base::{At, Result, bail};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use stage::{Context, Entry, File, FileSet, Inline, Part, RelPath, Role, Stage, Tree, Values};
+use starlark::Thread;
+use yaml::{Node, Spanned};
+
+use files::{Content, Input, Language};
+use library::Library;
+use template::Dialect;
+use values::{Layer, Layers};
+
+/// What ytt calls its standard input.
+const STREAM_NAME: &str = "stdin.yml";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Ytt {
+    paths: Vec<Spanned<String>>,
+    inline: Inline,
+    file_marks: Vec<Spanned<String>>,
+    ignore_unknown_comments: bool,
+    strict: bool,
+    /// The pipeline reads it.
+    #[serde(rename = "valuesFrom")]
+    _values_from: IgnoredAny,
+}
+
+impl Ytt {
+    pub fn from_app(fields: &Node) -> Result<Self> {
+        yaml::from_node(fields)
+    }
+
+    fn inputs(&self, files: &FileSet, cx: &Context) -> Result<Vec<Input>> {
+        let mut inputs = Vec::new();
+        if self.paths.is_empty() {
+            inputs = inputs_at(if files.stream.is_some() { "-" } else { "." }, files)?;
+        }
+        for path in &self.paths {
+            inputs.extend(inputs_at(path, files).at(&path.span)?);
+        }
+        if let Some(second) = self.paths.iter().filter(|path| path.value == "-").nth(1) {
+            return Err("`-` can be named only once").at(&second.span);
+        }
+        let mut inline = Tree::default();
+        self.inline
+            .files(&RelPath::default(), &**cx.world, cx.owner)?
+            .into_iter()
+            .for_each(|(path, file)| inline.insert(path, file));
+        inputs.extend(folder_inputs(&inline, &RelPath::default())?);
+        files::apply_marks(&mut inputs, &self.file_marks)?;
+        Ok(inputs)
+    }
+
+    fn given_values(&self, root: &Tree, cx: &Context) -> Result<Layers> {
+        let mut values = Vec::new();
+        for given in &cx.values {
+            match given {
+                Values::File(source) => values.extend(Layer::from_file(source, self.strict)?),
+                Values::Assignment(assignment) => values.push(Layer::from_assignment(assignment)?),
+                Values::Folder(folder) => {
+                    for input in folder_inputs(root, folder)?.iter().filter(|input| input.language == Language::Yaml) {
+                        values.extend(Layer::from_file(&input.source()?, self.strict)?);
+                    }
+                }
+            }
+        }
+        Ok(Layers { schemas: Vec::new(), values })
+    }
+}
+
+impl Stage for Ytt {
+    fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
+        let library = Library {
+            inputs: self.inputs(&files, cx)?.into(),
+            root: String::new(),
+            dialect: Dialect {
+                ignores_unknown_comments: self.ignore_unknown_comments,
+                overrides_keys: false,
+                is_strict: self.strict,
+            },
+            validates: true,
+            given: self.given_values(&files.root, cx)?,
+        };
+        let documents = library.evaluate(&Thread::new(cx.budget))?.documents;
+        let (text, origins) =
+            data::write_documents(documents.iter().filter(|document| !document.value.is_empty()), cx.recording)?;
+        Ok(FileSet { stream: Some(vec![Part { role: Role::Manifest, text: text.into(), origins }]), ..files })
+    }
+}
+
+fn inputs_at(path: &str, files: &FileSet) -> Result<Vec<Input>> {
+    if path == "-" {
+        let stream = files.stream_text().ok_or("`-` is the output of the stage before, and there is none")?;
+        return Ok(vec![Input::new(STREAM_NAME.into(), Content::Stream(stream))]);
+    }
+    let path = RelPath::new(path)?;
+    match files.root.entry(&path)? {
+        Some(Entry::File(file)) => {
+            Ok(vec![Input::new(path.as_str().rsplit('/').next().unwrap_or_default().into(), Content::File(file))])
+        }
+        Some(Entry::Folder) => folder_inputs(&files.root, &path),
+        None => bail!("there is no file or folder `{}`", files.root.name_of(&path)),
+    }
+}
+
+fn folder_inputs(tree: &Tree, folder: &RelPath) -> Result<Vec<Input>> {
+    let mut found: Vec<(String, File)> = tree.walk(folder, &|_, _| false)?;
+    found.sort_by(|(a, _), (b, _)| a.cmp(b));
+    Ok(found.into_iter().map(|(path, file)| Input::new(path, Content::File(file))).collect())
+}

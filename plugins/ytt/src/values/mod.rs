@@ -1,0 +1,173 @@
+//! Data values: documents that are laid over each other, under a schema if there is one.
+
+mod schema;
+mod validation;
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use base::{At, Result, Source, bail};
+use stage::{Assignment, Key, Setting};
+use starlark::Thread;
+
+use crate::data::{Data, Item, Shape, read_documents};
+use crate::overlay::{Overlay, strip_annotations};
+use schema::Schema;
+
+/// A document of values, or of a schema, on its way to a library.
+#[derive(Clone, Default)]
+pub struct Layer {
+    pub document: Item,
+    /// Merged as plain YAML: it may add keys, and it replaces arrays.
+    pub is_plain: bool,
+    /// The private libraries that it has yet to pass through, each by path and alias.
+    route: Vec<(String, String)>,
+    /// Whether it applies after what `with_data_values` gave.
+    pub is_late: bool,
+    is_used: Rc<Cell<bool>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Layers {
+    pub schemas: Vec<Layer>,
+    pub values: Vec<Layer>,
+}
+
+impl Layer {
+    pub fn new(document: Item, is_plain: bool) -> Self {
+        Self { document, is_plain, ..Self::default() }
+    }
+
+    /// A document that has the annotation `name`.
+    pub fn annotated(document: Item, name: &str) -> Result<Self> {
+        let mut layer = Self::new(document.clone(), false);
+        if let Some(reference) = document.annotation("library/ref") {
+            layer.route = reference
+                .args
+                .clone()
+                .exactly()
+                .and_then(|[route]| read_route(&route.as_text()?))
+                .map_err(|error| reference.blame(error))?;
+        }
+        if let Some(annotation) = document.annotation(name)
+            && let [Some(is_late)] = annotation.options(["after_library_module"])?
+        {
+            layer.is_late = is_late.as_bool().at(&annotation.span)?;
+            if layer.route.is_empty() {
+                return Err(annotation.blame("`after_library_module` needs a @library/ref"));
+            }
+        }
+        Ok(layer)
+    }
+
+    pub fn from_file(source: &Source, is_strict: bool) -> Result<Vec<Self>> {
+        if memchr::memmem::find(source.bytes(), b"#@").is_some() {
+            let comments = crate::template::comments(source, &yaml::parse(source)?);
+            if let Some(annotation) = comments.iter().find(|comment| comment.bytes().starts_with(b"#@")) {
+                return Err("a values file must be plain YAML; one with ytt annotations belongs in `paths`")
+                    .at(annotation);
+            }
+        }
+        let documents = read_documents(source, is_strict)?.into_iter().filter(|document| !document.value.is_null());
+        Ok(documents.map(|document| Self::new(document, true)).collect())
+    }
+
+    pub fn from_assignment(Assignment { path, value, span }: &Assignment) -> Result<Self> {
+        fn data(setting: &Setting) -> Data {
+            match setting {
+                Setting::Null => Data::Null,
+                Setting::Bool(truth) => Data::Bool(*truth),
+                Setting::Int(number) => Data::Int((*number).into()),
+                Setting::Str(text) => Data::text(text),
+                Setting::List(items) => Data::many(Shape::List, items.iter().map(data).map(Item::of).collect()),
+            }
+        }
+        let value = path.iter().try_rfold(data(value), |inner, key| match key {
+            Key::Name(name) => Ok(Data::many(
+                Shape::Map,
+                vec![Item { span: Some(span.clone()), ..Item::entry(Data::text(name), inner) }],
+            )),
+            Key::Index(_) => Err("ytt's values take a whole array, not one item: write KEY={a,b}").at(span),
+        })?;
+        Ok(Self::new(Item { span: Some(span.clone()), ..Item::of(value) }, true))
+    }
+
+    /// This layer as the library sees it, if that is next on its route.
+    pub fn handed_to(&self, path: &str, alias: &str) -> Option<Self> {
+        let fits = |wanted: &str, actual| wanted.is_empty() || wanted == actual;
+        let (_, rest) = self.route.split_first().filter(|(next, _)| fits(&next.0, path) && fits(&next.1, alias))?;
+        self.is_used.set(true);
+        Some(Self { route: rest.to_vec(), is_used: Rc::default(), ..self.clone() })
+    }
+}
+
+/// `@path~alias@inner`
+fn read_route(text: &str) -> Result<Vec<(String, String)>> {
+    let step = |step: &str| match step.split('~').collect::<Vec<_>>()[..] {
+        [path] if !path.is_empty() => Ok((path.into(), String::new())),
+        [path, alias] if !alias.is_empty() => Ok((path.into(), alias.into())),
+        _ => bail!("expected `@path`, `@~alias` or `@path~alias`"),
+    };
+    text.strip_prefix('@').ok_or("a library's name must begin with `@`")?.split('@').map(step).collect()
+}
+
+impl Layers {
+    /// The values, and the layers that are meant for libraries further in.
+    pub fn resolve(self, thread: &Thread, validates: bool) -> Result<(Data, Self)> {
+        let split = |layers: Vec<Layer>| layers.into_iter().partition::<Vec<_>, _>(|layer| layer.route.is_empty());
+        let ((own_schemas, schemas), (own_values, values)) = (split(self.schemas), split(self.values));
+        let described = own_schemas.iter().try_fold(None, |below, layer| lay(thread, below, layer).map(Some))?;
+        let schema = described.as_ref().map(Schema::of_document).transpose()?;
+        let mut merged = schema.as_ref().map(Schema::default_item);
+        for layer in &own_values {
+            let mut document = lay(thread, merged, layer)?;
+            schema
+                .iter()
+                .try_for_each(|schema| schema.complete(&mut document))
+                .map_err(|error| layer.document.blame(error))?;
+            merged = Some(document);
+        }
+        let mut document = merged.unwrap_or_else(|| Item::of(Data::many(Shape::Map, Vec::new())));
+        document.value = document.value.into_nodes();
+        if validates {
+            validation::run(thread, &document, schema.as_ref())?;
+        }
+        strip_annotations(&mut document.value);
+        Ok((document.value, Self { schemas, values }))
+    }
+
+    pub fn check_all_used(&self) -> Result<()> {
+        let Some(layer) = self.schemas.iter().chain(&self.values).find(|layer| !layer.is_used.get()) else {
+            return Ok(());
+        };
+        let step = |(path, alias): &(String, String)| {
+            if alias.is_empty() { format!("@{path}") } else { format!("@{path}~{alias}") }
+        };
+        let route: String = layer.route.iter().map(step).collect();
+        Err(layer.document.blame(format!("this document is for the library `{route}`, which nothing used")))
+    }
+}
+
+fn lay(thread: &Thread, below: Option<Item>, layer: &Layer) -> Result<Item> {
+    match below {
+        None => Ok(layer.document.clone()),
+        Some(mut below) if layer.is_plain => merge_plain(&mut below, &layer.document).map(|()| below),
+        Some(below) => Overlay::onto_document(thread, below, &layer.document),
+    }
+}
+
+fn merge_plain(below: &mut Item, above: &Item) -> Result<()> {
+    if above.value.shape() != Some(Shape::Map) || below.value.is_null() {
+        (below.value, below.span) = (above.value.clone(), above.span.clone());
+        return Ok(());
+    }
+    let misfit = |_| above.blame(format!("a map is given for `{}`, which is not a map", above.key.label()));
+    let entries = below.value.items_mut(Shape::Map).map_err(misfit)?;
+    for new in above.value.items() {
+        match entries.iter_mut().find(|old| old.key.equals(&new.key)) {
+            Some(old) => merge_plain(old, new)?,
+            None => entries.push(new.clone()),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! The App that `--chart` and `--ytt` stand for.
+
+use std::path::{Path, PathBuf};
+
+use base::{Result, Secrecy, Source};
+use k8s::Object;
+use serde_json::{Map, Value, json};
+use stage::ClusterFacts;
+
+/// The name that `helm template` gives when it is given none.
+const DEFAULT_NAME: &str = "release-name";
+const HELM: &str = "helmTemplate";
+
+pub struct ImpliedApp {
+    /// Its source: the working directory if all paths are inside it, and else the nearest folder that holds them.
+    pub root: PathBuf,
+    metadata: Value,
+    /// Names and fields. The first stage takes the values.
+    stages: Vec<(&'static str, Map<String, Value>)>,
+}
+
+impl ImpliedApp {
+    pub fn new(name: Option<&str>, namespace: &str, chart: Option<&Path>, ytt: &[PathBuf]) -> Result<Self> {
+        let paths: Vec<_> = chart.into_iter().chain(ytt.iter().map(PathBuf::as_path)).collect();
+        let mut roots = vec![PathBuf::from(".")];
+        for &path in &paths {
+            let noun = if chart == Some(path) { "the chart " } else { "" };
+            let real =
+                path.canonicalize().map_err(|error| format!("cannot read {noun}`{}`: {error}", path.display()))?;
+            roots.extend(path.ancestors().skip(1).chain(real.ancestors().skip(1)).map(Path::to_owned));
+        }
+        let inside = |root: &Path| paths.iter().map(|path| path_from(root, path)).collect::<Option<Vec<_>>>();
+        let found = roots.into_iter().find_map(|root| inside(&root).map(|paths| (root, paths)));
+        let (root, mut paths) = found.ok_or("the paths must be UTF-8, and lie in one folder")?;
+        let mut stages = Vec::new();
+        if chart.is_some() {
+            stages.push((HELM, Map::from_iter([("path".into(), std::mem::replace(&mut paths[0], "-".into()).into())])));
+        }
+        if !ytt.is_empty() {
+            stages.push(("ytt", Map::from_iter([("paths".into(), paths.into())])));
+        }
+        Ok(Self { root, metadata: json!({"name": name.unwrap_or(DEFAULT_NAME), "namespace": namespace}), stages })
+    }
+
+    pub fn add_facts(&mut self, facts: &ClusterFacts) {
+        let Some((HELM, fields)) = self.stages.first_mut() else { return };
+        fields.extend(
+            facts.kube_version.iter().map(|given| ("kubernetesVersion".into(), json!({"version": given.text}))),
+        );
+        let apis = facts.api_versions.iter().filter(|given| !given.is_empty());
+        fields.extend(apis.map(|given| ("kubernetesAPIs".into(), json!({"groupVersions": given}))));
+    }
+
+    /// False if one of them is outside the source, where an App cannot name it.
+    pub fn add_values(&mut self, files: &[PathBuf]) -> bool {
+        let entries: Option<Vec<_>> =
+            files.iter().map(|file| Some(json!({"path": path_from(&self.root, file)?}))).collect();
+        self.stages[0].1.extend(
+            entries.iter().filter(|entries| !entries.is_empty()).map(|entries| ("valuesFrom".into(), json!(entries))),
+        );
+        entries.is_some()
+    }
+
+    pub fn to_yaml(&self) -> String {
+        let stages: Vec<_> = self.stages.iter().map(|(name, fields)| json!({*name: fields})).collect();
+        let app = json!({
+            "apiVersion": "kappctrl.k14s.io/v1alpha1",
+            "kind": "App",
+            "metadata": self.metadata,
+            "spec": {"template": stages},
+        });
+        yaml::to_yaml(&app, &yaml::Preset::KUBERNETES)
+    }
+
+    pub fn objects(&self) -> Result<Vec<Object>> {
+        let root = yaml::parse_first(&Source::new("the App made by the flags", self.to_yaml(), Secrecy::Public))?;
+        root.into_iter().map(Object::read).collect()
+    }
+}
+
+/// With slashes, as an App has it. `None` if it lies outside.
+fn path_from(root: &Path, path: &Path) -> Option<String> {
+    let real = path.canonicalize().ok()?;
+    let names: Option<Vec<_>> =
+        real.strip_prefix(root.canonicalize().ok()?).ok()?.iter().map(|name| name.to_str()).collect();
+    Some(Some(names?.join("/")).filter(|path| !path.is_empty()).unwrap_or(".".into()))
+}

@@ -1,0 +1,53 @@
+//! ytt inputs that are endless, huge, or saved in odd ways.
+
+use crate::sandbox::{Run, Sandbox};
+
+fn render(template: impl AsRef<[u8]>, flags: &str) -> Run {
+    Sandbox::new().write("c/t.yml", template).render(format!("--ytt c {flags}").trim())
+}
+
+#[test]
+fn endless_recursion_is_refused() {
+    render("#@ def f():\na: #@ f()\n#@ end\n---\nb: #@ f()\n", "").assert_refused("nest more than");
+    let through_a_matcher = "#@ load('@ytt:overlay', 'overlay')\n#@ def right():\n\
+        #@overlay/match by=lambda *_: overlay.apply([1], right())\n- 1\n#@ end\n--- #@ overlay.apply([1], right())\n";
+    render(through_a_matcher, "").assert_refused("nest more than");
+}
+
+#[test]
+fn an_endless_loop_ends_at_its_line() {
+    render("a: 1\n#@ while True:\n#@ end\n", "--timeout 300ms").assert_refused("c/t.yml:2:");
+}
+
+#[test]
+fn a_timeout_cannot_be_caught() {
+    let template =
+        "#@ load('@ytt:assert', 'assert')\n#@ def spin():\n#@ while True:\n#@ end\n#@ end\na: #@ assert.try_to(spin)\n";
+    render(template, "--timeout 300ms").assert_refused("ran out of time");
+}
+
+#[test]
+fn fragments_that_nest_or_double_without_end() {
+    let grown = |body: &str| {
+        format!("#@ def wrap(x):\n{body}\n#@ end\n#@ x = 1\n#@ for _ in range(5000):\n#@ x = wrap(x)\n#@ end\n")
+    };
+    render(grown("a: #@ x"), "").assert_refused("nests more than 1000 deep");
+    render(grown("a: #@ x\nb: #@ x"), "").assert_refused("more than 10000000 items");
+}
+
+#[test]
+fn deep_syntax() {
+    render(format!("a: #@ {}1{}", "[".repeat(100_000), "]".repeat(100_000)), "").assert_refused("nests more than");
+    render(format!("a: #@ {}1", "1 + ".repeat(100_000)), "").assert_refused("nests more than");
+}
+
+#[test]
+fn each_way_of_saving() {
+    let template =
+        "#@ x = \"\"\"é\n#@ f\"\"\"\n#@ if/end x:\n#@yaml/text-templated-strings\na: |\n  (@= x @)\nb:\n-\n  c: #@ 1\n";
+    let utf16 = format!("\u{feff}{template}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [template.into(), template.replace('\n', "\r\n").into(), format!("\u{feff}{template}").into(), utf16] {
+        let saved: Vec<u8> = saved;
+        assert_eq!(render(saved, "").output(), "a: |\n  é\n  f\nb:\n- c: 1\n");
+    }
+}
