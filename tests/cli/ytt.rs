@@ -46,8 +46,8 @@ fn each_way_of_saving() {
     let template =
         "#@ x = \"\"\"é\n#@ f\"\"\"\n#@ if/end x:\n#@yaml/text-templated-strings\na: |\n  (@= x @)\nb:\n-\n  c: #@ 1\n";
     let utf16 = format!("\u{feff}{template}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for saved in [template.into(), template.replace('\n', "\r\n").into(), format!("\u{feff}{template}").into(), utf16] {
-        let saved: Vec<u8> = saved;
+    let [crlf, cr] = ["\r\n", "\r"].map(|line_end| template.replace('\n', line_end).into_bytes());
+    for saved in [template.into(), crlf, cr, format!("\u{feff}{template}").into(), utf16] {
         assert_eq!(render(saved, "").output(), "a: |\n  é\n  f\nb:\n- c: 1\n");
     }
 }

@@ -57,6 +57,11 @@ impl Ytt {
         if let Some(second) = self.paths.iter().filter(|path| path.value == "-").nth(1) {
             return Err("`-` can be named only once").at(&second.span);
         }
+        let has_stream_as_values =
+            cx.values.iter().any(|given| matches!(given, Values::File(file) if file.origins().is_some()));
+        if has_stream_as_values && inputs.iter().any(|input| matches!(input.content, Content::Stream(_))) {
+            bail!("the output of the stage before can be values or an input, but not both; name other `paths`");
+        }
         let mut inline = Tree::default();
         self.inline
             .files(&RelPath::default(), &**cx.world, cx.owner)?

@@ -27,7 +27,7 @@ pub fn of(source: &Source, documents: &[Document], comments: Vec<Span>, dialect:
         let span = document.marker.as_ref().unwrap_or(&document.root.span);
         list(&mut nodes, Shape::Documents, Data::Null, span, &document.root, dialect)?;
     }
-    let breaks: Vec<_> = memchr::memchr_iter(b'\n', source.bytes()).collect();
+    let breaks: Vec<_> = memchr::memchr2_iter(b'\n', b'\r', source.bytes()).collect();
     let line = |span: &Span| breaks.partition_point(|&at| at < span.range.start);
     let owners = nodes.iter().enumerate().filter(|(number, _)| !unmarked.contains(number));
     let mut owners: Vec<_> = owners.map(|(number, node)| (line(&node.span), number)).collect();
@@ -93,11 +93,14 @@ fn list(
 /// An item stands on the line of its `-`, `[` or `,`, which may be above its value. That mark comes after `from`.
 fn item_place(from: usize, item: &Span) -> Span {
     let (text, mut at) = (item.source.bytes(), from);
+    let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
     while at < item.range.start {
         at = match text[at] {
-            b'-' | b'[' | b',' if text[at..item.range.start].contains(&b'\n') => return item.source.span(at..at + 1),
+            b'-' | b'[' | b',' if text[at..item.range.start].iter().any(is_break) => {
+                return item.source.span(at..at + 1);
+            }
             b'-' | b'[' | b',' => break,
-            b'#' => item.source.line_end(at),
+            b'#' => at + text[at..].iter().take_while(|byte| !is_break(byte)).count(),
             b'&' | b'!' => at + text[at..].iter().take_while(|byte| !byte.is_ascii_whitespace()).count(),
             _ => at + 1,
         };
