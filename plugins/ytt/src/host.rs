@@ -141,6 +141,12 @@ impl Place {
         } else {
             (root, (folder, rest)) = (self.root.clone(), self.split(path));
         }
+        let file = self.file(folder, rest, path)?;
+        Ok((Self { scope: self.scope.clone(), root: root.clone(), folder: file.folder().into() }, file))
+    }
+
+    /// `path` is how the template wrote it.
+    fn file(&self, folder: &str, rest: &str, path: &str) -> Result<&Input> {
         let visible = || self.scope.inputs.iter().filter_map(|input| Some((input.path_from(folder)?, input)));
         let (_, file) = visible().find(|(known, _)| *known == rest).ok_or_else(|| {
             let upwards = rest
@@ -149,24 +155,30 @@ impl Place {
             let help = upwards.or_else(|| did_you_mean(rest, visible().map(|(known, _)| known)));
             Diagnostic::new(format!("there is no file `{path}` among the inputs")).with_optional_help(help)
         })?;
-        Ok((Self { scope: self.scope.clone(), root: root.clone(), folder: file.folder().into() }, file))
+        Ok(file)
     }
 
     fn data_module(self) -> Module {
         let (reader, module) = (self.clone(), Module::new("data").with_value("values", self.scope.values.to_struct()));
-        module.with_unary("read", move |path| reader.find(&path.as_text()?)?.1.bytes()).with("list", move |_, args| {
-            let ([], [path]) = args.split()?;
-            let path = path.map_or(Ok(String::new()), |path| path.as_text().map(String::from))?;
-            let ((folder, inner), slash) = (self.split(&path), if path.starts_with('/') { "/" } else { "" });
-            let folder =
-                if inner.is_empty() { folder.into() } else { format!("{folder}{}/", inner.trim_end_matches('/')) };
-            let paths: Vec<_> = self.scope.inputs.iter().filter_map(|input| input.path_from(&folder)).collect();
-            if paths.is_empty() && !inner.is_empty() {
-                bail!("there is no folder `{path}` among the inputs");
-            }
-            let listed = files_first(&paths, 0).into_iter().map(|known| format!("{slash}{known}"));
-            Ok(Value::list(listed))
-        })
+        module
+            .with_unary("read", move |path| {
+                let path = path.as_text()?;
+                let (folder, rest) = reader.split(&path);
+                reader.file(folder, rest, &path)?.bytes()
+            })
+            .with("list", move |_, args| {
+                let ([], [path]) = args.split()?;
+                let path = path.map_or(Ok(String::new()), |path| path.as_text().map(String::from))?;
+                let ((folder, inner), slash) = (self.split(&path), if path.starts_with('/') { "/" } else { "" });
+                let folder =
+                    if inner.is_empty() { folder.into() } else { format!("{folder}{}/", inner.trim_end_matches('/')) };
+                let paths: Vec<_> = self.scope.inputs.iter().filter_map(|input| input.path_from(&folder)).collect();
+                if paths.is_empty() && !inner.is_empty() {
+                    bail!("there is no folder `{path}` among the inputs");
+                }
+                let listed = files_first(&paths, 0).into_iter().map(|known| format!("{slash}{known}"));
+                Ok(Value::list(listed))
+            })
     }
 }
 

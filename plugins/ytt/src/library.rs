@@ -49,7 +49,7 @@ impl Library {
     }
 
     fn holds(&self, file: &Input, annotation: &str) -> Result<bool> {
-        if file.language != Language::Yaml {
+        if file.language != Language::Yaml || !file.is_for_output() {
             return Ok(false);
         }
         let compiled = file.compiled(self.dialect)?;
@@ -91,41 +91,47 @@ impl Library {
 
     pub fn evaluate(&self, thread: &Thread) -> Result<Evaluated<'_>> {
         let (values, for_libraries) = self.values(thread)?;
-        let (scope, mut documents, mut modules) = (self.scope(values, for_libraries), Vec::new(), Vec::new());
-        let mut yaml_files = 0;
+        let (scope, mut files, mut modules) = (self.scope(values, for_libraries), Vec::new(), Vec::new());
         for file in self.files() {
             if self.holds(file, SCHEMA)? || self.holds(file, VALUES)? {
                 continue;
             } else if file.is_for_output() {
-                let key = if yaml_files > 0 { overlay::AFTER_FIRST_FILE } else { Data::Null };
-                documents.extend(
-                    evaluate(thread, &scope, &self.root, file)?
-                        .0
-                        .into_iter()
-                        .map(|document| Item { key: key.clone(), ..document }),
-                );
-                yaml_files += usize::from(file.language == Language::Yaml);
+                files.push(evaluate(thread, &scope, &self.root, file)?.0);
             } else if file.is_module() {
                 modules.push((file, evaluate(thread, &scope, &self.root, file)?.1));
             }
         }
         scope.for_libraries.check_all_used()?;
-        let (mut overlays, mut documents): (Vec<_>, Vec<_>) =
-            documents.into_iter().partition(|document| document.annotation(overlay::MATCH).is_some());
-        documents.retain(|document| !document.value.is_empty());
-        let has_overlays = !overlays.is_empty();
-        for document in documents.iter_mut().chain(&mut overlays).filter(|_| has_overlays) {
-            document.value = std::mem::take(&mut document.value).into_nodes();
-        }
-        for mut right in overlays {
-            // What it appends goes to the last file.
-            right.key = if yaml_files > 1 { overlay::AFTER_FIRST_FILE } else { Data::Null };
-            Overlay::new(thread).onto_documents(&mut documents, &right)?;
-        }
-        documents.iter_mut().for_each(|document| document.key = Data::Null);
-        if has_overlays {
-            documents.iter_mut().for_each(overlay::strip_item);
-        }
-        Ok(Evaluated { documents, modules })
+        Ok(Evaluated { documents: apply_overlays(thread, files)?, modules })
     }
+}
+
+/// Lays the overlays among the files' documents over the rest.
+fn apply_overlays(thread: &Thread, mut files: Vec<Vec<Item>>) -> Result<Vec<Item>> {
+    let mut overlays = Vec::new();
+    for documents in &mut files {
+        overlays.extend(documents.extract_if(.., |document| document.annotation(overlay::MATCH).is_some()));
+        documents.retain(|document| !document.value.is_empty());
+    }
+    if overlays.is_empty() {
+        return Ok(files.into_iter().flatten().collect());
+    }
+    files.retain(|documents| !documents.is_empty());
+    let in_file = |number: usize, document: Item| {
+        let key = if number > 0 { overlay::AFTER_FIRST_FILE } else { Data::Null };
+        Item { key, value: document.value.into_nodes(), ..document }
+    };
+    let (last, mut all) = (files.len().saturating_sub(1), Vec::new());
+    for (number, documents) in files.into_iter().enumerate() {
+        all.extend(documents.into_iter().map(|document| in_file(number, document)));
+    }
+    for right in overlays {
+        // What it appends goes to the last file.
+        Overlay::new(thread).onto_documents(&mut all, &in_file(last, right))?;
+    }
+    for document in &mut all {
+        document.key = Data::Null;
+        overlay::strip_item(document);
+    }
+    Ok(all)
 }

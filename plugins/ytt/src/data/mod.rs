@@ -207,11 +207,9 @@ impl Item {
 }
 
 impl Annotation {
-    /// Its arguments, all of which must have names.
+    /// Its named arguments. ytt ignores the others.
     pub fn options<const N: usize>(&self, names: [&str; N]) -> Result<[Option<starlark::Value>; N], Diagnostic> {
-        let mut args = self.args.clone();
-        let found = args.options(names).map_err(|error| self.blame(error))?;
-        if args.positional.is_empty() { Ok(found) } else { Err(self.blame("its arguments need names")) }
+        self.args.clone().options(names).map_err(|error| self.blame(error))
     }
 
     pub fn blame(&self, error: impl Into<Diagnostic>) -> Diagnostic {

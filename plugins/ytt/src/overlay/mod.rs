@@ -44,10 +44,13 @@ impl<'a> Overlay<'a> {
         let Some(shape) = right.shape() else { return Ok(()) };
         let siblings =
             left.items_mut(shape).map_err(|error| error.prefixed("the overlay does not fit what it is laid on"))?;
-        right
-            .items()
-            .iter()
-            .try_for_each(|item| self.item(siblings, shape, item, defaults).map_err(|error| item.blame(error)))
+        for item in right.items() {
+            self.item(siblings, shape, item, defaults).map_err(|error| item.blame(error))?;
+            if shape == Shape::Map && siblings.iter().filter(|sibling| sibling.key.equals(&item.key)).count() > 1 {
+                return Err(item.blame(format!("this would give the map the key `{}` twice", item.key.label())));
+            }
+        }
+        Ok(())
     }
 
     fn item(&self, left: &mut Vec<Item>, shape: Shape, right: &Item, defaults: &Expectation) -> Result<()> {

@@ -70,9 +70,8 @@ impl Builder {
     /// `template.replace`: the last node gives way to the content of `data`.
     pub fn replace(&mut self, data: Data) -> Result<Value> {
         let current = self.current()?;
-        if data.shape() != Some(current.parent)
-            && (current.parent, data.shape()) != (Shape::Documents, Some(Shape::List))
-        {
+        let is_list = matches!(&data, Data::Many(new) if new.is_plain && new.shape == Shape::List);
+        if data.shape() != Some(current.parent) && !(current.parent == Shape::Documents && is_list) {
             return Err(data.expected(current.parent.noun()));
         }
         current.replacement = Some(data);
