@@ -71,10 +71,7 @@ pub fn resolve(sources: &[ValuesSource], files: &FileSet, world: &dyn World, own
 
 fn read_path(path: &str, files: &FileSet) -> Result<Values> {
     if path == "-" {
-        return files
-            .stream_text()
-            .map(Values::File)
-            .ok_or_else(|| "`-` is the output of the stage before, and there is none".into());
+        return files.named_stream().map(Values::File);
     }
     let path = RelPath::new(path)?;
     let name = files.root.name_of(&path);

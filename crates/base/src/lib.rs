@@ -3,6 +3,7 @@
 //! This crate knows nothing of Kubernetes or of stages, so that the language crates can use it.
 
 mod budget;
+mod conversions;
 mod diagnostic;
 mod origins;
 mod source;

@@ -122,6 +122,11 @@ impl Span {
     pub fn origin(&self) -> Option<Origin> {
         self.source.origins()?.of(self.range.clone())
     }
+
+    /// The place that wrote it, if that is known, and else itself.
+    pub fn traced(self) -> Self {
+        self.origin().map_or(self, |origin| origin.span)
+    }
 }
 
 impl PartialEq for Span {

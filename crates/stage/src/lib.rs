@@ -51,6 +51,11 @@ pub enum Role {
 }
 
 impl FileSet {
+    /// The stream, for a path that names it.
+    pub fn named_stream(&self) -> Result<Source> {
+        Ok(self.stream_text().ok_or("`-` is the output of the stage before, and there is none")?)
+    }
+
     /// The stream's parts, joined. An error in it is traced to the template that wrote it.
     pub fn stream_text(&self) -> Option<Source> {
         let parts = self.stream.as_ref()?;

@@ -111,8 +111,7 @@ impl Stage for Ytt {
 
 fn inputs_at(path: &str, files: &FileSet) -> Result<Vec<Input>> {
     if path == "-" {
-        let stream = files.stream_text().ok_or("`-` is the output of the stage before, and there is none")?;
-        return Ok(vec![Input::new(STREAM_NAME.into(), Content::Stream(stream))]);
+        return Ok(vec![Input::new(STREAM_NAME.into(), Content::Stream(files.named_stream()?))]);
     }
     let path = RelPath::new(path)?;
     match files.root.entry(&path)? {

@@ -30,17 +30,17 @@ pub fn module(outer: Rc<Scope>, folder: String) -> Module {
             "strict",
             "dangerous_data_values_disable_validation",
         ])?;
-        let flag = |given: Option<Value>, inherited| given.map_or(Ok(inherited), |flag| flag.as_bool());
         let dialect = Dialect {
-            ignores_unknown_comments: flag(comments, outer.dialect.ignores_unknown_comments)?,
-            overrides_keys: flag(overrides, outer.dialect.overrides_keys)?,
-            is_strict: flag(strict, outer.dialect.is_strict)?,
+            ignores_unknown_comments: Value::flag(comments, outer.dialect.ignores_unknown_comments)?,
+            overrides_keys: Value::flag(overrides, outer.dialect.overrides_keys)?,
+            is_strict: Value::flag(strict, outer.dialect.is_strict)?,
         };
         let path = args.exactly::<1>()?[0].as_text()?.into_owned();
         if path.starts_with('@') {
             bail!("name the library without `@`");
         }
-        let (root, validates) = (outer.private_library(&folder, &path)?, outer.validates && !flag(unchecked, false)?);
+        let (root, validates) =
+            (outer.private_library(&folder, &path)?, outer.validates && !Value::flag(unchecked, false)?);
         let library = Library { inputs: outer.inputs.clone(), root, dialect, validates, given: Layers::default() };
         let alias = alias.map_or(Ok(String::new()), |alias| alias.as_text().map(Into::into))?;
         Ok(Instance { outer: outer.clone(), path, alias, library }.into_value())
@@ -55,7 +55,7 @@ impl Instance {
             ("with_data_values", |instance, _, mut args| {
                 let [is_plain] = args.options(["plain"])?;
                 let mut changed = instance.clone();
-                changed.library.given.values.push(layer(args, is_plain.map_or(Ok(false), |flag| flag.as_bool())?)?);
+                changed.library.given.values.push(layer(args, Value::flag(is_plain, false)?)?);
                 Ok(changed.into_value())
             }),
             ("with_data_values_schema", |instance, _, args| {

@@ -11,7 +11,6 @@ pub use syntax::Translation;
 #[derive(Debug)]
 pub struct Regexp {
     regex: Regex,
-
     names: Vec<Option<String>>,
 }
 

@@ -193,18 +193,8 @@ impl Value {
     }
 }
 
-macro_rules! value_from {
-    ($($source:ty => |$name:ident| $value:expr),* $(,)?) => {$(
-        impl From<$source> for Value {
-            #[inline]
-            fn from($name: $source) -> Self {
-                $value
-            }
-        }
-    )*};
-}
-
-value_from! {
+base::impl_from! {
+    for Value:
     bool => |truth| Self::Bool(truth),
     f64 => |number| Self::Float(number),
     Text => |text| Self::Str(text),

@@ -161,8 +161,7 @@ fn extreme(thread: &Thread, mut args: Args, wanted: Ordering) -> Result<Value> {
 
 fn sorted(thread: &Thread, args: Args) -> Result<Value> {
     let [items, key, reverse] = args.either_way(["iterable", "key", "reverse"])?;
-    let wanted =
-        if reverse.map_or(Ok(false), |reverse| reverse.as_bool())? { Ordering::Greater } else { Ordering::Less };
+    let wanted = if Value::flag(reverse, false)? { Ordering::Greater } else { Ordering::Less };
     let items = keyed(thread, items.ok_or("expected something to sort")?.elements()?, key)?;
     Ok(Value::list(merge_sort(items, wanted)?.into_iter().map(|(_, item)| item)))
 }

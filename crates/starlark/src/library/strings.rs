@@ -61,7 +61,7 @@ pub fn call(text: &[u8], name: &str, args: Args) -> Result<Value> {
         }
         "splitlines" => {
             let ([], [keeps_ends]) = args.split()?;
-            let keeps_ends = keeps_ends.map_or(Ok(false), |keeps| keeps.as_bool())?;
+            let keeps_ends = Value::flag(keeps_ends, false)?;
             Ok(Value::list(
                 text.lines_with_terminator()
                     .map(|line| line.strip_suffix(b"\n").filter(|_| !keeps_ends).unwrap_or(line)),

@@ -44,7 +44,7 @@ impl Program {
     /// If `source` is generated, errors point at where its code came from.
     pub fn parse(source: &Source) -> Result<Self> {
         let tokens = scanner::scan(source.bytes())
-            .map_err(|(message, range)| Diagnostic::new(message).at(locate(source, range)))?;
+            .map_err(|(message, range)| Diagnostic::new(message).at(source.span(range).traced()))?;
         let mut parser =
             Parser { source, tokens, next: 0, scopes: Scopes::of_module(), loaded: Vec::new(), nesting: 0, loops: 0 };
         let body = parser.statements()?;
@@ -54,23 +54,18 @@ impl Program {
                 .with_help("a one-line `if x: y` takes no `end`"));
         }
         let names = parser.scopes.resolve().map_err(|(name, range, help)| {
-            Diagnostic::new(format!("`{name}` is not defined")).at(locate(source, range)).with_optional_help(help)
+            Diagnostic::new(format!("`{name}` is not defined")).at(source.span(range).traced()).with_optional_help(help)
         })?;
         Ok(Self { source: source.clone(), body, names, loaded: parser.loaded })
     }
 
     pub(crate) fn locate(&self, range: &Range<usize>) -> Span {
-        locate(&self.source, range.clone())
+        self.source.span(range.clone()).traced()
     }
 
     pub(crate) fn text(&self, range: &Range<usize>) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(&self.source.bytes()[range.clone()])
     }
-}
-
-fn locate(source: &Source, range: Range<usize>) -> Span {
-    let span = source.span(range);
-    span.origin().map_or(span, |origin| origin.span)
 }
 
 impl<'a> Parser<'a> {
@@ -112,7 +107,7 @@ impl<'a> Parser<'a> {
     }
 
     fn error_at(&self, message: impl Into<String>, range: Range<usize>) -> Diagnostic {
-        Diagnostic::new(message).at(locate(self.source, range))
+        Diagnostic::new(message).at(self.source.span(range).traced())
     }
 
     fn expected(&self, wanted: &str) -> Diagnostic {

@@ -204,6 +204,11 @@ impl Value {
         if let Self::Bool(truth) = self { Ok(*truth) } else { Err(self.expected("True or False")) }
     }
 
+    /// An optional argument that must be True or False.
+    pub fn flag(given: Option<Self>, default: bool) -> Result<bool> {
+        given.map_or(Ok(default), |flag| flag.as_bool())
+    }
+
     pub fn as_int(&self) -> Result<i64> {
         if let Self::Int(number) = self { Ok(*number) } else { Err(self.expected("an int of at most 64 bits")) }
     }
@@ -242,17 +247,8 @@ impl Value {
     }
 }
 
-macro_rules! value_from {
-    ($($source:ty => |$name:ident| $value:expr),* $(,)?) => {$(
-        impl From<$source> for Value {
-            fn from($name: $source) -> Self {
-                $value
-            }
-        }
-    )*};
-}
-
-value_from! {
+base::impl_from! {
+    for Value:
     bool => |truth| Self::Bool(truth),
     i64 => |number| Self::Int(number),
     usize => |number| Self::Int(number as i64),

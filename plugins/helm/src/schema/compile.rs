@@ -1,6 +1,7 @@
 //! Reads a values.schema.json into a validator.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use base::{Diagnostic, Result, Source};
 use go::url::Url;
@@ -84,10 +85,10 @@ fn validator(document: &Json, draft: Draft) -> Result<Validator> {
 }
 
 fn as_in_latest_draft(format: &'static str) -> impl Fn(&str) -> bool {
-    move |text| {
-        let validator = jsonschema::options().should_validate_formats(true).build(&json!({"format": format}));
-        validator.is_ok_and(|validator| validator.is_valid(&text.into()))
-    }
+    let validator = LazyLock::new(move || {
+        jsonschema::options().should_validate_formats(true).build(&json!({"format": format})).ok()
+    });
+    move |text| validator.as_ref().is_some_and(|validator| validator.is_valid(&text.into()))
 }
 
 fn is_hostname(text: &str) -> bool {

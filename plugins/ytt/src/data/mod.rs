@@ -42,7 +42,8 @@ pub enum Shape {
     Documents,
 }
 
-/// A document, a map's entry or a list's item. Only an entry has a key.
+/// A document, a map's entry or a list's item. An entry has a key; while overlays run,
+/// a document's key says which file it is in.
 #[derive(Clone, Default)]
 pub struct Item {
     pub key: Data,
@@ -193,6 +194,14 @@ impl Item {
     /// Of two with one name, the later counts.
     pub fn annotation(&self, name: &str) -> Option<&Rc<Annotation>> {
         self.annotations.iter().rfind(|annotation| &*annotation.name == name)
+    }
+
+    pub fn refuse_documents(&self) -> Result<(), Diagnostic> {
+        if self.value.shape() != Some(Shape::Documents) {
+            return Ok(());
+        }
+        let error = self.blame("a set of documents cannot be a value");
+        Err(error.with_help("`--- #@ template.replace(…)` puts documents into the stream"))
     }
 
     /// Puts an error here, unless it has a place already.

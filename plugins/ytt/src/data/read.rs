@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use base::{At, Diagnostic, Result, Source};
-use yaml::{Node, Preset, Scalar, Style};
+use base::{At, Diagnostic, Result};
+use yaml::{Document, Node, Preset, Scalar, Style};
 
 use super::{Data, Item, Shape};
 
-pub fn read_documents(source: &Source, is_strict: bool) -> Result<Vec<Item>> {
-    let document = |document: &yaml::Document| {
+pub fn read_documents(documents: &[Document], is_strict: bool) -> Result<Vec<Item>> {
+    let document = |document: &Document| {
         Ok(Item { span: Some(document.root.span.clone()), ..Item::of(read(&document.root, is_strict)?) })
     };
-    yaml::parse(source)?.iter().map(document).collect()
+    documents.iter().map(document).collect()
 }
 
 /// A repeated key keeps its first place and takes its last value.

@@ -47,12 +47,8 @@ impl Printer<'_> {
         match (&item.value, scalar(&item.value)) {
             (_, Some(scalar)) => self.writer.scalar(&scalar),
             (Data::Str(bytes), _) => self.writer.binary(bytes),
-            (value, _) if value.shape() == Some(Shape::Documents) => {
-                return Err(item
-                    .blame("a set of documents cannot be a value")
-                    .with_help("`--- #@ template.replace(…)` puts documents into the stream"));
-            }
             (value, _) => {
+                item.refuse_documents()?;
                 let is_map = value.shape() == Some(Shape::Map);
                 if is_map {
                     self.writer.begin_map()

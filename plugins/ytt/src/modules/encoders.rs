@@ -7,17 +7,13 @@ use starlark::Value;
 use super::Module;
 use crate::data::{Data, Item, Shape, read_documents, write_documents};
 
-fn is_set(flag: Option<Value>) -> Result<bool> {
-    flag.map_or(Ok(false), |flag| flag.as_bool())
-}
-
 fn indent(given: Option<Value>, default: usize) -> Result<usize> {
     let width = given.map_or(Ok(default as i64), |width| width.as_int())?;
     if (0..=8).contains(&width) { Ok(width as usize) } else { bail!("`indent` must be from 0 to 8") }
 }
 
 fn alphabet(url: Option<Value>, raw: Option<Value>) -> Result<data_encoding::Encoding> {
-    Ok(match (is_set(url)?, is_set(raw)?) {
+    Ok(match (Value::flag(url, false)?, Value::flag(raw, false)?) {
         (false, false) => data_encoding::BASE64,
         (false, true) => data_encoding::BASE64_NOPAD,
         (true, false) => data_encoding::BASE64URL,
@@ -36,7 +32,7 @@ pub fn base64() -> Module {
         .with("decode", |_, mut args| {
             let [url, raw, strict] = args.options(["url", "raw", "strict"])?;
             let mut rules = alphabet(url, raw)?.specification();
-            (rules.check_trailing_bits, rules.ignore) = (is_set(strict)?, "\r\n".into());
+            (rules.check_trailing_bits, rules.ignore) = (Value::flag(strict, false)?, "\r\n".into());
             let [text] = args.exactly()?;
             let text = text.as_str()?;
             // Go reads nothing after the padding.
@@ -54,10 +50,8 @@ pub fn json() -> Module {
     Module::new("json")
         .with("encode", |_, mut args| {
             let [width, escapes_html] = args.options(["indent", "escape_html"])?;
-            let layout = gotemplate::json::Layout {
-                indent: indent(width, 0)?,
-                escapes_html: escapes_html.map_or(Ok(true), |flag| flag.as_bool())?,
-            };
+            let layout =
+                gotemplate::json::Layout { indent: indent(width, 0)?, escapes_html: Value::flag(escapes_html, true)? };
             let value = to_go(&Data::from_value(&args.exactly::<1>()?[0])?)?;
             Ok(gotemplate::json::encode(&value, layout)?.ok_or("JSON has no infinity and no NaN")?.into())
         })
@@ -86,7 +80,8 @@ pub fn yaml() -> Module {
     Module::new("yaml")
         .with_unary("encode", |value| Ok(write_documents(&Data::from_value(value)?.as_documents(), false)?.0))
         .with_unary("decode", |text| {
-            let documents = read_documents(&Source::new("the text", text.as_str()?.to_vec(), Secrecy::Secret), false);
+            let parsed = yaml::parse(&Source::new("the text", text.as_str()?.to_vec(), Secrecy::Secret));
+            let documents = parsed.map_err(Diagnostic::from).and_then(|documents| read_documents(&documents, false));
             let at_call = |error: Diagnostic| {
                 format!("{}, in line {} of the text", error.message, error.span.as_ref().map_or(1, |span| span.line()))
             };

@@ -43,7 +43,7 @@ pub fn explain(
             .collect()
     };
     notes.into_iter().fold(error, |error, (message, item)| match &item.span {
-        Some(span) => error.with_note_at(message, span.origin().map_or_else(|| span.clone(), |origin| origin.span)),
+        Some(span) => error.with_note_at(message, span.clone().traced()),
         None => error,
     })
 }

@@ -153,7 +153,6 @@ impl<'a> Overlay<'a> {
         matches: &[usize],
         right: &Item,
     ) -> Result<()> {
-        let is_set = |flag: Option<Value>| flag.map_or(Ok(false), |flag| flag.as_bool());
         let ask =
             |via: &Value, old: &Data| self.thread.call(via, Args::of([old.to_fragment(), right.value.to_fragment()]));
         let new_item = |via: &Option<Value>, old: &Item| -> Result<Item> {
@@ -170,7 +169,7 @@ impl<'a> Overlay<'a> {
                 for &index in matches {
                     left[index] = new_item(&via, &left[index])?;
                 }
-                if is_set(or_add)? && matches.is_empty() {
+                if Value::flag(or_add, false)? && matches.is_empty() {
                     let later_file =
                         left.iter().position(|item| shape == Shape::Documents && item.key.equals(&AFTER_FIRST_FILE));
                     left.insert(later_file.unwrap_or(left.len()), new_item(&via, &Item::default())?);
@@ -181,7 +180,7 @@ impl<'a> Overlay<'a> {
                 if annotation.args.named.is_empty() {
                     return Err("expected `before=True` or `after=True`".into());
                 }
-                let sides = [(is_set(after)?, 1), (is_set(before)?, 0)];
+                let sides = [(Value::flag(after, false)?, 1), (Value::flag(before, false)?, 0)];
                 let new: Vec<_> = matches.iter().map(|&index| new_item(&via, &left[index])).collect::<Result<_>>()?;
                 for (index, new) in matches.iter().zip(new).rev() {
                     sides

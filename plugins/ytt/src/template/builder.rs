@@ -138,11 +138,7 @@ fn add(siblings: &mut Vec<Item>, shape: Shape, item: Item, overrides_keys: bool)
         }
         siblings.remove(earlier);
     }
-    if item.value.shape() == Some(Shape::Documents) {
-        return Err(item
-            .blame("a set of documents cannot be a value")
-            .with_help("`--- #@ template.replace(…)` puts documents into the stream"));
-    }
+    item.refuse_documents()?;
     siblings.push(item);
     Ok(check_items(siblings.len())?)
 }

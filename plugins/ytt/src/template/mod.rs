@@ -71,20 +71,17 @@ impl Compiled {
     }
 
     pub fn plain_yaml(source: &Source, dialect: Dialect) -> Result<Self> {
-        read_documents(source, dialect.is_strict).map(Self::Plain)
+        read_documents(&yaml::parse(source)?, dialect.is_strict).map(Self::Plain)
     }
 
     /// A file is a template only if a comment in it begins with `#@`.
     pub fn yaml(source: &Source, dialect: Dialect) -> Result<Self> {
-        if memchr::memmem::find(source.bytes(), b"#@").is_some() {
-            let documents = yaml::parse(source)?;
-            let comments = comments(source, &documents);
-            if comments.iter().any(|comment| comment.bytes().starts_with(b"#@")) {
-                let nodes = outline::of(source, &documents, comments, dialect)?;
-                return yaml_code::compile(&nodes, dialect)?.finish().map(Self::Template);
-            }
+        let documents = yaml::parse(source)?;
+        let comments = comments(source, &documents);
+        if !comments.iter().any(is_annotation) {
+            return read_documents(&documents, dialect.is_strict).map(Self::Plain);
         }
-        Self::plain_yaml(source, dialect)
+        yaml_code::compile(&outline::of(source, &documents, comments, dialect)?, dialect)?.finish().map(Self::Template)
     }
 
     /// Each use of an annotation, and whether it stands on a document.
@@ -95,6 +92,10 @@ impl Compiled {
             _ => None,
         })
     }
+}
+
+pub fn is_annotation(comment: &Span) -> bool {
+    comment.bytes().starts_with(b"#@")
 }
 
 pub fn comments(source: &Source, documents: &[yaml::Document]) -> Vec<Span> {

@@ -12,6 +12,7 @@ use starlark::Thread;
 
 use crate::data::{Data, Item, Shape, read_documents};
 use crate::overlay::{Overlay, strip_annotations};
+use crate::template::{comments, is_annotation};
 use schema::Schema;
 
 /// A document of values, or of a schema, on its way to a library.
@@ -61,14 +62,12 @@ impl Layer {
     }
 
     pub fn from_file(source: &Source, is_strict: bool) -> Result<Vec<Self>> {
-        if memchr::memmem::find(source.bytes(), b"#@").is_some() {
-            let comments = crate::template::comments(source, &yaml::parse(source)?);
-            if let Some(annotation) = comments.iter().find(|comment| comment.bytes().starts_with(b"#@")) {
-                return Err("a values file must be plain YAML; one with ytt annotations belongs in `paths`")
-                    .at(annotation);
-            }
+        let documents = yaml::parse(source)?;
+        if let Some(annotation) = comments(source, &documents).into_iter().find(is_annotation) {
+            return Err("a values file must be plain YAML; one with ytt annotations belongs in `paths`")
+                .at(&annotation);
         }
-        let documents = read_documents(source, is_strict)?.into_iter().filter(|document| !document.value.is_null());
+        let documents = read_documents(&documents, is_strict)?.into_iter().filter(|document| !document.value.is_null());
         Ok(documents.map(|document| Self::new(document, true)).collect())
     }
 
