@@ -8,9 +8,15 @@ mod inputs;
 mod pipeline;
 mod world;
 
+#[cfg(unix)]
+use rustix::process::{Resource, Rlimit};
+
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    // A core dump would put keys and plaintext on a disk.
+    #[cfg(unix)]
+    let _best_effort = rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
     cli::run()
 }

@@ -2,25 +2,30 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-use base::{Result, Secrecy, Source};
+use base::{CancelFlag, Result, Secrecy, Source};
 use clap::{ArgGroup, Args};
-use k8s::{KubeVersion, Object};
-use stage::{ClusterFacts, File, Values, World};
+use fetch::Lock;
+use k8s::KubeVersion;
+use stage::{ClusterFacts, File, Values};
 
-use crate::inputs::{self, ImpliedApp, Settings, Sources};
-use crate::pipeline::{self, Pipeline, StageOptions};
-use crate::world::{RealWorld, Secrets};
+use super::access::AccessFlags;
+use super::plan::Plan;
+use super::watchdog::parse_duration;
+use crate::inputs::{self, ImpliedApp, Selection, Settings, Sources};
+use crate::pipeline::{self, StageOptions};
+use crate::world::{GivenObjects, Notices, RealWorld};
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("input").args(["files", "chart", "ytt"]).required(true).multiple(true)))]
+#[command(group(ArgGroup::new("input").args(["name", "files", "chart", "ytt"]).required(true).multiple(true)))]
 #[command(group(ArgGroup::new("without_app").args(["chart", "ytt"]).multiple(true)))]
 pub struct InputFlags {
-    /// `app/NAME` picks one App from the files. With --chart, this is the release's name
+    /// `app/NAME` or `pkgi/NAME`: one object of the files, or without -f of the cluster. With --chart, this is the release's name
     name: Option<String>,
 
-    /// Apps, and the Secrets and ConfigMaps that they refer to: a file, a folder, or `-` for stdin
+    /// Apps and PackageInstalls, and the objects that they refer to: a file, a folder, or `-` for stdin
     #[arg(short, long = "filename", value_name = "FILE", help_heading = "Input")]
     files: Vec<PathBuf>,
     /// Read the subfolders of each folder too
@@ -35,12 +40,12 @@ pub struct InputFlags {
     /// Take DIR for what the App would fetch; NAME=DIR does so for the App of that name
     #[arg(long = "source", value_name = "[NAME=]DIR", help_heading = "Input")]
     sources: Vec<PathBuf>,
-    /// The namespace of objects that name none
-    #[arg(short, long, default_value = "default", value_parser = clap::builder::NonEmptyStringValueParser::new(), help_heading = "Input")]
-    namespace: String,
-    /// Use no network, only files
+    /// Take the folders that kctrl's local-fetch annotations name for those sources
     #[arg(long, help_heading = "Input")]
-    offline: bool,
+    local: bool,
+    /// The namespace of objects that name none [default: default, or the context's for KIND/NAME without -f]
+    #[arg(short, long, value_parser = clap::builder::NonEmptyStringValueParser::new(), help_heading = "Input")]
+    namespace: Option<String>,
     /// Leave out the stages after the Nth
     #[arg(long, value_name = "N", help_heading = "Input")]
     stop_after: Option<NonZeroUsize>,
@@ -64,45 +69,83 @@ pub struct InputFlags {
     /// The version of the cluster's kapp-controller
     #[arg(long, value_name = "VERSION", help_heading = "Cluster")]
     kapp_controller_version: Option<String>,
-    /// Let Helm's `lookup` find the objects in the files
+    /// Let Helm's `lookup` find objects, in the files and then in the cluster
     #[arg(long, help_heading = "Cluster")]
     lookup: bool,
-}
+    #[command(flatten)]
+    access: AccessFlags,
 
-pub struct Plan {
-    pub pipelines: Vec<Pipeline>,
-    pub world: Arc<dyn World>,
-    pub recursive: bool,
+    /// Set namespaces and drop kapp's Config documents, as kapp does when it deploys
+    #[arg(long, help_heading = "Output")]
+    as_deployed: bool,
+    /// Give up after this long; 0 means never
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse_duration, help_heading = "Output")]
+    pub timeout: Duration,
 }
 
 impl InputFlags {
-    pub fn plan(&self, secrets: Secrets) -> Result<Plan> {
-        let objects = inputs::read_objects(&self.files, self.recursive)?;
+    /// A name alone must say what kind of object to read from the cluster.
+    pub fn lacks_input(&self) -> bool {
+        self.is_from_cluster() && self.name.as_ref().is_some_and(|name| !name.contains('/'))
+    }
+
+    fn is_from_cluster(&self) -> bool {
+        self.files.is_empty() && !self.implies_app()
+    }
+
+    fn implies_app(&self) -> bool {
+        self.chart.is_some() || !self.ytt.is_empty()
+    }
+
+    fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or("default")
+    }
+
+    pub fn plan(&self, lock: Option<Lock>, notices: &Notices, cancel: &CancelFlag) -> Result<Plan> {
+        let world = Arc::new(self.world(lock, notices)?);
         let mut settings = Settings {
-            namespace: self.namespace.clone(),
+            namespace: self.namespace().into(),
             sources: Sources::new(&self.sources)?,
             values: self.further_values()?,
             stop_after: self.stop_after,
-            offline: self.offline,
+            local: self.local,
+            as_deployed: self.as_deployed,
+            from_cluster: self.is_from_cluster(),
             stages: StageOptions { lookup: self.lookup },
         };
-        let pipelines = match self.implied_app()? {
-            Some(app) => {
+        let selection = self.name.as_deref().filter(|_| !self.implies_app()).map(Selection::parse).transpose()?;
+        let (objects, selection) = match (self.implied_app()?, selection) {
+            (Some(app), _) => {
                 settings.sources = Sources::only(app.root.clone());
-                inputs::lower(&app.objects()?, None, &settings)?
+                (app.objects()?, None)
             }
-            None => inputs::lower(&objects, self.name.as_deref(), &settings)?,
+            (None, Some(selection)) if settings.from_cluster => {
+                (vec![selection.in_cluster(self.namespace.as_deref(), &world)?], None)
+            }
+            (None, selection) => (inputs::renderable(&world, selection.is_some())?, selection),
         };
-        Ok(Plan { pipelines, world: self.world(objects, secrets)?, recursive: self.recursive })
+        let pipelines = inputs::lower(&objects, selection, &settings, &world, cancel)?;
+        Ok(Plan { pipelines, world, recursive: self.recursive })
     }
 
     fn implied_app(&self) -> Result<Option<ImpliedApp>> {
-        let app = || ImpliedApp::new(self.name.as_deref(), &self.namespace, self.chart.as_deref(), &self.ytt);
-        (self.chart.is_some() || !self.ytt.is_empty()).then(app).transpose()
+        let app = || ImpliedApp::new(self.name.as_deref(), self.namespace(), self.chart.as_deref(), &self.ytt);
+        self.implies_app().then(app).transpose()
     }
 
-    fn world(&self, objects: Vec<Object>, secrets: Secrets) -> Result<Arc<dyn World>> {
-        Ok(Arc::new(RealWorld::new(objects, &self.namespace, self.facts()?, secrets)))
+    fn world(&self, lock: Option<Lock>, notices: &Notices) -> Result<RealWorld> {
+        Ok(RealWorld {
+            given: GivenObjects::new(inputs::read_objects(&self.files, self.recursive)?, self.namespace()),
+            default_namespace: self.namespace().into(),
+            facts: self.facts()?,
+            cluster: self.access.cluster(),
+            fetcher: self.access.fetcher(lock),
+            pgp_keys: self.access.pgp_keys.clone(),
+            key_secrets: OnceLock::new(),
+            notices: notices.clone(),
+            now: OnceLock::new(),
+            seed: OnceLock::new(),
+        })
     }
 
     fn facts(&self) -> Result<ClusterFacts> {

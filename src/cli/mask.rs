@@ -2,11 +2,13 @@
 //!
 //! By value: whatever a Secret gave out is hidden wherever it stands, raw, escaped or in base64.
 //! By position: so are the values on a quoted line of a secret file, or of a Secret's data. That
-//! line may be broken YAML, so it is judged by its looks.
+//! line may be broken YAML, so it is judged by its looks. So are the credentials in a URL.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use base::{Secrecy, Source, Span};
+use regex::bytes::Regex;
 use yaml::{Node, Preset, Scalar};
 
 const HIDDEN: &str = "***";
@@ -55,8 +57,16 @@ impl Mask {
 
     fn by_value(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         let text = text.to_ascii_lowercase();
-        self.spellings.iter().flat_map(move |spelling| find_all(&text, spelling))
+        in_urls(&text).into_iter().chain(self.spellings.iter().flat_map(move |spelling| find_all(&text, spelling)))
     }
+}
+
+/// A URL's login, and its query, which may be a signature. An SSH user's name is no secret.
+fn in_urls(text: &[u8]) -> Vec<Range<usize>> {
+    const URL: &str = r#"(?-u)(?:https?|oci)://(?:([^\s/]+)@)?[^\s?"'`]*(?:\?([^\s"'`]+))?|ssh://[^\s/:@]+:([^\s/]+)@"#;
+    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(URL).ok());
+    let urls = PATTERN.iter().flat_map(|pattern| pattern.captures_iter(text));
+    urls.flat_map(|url| url.iter().skip(1).flatten().map(|part| part.range()).collect::<Vec<_>>()).collect()
 }
 
 fn find_all(text: &[u8], wanted: &[u8]) -> Vec<Range<usize>> {

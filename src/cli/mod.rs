@@ -2,10 +2,14 @@
 //!
 //! Manifests go to stdout, all at once and only when everything has succeeded. All else goes to stderr.
 
+mod access;
+mod cache;
 mod flags;
+mod lock;
 mod mask;
 mod output;
 mod output_dir;
+mod plan;
 mod render;
 mod report;
 mod watchdog;
@@ -14,7 +18,7 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use base::{Diagnostic, Result};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use report::Reporter;
 
@@ -28,8 +32,13 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Render Apps or a chart, and print the manifests
+    /// Render Apps, Packages or a chart, and print the manifests
     Render(Box<render::Flags>),
+    /// Write the commit or digest of every source and image to a lock file
+    Lock(Box<lock::Flags>),
+    /// Show or clean the cache of fetched content
+    #[command(subcommand)]
+    Cache(cache::Command),
     /// Print this program's version
     Version,
 }
@@ -41,10 +50,19 @@ struct Failed;
 pub fn run() -> ExitCode {
     let reporter = Reporter::default();
     let outcome = match Cli::parse().command {
+        Command::Render(flags) if flags.input.lacks_input() => no_input(),
+        Command::Lock(flags) if flags.input.lacks_input() => no_input(),
         Command::Render(flags) => render::run(*flags, &reporter),
+        Command::Lock(flags) => lock::run(*flags, &reporter),
+        Command::Cache(command) => reporter.check(cache::run(command)),
         Command::Version => reporter.check(print(&[concat!("kubectl-apptemplate ", env!("CARGO_PKG_VERSION"), "\n")])),
     };
     outcome.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn no_input() -> ! {
+    let message = "a name needs `--chart` or `--ytt`, or a kind, as in `app/NAME`";
+    Cli::command().error(clap::error::ErrorKind::MissingRequiredArgument, message).exit()
 }
 
 /// A reader that has seen enough and closed the pipe is no error.

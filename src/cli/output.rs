@@ -1,5 +1,7 @@
 //! Turns a stream into JSON, or into one text for each object.
 
+use std::ops::Range;
+
 use base::{Result, Source};
 use bytes::Bytes;
 use clap::ValueEnum;
@@ -43,22 +45,18 @@ fn pretty(value: &Value) -> Bytes {
 
 /// Each document that is not empty. As YAML it keeps its bytes, from its `---` up to the next.
 pub fn files(stream: &Source, format: Format) -> Result<Vec<(Identity, Bytes)>> {
-    let documents = yaml::parse(stream)?;
-    let start = |document: &Document| document.marker.as_ref().map_or(0, |marker| marker.range.start);
-    let ends = documents.iter().skip(1).map(start).chain([stream.bytes().len()]);
-    let file = |(document, end): (&Document, usize)| {
+    let file = |(document, range): (Document, Range<usize>)| {
         let content = match format {
-            Format::Yaml => stream.bytes().slice(start(document)..end),
+            Format::Yaml => stream.bytes().slice(range),
             Format::Json => pretty(&yaml::to_json(&document.root, &Preset::KUBERNETES)?),
         };
         Ok((identity(&document.root), content))
     };
-    documents.iter().zip(ends).filter(|(document, _)| !document.root.is_null()).map(file).collect()
+    yaml::parse_with_ranges(stream)?.into_iter().filter(|(document, _)| !document.root.is_null()).map(file).collect()
 }
 
 /// Whatever the document has of one: the output need not be valid objects.
 fn identity(root: &Node) -> Identity {
-    let text =
-        |path: &[&str]| path.iter().try_fold(root, |node, key| node.get(key)).and_then(Node::text).unwrap_or_default();
+    let text = |path: &[&str]| root.text_at(path);
     Identity::new("", text(&["kind"]), text(&["metadata", "namespace"]), text(&["metadata", "name"]))
 }

@@ -1,21 +1,22 @@
 //! `render`.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use base::{CancelFlag, Result, Source};
 use bytes::Bytes;
 use clap::Args;
+use fetch::Lock;
 
 use super::flags::InputFlags;
 use super::output::{self, Format};
-use super::{Failed, Reporter, output_dir, print, watchdog};
-use crate::inputs;
-use crate::pipeline::{self, Pipeline};
+use super::{Failed, Reporter, lock, output_dir, print, watchdog};
+use crate::pipeline::Pipeline;
 
 const EXAMPLES: &str = "Examples:
   kubectl apptemplate render -f app.yaml | kubectl apply -f -
   kubectl apptemplate render -f app.yaml -f secrets.yaml --source ./checkout
+  kubectl apptemplate render -f app.yaml --locked --offline
+  kubectl apptemplate render app/shop -n production
   kubectl apptemplate render shop --chart ./chart --set replicas=3
   kubectl apptemplate render shop --chart ./chart --ytt ./overlays";
 
@@ -23,7 +24,7 @@ const EXAMPLES: &str = "Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
     #[command(flatten)]
-    input: InputFlags,
+    pub input: InputFlags,
     /// A YAML stream, or one JSON List
     #[arg(short, long, value_name = "FORMAT", default_value = "yaml", help_heading = "Output")]
     output: Format,
@@ -33,9 +34,12 @@ pub struct Flags {
     /// Print the App that --chart and --ytt stand for, instead of rendering it
     #[arg(long, requires = "without_app", conflicts_with_all = ["output", "output_dir"], help_heading = "Output")]
     print_app: bool,
-    /// Give up after this long; 0 means never
-    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = watchdog::parse_duration, help_heading = "Output")]
-    timeout: Duration,
+    /// Take every commit and digest from the lock file, and fail on what it lacks
+    #[arg(long, help_heading = "Network")]
+    locked: bool,
+    /// The lock file for --locked
+    #[arg(long, value_name = "FILE", default_value = lock::DEFAULT_FILE, requires = "locked", help_heading = "Network")]
+    lock_file: PathBuf,
 }
 
 enum Output {
@@ -44,7 +48,7 @@ enum Output {
 }
 
 pub fn run(flags: Flags, reporter: &Reporter) -> Result<(), Failed> {
-    let (timeout, worker_reporter) = (flags.timeout, reporter.clone());
+    let (timeout, worker_reporter) = (flags.input.timeout, reporter.clone());
     let output = watchdog::supervise(timeout, move |cancel| render(&flags, cancel, &worker_reporter));
     reporter.check(match reporter.check(output)?? {
         Output::Text(pieces) => print(&pieces),
@@ -56,19 +60,9 @@ fn render(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Out
     if flags.print_app {
         return Ok(Output::Text(vec![reporter.check(flags.input.printed_app())?.into()]));
     }
-    let plan = reporter.check(flags.input.plan(reporter.secrets.clone()))?;
-    let outcomes = reporter.check(pipeline::run_all(&plan.pipelines, &plan.world, cancel, |pipeline, stream| {
-        if plan.recursive {
-            inputs::refuse_nested(stream)?;
-        }
-        shape(flags, pipeline, stream)
-    }))?;
-    // Every failure is reported, not only the first.
-    let reported = outcomes.into_iter().map(|outcome| {
-        outcome.warnings.iter().for_each(|warning| reporter.warn(warning));
-        reporter.check(outcome.result)
-    });
-    let results = reported.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+    let lock = reporter.check(flags.locked.then(|| Lock::read(&flags.lock_file)).transpose())?;
+    let plan = reporter.check(flags.input.plan(lock, &reporter.notices, cancel))?;
+    let results = plan.run(cancel, reporter, |pipeline, stream| shape(flags, pipeline, stream))?;
     let (mut streams, mut items, mut folders) = (Vec::new(), Vec::new(), Vec::new());
     for result in results {
         match result {

@@ -8,7 +8,7 @@ use base::{Diagnostic, Note, Result, Span};
 
 use super::Failed;
 use super::mask::Mask;
-use crate::world::Secrets;
+use crate::world::Notices;
 
 /// Rendered lines shown before and after the faulty one.
 const EXCERPT_LINES: (usize, usize) = (3, 2);
@@ -17,12 +17,13 @@ const MAX_NOTES: usize = 16;
 
 #[derive(Clone, Default)]
 pub struct Reporter {
-    pub secrets: Secrets,
+    pub notices: Notices,
 }
 
 impl Reporter {
-    /// Reports the error, if there is one.
+    /// Reports the World's warnings so far, and then the error, if there is one.
     pub fn check<T>(&self, result: Result<T>) -> Result<T, Failed> {
+        self.notices.take_warnings().iter().for_each(|warning| self.warn(warning));
         result.map_err(|error| {
             self.report(Level::ERROR, &error);
             Failed
@@ -34,7 +35,7 @@ impl Reporter {
     }
 
     fn report(&self, level: Level, diagnostic: &Diagnostic) {
-        let mask = Mask::new(&self.secrets.values(), diagnostic.span.as_ref());
+        let mask = Mask::new(&self.notices.secrets(), diagnostic.span.as_ref());
         let mut main = Group::with_title(level.secondary_title(mask.message(&diagnostic.message)));
         if let Some(span) = &diagnostic.span {
             let (snippet, marked) = quote(span, (0, 0), &mask);

@@ -16,8 +16,8 @@ pub fn supervise<T: Send + 'static>(
 ) -> Result<T> {
     let (cancel, (sender, receiver)) = (CancelFlag::default(), mpsc::channel());
     let flag = cancel.clone();
-    let spawned = crate::pipeline::render_thread().spawn(move || drop(sender.send(work(&flag))));
-    spawned.map_err(crate::pipeline::no_thread)?;
+    let spawned = base::render_thread().spawn(move || drop(sender.send(work(&flag))));
+    spawned.map_err(|error| format!("cannot start a thread: {error}"))?;
     let result = receiver.recv_timeout(if timeout.is_zero() { Duration::MAX } else { timeout }).or_else(|_| {
         cancel.raise();
         receiver.recv_timeout(GRACE)

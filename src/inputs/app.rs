@@ -1,13 +1,13 @@
-//! kapp-controller's App. Only its metadata, `fetch` and `template` shape the result.
+//! kapp-controller's App. The other Carvel kinds become one first.
 
 use base::{At, Diagnostic, Result};
-use k8s::Object;
+use k8s::{Identity, Object};
 use serde::Deserialize;
 use stage::Tree;
 use yaml::{Node, Spanned};
 
 use super::Settings;
-use crate::pipeline::{Fetch, Pipeline, Step, ValuesFrom, ValuesSource, find_stage};
+use crate::pipeline::{Deployment, Fetch, Pipeline, Step, ValuesFrom, ValuesSource, find_stage};
 
 #[derive(Deserialize)]
 struct App {
@@ -21,30 +21,26 @@ struct Spec {
     template: Vec<Node>,
 }
 
-pub fn is_app(object: &Object) -> bool {
-    object.id.group == "kappctrl.k14s.io" && object.id.kind == "App"
+/// `app` is in its namespace already. `origins` are the objects that it was made of.
+pub fn lower(app: &Object, origins: &[&Object], settings: &Settings) -> Result<Pipeline> {
+    let (App { spec }, owner) = (yaml::from_node(&app.node)?, app.id.clone());
+    let steps = steps(&spec, app, settings)?;
+    let local: Vec<_> = origins.iter().filter(|_| settings.local).filter_map(|object| object.annotations()).collect();
+    let fetch = match settings.sources.folder_for(&owner.name) {
+        Some(folder) => Fetch::of_folder(Tree::on_disk(folder)?),
+        None => super::app_fetch::lower(&spec.fetch, &spec.span, &owner.namespace, &local)?,
+    };
+    let deployment =
+        Deployment::of_app(app.node.get("spec").unwrap_or(&app.node), &owner.namespace, settings.as_deployed);
+    Ok(Pipeline { owner, fetch, steps, deployment })
 }
 
-pub fn lower(object: &Object, settings: &Settings) -> Result<Pipeline> {
-    if object.api_version != "kappctrl.k14s.io/v1alpha1" {
-        return Err(super::at_kind(
-            object,
-            format!("an App's apiVersion must be kappctrl.k14s.io/v1alpha1, not {}", object.api_version),
-        ));
-    } else if object.id.name.is_empty() {
-        return Err(super::at_kind(object, "the App has no `metadata.name`".into()));
-    }
-    let owner = object.id.or_in_namespace(&settings.namespace);
-    let lower_spec = || {
-        let App { spec } = yaml::from_node(&object.node)?;
-        let steps = steps(&spec, object, settings)?;
-        let fetch = match settings.sources.folder_for(&owner.name) {
-            Some(folder) => Fetch::Folder(Tree::on_disk(folder)?),
-            None => Fetch::Inline(super::app_fetch::lower(&spec.fetch, &spec.span, settings.offline)?),
-        };
-        Ok(Pipeline { owner: owner.clone(), fetch, steps })
-    };
-    lower_spec().map_err(|error: Diagnostic| error.with_note(format!("in {owner}")))
+/// The Secrets from which the App's sops stages take their keys.
+pub fn key_secrets(app: &Object, default_namespace: &str) -> Vec<Identity> {
+    let namespace = app.id.or_in_namespace(default_namespace).namespace;
+    let entries = app.node.get("spec").and_then(|spec| spec.get("template")?.items()).into_iter().flatten();
+    let stages = entries.filter_map(|entry| sops::Sops::from_app(entry.get("sops")?).ok());
+    stages.filter_map(|stage| Some(Identity::new("v1", "Secret", &namespace, stage.key_secret()?))).collect()
 }
 
 fn steps(spec: &Spanned<Spec>, app: &Object, settings: &Settings) -> Result<Vec<Step>> {

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use base::{Diagnostic, Result, Secrecy, Source};
-use k8s::Object;
 use stage::File;
+
+use crate::world::Given;
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -14,14 +15,15 @@ pub fn read_named(path: &Path, secrecy: Secrecy) -> Result<Source> {
     if path.as_os_str() == "-" { File::standard_input(secrecy)? } else { File::on_disk(path, secrecy) }.text()
 }
 
-pub fn read_objects(paths: &[PathBuf], recursive: bool) -> Result<Vec<Object>> {
+pub fn read_objects(paths: &[PathBuf], recursive: bool) -> Result<Vec<Given>> {
     let mut files = Vec::new();
     for path in paths {
         if path.is_dir() { list_folder(path, recursive, &mut files)? } else { files.push(path.clone()) }
     }
     let mut objects = Vec::new();
     for file in files {
-        for document in yaml::parse(&read_named(&file, Secrecy::Objects)?)? {
+        let documents = yaml::parse(&read_named(&file, Secrecy::Objects)?)?;
+        for document in &documents {
             if let Some(annotation) = document.comments.iter().find(|comment| comment.span.bytes().starts_with(b"#@")) {
                 return Err(Diagnostic::new(
                     "this file is a ytt template, and read as plain YAML it would lose fields",
@@ -32,10 +34,8 @@ pub fn read_objects(paths: &[PathBuf], recursive: bool) -> Result<Vec<Object>> {
                     file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")).display()
                 )));
             }
-            for node in k8s::flatten_lists(document.root) {
-                objects.push(Object::read(node)?);
-            }
         }
+        objects.extend(Given::read(documents)?);
     }
     Ok(objects)
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use base::{Diagnostic, Result, bail, did_you_mean};
-use k8s::Object;
 
 #[derive(Default)]
 pub struct Sources {
@@ -32,19 +31,20 @@ impl Sources {
         Self { folders: [(None, folder)].into() }
     }
 
+    pub fn named_only(&self) -> Self {
+        Self { folders: self.folders.clone().into_iter().filter(|(name, _)| name.is_some()).collect() }
+    }
+
     pub fn folder_for(&self, name: &str) -> Option<&Path> {
         self.folders.get(&Some(name.to_owned())).or(self.folders.get(&None)).map(PathBuf::as_path)
     }
 
     /// With a misspelt name, the App would be rendered from other content than the user meant.
-    pub fn check_names(&self, apps: &[&Object]) -> Result<()> {
-        let names = || apps.iter().map(|app| &app.id.name);
-        match self.folders.keys().flatten().find(|name| !names().any(|known| known == *name)) {
-            Some(name) if !apps.is_empty() => {
-                Err(Diagnostic::new(format!("`--source` names `{name}`, but no App has that name"))
-                    .with_optional_help(did_you_mean(name, names())))
-            }
-            _ => Ok(()),
+    pub fn check_names(&self, names: &[String]) -> Result<()> {
+        match self.folders.keys().flatten().find(|name| !names.contains(name)) {
+            Some(name) => Err(Diagnostic::new(format!("`--source` names `{name}`, but no App has that name"))
+                .with_optional_help(did_you_mean(name, names))),
+            None => Ok(()),
         }
     }
 }

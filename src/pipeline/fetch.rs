@@ -1,30 +1,56 @@
 //! Makes the root that the stages see.
 
-use base::{At, Result};
+use base::{At, Result, Span, side_by_side};
 use k8s::Identity;
-use stage::{Inline, RelPath, Tree, World};
-use yaml::Spanned;
+use stage::{Inline, RelPath, Remote, Tree, World};
 
-pub enum Fetch {
+/// Each source, with the folder that it fills.
+pub struct Fetch(pub Vec<(RelPath, Content)>);
+
+pub enum Content {
     Folder(Tree),
-    /// Each with the folder that it fills.
-    Inline(Vec<(RelPath, Spanned<Inline>)>),
+    Inline(Inline, Span),
+    Remote(Remote, Span),
 }
 
 impl Fetch {
+    pub fn of_folder(tree: Tree) -> Self {
+        Self(vec![(RelPath::default(), Content::Folder(tree))])
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.0.iter().any(|(_, content)| matches!(content, Content::Remote(..)))
+    }
+
     pub fn run(&self, world: &dyn World, owner: &Identity) -> Result<Tree> {
-        let entries = match self {
-            Self::Folder(tree) => return Ok(tree.clone()),
-            Self::Inline(entries) => entries,
-        };
+        let trees = side_by_side(&self.0, fetch::CONCURRENCY, |(folder, content)| content.get(folder, world, owner));
         let mut root = Tree::default();
-        for (folder, inline) in entries {
-            let files = inline.files(folder, world, owner)?;
-            if files.is_empty() {
-                return Err("this source holds no file").at(&inline.span);
+        for ((folder, _), tree) in self.0.iter().zip(trees) {
+            // Only a single source can be the root itself.
+            if folder.is_root() {
+                return tree;
             }
-            files.into_iter().for_each(|(path, file)| root.insert(path, file));
+            root.mount(folder, &tree?)?;
         }
         Ok(root)
+    }
+}
+
+impl Content {
+    fn get(&self, folder: &RelPath, world: &dyn World, owner: &Identity) -> Result<Tree> {
+        match self {
+            Self::Folder(tree) => Ok(tree.clone()),
+            Self::Remote(remote, span) => world.fetch(remote).at(span),
+            Self::Inline(inline, span) => {
+                let (files, mut tree) = (inline.files(folder, world, owner)?, Tree::default());
+                if files.is_empty() {
+                    return Err("this source holds no file").at(span);
+                }
+                for (path, file) in files {
+                    tree.insert(RelPath::new(path.below(folder).unwrap_or_default())?, file);
+                }
+                Ok(tree)
+            }
+        }
     }
 }

@@ -2,47 +2,21 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
-use base::{CancelFlag, Diagnostic, Result, STACK_BYTES, Source};
+use base::{CancelFlag, Result, Source, side_by_side};
 use stage::World;
 
 use super::{Outcome, Pipeline};
 
-pub fn render_thread() -> thread::Builder {
-    thread::Builder::new().stack_size(STACK_BYTES)
-}
-
-pub fn no_thread(error: std::io::Error) -> Diagnostic {
-    Diagnostic::new(format!("cannot start a thread: {error}"))
-}
-
-/// The outcomes are in the pipelines' order. The calling thread, which must be a
-/// [`render_thread`], works too, so that a single pipeline starts no other.
+/// The outcomes are in the pipelines' order. The calling thread must be a [`base::render_thread`].
 pub fn run_all<T: Send>(
     pipelines: &[Pipeline],
     world: &Arc<dyn World>,
     cancel: &CancelFlag,
     finish: impl Fn(&Pipeline, &Source) -> Result<T> + Sync,
-) -> Result<Vec<Outcome<T>>> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .map_while(|index| Some((index, pipelines.get(index)?)));
-        claimed
-            .map(|(index, pipeline)| (index, pipeline.run(world, cancel, |stream| finish(pipeline, stream))))
-            .collect::<Vec<_>>()
-    };
-    let cores = if pipelines.len() > 1 { thread::available_parallelism().map_or(1, NonZeroUsize::get) } else { 1 };
-    thread::scope(|scope| {
-        let helpers: Result<Vec<_>, _> =
-            (1..cores.min(pipelines.len())).map(|_| render_thread().spawn_scoped(scope, work)).collect();
-        let (helpers, mut outcomes) = (helpers.map_err(no_thread)?, work());
-        for helper in helpers {
-            outcomes.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        outcomes.sort_by_key(|(index, _)| *index);
-        Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
-    })
+) -> Vec<Outcome<T>> {
+    let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let waits = pipelines.iter().any(|pipeline| pipeline.fetch.is_remote());
+    let threads = if pipelines.len() > 1 { cores().max(if waits { fetch::CONCURRENCY } else { 1 }) } else { 1 };
+    side_by_side(pipelines, threads, |pipeline| pipeline.run(world, cancel, |stream| finish(pipeline, stream)))
 }

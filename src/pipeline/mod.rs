@@ -1,5 +1,6 @@
 //! What to fetch, then which steps to run; and the running of it.
 
+mod deployment;
 mod downward;
 mod fetch;
 mod many;
@@ -13,17 +14,21 @@ use base::{Budget, CancelFlag, Diagnostic, Origins, Result, Source};
 use k8s::Identity;
 use stage::{Context, FileSet, Stage, World};
 
-pub use fetch::Fetch;
-pub use many::{no_thread, render_thread, run_all};
+pub use self::fetch::{Content, Fetch};
+pub use deployment::Deployment;
+pub use many::run_all;
 pub use set::parse_set;
 pub use stages::{StageOptions, find_stage};
 pub use values::{ValuesFrom, ValuesSource};
+
+const PRINTS_NOTHING: &str = "sops only decrypts files for a later stage, such as `ytt: {}`";
 
 pub struct Pipeline {
     /// The object that it was made from. References are looked up in its namespace.
     pub owner: Identity,
     pub fetch: Fetch,
     pub steps: Vec<Step>,
+    pub deployment: Deployment,
 }
 
 pub struct Step {
@@ -82,6 +87,13 @@ impl Pipeline {
             warnings.extend(cx.warnings.into_inner().into_iter().map(in_step));
             files = result.map_err(in_step)?;
         }
-        Ok(files.stream_text().unwrap_or_else(|| Source::generated("the output", "", Origins::NONE)))
+        let stream = files.stream_text().unwrap_or_else(|| {
+            warnings.push(Diagnostic::new(format!("no stage of {owner} prints anything")).with_help(PRINTS_NOTHING));
+            Source::generated("the output", "", Origins::NONE)
+        });
+        let in_owner = |diagnostic: Diagnostic| diagnostic.with_note(format!("in {owner}"));
+        let (stream, remarks) = self.deployment.apply(stream, &**world).map_err(in_owner)?;
+        warnings.extend(remarks.into_iter().map(in_owner));
+        Ok(stream)
     }
 }

@@ -12,6 +12,7 @@ pub struct StageKind {
 }
 
 /// What flags change about stages.
+#[derive(Default)]
 pub struct StageOptions {
     pub lookup: bool,
 }
@@ -23,10 +24,12 @@ const STAGES: &[StageKind] = &[
         build: |fields, options| Ok(Box::new(helm::HelmTemplate::from_app(fields, options.lookup)?)),
     },
     StageKind { name: "ytt", takes_values: true, build: |fields, _| Ok(Box::new(ytt::Ytt::from_app(fields)?)) },
+    StageKind { name: "kbld", takes_values: false, build: |fields, _| Ok(Box::new(kbld::Kbld::from_app(fields)?)) },
+    StageKind { name: "sops", takes_values: false, build: |fields, _| Ok(Box::new(sops::Sops::from_app(fields)?)) },
 ];
 
 /// The other names in kapp-controller's API.
-const NOT_BUILT: [&str; 5] = ["kbld", "sops", "cue", "kustomize", "jsonnet"];
+const NOT_BUILT: [&str; 3] = ["cue", "kustomize", "jsonnet"];
 
 pub fn find_stage(name: &str) -> Result<&'static StageKind> {
     let built = || STAGES.iter().map(|kind| kind.name);

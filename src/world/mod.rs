@@ -1,86 +1,167 @@
-//! The real World: the objects of the `-f` files, the flags' facts, the clock and the system's randomness.
+//! The real World: the `-f` files and then the cluster, the network, the user's keys, the clock and randomness.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+mod given;
+mod notices;
+mod own_keys;
 
-use base::{Diagnostic, Result, did_you_mean};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use base::{Diagnostic, Result};
+use cluster::{Cluster, Fault};
+use fetch::{Fetcher, Login};
 use go::time::{Time, Zone};
-use k8s::{Identity, Object};
-use stage::{ClusterFacts, Missing, World};
+use k8s::{Identity, KubeVersion, Object};
+use stage::{ClusterFacts, ImageAnswer, ImageQuery, KeyFile, Missing, Remote, Tree, World};
+
+pub use given::{Given, GivenObjects};
+pub use notices::Notices;
 
 pub struct RealWorld {
-    /// Those that name no namespace are under the default one. As with `kubectl apply`, the later of two wins.
-    objects: HashMap<Identity, Object>,
-    default_namespace: String,
-    facts: ClusterFacts,
-    secrets: Secrets,
-    now: OnceLock<Time>,
-    seed: OnceLock<[u8; 32]>,
-}
-
-/// The secret values that were handed out, for the printer to hide.
-#[derive(Clone, Default)]
-pub struct Secrets(Arc<Mutex<HashMap<Identity, Vec<Vec<u8>>>>>);
-
-impl Secrets {
-    pub fn values(&self) -> Vec<Vec<u8>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).values().flatten().cloned().collect()
-    }
+    pub given: GivenObjects,
+    pub default_namespace: String,
+    pub facts: ClusterFacts,
+    /// `None` when offline.
+    pub cluster: Option<Cluster>,
+    pub fetcher: Fetcher,
+    pub pgp_keys: Vec<PathBuf>,
+    /// The Secrets that the Apps' sops stages take their keys from.
+    pub key_secrets: OnceLock<Vec<Identity>>,
+    pub notices: Notices,
+    pub now: OnceLock<Time>,
+    pub seed: OnceLock<[u8; 32]>,
 }
 
 impl RealWorld {
-    pub fn new(objects: Vec<Object>, default_namespace: &str, facts: ClusterFacts, secrets: Secrets) -> Self {
-        let objects =
-            objects.into_iter().map(|object| (object.id.or_in_namespace(default_namespace), object)).collect();
-        Self {
-            objects,
-            default_namespace: default_namespace.into(),
-            facts,
-            secrets,
-            now: OnceLock::new(),
-            seed: OnceLock::new(),
+    fn hand_out(&self, object: Object) -> Result<Object> {
+        if object.id.is_secret() {
+            self.notices.hide(object.data()?.into_values());
+        }
+        Ok(object)
+    }
+
+    pub fn ask_cluster<T>(&self, question: impl FnOnce(&Cluster) -> Result<T, Fault>) -> Result<T, Fault> {
+        self.cluster.as_ref().map_or(Err(Fault::NoCluster), question)
+    }
+
+    /// The objects whose kind or name was encrypted, by their real identity.
+    fn undisguised(&self) -> Result<Vec<(Identity, Object)>> {
+        let plain = self.given.all.iter().filter(|given| given.is_disguised()).map(|given| given.plain(self));
+        plain.map(|object| object.map(|object| (object.id.or_in_namespace(&self.default_namespace), object))).collect()
+    }
+
+    fn in_files(&self, id: &Identity) -> Result<Option<Object>> {
+        match self.given.get(id) {
+            Some(given) => given.plain(self).map(Some),
+            None => Ok(self.undisguised()?.into_iter().rfind(|(found, _)| found == id).map(|(_, object)| object)),
         }
     }
 
-    fn hand_out(&self, id: &Identity, object: &Object) -> Result<Object> {
-        if id.is_secret() {
-            let values = object.data()?.into_values().collect();
-            self.secrets.0.lock().unwrap_or_else(PoisonError::into_inner).insert(id.clone(), values);
-        }
-        Ok(object.clone())
+    /// What the flag gives, or else the cluster.
+    fn fact<T>(&self, given: Option<T>, ask: fn(&Cluster) -> Result<T, Fault>, fact: &str, flag: &str) -> Result<T> {
+        given.map_or_else(|| self.ask_cluster(ask), Ok).map_err(|fault| {
+            let error = match fault {
+                Fault::NoCluster => Diagnostic::new(format!("this asks for {fact}, which nothing gives")),
+                Fault::NotFound => Diagnostic::new(format!("this asks for {fact}, which was not found in the cluster")),
+                Fault::Failed(cause) => cause.prefixed(format!("this asks for {fact}")),
+            };
+            error.with_help(format!("pass `{flag}`"))
+        })
     }
 
-    fn not_found(&self, id: &Identity) -> Diagnostic {
-        let same_kind = || self.objects.keys().filter(|known| known.kind == id.kind);
-        let elsewhere = same_kind().filter(|known| known.name == id.name).map(|known| &known.namespace).min();
-        let help = elsewhere
-            .map(|namespace| format!("there is one in the namespace `{namespace}`"))
-            .or_else(|| did_you_mean(&id.name, same_kind().map(|known| &known.name)))
-            .unwrap_or_else(|| "give the file that holds it with another `-f`".into());
-        Diagnostic::new(format!("{id} is in none of the files")).with_help(help)
+    /// A laptop rarely has the cluster's pull Secrets, so their absence is no error.
+    fn login(&self, secret: &Identity) -> Result<Login> {
+        match self.object("v1", secret) {
+            Ok(object) => Ok(Login { name: secret.to_string(), data: object.data()? }),
+            Err(Missing::Faulty(error)) => Err(error),
+            Err(Missing::NotFound(cause) | Missing::Unknown(cause)) => {
+                if self.cluster.is_some() {
+                    let message = format!("fetching with your own logins, or with none, because {}", cause.message);
+                    self.notices.warn(Diagnostic::new(message));
+                }
+                Ok(Login::default())
+            }
+        }
     }
 }
 
 impl World for RealWorld {
-    fn object(&self, id: &Identity) -> Result<Object, Missing> {
+    fn object(&self, api_version: &str, id: &Identity) -> Result<Object, Missing> {
         let id = id.or_in_namespace(&self.default_namespace);
-        let object = self.objects.get(&id).ok_or_else(|| Missing::NotFound(self.not_found(&id)))?;
-        self.hand_out(&id, object).map_err(Missing::Failed)
+        let found = self.in_files(&id).map_err(Missing::Faulty)?;
+        let object = found.map_or_else(|| self.ask_cluster(|cluster| cluster.object(api_version, &id)), Ok);
+        let object = object.map_err(|fault| {
+            let error = |more: &str| {
+                Diagnostic::new(format!("{id} is in none of the files{more}")).with_help(self.given.hint(&id))
+            };
+            match fault {
+                Fault::NoCluster => Missing::NotFound(error("")),
+                Fault::NotFound => Missing::NotFound(error(", and was not found in the cluster")),
+                Fault::Failed(cause) => Missing::Unknown(error(&format!(", and {}", cause.message))),
+            }
+        })?;
+        self.hand_out(object).map_err(Missing::Faulty)
     }
 
-    fn list(&self, like: &Identity) -> Result<Vec<Object>> {
+    fn list(&self, api_version: &str, like: &Identity) -> Result<Vec<Object>> {
         let fits = |id: &Identity| {
-            id.group == like.group
-                && id.kind == like.kind
+            (&id.group, &id.kind) == (&like.group, &like.kind)
                 && (like.namespace.is_empty() || id.namespace == like.namespace)
         };
-        let mut found: Vec<_> = self.objects.iter().filter(|(id, _)| fits(id)).collect();
-        found.sort_by_key(|(id, _)| (&id.namespace, &id.name));
-        found.into_iter().map(|(id, object)| self.hand_out(id, object)).collect()
+        let stored = match self.ask_cluster(|cluster| cluster.list(api_version, like)) {
+            Err(Fault::Failed(cause)) => return Err(cause.prefixed(format!("cannot list each {}", like.kind))),
+            listed => listed.unwrap_or_default(),
+        };
+        let mut found: Vec<_> =
+            stored.into_iter().map(|it| (it.id.or_in_namespace(&self.default_namespace), it)).collect();
+        found.extend(self.undisguised()?.into_iter().filter(|(id, _)| fits(id)));
+        for id in self.given.identities().filter(|id| fits(id)) {
+            found.extend(self.in_files(id)?.map(|object| (id.clone(), object)));
+        }
+        let sorted: BTreeMap<_, _> = found.into_iter().map(|(id, object)| ((id.namespace, id.name), object)).collect();
+        sorted.into_values().map(|object| self.hand_out(object)).collect()
     }
 
     fn facts(&self) -> &ClusterFacts {
         &self.facts
+    }
+
+    fn kube_version(&self) -> Result<KubeVersion> {
+        let given = self.facts.kube_version.clone();
+        Ok(self.fact(given, Cluster::kube_version, "the cluster's Kubernetes version", "--kube-version")?.cut())
+    }
+
+    fn api_versions(&self) -> Result<Vec<String>> {
+        self.fact(self.facts.api_versions.clone(), Cluster::api_versions, "the cluster's APIs", "--api-versions")
+    }
+
+    fn kapp_controller_version(&self) -> Result<String> {
+        let given = self.facts.kapp_controller_version.clone();
+        self.fact(given, Cluster::kapp_controller_version, "kapp-controller's version", "--kapp-controller-version")
+    }
+
+    fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool> {
+        let id = Identity::new(api_version, kind, "", "");
+        let defined = self.given.all.iter().rev().find_map(|given| k8s::defined_scope(&given.object.node, &id));
+        defined.or_else(|| self.ask_cluster(|cluster| cluster.is_namespaced(api_version, kind)).ok())
+    }
+
+    fn fetch(&self, remote: &Remote) -> Result<Tree> {
+        let login = remote.secret.as_ref().map(|secret| self.login(secret)).transpose()?;
+        self.fetcher.fetch(remote, &login.unwrap_or_default())
+    }
+
+    fn resolve_images(&self, queries: &[ImageQuery]) -> Vec<Result<ImageAnswer>> {
+        self.fetcher.resolve_images(queries)
+    }
+
+    fn own_keys(&self) -> Result<Vec<KeyFile>> {
+        own_keys::read(&self.pgp_keys)
+    }
+
+    fn hide(&self, values: Vec<Vec<u8>>) {
+        self.notices.hide(values);
     }
 
     fn now(&self) -> Time {

@@ -39,10 +39,11 @@ impl Sandbox {
         self
     }
 
-    /// With no PATH and no HOME, so that nothing of this machine's can help.
+    /// With no PATH and a HOME of its own, so that nothing of this machine's can help.
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kubectl-apptemplate"));
         command.current_dir(self.0.path()).env_clear().env("TZ", "UTC").timeout(Duration::from_secs(300));
+        command.env("HOME", self.path("home"));
         command
     }
 

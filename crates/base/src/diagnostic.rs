@@ -120,6 +120,17 @@ impl From<&str> for Diagnostic {
     }
 }
 
+/// A library's error and what caused it, outermost first, on one line.
+pub fn causes(error: &(dyn std::error::Error + 'static)) -> String {
+    let mut text = String::new();
+    for cause in std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string) {
+        if !text.contains(&cause) {
+            text = if text.is_empty() { cause } else { format!("{text}: {cause}") };
+        }
+    }
+    text
+}
+
 /// Adds a position to a result's error.
 pub trait At<T> {
     fn at(self, span: &Span) -> Result<T>;

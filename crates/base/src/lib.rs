@@ -8,11 +8,13 @@ mod diagnostic;
 mod origins;
 mod source;
 mod suggest;
+mod threads;
 
 pub use budget::{
     Budget, CancelFlag, Exceeded, Level, MAX_BYTES, MAX_ITEMS, STACK_BYTES, check_bytes, check_items, drop_or_leak,
 };
-pub use diagnostic::{At, Details, Diagnostic, Note, Result};
+pub use diagnostic::{At, Details, Diagnostic, Note, Result, causes};
 pub use origins::{Origin, OriginKind, Origins};
 pub use source::{Secrecy, Source, Span};
 pub use suggest::{did_you_mean, nearest};
+pub use threads::{Memo, locked, render_thread, side_by_side};

@@ -1,9 +1,42 @@
-//! The scalars of `encoding/json`, whose bytes end up in checksums.
+//! The text of `encoding/json`, whose bytes end up in checksums.
 
 use std::io::Write;
 
+use serde_json::Value;
+
 use crate::float;
 use crate::unicode::runes;
+
+/// Keeps the order of the keys. Without an `indent`, all is on one line.
+pub fn write(value: &Value, indent: Option<&str>) -> String {
+    let mut out = Vec::new();
+    write_value(&mut out, value, indent, 0);
+    String::from_utf8_lossy(&out).into_owned()
+}
+
+fn write_value(out: &mut Vec<u8>, value: &Value, indent: Option<&str>, depth: usize) {
+    let (brackets, children): (_, Vec<(Option<&String>, &Value)>) = match value {
+        Value::Array(items) => (b"[]", items.iter().map(|item| (None, item)).collect()),
+        Value::Object(fields) => (b"{}", fields.iter().map(|(key, inner)| (Some(key), inner)).collect()),
+        Value::String(text) => return write_string(out, text.as_bytes(), true),
+        Value::Number(float) if float.is_f64() => {
+            return out.extend(float.as_f64().and_then(number).unwrap_or_default().bytes());
+        }
+        other => return out.extend(other.to_string().bytes()),
+    };
+    let new_line = |depth| indent.map(|step| format!("\n{}", step.repeat(depth))).unwrap_or_default().into_bytes();
+    out.push(brackets[0]);
+    for (index, (key, child)) in children.iter().enumerate() {
+        out.extend(new_line(depth + 1));
+        if let Some(key) = key {
+            write_string(out, key.as_bytes(), true);
+            out.extend(if indent.is_some() { ": " } else { ":" }.bytes());
+        }
+        write_value(out, child, indent, depth + 1);
+        out.extend(if index + 1 < children.len() { b",".into() } else { new_line(depth) });
+    }
+    out.push(brackets[1]);
+}
 
 /// A quoted string. Go escapes `<`, `>` and `&` unless told otherwise.
 pub fn write_string(out: &mut Vec<u8>, text: &[u8], escape_html: bool) {

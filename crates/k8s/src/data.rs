@@ -14,17 +14,12 @@ use crate::Object;
 struct Content {
     data: BTreeMap<String, Spanned<String>>,
     string_data: BTreeMap<String, String>,
-    sops: Option<Spanned<serde::de::IgnoredAny>>,
 }
 
 impl Object {
     /// A Secret's `stringData` replaces the same keys of its `data`. `binaryData` is never read.
     pub fn data(&self) -> Result<BTreeMap<String, Vec<u8>>> {
         let content: Content = yaml::from_node(&self.node)?;
-        if let Some(metadata) = content.sops {
-            let message = format!("{} is encrypted with sops, which this release cannot decrypt", self.id);
-            return Err(Diagnostic::new(message).at(metadata.span));
-        }
         let mut data = BTreeMap::new();
         for (key, Spanned { value, span }) in content.data {
             let bytes =

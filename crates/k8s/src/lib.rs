@@ -1,8 +1,14 @@
-//! Kubernetes objects, their identity, and the cluster's version.
+//! Kubernetes objects, their identity, the names of images, and versions.
 
 mod data;
+mod image;
+mod namespaced;
 mod object;
 mod version;
+mod version_selection;
 
+pub use image::{DOCKER_HUB, ImageName, Platform, Repository, is_digest};
+pub use namespaced::{defined_scope, is_namespaced_built_in};
 pub use object::{Identity, Object, flatten_lists};
 pub use version::KubeVersion;
+pub use version_selection::{Prereleases, SemverField, VersionSelection};

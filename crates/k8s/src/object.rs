@@ -56,6 +56,15 @@ impl Object {
         let Header { api_version, kind, metadata: Metadata { name, namespace } } = yaml::from_node(&node)?;
         Ok(Self { id: Identity::new(&api_version, &kind, &namespace, &name), api_version, node })
     }
+
+    /// Those of one document, by [`flatten_lists`].
+    pub fn read_all(document: Node) -> Result<Vec<Self>> {
+        flatten_lists(document).into_iter().map(Self::read).collect()
+    }
+
+    pub fn annotations(&self) -> Option<&Node> {
+        self.node.get("metadata")?.get("annotations")
+    }
 }
 
 impl Identity {

@@ -67,7 +67,7 @@ pub fn data_files(
 ) -> Result<Vec<(String, File)>> {
     let id = Identity::new("v1", kind, &owner.namespace, name);
     let secrecy = if id.is_secret() { Secrecy::Secret } else { Secrecy::Public };
-    let data = world.object(&id).at(&name.span)?.data()?;
+    let data = world.object("v1", &id).at(&name.span)?.data()?;
     Ok(data
         .into_iter()
         .map(|(key, bytes)| (key.clone(), File::in_memory(format!("{id}[{key}]"), bytes, secrecy)))

@@ -7,6 +7,7 @@ mod context;
 mod facts;
 mod inline;
 mod path;
+mod remote;
 mod tree;
 mod world;
 
@@ -17,8 +18,9 @@ pub use context::{Assignment, Context, Key, Seeds, Setting, Values};
 pub use facts::{ApisField, ClusterFacts, VersionField};
 pub use inline::{Inline, data_files};
 pub use path::RelPath;
+pub use remote::{Image, ImageAnswer, ImageQuery, Location, Remote, Wanted};
 pub use tree::{Entry, File, Tree};
-pub use world::{Missing, World};
+pub use world::{KeyFile, Missing, World};
 
 pub trait Stage: Send + Sync {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet>;
@@ -50,10 +52,24 @@ pub enum Role {
     Test,
 }
 
+pub enum Found {
+    File(File),
+    Folder(Vec<(String, File)>),
+}
+
 impl FileSet {
     /// The stream, for a path that names it.
     pub fn named_stream(&self) -> Result<Source> {
         Ok(self.stream_text().ok_or("`-` is the output of the stage before, and there is none")?)
+    }
+
+    /// The file at a path, or the files below it in byte order of their paths from there.
+    pub fn files_at(&self, path: &RelPath) -> Result<Found> {
+        match self.root.entry(path)? {
+            Some(Entry::File(file)) => Ok(Found::File(file)),
+            Some(Entry::Folder) => self.root.sorted(path).map(Found::Folder),
+            None => Err(format!("there is no file or folder `{}`", self.root.name_of(path)).into()),
+        }
     }
 
     /// The stream's parts, joined. An error in it is traced to the template that wrote it.

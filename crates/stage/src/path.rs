@@ -29,12 +29,22 @@ impl RelPath {
         Self(if self.is_root() { name.to_owned() } else { format!("{}/{name}", self.0) })
     }
 
+    /// In the order of paths, all that lies below this folder comes right after it.
+    pub fn start_of_children(&self) -> Self {
+        self.child("")
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
     pub fn is_root(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Whether the two are one, or one lies below the other.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self == other || self.below(other).or(other.below(self)).is_some()
     }
 
     /// The rest of this path, if it lies below `folder`.

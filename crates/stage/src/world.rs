@@ -6,56 +6,69 @@
 use base::{Diagnostic, Result};
 use go::time::Time;
 use k8s::{Identity, KubeVersion, Object};
+use zeroize::Zeroizing;
 
-use crate::ClusterFacts;
+use crate::{ClusterFacts, ImageAnswer, ImageQuery, Remote, Tree};
 
 pub trait World: Send + Sync {
-    /// A Secret's values are masked in messages from then on.
-    fn object(&self, id: &Identity) -> Result<Object, Missing>;
+    /// From the user's files, or else from the cluster. A Secret's values are masked in messages from then on.
+    fn object(&self, api_version: &str, id: &Identity) -> Result<Object, Missing>;
 
     /// Every object of `like`'s group and kind, in its namespace unless that is empty.
-    fn list(&self, like: &Identity) -> Result<Vec<Object>>;
+    fn list(&self, api_version: &str, like: &Identity) -> Result<Vec<Object>>;
 
     /// What the user said about the cluster.
     fn facts(&self) -> &ClusterFacts;
+
+    /// For an input that asks for the cluster's version. It is cut to three numbers.
+    fn kube_version(&self) -> Result<KubeVersion>;
+
+    fn api_versions(&self) -> Result<Vec<String>>;
+
+    fn kapp_controller_version(&self) -> Result<String>;
+
+    /// Whether the cluster keeps objects of this kind in namespaces, if it can be asked and knows the kind.
+    fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool>;
+
+    /// The files stay in memory.
+    fn fetch(&self, remote: &Remote) -> Result<Tree>;
+
+    /// One answer for each query, in their order.
+    fn resolve_images(&self, queries: &[ImageQuery]) -> Vec<Result<ImageAnswer>>;
+
+    /// The user's own keys for sops.
+    fn own_keys(&self) -> Result<Vec<KeyFile>>;
+
+    /// Masks these values in messages from now on.
+    fn hide(&self, values: Vec<Vec<u8>>);
 
     /// The start of the run, in the local time zone.
     fn now(&self) -> Time;
 
     /// Drawn from the system for each run.
     fn seed(&self) -> [u8; 32];
+}
 
-    /// For an input that asks for the cluster's version.
-    fn kube_version(&self) -> Result<KubeVersion> {
-        let version = self.facts().kube_version.as_ref().map(KubeVersion::cut);
-        version.ok_or_else(|| unknown("the cluster's Kubernetes version", "--kube-version"))
-    }
-
-    fn api_versions(&self) -> Result<Vec<String>> {
-        self.facts().api_versions.clone().ok_or_else(|| unknown("the cluster's APIs", "--api-versions"))
-    }
-
-    fn kapp_controller_version(&self) -> Result<String> {
-        let version = self.facts().kapp_controller_version.clone();
-        version.ok_or_else(|| unknown("kapp-controller's version", "--kapp-controller-version"))
-    }
+/// Text that holds private keys.
+pub struct KeyFile {
+    pub name: String,
+    pub bytes: Zeroizing<Vec<u8>>,
 }
 
 /// Why the World has no object to give.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Missing {
     /// Some callers carry on without it. The others report this.
     NotFound(Diagnostic),
-    Failed(Diagnostic),
+    /// The files lack it, and the cluster forbids the question or does not answer.
+    Unknown(Diagnostic),
+    /// It is there, and cannot be used.
+    Faulty(Diagnostic),
 }
 
 impl From<Missing> for Diagnostic {
     fn from(missing: Missing) -> Self {
-        let (Missing::NotFound(error) | Missing::Failed(error)) = missing;
+        let (Missing::NotFound(error) | Missing::Unknown(error) | Missing::Faulty(error)) = missing;
         error
     }
-}
-
-fn unknown(fact: &str, flag: &str) -> Diagnostic {
-    Diagnostic::new(format!("this asks for {fact}, which nothing gives")).with_help(format!("pass `{flag}`"))
 }

@@ -20,5 +20,5 @@ pub use json::{to_json, to_yaml};
 pub use node::{Comment, Document, Kind, Node, Style};
 pub use preset::Preset;
 pub use scalar::Scalar;
-pub use tree::{parse, parse_first};
+pub use tree::{parse, parse_first, parse_with_ranges};
 pub use writer::Writer;

@@ -120,6 +120,11 @@ impl Node {
         entries.into_iter().rev().find(|(found, _)| found.text() == Some(key)).map(|(_, value)| value)
     }
 
+    /// The text of the scalar at the end of a way through maps. Empty if there is none.
+    pub fn text_at(&self, path: &[&str]) -> &str {
+        path.iter().try_fold(self, |node, key| node.get(key)).and_then(Self::text).unwrap_or_default()
+    }
+
     /// The error for a node of the wrong kind. It names no value, which might be secret.
     pub fn expected(&self, wanted: &str) -> Diagnostic {
         let found = match self.scalar(&Preset::KUBERNETES) {

@@ -34,8 +34,7 @@ impl Node {
             | ("!!float", typed @ Scalar::Float(_)) => Some(typed),
             ("!!float", Scalar::Int(whole)) => Some(Scalar::Float(whole as f64)),
             ("!!null" | "!!bool" | "!!int" | "!!float", _) => None,
-            ("!!timestamp", _) => read_timestamp(text)
-                .map(|time| Scalar::Str(go::layout::format(&time, go::layout::RFC_3339_NANO).into())),
+            ("!!timestamp", _) => self.as_timestamp().map(|time| Scalar::Str(time.into())),
             ("!!binary", _) => {
                 let bytes = go::encoding::decode_base64(text.as_bytes()).ok();
                 bytes.map(|bytes| Scalar::Str(go::unicode::chars(&bytes).collect()))
@@ -43,6 +42,13 @@ impl Node {
             _ => Some(string),
         };
         typed.map(Some).ok_or_else(|| Diagnostic::new(format!("this is not a valid {tag}")).at(node.span.clone()))
+    }
+
+    /// In RFC 3339, if go-yaml reads this as a time.
+    pub fn as_timestamp(&self) -> Option<String> {
+        let node = self.resolved();
+        let is_typed = node.tag.as_deref().map_or(node.style == Style::Plain, |tag| tag == "!!timestamp");
+        Some(go::layout::format(&read_timestamp(node.text().filter(|_| is_typed)?)?, go::layout::RFC_3339_NANO))
     }
 
     /// The text that this key has once the map is JSON: `on` is `true`, and `0x10` is `16`.

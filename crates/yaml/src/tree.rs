@@ -18,6 +18,14 @@ pub fn parse(source: &Source) -> Result<Vec<Document>, Error> {
     build(source, usize::MAX)
 }
 
+/// Every document, with its bytes: from its `---` up to the next one's.
+pub fn parse_with_ranges(source: &Source) -> Result<Vec<(Document, Range<usize>)>, Error> {
+    let documents = parse(source)?;
+    let start = |document: &Document| document.marker.as_ref().map_or(0, |marker| marker.range.start);
+    let bounds: Vec<_> = documents.iter().map(start).chain([source.bytes().len()]).collect();
+    Ok(documents.into_iter().zip(bounds.windows(2).map(|pair| pair[0]..pair[1])).collect())
+}
+
 /// The first document's root. Like Go's `yaml.Unmarshal`, this does not look at what follows it.
 pub fn parse_first(source: &Source) -> Result<Option<Node>, Error> {
     Ok(build(source, 1)?.pop().map(|document| document.root))

@@ -16,7 +16,7 @@ mod values;
 use base::{At, Result, bail};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use stage::{Context, Entry, File, FileSet, Inline, Part, RelPath, Role, Stage, Tree, Values};
+use stage::{Context, File, FileSet, Found, Inline, Part, RelPath, Role, Stage, Tree, Values};
 use starlark::Thread;
 use yaml::{Node, Spanned};
 
@@ -67,7 +67,7 @@ impl Ytt {
             .files(&RelPath::default(), &**cx.world, cx.owner)?
             .into_iter()
             .for_each(|(path, file)| inline.insert(path, file));
-        inputs.extend(folder_inputs(&inline, &RelPath::default())?);
+        inputs.extend(folder_inputs(inline.sorted(&RelPath::default())?));
         files::apply_marks(&mut inputs, &self.file_marks)?;
         Ok(inputs)
     }
@@ -79,7 +79,9 @@ impl Ytt {
                 Values::File(source) => values.extend(Layer::from_file(source, self.strict)?),
                 Values::Assignment(assignment) => values.push(Layer::from_assignment(assignment)?),
                 Values::Folder(folder) => {
-                    for input in folder_inputs(root, folder)?.iter().filter(|input| input.language == Language::Yaml) {
+                    for input in
+                        folder_inputs(root.sorted(folder)?).iter().filter(|input| input.language == Language::Yaml)
+                    {
                         values.extend(Layer::from_file(&input.source()?, self.strict)?);
                     }
                 }
@@ -114,17 +116,14 @@ fn inputs_at(path: &str, files: &FileSet) -> Result<Vec<Input>> {
         return Ok(vec![Input::new(STREAM_NAME.into(), Content::Stream(files.named_stream()?))]);
     }
     let path = RelPath::new(path)?;
-    match files.root.entry(&path)? {
-        Some(Entry::File(file)) => {
-            Ok(vec![Input::new(path.as_str().rsplit('/').next().unwrap_or_default().into(), Content::File(file))])
+    Ok(match files.files_at(&path)? {
+        Found::File(file) => {
+            vec![Input::new(path.as_str().rsplit('/').next().unwrap_or_default().into(), Content::File(file))]
         }
-        Some(Entry::Folder) => folder_inputs(&files.root, &path),
-        None => bail!("there is no file or folder `{}`", files.root.name_of(&path)),
-    }
+        Found::Folder(found) => folder_inputs(found),
+    })
 }
 
-fn folder_inputs(tree: &Tree, folder: &RelPath) -> Result<Vec<Input>> {
-    let mut found: Vec<(String, File)> = tree.walk(folder, &|_, _| false)?;
-    found.sort_by(|(a, _), (b, _)| a.cmp(b));
-    Ok(found.into_iter().map(|(path, file)| Input::new(path, Content::File(file))).collect())
+fn folder_inputs(found: Vec<(String, File)>) -> Vec<Input> {
+    found.into_iter().map(|(path, file)| Input::new(path, Content::File(file))).collect()
 }

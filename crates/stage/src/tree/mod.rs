@@ -19,7 +19,8 @@ use disk::Folder;
 #[derive(Clone, Default)]
 pub struct Tree {
     folder: Option<Arc<Folder>>,
-    memory: Arc<BTreeMap<RelPath, File>>,
+    /// `None` hides the folder's file.
+    memory: Arc<BTreeMap<RelPath, Option<File>>>,
 }
 
 pub enum Entry {
@@ -40,6 +41,7 @@ pub struct File {
 enum Content {
     Memory(Bytes),
     Disk(PathBuf),
+    Refused(Diagnostic),
 }
 
 impl Tree {
@@ -49,13 +51,32 @@ impl Tree {
 
     /// Hides any file of that path.
     pub fn insert(&mut self, path: RelPath, file: File) {
-        Arc::make_mut(&mut self.memory).insert(path, file);
+        Arc::make_mut(&mut self.memory).insert(path, Some(file));
+    }
+
+    pub fn remove(&mut self, file: RelPath) {
+        Arc::make_mut(&mut self.memory).insert(file, None);
+    }
+
+    /// Lays all files of `other` over `folder`.
+    pub fn mount(&mut self, folder: &RelPath, other: &Self) -> Result<()> {
+        for (path, file) in other.walk(&RelPath::default(), &|_, _| false)? {
+            self.insert(folder.child(&path), file);
+        }
+        Ok(())
+    }
+
+    /// With their paths from `top`.
+    fn in_memory_below(&self, top: &RelPath) -> impl Iterator<Item = (&str, Option<&File>)> {
+        self.memory
+            .range(top.start_of_children()..)
+            .map_while(move |(path, file)| Some((path.below(top)?, file.as_ref())))
     }
 
     pub fn entry(&self, path: &RelPath) -> Result<Option<Entry>> {
         if let Some(file) = self.memory.get(path) {
-            Ok(Some(Entry::File(file.clone())))
-        } else if path.is_root() || self.memory.keys().any(|file| file.below(path).is_some()) {
+            Ok(file.clone().map(Entry::File))
+        } else if path.is_root() || self.in_memory_below(path).any(|(_, file)| file.is_some()) {
             Ok(Some(Entry::Folder))
         } else {
             self.folder.as_ref().map_or(Ok(None), |folder| folder.entry(path))
@@ -73,11 +94,17 @@ impl Tree {
         let mut found = self.folder.as_ref().map_or(Ok(Vec::new()), |folder| folder.walk(top, skips))?;
         let is_kept =
             |path: &str| !skips(path, false) && !path.match_indices('/').any(|(end, _)| skips(&path[..end], true));
-        let overlay =
-            self.memory.iter().filter_map(|(path, file)| Some((path.below(top).filter(|path| is_kept(path))?, file)));
-        found.splice(0..0, overlay.map(|(path, file)| (path.to_owned(), file.clone())));
+        found.retain(|(path, _)| self.memory.is_empty() || !self.memory.contains_key(&top.child(path)));
+        let overlay = self.in_memory_below(top).filter(|(path, _)| is_kept(path));
+        found.extend(overlay.filter_map(|(path, file)| Some((path.to_owned(), file?.clone()))));
         found.sort_by(|(a, _), (b, _)| a.split('/').cmp(b.split('/')));
-        found.dedup_by(|(later, _), (earlier, _)| later == earlier);
+        Ok(found)
+    }
+
+    /// All files below `top`, in byte order of their paths from there.
+    pub fn sorted(&self, top: &RelPath) -> Result<Vec<(String, File)>> {
+        let mut found = self.walk(top, &|_, _| false)?;
+        found.sort_by(|(a, _), (b, _)| a.cmp(b));
         Ok(found)
     }
 }
@@ -92,9 +119,15 @@ impl File {
         Self { name: path.display().to_string(), secrecy, content: Content::Disk(path.to_owned()) }
     }
 
+    /// A file whose content cannot be had. That matters only if it is read.
+    pub fn refused(name: String, reason: Diagnostic) -> Self {
+        Self { name, secrecy: Secrecy::Public, content: Content::Refused(reason) }
+    }
+
     pub fn bytes(&self) -> Result<Bytes> {
         match &self.content {
             Content::Memory(bytes) => Ok(bytes.clone()),
+            Content::Refused(reason) => Err(reason.clone()),
             Content::Disk(path) => {
                 let file = std::fs::File::open(path).map_err(|error| unreadable(&self.name, &error))?;
                 let size = file.metadata().map_or(0, |metadata| metadata.len());

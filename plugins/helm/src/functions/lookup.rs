@@ -15,16 +15,16 @@ pub fn lookup(call: &Call, api_version: Text, kind: Text, namespace: Text, name:
     let id = Identity::new(&api_version.lossy(), &kind.lossy(), &namespace.lossy(), &name.lossy());
     let to_value = |object: &Object| object.stored().map(from_json);
     if name.is_empty() {
-        let items = host.world.list(&id)?.iter().map(to_value).collect::<Result<Vec<_>>>()?;
+        let items = host.world.list(&api_version.lossy(), &id)?.iter().map(to_value).collect::<Result<Vec<_>>>()?;
         let (list_kind, metadata) = (format!("{kind}List").into(), Map::default().into());
         let fields =
             [("apiVersion", api_version.into()), ("kind", list_kind), ("metadata", metadata), ("items", items.into())];
         return Ok(Map::from_iter(fields).into());
     }
-    match host.world.object(&id) {
+    match host.world.object(&api_version.lossy(), &id) {
         Ok(object) => to_value(&object),
         Err(Missing::NotFound(_)) => Ok(Map::default().into()),
-        Err(Missing::Failed(error)) => Err(error),
+        Err(other) => Err(other.into()),
     }
 }
 

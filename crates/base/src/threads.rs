@@ -1,0 +1,72 @@
+//! Doing things side by side, and each only once.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread;
+
+use crate::STACK_BYTES;
+
+/// Has the stack that a [`Budget`](crate::Budget) counts on.
+pub fn render_thread() -> thread::Builder {
+    thread::Builder::new().stack_size(STACK_BYTES)
+}
+
+/// The results are in the items' order. The calling thread works too, so a single item starts no
+/// other, and a thread that cannot be started only costs time.
+pub fn side_by_side<I: Sync, T: Send>(items: &[I], threads: usize, work: impl Fn(&I) -> T + Sync) -> Vec<T> {
+    let next = AtomicUsize::new(0);
+    let drain = || {
+        let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        claimed.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
+    };
+    thread::scope(|scope| {
+        let helpers: Vec<_> =
+            (1..threads.min(items.len())).map_while(|_| render_thread().spawn_scoped(scope, drain).ok()).collect();
+        let mut results = drain();
+        for helper in helpers {
+            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results.sort_by_key(|(index, _)| *index);
+        results.into_iter().map(|(_, result)| result).collect()
+    })
+}
+
+/// For data that a panic elsewhere cannot leave half changed.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Works out each answer once. A thread that asks meanwhile waits for it.
+pub struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    pub fn get(&self, key: K, work: impl FnOnce() -> V) -> V {
+        let answer = locked(&self.0).entry(key).or_default().clone();
+        answer.get_or_init(work).clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn threads_share_one_answer_and_keep_the_order() {
+        let (memo, runs) = (Memo::default(), AtomicUsize::new(0));
+        let results = side_by_side(&[3, 1, 3, 3, 1], 4, |&item| {
+            memo.get(item, || {
+                runs.fetch_add(1, Ordering::Relaxed);
+                item * 2
+            })
+        });
+        assert_eq!((results, runs.into_inner()), (vec![6, 2, 6, 6, 2], 2));
+    }
+}

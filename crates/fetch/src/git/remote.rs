@@ -1,0 +1,131 @@
+//! Speaks to one git server, with an empty repository in a temporary folder for gix to fill.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::sync::atomic::AtomicBool;
+
+use base::{Diagnostic, Result, causes};
+use bytes::Bytes;
+use gix::progress::Discard;
+use gix::protocol::transport::Protocol;
+use gix::protocol::transport::client::blocking_io::{Transport, http};
+use gix::remote::Direction;
+use gix::remote::fetch::{Shallow, Tags};
+use gix::url::Scheme;
+use tempfile::TempDir;
+
+use super::smart_http::SmartHttp;
+use super::{checkout, ssh};
+use crate::Session;
+use crate::http::Authorization;
+
+const HISTORY: [&str; 2] = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
+
+pub struct Remote<'a> {
+    pub session: Session<'a>,
+    pub url: gix::Url,
+    /// The URL as it was written.
+    pub text: String,
+    /// What went wrong in our own transport, which says more than gix's words for it.
+    pub fault: RefCell<Option<Diagnostic>>,
+    /// Once the server has asked for a login that no Secret gives.
+    pub own_login: OnceCell<Option<Authorization>>,
+}
+
+struct Scratch {
+    repository: gix::Repository,
+    _folder: TempDir,
+}
+
+impl<'a> Remote<'a> {
+    /// A URL that names a folder or a program is refused: a submodule must not read this machine.
+    pub fn new(session: Session<'a>, text: &str) -> Result<Self> {
+        let url =
+            gix::url::parse(text).ok().filter(|url| matches!(url.scheme, Scheme::Https | Scheme::Http | Scheme::Ssh));
+        let url = url.ok_or_else(|| {
+            Diagnostic::new("only HTTP and SSH URLs are fetched").with_help("`--source DIR` takes a local folder")
+        })?;
+        Ok(Self { session, url, text: text.into(), fault: RefCell::default(), own_login: OnceCell::new() })
+    }
+
+    /// The commit of HEAD and of each branch and tag, by its full name.
+    pub fn refs(&self) -> Result<BTreeMap<String, String>> {
+        let scratch = Scratch::new()?;
+        self.connected(&scratch, &[HISTORY[0], HISTORY[1], "HEAD"], |connection| {
+            let (map, _) = connection.ref_map(Discard, Default::default()).map_err(failed)?;
+            let listed = map.remote_refs.iter().map(|entry| entry.unpack());
+            Ok(listed
+                .filter_map(|(name, direct, peeled)| Some((name.to_string(), peeled.or(direct)?.to_string())))
+                .collect())
+        })
+    }
+
+    /// The whole name of the commit that starts with these digits.
+    pub fn complete_commit(&self, start: &str) -> Result<Option<String>> {
+        let Ok(prefix) = gix::hash::Prefix::from_hex(start) else { return Ok(None) };
+        let scratch = self.receive(&HISTORY, Shallow::NoChange)??;
+        let found = scratch.repository.objects.lookup_prefix(prefix, None).map_err(failed)?;
+        Ok(found.transpose().map_err(|()| format!("several objects start with `{start}`"))?.map(|id| id.to_string()))
+    }
+
+    /// Only that commit, unless the server does not allow it.
+    pub fn download(&self, commit: &str) -> Result<Bytes> {
+        let id = gix::ObjectId::from_hex(commit.as_bytes()).map_err(failed)?;
+        let scratch =
+            match self.receive(&[&format!("+{commit}:refs/wanted")], Shallow::DepthAtRemote(NonZeroU32::MIN))? {
+                Ok(scratch) if scratch.repository.has_object(id) => scratch,
+                _ => self.receive(&HISTORY, Shallow::NoChange)??,
+            };
+        if !scratch.repository.has_object(id) {
+            return Err(format!("it has no commit {commit}").into());
+        }
+        checkout::pack(&scratch.repository, id)
+    }
+
+    /// The inner error is a refusal by a server that could be spoken to.
+    fn receive(&self, refspecs: &[&str], shallow: Shallow) -> Result<Result<Scratch>> {
+        let scratch = Scratch::new()?;
+        let received = self.connected(&scratch, refspecs, |connection| {
+            let prepared = connection.prepare_fetch(Discard, Default::default()).map_err(failed)?;
+            let outcome = prepared.with_shallow(shallow).receive(Discard, &AtomicBool::new(false));
+            let outcome = outcome.map(drop).map_err(failed);
+            if self.fault.borrow().is_some() { outcome.map(Ok) } else { Ok(outcome) }
+        })?;
+        Ok(received.map(|()| scratch))
+    }
+
+    fn connected<T>(
+        &self,
+        scratch: &Scratch,
+        refspecs: &[&str],
+        work: impl FnOnce(gix::remote::Connection<'_, '_, '_, Box<dyn Transport + '_>>) -> Result<T>,
+    ) -> Result<T> {
+        let remote = scratch.repository.remote_at_without_url_rewrite(self.url.clone()).map_err(failed)?;
+        let remote = remote.with_refspecs(refspecs, Direction::Fetch).map_err(failed)?.with_fetch_tags(Tags::None);
+        let run = |transport| work(remote.to_connection_with_transport(transport).with_credentials(|_| Ok(None)));
+        let result = if self.url.scheme == Scheme::Ssh {
+            ssh::with_connection(self, run)
+        } else {
+            let mut public = self.url.clone();
+            (public.set_user(None), public.set_password(None));
+            run(Box::new(http::Transport::new_http(SmartHttp::new(self)?, public, Protocol::V2, false)))
+        };
+        result.map_err(|error| self.fault.take().unwrap_or(error))
+    }
+}
+
+impl Scratch {
+    fn new() -> Result<Self> {
+        let folder = TempDir::with_prefix("apptemplate-git-")
+            .map_err(|error| format!("cannot make a temporary folder: {error}"))?;
+        let options = gix::open::Options::isolated();
+        let made =
+            gix::ThreadSafeRepository::init_opts(folder.path(), gix::create::Kind::Bare, Default::default(), options);
+        Ok(Self { repository: made.map_err(failed)?.to_thread_local(), _folder: folder })
+    }
+}
+
+pub fn failed(error: impl std::error::Error + 'static) -> Diagnostic {
+    Diagnostic::new(causes(&error))
+}

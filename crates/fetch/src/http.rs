@@ -1,0 +1,236 @@
+//! The one HTTP client, with the retries, time-outs, limits and redirects that all sources share.
+//!
+//! Invariant: a login is sent only to the origin that it is for, wherever redirects lead.
+
+use std::io::Read;
+use std::net::IpAddr;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use base::{Diagnostic, Result, bail, causes};
+use bytes::Bytes;
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, LOCATION, RETRY_AFTER};
+use reqwest::{Certificate, Method, StatusCode, Url, blocking};
+use stage::File;
+
+use crate::{Options, login};
+
+pub const MAX_DOWNLOAD_BYTES: u64 = 512 << 20;
+const MAX_REDIRECTS: usize = 10;
+const MAX_ATTEMPTS: u32 = 4;
+/// Each of these takes a whole time-out.
+const MAX_STALLS: u32 = 2;
+/// It doubles with each attempt.
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(20);
+
+pub struct Client {
+    options: Arc<Options>,
+    /// Made on first use, since it starts a thread and loads the system's certificates.
+    inner: OnceLock<Result<blocking::Client>>,
+}
+
+#[derive(Clone)]
+pub struct Request {
+    pub url: Url,
+    pub method: Method,
+    pub headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+    pub authorization: Option<Authorization>,
+    pub max_bytes: u64,
+}
+
+/// The header's value, and a URL of the origin that may see it.
+#[derive(Clone, PartialEq)]
+pub struct Authorization(pub String, pub Url);
+
+pub struct Response {
+    /// After redirects.
+    pub url: Url,
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+/// Why an attempt gave no response, which decides whether another is made.
+enum Fault {
+    Final(Diagnostic),
+    Broken(String),
+    Stalled,
+}
+
+impl Request {
+    pub fn get(url: Url) -> Self {
+        let (headers, body) = (Vec::new(), Vec::new());
+        Self { url, method: Method::GET, headers, body, authorization: None, max_bytes: MAX_DOWNLOAD_BYTES }
+    }
+}
+
+impl Response {
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    }
+
+    pub fn is_denied(&self) -> bool {
+        matches!(self.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
+    }
+
+    /// What the server says of a failure is left out: it might repeat a credential.
+    pub fn ok(self) -> Result<Self> {
+        if self.status == StatusCode::OK {
+            return Ok(self);
+        }
+        let attempts = if is_passing(self.status) { format!(", {MAX_ATTEMPTS} times") } else { String::new() };
+        let error = Diagnostic::new(format!("{} answered {}{attempts}", login::public(self.url.as_str()), self.status));
+        Err(error.with_optional_help(self.is_denied().then(|| "check the login in the source's `secretRef`".into())))
+    }
+}
+
+impl Client {
+    pub fn new(options: Arc<Options>) -> Self {
+        Self { options, inner: OnceLock::new() }
+    }
+
+    /// Whether a registry, or a login for git, may be reached at this URL.
+    pub fn is_safe(&self, url: &Url) -> bool {
+        let host = url.host_str().unwrap_or_default();
+        let is_loopback = host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback());
+        let is_named = |given: &String| given == host || given == url.authority();
+        url.scheme() == "https" || host == "localhost" || is_loopback || self.options.plain_http.iter().any(is_named)
+    }
+
+    /// Any status is a response.
+    pub fn send(&self, request: &Request) -> Result<Response> {
+        let (host, mut stalls) = (address(&request.url), 0);
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            let (is_last, mut pause) = (attempt == MAX_ATTEMPTS, FIRST_PAUSE * (1 << (attempt - 1)));
+            match self.follow(request) {
+                Ok(response) if is_last || !is_passing(response.status) => return Ok(response),
+                Ok(response) => {
+                    pause = response.header(RETRY_AFTER.as_str()).parse().map_or(pause, Duration::from_secs)
+                }
+                Err(Fault::Final(error)) => return Err(error),
+                Err(Fault::Broken(cause)) if is_last => {
+                    bail!("{host} cut the connection, {MAX_ATTEMPTS} times: {cause}")
+                }
+                Err(Fault::Broken(_)) => {}
+                Err(Fault::Stalled) if is_last || stalls + 1 == MAX_STALLS => {
+                    return Err(Diagnostic::new(format!(
+                        "{host} timed out: it sent nothing for {:?}",
+                        self.options.timeout
+                    ))
+                    .with_help("`--request-timeout` gives it longer"));
+                }
+                Err(Fault::Stalled) => stalls += 1,
+            }
+            std::thread::sleep(pause.min(LONGEST_PAUSE));
+        }
+    }
+
+    fn follow(&self, request: &Request) -> Result<Response, Fault> {
+        let refused = |message: String| Err(Fault::Final(message.into()));
+        let mut url = request.url.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let response = self.exchange(request, &url)?;
+            let target = Some(response.header(LOCATION.as_str())).filter(|_| response.status.is_redirection());
+            let Some(next) = target.filter(|target| !target.is_empty()).and_then(|target| url.join(target).ok()) else {
+                return Ok(response);
+            };
+            if self.is_safe(&url) && !self.is_safe(&next) {
+                return refused(format!("{} redirects to {} without TLS", address(&url), address(&next)));
+            } else if !request.body.is_empty() && next.origin() != url.origin() {
+                return refused(format!("{} redirects a request with a body to {}", address(&url), address(&next)));
+            }
+            url = next;
+        }
+        refused(format!("{} redirects more than {MAX_REDIRECTS} times", address(&request.url)))
+    }
+
+    fn exchange(&self, request: &Request, url: &Url) -> Result<Response, Fault> {
+        let client = self.inner.get_or_init(|| build(&self.options)).clone().map_err(Fault::Final)?;
+        let mut builder = client.request(request.method.clone(), url.clone());
+        builder = request.headers.iter().fold(builder, |builder, (name, value)| builder.header(name, value));
+        if let Some(Authorization(value, _)) = request.authorization.as_ref().filter(|it| it.1.origin() == url.origin())
+        {
+            let mut value =
+                HeaderValue::try_from(value).map_err(|_| Fault::Final("the token holds a line end".into()))?;
+            value.set_sensitive(true);
+            builder = builder.headers(HeaderMap::from_iter([(AUTHORIZATION, value)]));
+        }
+        if !request.body.is_empty() {
+            builder = builder.body(request.body.clone());
+        }
+        let response = builder.send().map_err(|error| classify(error.without_url(), url))?;
+        let (status, headers, size) = (response.status(), response.headers().clone(), response.content_length());
+        let too_large = || Fault::Final(format!("the download is larger than {} MiB", request.max_bytes >> 20).into());
+        if size.is_some_and(|size| size > request.max_bytes) {
+            return Err(too_large());
+        }
+        let template = if size.is_some() { "{wide_msg} {bar:30} {bytes}/{total_bytes}" } else { "{wide_msg} {bytes}" };
+        let (bar, mut body) = (self.options.bar(template, login::public(url.as_str()), size.unwrap_or(0)), Vec::new());
+        bar.wrap_read(response).take(request.max_bytes + 1).read_to_end(&mut body).map_err(|error| {
+            error
+                .downcast::<reqwest::Error>()
+                .map_or_else(|other| Fault::Broken(causes(&other)), |inner| classify(inner.without_url(), url))
+        })?;
+        if body.len() as u64 > request.max_bytes {
+            return Err(too_large());
+        }
+        Ok(Response { url: url.clone(), status, headers, body: body.into() })
+    }
+}
+
+fn build(options: &Options) -> Result<blocking::Client> {
+    install_tls();
+    let mut builder = blocking::Client::builder()
+        .user_agent(concat!("kubectl-apptemplate/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none())
+        .timeout(Some(options.timeout).filter(|timeout| !timeout.is_zero()));
+    for path in &options.ca_files {
+        let text = File::on_disk(path, base::Secrecy::Public).text()?;
+        let certificates = Certificate::from_pem_bundle(text.bytes()).ok().filter(|found| !found.is_empty());
+        builder =
+            builder.tls_certs_merge(certificates.ok_or_else(|| format!("`{}` holds no PEM certificate", text.name()))?);
+    }
+    builder.build().map_err(|error| format!("cannot set up TLS: {}", causes(&error)).into())
+}
+
+// It is deprecated for lack of post-quantum key exchange, but the other provider needs CMake to build.
+#[allow(deprecated)]
+fn install_tls() {
+    let _already_installed = rustls::crypto::ring::default_provider().install_default();
+}
+
+fn is_passing(status: StatusCode) -> bool {
+    status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error()
+}
+
+fn classify(error: reqwest::Error, url: &Url) -> Fault {
+    let cause = std::error::Error::source(&error).map_or_else(|| error.to_string(), causes);
+    if error.is_timeout() {
+        Fault::Stalled
+    } else if error.is_connect() || error.is_builder() {
+        let help = cause.contains("certificate").then(|| UNTRUSTED.into());
+        let cause = cause.trim_start_matches("client error (Connect): ");
+        Fault::Final(Diagnostic::new(format!("{} is unreachable: {cause}", address(url))).with_optional_help(help))
+    } else {
+        Fault::Broken(cause)
+    }
+}
+
+pub const UNTRUSTED: &str = "`--ca-file FILE` trusts a private certificate authority";
+
+fn address(url: &Url) -> String {
+    url.origin().ascii_serialization()
+}
+
+pub fn parse_url(text: &str) -> Result<Url> {
+    let url = Url::parse(text).map_err(|cause| format!("its URL is not valid: {cause}"))?;
+    if matches!(url.scheme(), "http" | "https") {
+        Ok(url)
+    } else {
+        bail!("its URL must start with https:// or http://")
+    }
+}

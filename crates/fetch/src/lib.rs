@@ -1,0 +1,199 @@
+//! Everything that comes from the network, but for the cluster: git, HTTP, registries and charts.
+//!
+//! A fetch has two steps. What is wanted, which may move, is [`pins`]ned to a commit or digest: by
+//! the server, the lock file, or offline by the [`cache`]. Then that content is taken from the cache
+//! or downloaded, and checked. It is unpacked into a [`snapshot`] in memory, never onto a disk.
+
+mod archive;
+mod cache;
+mod chart;
+mod download;
+mod git;
+mod http;
+mod image;
+mod lock_file;
+mod login;
+mod pins;
+mod registry;
+mod snapshot;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use base::{Diagnostic, Memo, Result, bail, locked};
+use bytes::Bytes;
+use data_encoding::HEXLOWER;
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use sha2::{Digest, Sha256};
+use stage::{ImageAnswer, ImageQuery, Location, Remote, Tree};
+
+pub use cache::Cache;
+pub use lock_file::Lock;
+pub use login::Login;
+use pins::{Pin, Request};
+
+/// How many requests may be under way for one stage's images, or one App's sources.
+pub const CONCURRENCY: usize = 8;
+
+pub struct Options {
+    pub offline: bool,
+    /// If there is one, it alone says what a reference stands for.
+    pub lock: Option<Lock>,
+    pub cache: Cache,
+    /// Trusted beside the system's.
+    pub ca_files: Vec<PathBuf>,
+    /// The hosts, beside loopback, that may be spoken to without TLS.
+    pub plain_http: Vec<String>,
+    /// How long a server may stay silent.
+    pub timeout: Duration,
+    pub progress: MultiProgress,
+}
+
+/// An answer belongs to the login that got it, so that one App's wrong Secret cannot fail another App.
+type ByLogin<K, V> = Memo<(String, K), Result<V>>;
+
+/// One for a run. It asks for each thing once.
+pub struct Fetcher {
+    options: Arc<Options>,
+    http: http::Client,
+    registries: registry::Known,
+    pins: ByLogin<Request, Pin>,
+    contents: ByLogin<String, Bytes>,
+    commits: ByLogin<String, Arc<snapshot::Snapshot>>,
+    indexes: ByLogin<String, Arc<chart::Index>>,
+    used: Mutex<BTreeMap<Request, Pin>>,
+}
+
+/// The fetcher, with the login of one source.
+#[derive(Clone, Copy)]
+struct Session<'a> {
+    fetcher: &'a Fetcher,
+    login: &'a Login,
+}
+
+impl Fetcher {
+    pub fn new(options: Options) -> Self {
+        let options = Arc::new(options);
+        Self {
+            http: http::Client::new(options.clone()),
+            options,
+            registries: Default::default(),
+            pins: Memo::default(),
+            contents: Memo::default(),
+            commits: Memo::default(),
+            indexes: Memo::default(),
+            used: Mutex::default(),
+        }
+    }
+
+    pub fn fetch(&self, remote: &Remote, login: &Login) -> Result<Tree> {
+        let session = Session { fetcher: self, login };
+        let fetch = || {
+            login.check_keys(&remote.location)?;
+            let snapshot = match &remote.location {
+                Location::Git { url, reference, skips_lfs } => {
+                    git::fetch(session, url, reference, &remote.sub_path, *skips_lfs)?
+                }
+                Location::Http { url, sha256 } => download::fetch(session, url, sha256.as_deref())?,
+                Location::Image(image) => image::fetch_image(session, image)?,
+                Location::Bundle(image) => image::fetch_bundle(session, image)?,
+                Location::Chart { repository, name, version } => chart::fetch(session, repository, name, version)?,
+            };
+            snapshot.into_tree(&remote.sub_path)
+        };
+        fetch().map_err(|error| error.prefixed(format!("cannot fetch {}", describe(&remote.location))))
+    }
+
+    /// With the user's own logins.
+    pub fn resolve_images(&self, queries: &[ImageQuery]) -> Vec<Result<ImageAnswer>> {
+        let session = Session { fetcher: self, login: &Login::default() };
+        let bar = self.options.bar("{msg} {wide_bar} {pos}/{len}", "resolving images".into(), queries.len() as u64);
+        base::side_by_side(queries, CONCURRENCY, |query| {
+            let answer = image::resolve(session, query);
+            bar.inc(1);
+            answer
+        })
+    }
+
+    /// What this run has pinned.
+    pub fn lock(&self) -> Lock {
+        Lock::of(locked(&self.used).clone())
+    }
+
+    /// Why something could not be put into the cache, if that has happened.
+    pub fn cache_fault(&self) -> Option<Diagnostic> {
+        self.options.cache.fault()
+    }
+}
+
+impl Options {
+    /// It shows on a terminal only, and goes when it is dropped.
+    fn bar(&self, template: &str, message: String, length: u64) -> ProgressBar {
+        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        let bar = ProgressBar::hidden().with_style(style).with_message(message).with_finish(ProgressFinish::AndClear);
+        bar.set_length(length);
+        self.progress.add(bar)
+    }
+}
+
+impl<'a> Session<'a> {
+    fn options(self) -> &'a Options {
+        &self.fetcher.options
+    }
+
+    fn once<K: std::hash::Hash + Eq, V: Clone>(
+        self,
+        memo: &ByLogin<K, V>,
+        key: K,
+        work: impl FnOnce() -> Result<V>,
+    ) -> Result<V> {
+        memo.get((self.login.name.clone(), key), work)
+    }
+
+    /// The bytes that have this digest.
+    fn content(self, digest: &str, download: impl FnOnce() -> Result<Bytes>) -> Result<Bytes> {
+        self.once(&self.fetcher.contents, digest.to_owned(), || {
+            let cache = &self.options().cache;
+            if let Some(bytes) = cache.get(digest).filter(|bytes| digest_of(bytes) == digest) {
+                return Ok(bytes);
+            }
+            self.need_network()?;
+            let bytes = download()?;
+            match digest_of(&bytes) {
+                found if found == digest => cache.put(digest, &bytes),
+                found => bail!("the checksum does not match: expected {digest}, but the download has {found}"),
+            }
+            Ok(bytes)
+        })
+    }
+
+    /// Keeps a download whose digest was not known before, and gives that.
+    fn keep(self, bytes: Bytes) -> Result<String> {
+        let digest = digest_of(&bytes);
+        self.content(&digest, || Ok(bytes)).map(|_| digest)
+    }
+
+    fn need_network(self) -> Result<()> {
+        if self.options().offline {
+            return Err(Diagnostic::new("it is not in the cache, and `--offline` forbids the network")
+                .with_help("a render without `--offline` fills the cache"));
+        }
+        Ok(())
+    }
+}
+
+fn digest_of(bytes: &[u8]) -> String {
+    format!("sha256:{}", HEXLOWER.encode(&Sha256::digest(bytes)))
+}
+
+fn describe(location: &Location) -> String {
+    match location {
+        Location::Git { url, .. } => format!("the git repository {}", login::public(url)),
+        Location::Http { url, .. } => login::public(url),
+        Location::Image(image) => format!("the image {}", image.repository),
+        Location::Bundle(image) => format!("the bundle {}", image.repository),
+        Location::Chart { repository, name, .. } => format!("the chart `{name}` of {}", login::public(repository)),
+    }
+}

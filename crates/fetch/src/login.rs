@@ -1,0 +1,76 @@
+//! The credentials of a source, and keeping them out of what is shown or stored.
+
+use std::collections::BTreeMap;
+
+use base::{Diagnostic, Result};
+use data_encoding::BASE64;
+use stage::Location;
+
+pub const DOCKER_CONFIG: &str = ".dockerconfigjson";
+pub const SSH_KEY: &str = "ssh-privatekey";
+pub const KNOWN_HOSTS: &str = "ssh-knownhosts";
+
+/// The data of a source's Secret. The default is none, and then the user's own logins serve.
+#[derive(Default)]
+pub struct Login {
+    /// The Secret's, for messages.
+    pub name: String,
+    pub data: BTreeMap<String, Vec<u8>>,
+}
+
+impl Login {
+    pub(crate) fn get(&self, key: &str) -> Option<String> {
+        self.data.get(key).map(|value| String::from_utf8_lossy(value).into_owned())
+    }
+
+    /// The value of an `Authorization` header.
+    pub(crate) fn basic(&self) -> Option<String> {
+        Some(basic(&self.get("username")?, &self.get("password")?))
+    }
+
+    /// A misspelt key would look like a wrong password.
+    pub(crate) fn check_keys(&self, location: &Location) -> Result<()> {
+        let further: &[&str] = match location {
+            Location::Git { .. } => &[SSH_KEY, KNOWN_HOSTS],
+            Location::Http { .. } => &[],
+            Location::Image(_) | Location::Bundle(_) => &["token", "hostname", "identity-token", DOCKER_CONFIG],
+            Location::Chart { .. } => &[DOCKER_CONFIG],
+        };
+        let known = [&["username", "password"], further].concat();
+        match self.data.keys().find(|key| !known.contains(&key.as_str())) {
+            Some(key) if !self.data.contains_key(DOCKER_CONFIG) || !known.contains(&DOCKER_CONFIG) => {
+                Err(Diagnostic::new(format!("{} has the unknown key `{key}`", self.name))
+                    .with_help(format!("the keys for this source are: {}", known.join(", "))))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub fn basic(user: &str, password: &str) -> String {
+    format!("Basic {}", BASE64.encode(format!("{user}:{password}").as_bytes()))
+}
+
+/// A URL without its login and its query. An SSH user's name is part of the address.
+pub fn public(url: &str) -> String {
+    let url = url.split(['?', '#']).next().unwrap_or(url);
+    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
+    let authority = rest.split('/').next().unwrap_or(rest);
+    match authority.rsplit_once('@') {
+        Some((user, _)) if scheme != "ssh" || user.contains(':') => format!("{scheme}://{}", &rest[user.len() + 1..]),
+        _ => url.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn logins_and_queries_are_cut() {
+        assert_eq!(public("https://me:p@ss@git.example/a@b.git?token=1"), "https://git.example/a@b.git");
+        assert_eq!(public("https://token@git.example/a"), "https://git.example/a");
+        assert_eq!(public("ssh://git@git.example/a"), "ssh://git@git.example/a");
+        assert_eq!(public("git@git.example:a.git"), "git@git.example:a.git");
+    }
+}

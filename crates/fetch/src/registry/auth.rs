@@ -1,0 +1,147 @@
+//! Finds out how a registry is reached, and logs in to it.
+
+use base::{Diagnostic, Memo, Result};
+use k8s::Repository;
+use reqwest::{Method, StatusCode, Url};
+use serde_json::Value as Json;
+
+use super::credentials::{self, Credential, Found};
+use super::{MAX_JSON_BYTES, Registry};
+use crate::ByLogin;
+use crate::http::{Authorization, Request, Response, UNTRUSTED, parse_url};
+
+/// What a run has learnt of registries.
+#[derive(Default)]
+pub struct Known {
+    /// The URL of its API, and how it asks for a login.
+    endpoints: Memo<String, Result<(Url, Option<Challenge>)>>,
+    own_credentials: Memo<String, Found>,
+    authorizations: ByLogin<Repository, Option<Authorization>>,
+}
+
+#[derive(Clone)]
+enum Challenge {
+    Basic,
+    /// A token is to be had at `realm`.
+    Bearer {
+        realm: String,
+        service: String,
+    },
+}
+
+impl Registry<'_> {
+    pub(super) fn send_authorized(self, request: impl FnOnce(&Url) -> Result<Request>) -> Result<Response> {
+        let (http, known) = (&self.session.fetcher.http, &self.session.fetcher.registries);
+        let (base, challenge) = known.endpoints.get(self.repository.registry.clone(), || self.ping())?;
+        let authorize = |challenge: Option<Challenge>| {
+            let value = challenge.map(|challenge| self.answer(&challenge)).transpose()?.flatten();
+            Ok(value.map(|value| Authorization(value, base.clone())))
+        };
+        let authorization =
+            self.session.once(&known.authorizations, self.repository.clone(), || authorize(challenge))?;
+        let mut request = Request { authorization, ..request(&base)? };
+        let response = http.send(&request)?;
+        // A token may have run out, or only this repository needs a login. Another host's challenge is not answered.
+        if response.status == StatusCode::UNAUTHORIZED && response.url.origin() == base.origin() {
+            let fresh = authorize(Challenge::of(&response))?;
+            if fresh.is_some() && fresh != request.authorization {
+                request.authorization = fresh;
+                return http.send(&request);
+            }
+        }
+        Ok(response)
+    }
+
+    fn ping(self) -> Result<(Url, Option<Challenge>)> {
+        let (http, host) = (&self.session.fetcher.http, &self.repository.registry);
+        let (secure, plain) = (parse_url(&format!("https://{host}/v2/"))?, parse_url(&format!("http://{host}/v2/"))?);
+        let ping = |base: &Url| -> Result<_> {
+            let response = http.send(&Request { max_bytes: MAX_JSON_BYTES, ..Request::get(base.clone()) })?;
+            Ok((base.clone(), Challenge::of(&response).filter(|_| response.url.origin() == base.origin())))
+        };
+        ping(&secure).or_else(|error| match error.help.as_deref() {
+            Some(UNTRUSTED) => Err(error),
+            _ if http.is_safe(&plain) => ping(&plain),
+            _ => Err(error.with_help(format!("if this registry has no TLS, pass `--plain-http {host}`"))),
+        })
+    }
+
+    fn credential(self) -> Result<Found> {
+        let own = &self.session.fetcher.registries.own_credentials;
+        let host = &self.repository.registry;
+        let given = credentials::from_secret(self.session.login, self.repository)?;
+        Ok(given.unwrap_or_else(|| own.get(host.clone(), || credentials::own(host))))
+    }
+
+    /// The value of the `Authorization` header.
+    fn answer(self, challenge: &Challenge) -> Result<Option<String>> {
+        let Found { credential, is_own, .. } = self.credential()?;
+        let (realm, service) = match (challenge, &credential) {
+            (_, Credential::Token(token)) => return Ok(Some(format!("Bearer {token}"))),
+            (Challenge::Basic, Credential::Basic(value)) => return Ok(Some(value.clone())),
+            (Challenge::Basic, _) => return Ok(None),
+            (Challenge::Bearer { realm, service }, _) => (parse_url(realm)?, service),
+        };
+        let mut response = self.ask_for_token(&realm, service, &credential)?;
+        // A login of the user's that has run out must not bar a public image.
+        if is_own && !matches!(credential, Credential::None) && response.status.is_client_error() {
+            response = self.ask_for_token(&realm, service, &Credential::None)?;
+        }
+        if response.is_denied() {
+            return Err(self.denied(&response));
+        }
+        let answer: Json = serde_json::from_slice(&response.ok()?.body).unwrap_or_default();
+        let token =
+            ["token", "access_token"].into_iter().find_map(|key| answer[key].as_str().filter(|it| !it.is_empty()));
+        Ok(Some(format!("Bearer {}", token.ok_or("the registry's login service sent no token")?)))
+    }
+
+    fn ask_for_token(self, realm: &Url, service: &str, credential: &Credential) -> Result<Response> {
+        let http = &self.session.fetcher.http;
+        if !http.is_safe(realm) {
+            return Err(format!("the registry's login service, {}, has no TLS", realm.authority()).into());
+        }
+        let mut request = Request { max_bytes: MAX_JSON_BYTES, ..Request::get(realm.clone()) };
+        let scope = format!("repository:{}:pull", self.repository.path);
+        request.url.query_pairs_mut().extend_pairs([("scope", &*scope), ("service", service)]);
+        match credential {
+            Credential::Basic(value) => request.authorization = Some(Authorization(value.clone(), realm.clone())),
+            Credential::Identity(token) => {
+                let grant =
+                    [("grant_type", "refresh_token"), ("refresh_token", token), ("client_id", "kubectl-apptemplate")];
+                request.url.query_pairs_mut().extend_pairs(grant);
+                request.body = std::mem::replace(&mut request.url, realm.clone()).query().unwrap_or_default().into();
+                request.headers.push(("Content-Type".into(), "application/x-www-form-urlencoded".into()));
+                request.method = Method::POST;
+            }
+            Credential::None | Credential::Token(_) => {}
+        }
+        http.send(&request)
+    }
+
+    pub(super) fn denied(self, response: &Response) -> Diagnostic {
+        let (host, status) = (&self.repository.registry, response.status);
+        let used = self.credential().map(|found| found.description).unwrap_or_default();
+        Diagnostic::new(format!("{host} answered {status} {used}"))
+            .with_help(format!("check the name, and log in with `docker login {host}`"))
+    }
+}
+
+impl Challenge {
+    fn of(response: &Response) -> Option<Self> {
+        let values = response.headers.get_all("www-authenticate").iter().filter_map(|value| value.to_str().ok());
+        values.filter_map(|value| http_auth::parse_challenges(value).ok()).flatten().find_map(|challenge| {
+            let parameter = |name: &str| {
+                let found = challenge.params.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
+                found.map(|(_, value)| value.to_unescaped())
+            };
+            match challenge.scheme.to_lowercase().as_str() {
+                "basic" => Some(Self::Basic),
+                "bearer" => {
+                    Some(Self::Bearer { realm: parameter("realm")?, service: parameter("service").unwrap_or_default() })
+                }
+                _ => None,
+            }
+        })
+    }
+}

@@ -1,0 +1,124 @@
+//! The reading half of the OCI distribution protocol.
+//!
+//! It stands on our HTTP client, and not on a registry crate with a client of its own, so that the
+//! retries, limits and rules for logins are the same for every source.
+
+mod auth;
+mod credentials;
+
+use base::{Diagnostic, Result, bail};
+use bytes::Bytes;
+use k8s::{Platform, Repository};
+use reqwest::{Method, StatusCode};
+use serde::Deserialize;
+
+use crate::Session;
+use crate::http::{MAX_DOWNLOAD_BYTES, Request, Response};
+pub use auth::Known;
+
+const MANIFEST_TYPES: &str = "application/vnd.oci.image.index.v1+json, \
+    application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.oci.image.manifest.v1+json, \
+    application/vnd.docker.distribution.manifest.v2+json";
+/// For manifests, tokens and each page of tags.
+const MAX_JSON_BYTES: u64 = 16 << 20;
+const MAX_TAG_PAGES: usize = 1000;
+
+#[derive(Clone, Copy)]
+pub struct Registry<'a> {
+    pub session: Session<'a>,
+    pub repository: &'a Repository,
+}
+
+/// An image's manifest, or an index of such.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Manifest {
+    schema_version: u32,
+    pub config: Option<Descriptor>,
+    pub layers: Option<Vec<Descriptor>>,
+    pub manifests: Option<Vec<Descriptor>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Descriptor {
+    #[serde(default)]
+    pub media_type: String,
+    pub digest: String,
+    pub platform: Option<Platform>,
+}
+
+#[derive(Deserialize)]
+struct Tags {
+    tags: Option<Vec<String>>,
+}
+
+impl Registry<'_> {
+    /// That of the bytes served, whatever the registry says it is.
+    pub fn digest_of_tag(self, tag: &str) -> Result<String> {
+        let bytes = self.manifest_bytes(tag)?;
+        read_manifest(&bytes)?;
+        self.session.keep(bytes)
+    }
+
+    pub fn manifest(self, digest: &str) -> Result<Manifest> {
+        read_manifest(&self.session.content(digest, || self.manifest_bytes(digest))?)
+    }
+
+    pub fn has_manifest(self, digest: &str) -> Result<bool> {
+        let response = self.send(Method::HEAD, &format!("manifests/{digest}"), MAX_JSON_BYTES)?;
+        if response.status == StatusCode::NOT_FOUND || response.is_denied() {
+            Ok(false)
+        } else {
+            response.ok().map(|_| true)
+        }
+    }
+
+    pub fn blob(self, digest: &str) -> Result<Bytes> {
+        self.session.content(digest, || Ok(self.get(&format!("blobs/{digest}"), MAX_DOWNLOAD_BYTES)?.body))
+    }
+
+    pub fn tags(self) -> Result<Vec<String>> {
+        let (mut tags, mut query) = (Vec::new(), "n=1000".to_owned());
+        for _ in 0..MAX_TAG_PAGES {
+            let response = self.get(&format!("tags/list?{query}"), MAX_JSON_BYTES)?;
+            let page: Tags =
+                serde_json::from_slice(&response.body).map_err(|_| "the registry's list of tags is not valid")?;
+            tags.extend(page.tags.into_iter().flatten());
+            match response.header("link").split_once('>').and_then(|(next, _)| next.split_once('?')) {
+                Some((_, next)) => query = next.to_owned(),
+                None => return Ok(tags),
+            }
+        }
+        bail!("the registry's list of tags has more than {MAX_TAG_PAGES} pages")
+    }
+
+    fn manifest_bytes(self, reference: &str) -> Result<Bytes> {
+        Ok(self.get(&format!("manifests/{reference}"), MAX_JSON_BYTES)?.body)
+    }
+
+    fn get(self, path: &str, max_bytes: u64) -> Result<Response> {
+        let response = self.send(Method::GET, path, max_bytes)?;
+        if response.is_denied() { Err(self.denied(&response)) } else { response.ok() }
+    }
+
+    fn send(self, method: Method, path: &str, max_bytes: u64) -> Result<Response> {
+        self.send_authorized(|base| {
+            let url = base.join(&format!("{}/{path}", self.repository.path)).map_err(|cause| cause.to_string())?;
+            let accept = if path.starts_with("manifests/") { MANIFEST_TYPES } else { "*/*" };
+            Ok(Request { method, headers: vec![("Accept".into(), accept.into())], max_bytes, ..Request::get(url) })
+        })
+    }
+}
+
+fn read_manifest(bytes: &[u8]) -> Result<Manifest> {
+    let manifest: Manifest =
+        serde_json::from_slice(bytes).map_err(|_| Diagnostic::new("what the registry sent is not a manifest"))?;
+    let listed = manifest.layers.iter().chain(&manifest.manifests).flatten().chain(&manifest.config);
+    if manifest.schema_version != 2 {
+        bail!("its manifest has the old schema {}, and only 2 is read", manifest.schema_version);
+    } else if !listed.into_iter().all(|entry| k8s::is_digest(&entry.digest)) {
+        bail!("its manifest holds a digest that is not SHA-256");
+    }
+    Ok(manifest)
+}
