@@ -7,7 +7,7 @@ use flate2::write::GzEncoder;
 
 use crate::sandbox::{CHART_YAML, Sandbox};
 
-fn header(path: &str, size: u64) -> tar::Header {
+pub fn header(path: &str, size: u64) -> tar::Header {
     // Written by hand, since the builder refuses the paths that these tests are about.
     let mut header = tar::Header::new_gnu();
     header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
@@ -16,7 +16,7 @@ fn header(path: &str, size: u64) -> tar::Header {
     header
 }
 
-fn archive(files: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn archive(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut tar = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
     for (path, content) in files {
         tar.append(&header(path, content.len() as u64), *content).unwrap();

@@ -2,7 +2,7 @@
 //!
 //! A case starts with a sentence on what it shows. Then come sections, each under a `-- name --`
 //! line: `args` for the arguments of `render`, the input files, and last either `output` with
-//! optional `warnings`, or `error`. Where Helm or ytt can render the same thing, `output` is theirs.
+//! optional `warnings`, or `error`. Where a reference tool can render the same thing, `output` is its.
 //! With `UPDATE_CASES=1`, changed messages are written back, for you to read in the diff.
 
 use std::fs;

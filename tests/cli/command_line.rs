@@ -84,3 +84,15 @@ fn the_run_that_records_origins_draws_the_same_random_numbers() {
     let sandbox = Sandbox::with_template(r#"a: {{ tpl (printf "{{ fail %q }}" (randAlpha 20)) . }}"#);
     sandbox.render("--chart chart").assert_refused("--> chart/templates/t.yaml:1:12");
 }
+
+#[test]
+fn the_example_of_the_whole_chain_renders_offline() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/whole-chain");
+    let run =
+        Run::of(Sandbox::new().command().current_dir(folder).args(["render", "-f.", "--source=source", "--offline"]));
+    assert_eq!(run.stderr, "");
+    let output = run.output();
+    for line in ["PASSWORD: only-an-example", "team: checkout", "image: registry.example/orders@sha256:0123"] {
+        assert!(output.contains(line), "{output}");
+    }
+}

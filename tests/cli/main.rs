@@ -3,10 +3,14 @@
 mod archives;
 mod cases;
 mod command_line;
+mod downloads;
 mod limits;
 #[cfg(unix)]
 mod links;
+mod lock_file;
 mod output_dir;
+mod registries;
 mod sandbox;
 mod saved_files;
+mod server;
 mod ytt;

@@ -39,6 +39,14 @@ impl Sandbox {
         self
     }
 
+    /// Writes `app.yaml`, with entries in flow style.
+    pub fn with_app(fetch: &str, template: &str) -> Self {
+        let (sandbox, header) =
+            (Self::new(), "apiVersion: kappctrl.k14s.io/v1alpha1\nkind: App\nmetadata: {name: shop}");
+        sandbox.write("app.yaml", format!("{header}\nspec:\n  fetch: [{fetch}]\n  template: [{template}]\n"));
+        sandbox
+    }
+
     /// With no PATH and a HOME of its own, so that nothing of this machine's can help.
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kubectl-apptemplate"));

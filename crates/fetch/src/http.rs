@@ -93,10 +93,17 @@ impl Client {
 
     /// Whether a registry, or a login for git, may be reached at this URL.
     pub fn is_safe(&self, url: &Url) -> bool {
-        let host = url.host_str().unwrap_or_default();
-        let is_loopback = host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback());
-        let is_named = |given: &String| given == host || given == url.authority();
-        url.scheme() == "https" || host == "localhost" || is_loopback || self.options.plain_http.iter().any(is_named)
+        self.is_open_to_all(url) || is_loopback(url)
+    }
+
+    /// Whether a server may send us on to this URL: not from TLS to none, nor from afar to a plain port of this machine.
+    pub fn may_lead(&self, from: &Url, to: &Url) -> bool {
+        self.is_open_to_all(to) || is_loopback(from) == is_loopback(to) && (is_loopback(to) || from.scheme() == "http")
+    }
+
+    fn is_open_to_all(&self, url: &Url) -> bool {
+        let is_named = |given: &String| Some(given.as_str()) == url.host_str() || given == url.authority();
+        url.scheme() == "https" || self.options.plain_http.iter().any(is_named)
     }
 
     /// Any status is a response.
@@ -138,7 +145,7 @@ impl Client {
             let Some(next) = target.filter(|target| !target.is_empty()).and_then(|target| url.join(target).ok()) else {
                 return Ok(response);
             };
-            if self.is_safe(&url) && !self.is_safe(&next) {
+            if !self.may_lead(&url, &next) {
                 return refused(format!("{} redirects to {} without TLS", address(&url), address(&next)));
             } else if !request.body.is_empty() && next.origin() != url.origin() {
                 return refused(format!("{} redirects a request with a body to {}", address(&url), address(&next)));
@@ -201,6 +208,11 @@ fn build(options: &Options) -> Result<blocking::Client> {
 #[allow(deprecated)]
 fn install_tls() {
     let _already_installed = rustls::crypto::ring::default_provider().install_default();
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 fn is_passing(status: StatusCode) -> bool {

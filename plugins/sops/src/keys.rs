@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use age::armor::ArmoredReader;
-use pgp::composed::{Deserializable, Message, SignedSecretKey};
+use pgp::composed::{DecryptionOptions, Deserializable, Message, SignedSecretKey, TheRing};
 use pgp::types::Password;
 use stage::KeyFile;
 use zeroize::Zeroizing;
@@ -85,7 +85,15 @@ impl Keyring {
             }
             Method::Pgp => {
                 let (message, _) = Message::from_string(armored).ok()?;
-                let opened = message.decrypt_with_keys(vec![&Password::empty()], self.pgp.iter().collect()).ok()?;
+                let no_password = Password::empty();
+                let ring = TheRing {
+                    secret_keys: self.pgp.iter().collect(),
+                    key_passwords: vec![&no_password],
+                    // GnuPG 2.3 and later write a packet of their own for the keys that they make.
+                    decrypt_options: DecryptionOptions::new().enable_gnupg_aead(),
+                    ..TheRing::default()
+                };
+                let (opened, _) = message.decrypt_the_ring(ring, true).ok()?;
                 read_secret(opened.decompress().ok()?)
             }
         }

@@ -29,7 +29,8 @@ pub fn with_connection<'a, T>(remote: &Remote, work: impl FnOnce(Box<dyn Transpo
     let (input, output) = ssh.stdin.take().zip(ssh.stdout.take()).ok_or("ssh has no pipes")?;
     let bar = remote.session.options().bar("{wide_msg} {bytes}", crate::login::public(&remote.text), 0);
     let (output, no_host) = (bar.wrap_read(output).take(MAX_DOWNLOAD_BYTES), None::<(&str, _)>);
-    let result = work(Box::new(Connection::new(output, input, Protocol::V2, "", no_host, ConnectMode::Process, false)));
+    let result =
+        work(Box::new(Connection::new(output, input, Protocol::V2, "/", no_host, ConnectMode::Process, false)));
     let _may_have_ended = (ssh.kill(), ssh.wait());
     if bar.position() >= MAX_DOWNLOAD_BYTES {
         return Err(format!("the download is larger than {} MiB", MAX_DOWNLOAD_BYTES >> 20).into());

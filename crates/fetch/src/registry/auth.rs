@@ -34,7 +34,7 @@ impl Registry<'_> {
         let (http, known) = (&self.session.fetcher.http, &self.session.fetcher.registries);
         let (base, challenge) = known.endpoints.get(self.repository.registry.clone(), || self.ping())?;
         let authorize = |challenge: Option<Challenge>| {
-            let value = challenge.map(|challenge| self.answer(&challenge)).transpose()?.flatten();
+            let value = challenge.map(|challenge| self.answer(&challenge, &base)).transpose()?.flatten();
             Ok(value.map(|value| Authorization(value, base.clone())))
         };
         let authorization =
@@ -74,7 +74,7 @@ impl Registry<'_> {
     }
 
     /// The value of the `Authorization` header.
-    fn answer(self, challenge: &Challenge) -> Result<Option<String>> {
+    fn answer(self, challenge: &Challenge, base: &Url) -> Result<Option<String>> {
         let Found { credential, is_own, .. } = self.credential()?;
         let (realm, service) = match (challenge, &credential) {
             (_, Credential::Token(token)) => return Ok(Some(format!("Bearer {token}"))),
@@ -82,6 +82,10 @@ impl Registry<'_> {
             (Challenge::Basic, _) => return Ok(None),
             (Challenge::Bearer { realm, service }, _) => (parse_url(realm)?, service),
         };
+        let http = &self.session.fetcher.http;
+        if !http.is_safe(&realm) || !http.may_lead(base, &realm) {
+            return Err(format!("the registry's login service, {}, has no TLS", realm.authority()).into());
+        }
         let mut response = self.ask_for_token(&realm, service, &credential)?;
         // A login of the user's that has run out must not bar a public image.
         if is_own && !matches!(credential, Credential::None) && response.status.is_client_error() {
@@ -97,10 +101,6 @@ impl Registry<'_> {
     }
 
     fn ask_for_token(self, realm: &Url, service: &str, credential: &Credential) -> Result<Response> {
-        let http = &self.session.fetcher.http;
-        if !http.is_safe(realm) {
-            return Err(format!("the registry's login service, {}, has no TLS", realm.authority()).into());
-        }
         let mut request = Request { max_bytes: MAX_JSON_BYTES, ..Request::get(realm.clone()) };
         let scope = format!("repository:{}:pull", self.repository.path);
         request.url.query_pairs_mut().extend_pairs([("scope", &*scope), ("service", service)]);
@@ -116,7 +116,7 @@ impl Registry<'_> {
             }
             Credential::None | Credential::Token(_) => {}
         }
-        http.send(&request)
+        self.session.fetcher.http.send(&request)
     }
 
     pub(super) fn denied(self, response: &Response) -> Diagnostic {

@@ -1,0 +1,55 @@
+# shellcheck shell=bash disable=SC2154
+# krew installs the archive, and what the plugin prints is applied to the API server.
+
+example=(-f "$root/examples/shop/app.yaml" --source "$root/examples/shop")
+
+test_krew_refuses_an_archive_that_was_changed() {
+  cat "$work"/package/*.tar.gz <(echo) >changed.tar.gz
+  if kubectl krew install --manifest "$work"/package/apptemplate.yaml --archive changed.tar.gz 2>refusal; then return 1; fi
+  grep checksum refusal
+}
+
+test_krew_installs_the_archive() {
+  kubectl krew install --manifest "$work"/package/apptemplate.yaml --archive "$work"/package/*.tar.gz
+  kubectl apptemplate --help | grep 'Usage: kubectl apptemplate'
+}
+
+test_the_example_is_applied() {
+  kubectl apptemplate render "${example[@]}" | kubectl apply -f -
+  expect "$(kubectl get deployment shop -o 'jsonpath={.spec.replicas} {.metadata.labels.team}')" '3 checkout'
+  expect "$(kubectl get configmap shop -o 'jsonpath={.data.greeting}')" 'Welcome to shop'
+  expect "$(kubectl get secret shop -o 'jsonpath={.data.password}' | base64 -d)" only-an-example
+}
+
+test_json_and_the_output_folder_hold_the_same_objects() {
+  kubectl apptemplate render "${example[@]}" -o json | kubectl apply -f - >from-json
+  expect "$(grep -c unchanged from-json)" 3
+  kubectl apptemplate render "${example[@]}" --output-dir rendered
+  kubectl apply -R -f rendered >from-folder
+  expect "$(grep -c unchanged from-folder)" 3
+}
+
+test_a_failed_render_applies_nothing() {
+  if kubectl apptemplate render other --chart "$root/examples/shop/chart" --set 'replicas=a: b' | kubectl apply -f -; then
+    return 1
+  fi
+  expect "$(kubectl get configmap other --ignore-not-found)" ''
+}
+
+test_the_clusters_own_list_of_apis_is_understood() {
+  kubectl api-versions >apis
+  kubectl apptemplate render --chart "$root/tests/e2e/chart" --api-versions @apis | kubectl apply -f -
+  expect "$(kubectl get configmap apis -o 'jsonpath={.data.aggregation}')" true
+}
+
+test_openssl_accepts_the_generated_certificates() {
+  kubectl apptemplate render --chart "$root/tests/e2e/chart" --set 'signers={rsa,ecdsa,ed25519}' | kubectl apply -f -
+  for signer in rsa ecdsa ed25519; do
+    for key in ca.crt tls.crt tls.key; do
+      kubectl get secret "$signer" -o "go-template={{index .data \"$key\" | base64decode}}" >"$signer.$key"
+    done
+    openssl verify -CAfile "$signer.ca.crt" -purpose sslserver -verify_hostname hook.default.svc -verify_ip 10.0.0.7 "$signer.tls.crt"
+    expect "$(openssl pkey -in "$signer.tls.key" -pubout)" "$(openssl x509 -in "$signer.tls.crt" -noout -pubkey)"
+  done
+  kubectl get secret dsa -o 'go-template={{.data.key | base64decode}}' | openssl pkey -check -noout
+}
