@@ -29,7 +29,7 @@ pub struct AccessFlags {
     #[arg(long, value_name = "HOST", help_heading = "Network")]
     plain_http: Vec<String>,
     /// How long a server may stay silent; 0 means for ever
-    #[arg(long, value_name = "DURATION", default_value = "20s", value_parser = parse_duration, help_heading = "Network")]
+    #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = parse_duration, help_heading = "Network")]
     request_timeout: Duration,
 
     /// Armored PGP private keys for sops, for when the App's Secret cannot be found

@@ -53,6 +53,10 @@ pub fn choose(install: &Object, namespace: &str, at_hand: &[Object], world: &Rea
     for package in candidates {
         fitting.extend(suits_cluster(&package, install, world)?.then_some(package));
     }
+    if fitting.is_empty() {
+        return Err(format!("each Package of `{}` needs another version of Kubernetes or kapp-controller", name.value))
+            .at(&name.span);
+    }
     // Of two equal versions the later is taken.
     fitting.sort_by_key(|package| package.id.namespace != GLOBAL_NAMESPACE);
     if selection.names_one_version() {

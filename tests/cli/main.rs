@@ -4,6 +4,8 @@ mod archives;
 mod cases;
 mod command_line;
 mod downloads;
+#[cfg(target_os = "linux")]
+mod key_zeroing;
 mod limits;
 #[cfg(unix)]
 mod links;

@@ -74,8 +74,6 @@ impl Server {
 
 fn serve(mut stream: TcpStream, requests: &Mutex<Vec<Request>>, reply: &dyn Fn(&Request) -> Reply) -> Option<()> {
     let (mut reader, mut text) = (BufReader::new(stream.try_clone().ok()?), String::new());
-    // A registry is tried with TLS first.
-    reader.fill_buf().ok()?.first().filter(|first| first.is_ascii_uppercase())?;
     while reader.read_line(&mut text).ok()? > 2 {}
     let mut request = Request { path: text.split(' ').nth(1)?.to_owned(), text, earlier: 0 };
     let length = request.header("content-length").map_or(0, |length| length.parse().unwrap());

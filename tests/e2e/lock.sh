@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2016,SC2154
 # The lock file and the cache, with an App that has every kind of source. These tests run last: one stops the servers.
 
 # publish_everything NAME VERSION: moves each branch, tag and range that the App of that name follows.

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2016,SC2154
 # Each kind of source, with and without a login.
 
 # fetched FETCH [TEMPLATE]: the output on one line. login.yaml holds the Secret `login`, if there is such a file.

@@ -24,6 +24,10 @@ const MAX_STALLS: u32 = 2;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 
+/// The hints of two faults that callers tell from the rest.
+pub const UNTRUSTED: &str = "`--ca-file FILE` trusts a private certificate authority";
+pub const STALLED: &str = "`--request-timeout` gives it longer";
+
 pub struct Client {
     options: Arc<Options>,
     /// Made on first use, since it starts a thread and loads the system's certificates.
@@ -128,7 +132,7 @@ impl Client {
                         "{host} timed out: it sent nothing for {:?}",
                         self.options.timeout
                     ))
-                    .with_help("`--request-timeout` gives it longer"));
+                    .with_help(STALLED));
                 }
                 Err(Fault::Stalled) => stalls += 1,
             }
@@ -231,8 +235,6 @@ fn classify(error: reqwest::Error, url: &Url) -> Fault {
         Fault::Broken(cause)
     }
 }
-
-pub const UNTRUSTED: &str = "`--ca-file FILE` trusts a private certificate authority";
 
 fn address(url: &Url) -> String {
     url.origin().ascii_serialization()

@@ -108,7 +108,8 @@ impl<'a> Remote<'a> {
             ssh::with_connection(self, run)
         } else {
             let mut public = self.url.clone();
-            (public.set_user(None), public.set_password(None));
+            public.set_user(None);
+            public.set_password(None);
             run(Box::new(http::Transport::new_http(SmartHttp::new(self)?, public, Protocol::V2, false)))
         };
         result.map_err(|error| self.fault.take().unwrap_or(error))

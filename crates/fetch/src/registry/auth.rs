@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use super::credentials::{self, Credential, Found};
 use super::{MAX_JSON_BYTES, Registry};
 use crate::ByLogin;
-use crate::http::{Authorization, Request, Response, UNTRUSTED, parse_url};
+use crate::http::{Authorization, Request, Response, STALLED, UNTRUSTED, parse_url};
 
 /// What a run has learnt of registries.
 #[derive(Default)]
@@ -52,18 +52,25 @@ impl Registry<'_> {
         Ok(response)
     }
 
+    /// Where plain HTTP is allowed it goes first: a TLS server refuses it at once, but a plain one may wait out a handshake.
     fn ping(self) -> Result<(Url, Option<Challenge>)> {
         let (http, host) = (&self.session.fetcher.http, &self.repository.registry);
         let (secure, plain) = (parse_url(&format!("https://{host}/v2/"))?, parse_url(&format!("http://{host}/v2/"))?);
-        let ping = |base: &Url| -> Result<_> {
-            let response = http.send(&Request { max_bytes: MAX_JSON_BYTES, ..Request::get(base.clone()) })?;
-            Ok((base.clone(), Challenge::of(&response).filter(|_| response.url.origin() == base.origin())))
+        let ping = |base: &Url| http.send(&Request { max_bytes: MAX_JSON_BYTES, ..Request::get(base.clone()) });
+        let is_from = |response: &Response, base: &Url| response.url.origin() == base.origin();
+        let earlier = match http.is_safe(&plain).then(|| ping(&plain)) {
+            Some(Ok(response)) if response.status != StatusCode::BAD_REQUEST && is_from(&response, &plain) => {
+                return Ok((plain, Challenge::of(&response)));
+            }
+            Some(Err(error)) if error.help.as_deref() == Some(STALLED) => return Err(error),
+            other => other.and_then(Result::err),
         };
-        ping(&secure).or_else(|error| match error.help.as_deref() {
-            Some(UNTRUSTED) => Err(error),
-            _ if http.is_safe(&plain) => ping(&plain),
-            _ => Err(error.with_help(format!("if this registry has no TLS, pass `--plain-http {host}`"))),
-        })
+        match ping(&secure) {
+            Ok(response) => Ok((secure.clone(), Challenge::of(&response).filter(|_| is_from(&response, &secure)))),
+            Err(error) if error.help.as_deref() == Some(UNTRUSTED) => Err(error),
+            Err(error) if http.is_safe(&plain) => Err(earlier.unwrap_or(error)),
+            Err(error) => Err(error.with_help(format!("if this registry has no TLS, pass `--plain-http {host}`"))),
+        }
     }
 
     fn credential(self) -> Result<Found> {
