@@ -23,7 +23,7 @@ pub struct Resolved {
 enum Plan {
     Known(Resolved),
     /// With the reference as the override left it.
-    Ask(String, ImageQuery),
+    Ask(String, Box<ImageQuery>),
 }
 
 pub fn resolve_all(
@@ -39,7 +39,7 @@ pub fn resolve_all(
             Err(error) => results.push((reference, Err(error))),
             Ok(Plan::Ask(url, query)) => {
                 asked.push((reference, url));
-                queries.push(query);
+                queries.push(*query);
             }
         }
     }
@@ -89,7 +89,7 @@ fn plan(reference: &str, config: &Config, platform: Option<&Platform>) -> Result
         Wanted::Named(digest) if k8s::is_digest(digest) && platform.is_none() => {
             Plan::Known(Resolved { url: format!("{}@{digest}", image.repository), origins: Vec::new() })
         }
-        _ => Plan::Ask(url, ImageQuery { image, platform }),
+        _ => Plan::Ask(url, Box::new(ImageQuery { image, platform })),
     })
 }
 
