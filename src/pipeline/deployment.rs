@@ -31,7 +31,7 @@ impl Deployment {
             Some(Spanned { value: node.text()?.strip_prefix(prefix)?.to_owned(), span: node.span.clone() })
         };
         let raw = |flag| listed("rawOptions").filter_map(move |option| spanned(option, flag));
-        let into = raw("--into-ns=").last().or(kapp.and_then(|kapp| spanned(kapp.get("intoNs").filter(set)?, "")));
+        let into = raw("--into-ns=").next_back().or(kapp.and_then(|kapp| spanned(kapp.get("intoNs").filter(set)?, "")));
         let mappings: Vec<_> = listed("mapNs").filter_map(|entry| spanned(entry, "")).chain(raw("--map-ns=")).collect();
         let default = spec.get("defaultNamespace").filter(set).and_then(|node| spanned(node, ""));
         let of_cluster = spec.get("cluster").and_then(|cluster| spanned(cluster.get("namespace").filter(set)?, ""));

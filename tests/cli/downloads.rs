@@ -6,7 +6,7 @@ use std::sync::mpsc;
 
 use crate::archives::{archive, header};
 use crate::sandbox::{CHART_YAML, Run, Sandbox};
-use crate::server::{Reply, Request, Server};
+use crate::server::{Reply, Script, Server};
 
 const LOGIN: &str =
     "{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {username: me, password: opensesame}}";
@@ -38,7 +38,7 @@ fn sizes_counts_and_redirects_are_limited() {
     let whole =
         archive(&[("a.yml", &(0..9000).flat_map(|number: u32| number.to_string().into_bytes()).collect::<Vec<_>>())]);
     render_served(whole[..whole.len() / 2].into()).assert_refused("the archive is damaged");
-    let faults: [(fn(&Request) -> Reply, _); 3] = [
+    let faults: [(Script, _); 3] = [
         (|_| Reply::Status(200, format!("content-length: {}", 1u64 << 40)), "larger than 512 MiB"),
         (|_| Reply::redirect("/again"), "redirects more than 10 times"),
         (|_| Reply::redirect("file:///a.yml"), "without TLS"),

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Barrier};
 
 use crate::sandbox::{Run, Sandbox};
-use crate::server::{Reply, Request, Server, digest};
+use crate::server::{Reply, Request, Script, Server, digest};
 
 const MANIFEST: &[u8] = br#"{"schemaVersion": 2, "layers": []}"#;
 
@@ -47,7 +47,7 @@ fn passing_faults_are_tried_again() {
 
 #[test]
 fn lasting_faults_end_in_an_error_after_few_attempts() {
-    let faults: [(fn(&Request) -> Reply, _, _); 4] = [
+    let faults: [(Script, _, _); 4] = [
         (|_| Reply::status(429), "429 Too Many Requests, 4 times", 4),
         (|_| Reply::Cut(MANIFEST.into()), "cut the connection", 4),
         (|_| Reply::Stall(MANIFEST.into()), "timed out", 2),

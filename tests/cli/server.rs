@@ -33,6 +33,8 @@ pub enum Reply {
     Stall(Vec<u8>),
 }
 
+pub type Script = fn(&Request) -> Reply;
+
 impl Request {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))

@@ -3,7 +3,7 @@
 //! Errors point at the node. A field of type [`Node`] stays as it was written, and [`Spanned`]
 //! keeps a field's position for later errors.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -15,7 +15,13 @@ use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, IntoDeseriali
 use crate::{Node, Preset, Scalar};
 
 pub fn from_node<T: DeserializeOwned>(node: &Node) -> Result<T> {
-    T::deserialize(Reader { node, is_key: false }).map_err(|Error(error)| error.at(node.span.clone()))
+    Reader { node, is_key: false, warnings: None }.read()
+}
+
+/// A field that its struct does not list is passed over with a warning, in every struct.
+pub fn from_node_lenient<T: DeserializeOwned>(node: &Node) -> Result<(T, Vec<Diagnostic>)> {
+    let warnings = RefCell::default();
+    Ok((Reader { node, is_key: false, warnings: Some(&warnings) }.read()?, warnings.take()))
 }
 
 #[derive(Clone, Debug)]
@@ -37,9 +43,25 @@ thread_local! {
 struct Reader<'a> {
     node: &'a Node,
     is_key: bool,
+    warnings: Option<&'a RefCell<Vec<Diagnostic>>>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn read<T: DeserializeOwned>(self) -> Result<T> {
+        T::deserialize(self).map_err(|Error(error)| error.at(self.node.span.clone()))
+    }
+
+    /// As in Go, null is an empty map, and the last of two equal keys counts.
+    fn visit_entries<'de, V: Visitor<'de>>(self, keeps: impl Fn(&Node) -> bool, visitor: V) -> Result<V::Value, Error> {
+        let mut entries = if self.node.is_null() { Vec::new() } else { self.node.entries().map_err(Error)? };
+        let mut seen = std::collections::HashSet::new();
+        entries.retain(|(key, _)| keeps(key));
+        entries.reverse();
+        entries.retain(|(key, _)| seen.insert(key.text()));
+        let read = |(key, node)| (Reader { node: key, is_key: true, ..self }, Reader { node, is_key: false, ..self });
+        self.located(visitor.visit_map(MapDeserializer::new(entries.into_iter().rev().map(read))))
+    }
+
     fn located<T>(self, result: Result<T, Error>) -> Result<T, Error> {
         result.map_err(|Error(error)| Error(error.at(self.node.span.clone())))
     }
@@ -80,21 +102,31 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         let items = self.node.items().or(self.node.is_null().then_some(&[]));
         let items = items.ok_or_else(|| Error(self.node.expected("a list")))?;
-        self.located(visitor.visit_seq(SeqDeserializer::new(items.iter().map(|node| Reader { node, is_key: false }))))
+        self.located(visitor.visit_seq(SeqDeserializer::new(items.iter().map(|node| Reader {
+            node,
+            is_key: false,
+            ..self
+        }))))
     }
 
-    /// As in Go, null is an empty map, and the last of two equal keys counts.
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let mut entries = if self.node.is_null() { Vec::new() } else { self.node.entries().map_err(Error)? };
-        let mut seen = std::collections::HashSet::new();
-        entries.reverse();
-        entries.retain(|(key, _)| seen.insert(key.text()));
-        let read = |(key, node)| (Reader { node: key, is_key: true }, Reader { node, is_key: false });
-        self.located(visitor.visit_map(MapDeserializer::new(entries.into_iter().rev().map(read))))
+        self.visit_entries(|_| true, visitor)
     }
 
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Error> {
-        self.deserialize_map(visitor)
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        known: &'static [&str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        let keeps = |key: &Node| {
+            let unknown = key.text().filter(|name| !known.contains(name));
+            let warn = |(name, warnings): (_, &RefCell<Vec<_>>)| {
+                warnings.borrow_mut().push(<Error as de::Error>::unknown_field(name, known).0.at(key.span.clone()));
+            };
+            unknown.zip(self.warnings).map(warn).is_none()
+        };
+        self.visit_entries(keeps, visitor)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
