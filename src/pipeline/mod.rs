@@ -82,7 +82,8 @@ impl Pipeline {
                 diagnostic.with_note(format!("in stage {} ({}) of {owner}", index + 1, step.name))
             };
             let values = values::resolve(&step.values, &files, &**world, owner).map_err(in_step)?;
-            let cx = Context { world, owner, values, budget, recording, warnings: Default::default() };
+            let build_stage = stages::build_nested;
+            let cx = Context { world, owner, values, budget, recording, warnings: Default::default(), build_stage };
             let result = step.stage.run(files, &cx);
             warnings.extend(cx.warnings.into_inner().into_iter().map(in_step));
             files = result.map_err(in_step)?;

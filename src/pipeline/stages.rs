@@ -26,10 +26,15 @@ const STAGES: &[StageKind] = &[
     StageKind { name: "ytt", takes_values: true, build: |fields, _| Ok(Box::new(ytt::Ytt::from_app(fields)?)) },
     StageKind { name: "kbld", takes_values: false, build: |fields, _| Ok(Box::new(kbld::Kbld::from_app(fields)?)) },
     StageKind { name: "sops", takes_values: false, build: |fields, _| Ok(Box::new(sops::Sops::from_app(fields)?)) },
+    StageKind {
+        name: "kustomize",
+        takes_values: false,
+        build: |fields, _| Ok(Box::new(kustomize::Kustomize::from_app(fields)?)),
+    },
 ];
 
 /// The other names in kapp-controller's API.
-const NOT_BUILT: [&str; 3] = ["cue", "kustomize", "jsonnet"];
+const NOT_BUILT: [&str; 1] = ["cue"];
 
 pub fn find_stage(name: &str) -> Result<&'static StageKind> {
     let built = || STAGES.iter().map(|kind| kind.name);
@@ -42,4 +47,9 @@ pub fn find_stage(name: &str) -> Result<&'static StageKind> {
         Diagnostic::new(format!("unknown stage `{name}`"))
             .with_help(help.unwrap_or_else(|| format!("the stages are: {}", built().collect::<Vec<_>>().join(", "))))
     })
+}
+
+/// For a stage that runs another. No flag applies to it.
+pub fn build_nested(name: &str, fields: &Node) -> Result<Box<dyn Stage>> {
+    (find_stage(name)?.build)(fields, &StageOptions::default())
 }

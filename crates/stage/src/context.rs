@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use base::{Budget, Diagnostic, Source, Span};
+use base::{Budget, Diagnostic, Result, Source, Span};
 use k8s::Identity;
 use sha2::{Digest, Sha256};
+use yaml::Node;
 
-use crate::{RelPath, World};
+use crate::{FileSet, RelPath, Stage, World};
 
 pub struct Context<'a> {
     pub world: &'a Arc<dyn World>,
@@ -19,6 +20,8 @@ pub struct Context<'a> {
     /// Whether to note where each piece of output comes from. A normal render does not.
     pub recording: bool,
     pub warnings: RefCell<Vec<Diagnostic>>,
+    /// Makes another stage, from its name and its fields as an App has them.
+    pub build_stage: fn(&str, &Node) -> Result<Box<dyn Stage>>,
 }
 
 #[derive(Clone)]
@@ -55,6 +58,14 @@ pub enum Setting {
 impl Context<'_> {
     pub fn warn(&self, warning: Diagnostic) {
         self.warnings.borrow_mut().push(warning);
+    }
+
+    /// Runs another stage as a part of this one, within the same budget.
+    pub fn run_nested(&self, stage: &str, fields: &Node, files: FileSet, values: Vec<Values>) -> Result<FileSet> {
+        let nested = Context { values, warnings: RefCell::default(), ..*self };
+        let result = (self.build_stage)(stage, fields)?.run(files, &nested);
+        self.warnings.borrow_mut().append(&mut nested.warnings.into_inner());
+        result
     }
 
     pub fn seeds(&self) -> Seeds {

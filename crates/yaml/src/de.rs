@@ -15,7 +15,21 @@ use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, IntoDeseriali
 use crate::{Node, Preset, Scalar};
 
 pub fn from_node<T: DeserializeOwned>(node: &Node) -> Result<T> {
-    T::deserialize(Reader { node, is_key: false }).map_err(|Error(error)| error.at(node.span.clone()))
+    from_node_as(node, Matching::Exact)
+}
+
+pub fn from_node_as<T: DeserializeOwned>(node: &Node, matching: Matching) -> Result<T> {
+    T::deserialize(Reader { node, is_key: false, matching }).map_err(|Error(error)| error.at(node.span.clone()))
+}
+
+/// How closely the YAML must fit a struct.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Matching {
+    Exact,
+    /// As in Go's `encoding/json`: the case of a field's name does not count, and null leaves the field unset.
+    AnyCase,
+    /// Further, unknown fields are skipped, and a number or boolean serves as a string.
+    Lenient,
 }
 
 #[derive(Clone, Debug)]
@@ -37,9 +51,24 @@ thread_local! {
 struct Reader<'a> {
     node: &'a Node,
     is_key: bool,
+    matching: Matching,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn value(self, node: &'a Node) -> Self {
+        Self { node, is_key: false, ..self }
+    }
+
+    /// As in Go, null is an empty map, and the last of two equal keys counts.
+    fn entries(self) -> Result<Vec<(&'a Node, &'a Node)>, Error> {
+        let mut entries = if self.node.is_null() { Vec::new() } else { self.node.entries().map_err(Error)? };
+        let mut seen = std::collections::HashSet::new();
+        entries.reverse();
+        entries.retain(|(key, _)| seen.insert(key.text()));
+        entries.reverse();
+        Ok(entries)
+    }
+
     fn located<T>(self, result: Result<T, Error>) -> Result<T, Error> {
         result.map_err(|Error(error)| Error(error.at(self.node.span.clone())))
     }
@@ -71,6 +100,9 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         match self.scalar()? {
             Some(Scalar::Str(_)) => self.deserialize_any(visitor),
             Some(Scalar::Null) => visitor.visit_str(""),
+            Some(other) if self.matching == Matching::Lenient => {
+                visitor.visit_str(&other.into_text().unwrap_or_default())
+            }
             Some(_) => Err(Error(self.node.expected("a string").with_help("put the value in quotes"))),
             None => Err(Error(self.node.expected("a string"))),
         }
@@ -80,21 +112,35 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         let items = self.node.items().or(self.node.is_null().then_some(&[]));
         let items = items.ok_or_else(|| Error(self.node.expected("a list")))?;
-        self.located(visitor.visit_seq(SeqDeserializer::new(items.iter().map(|node| Reader { node, is_key: false }))))
+        self.located(visitor.visit_seq(SeqDeserializer::new(items.iter().map(|node| self.value(node)))))
     }
 
-    /// As in Go, null is an empty map, and the last of two equal keys counts.
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let mut entries = if self.node.is_null() { Vec::new() } else { self.node.entries().map_err(Error)? };
-        let mut seen = std::collections::HashSet::new();
-        entries.reverse();
-        entries.retain(|(key, _)| seen.insert(key.text()));
-        let read = |(key, node)| (Reader { node: key, is_key: true }, Reader { node, is_key: false });
-        self.located(visitor.visit_map(MapDeserializer::new(entries.into_iter().rev().map(read))))
+        let read = |(key, node)| (Reader { node: key, is_key: true, ..self }, self.value(node));
+        self.located(visitor.visit_map(MapDeserializer::new(self.entries()?.into_iter().map(read))))
     }
 
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Error> {
-        self.deserialize_map(visitor)
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        if self.matching == Matching::Exact {
+            return self.deserialize_map(visitor);
+        }
+        let mut known = Vec::new();
+        for (key, node) in self.entries()? {
+            let name = key.text().unwrap_or_default();
+            match fields.iter().find(|field| field.eq_ignore_ascii_case(name)) {
+                Some(field) if !node.is_null() => known.push((*field, self.value(node))),
+                None if self.matching == Matching::AnyCase => {
+                    return self.value(key).located(Err(de::Error::unknown_field(name, fields)));
+                }
+                _ => {}
+            }
+        }
+        self.located(visitor.visit_map(MapDeserializer::new(known.into_iter())))
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {

@@ -15,7 +15,7 @@ mod scalar;
 mod tree;
 mod writer;
 
-pub use de::{Spanned, from_node};
+pub use de::{Matching, Spanned, from_node, from_node_as};
 pub use json::{to_json, to_yaml};
 pub use node::{Comment, Document, Kind, Node, Style};
 pub use preset::Preset;

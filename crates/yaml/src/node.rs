@@ -109,7 +109,7 @@ impl Node {
         Ok(())
     }
 
-    fn is_merge_key(&self) -> bool {
+    pub fn is_merge_key(&self) -> bool {
         matches!(&self.kind, Kind::Scalar(text) if text == "<<")
             && self.tag.as_deref().map_or(self.style == Style::Plain, |tag| tag == "!!merge")
     }

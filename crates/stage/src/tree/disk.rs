@@ -53,6 +53,12 @@ impl Folder {
         resolved.map(entry).transpose()
     }
 
+    pub fn without_links(&self, path: &RelPath) -> Result<Option<RelPath>> {
+        let Some((real, _)) = self.resolve(path, &self.real.join(path.as_str()))? else { return Ok(None) };
+        let names = real.iter().skip(self.real.iter().count());
+        Ok(Some(names.fold(RelPath::default(), |path, name| path.child(&name.to_string_lossy()))))
+    }
+
     pub fn walk(&self, top: &RelPath, skips: &dyn Fn(&str, bool) -> bool) -> Result<Vec<(String, File)>> {
         let mut walker = Walker { folder: self, top, skips, ancestors: Vec::new(), entries: 0, found: Vec::new() };
         if let Some((real, _)) = self.resolve(top, &self.real.join(top.as_str()))?.filter(|(_, kind)| kind.is_dir()) {

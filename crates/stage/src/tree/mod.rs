@@ -83,6 +83,12 @@ impl Tree {
         }
     }
 
+    /// The same place, by a path that holds no link.
+    pub fn without_links(&self, path: &RelPath) -> Result<RelPath> {
+        let real = self.folder.as_ref().map(|folder| folder.without_links(path)).transpose()?;
+        Ok(real.flatten().unwrap_or_else(|| path.clone()))
+    }
+
     /// How messages call a path.
     pub fn name_of(&self, path: &RelPath) -> String {
         self.folder.as_ref().map_or_else(|| path.to_string(), |folder| folder.name_of(path))

@@ -43,6 +43,13 @@ enum Place {
     AfterIndicator,
 }
 
+impl Preset {
+    /// The style in which a [`Writer`] writes this string.
+    pub fn style_of(&self, text: &str) -> Style {
+        style::choose(text, self)
+    }
+}
+
 impl<'p> Writer<'p> {
     pub fn new(preset: &'p Preset) -> Self {
         Self { preset, out: String::new(), line_start: 0, open: Vec::new(), place: Place::Root }
@@ -95,6 +102,13 @@ impl<'p> Writer<'p> {
         self.place = Place::AfterKey;
     }
 
+    /// Like [`Self::key`], for a key that has its quotes already.
+    pub fn verbatim_key(&mut self, key: &str) {
+        self.next_entry();
+        self.out.extend([key, ":"]);
+        self.place = Place::AfterKey;
+    }
+
     pub fn scalar(&mut self, scalar: &Scalar) {
         let indent = self.begin_scalar();
         self.spell(scalar, indent);
@@ -110,6 +124,16 @@ impl<'p> Writer<'p> {
                 None => self.out.push_str(&go::float::shortest(*number)),
             },
             Scalar::Str(text) => self.string(text, style::choose(text, self.preset), Some(indent)),
+        }
+    }
+
+    /// A scalar in a given style, which must suit the text. Plain text is written as it is.
+    pub fn styled(&mut self, text: &str, style: Style) {
+        if !text.is_empty() || style != Style::Plain {
+            let indent = self.begin_scalar();
+            self.string(text, style, Some(indent));
+        } else {
+            self.begin_node();
         }
     }
 

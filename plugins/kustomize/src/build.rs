@@ -1,0 +1,234 @@
+//! Builds a kustomization: its resources first, then its generators, components and transformers.
+
+use std::rc::Rc;
+
+use base::{At, Diagnostic, Result, Source, bail};
+use stage::Context;
+
+use crate::config::{Config, FieldSpec, merge_specs};
+use crate::folder::{Folder, Found};
+use crate::generate::{self, Behavior};
+use crate::kustomization::{Kustomization, Text};
+use crate::openapi::OpenApi;
+use crate::provenance::{self, Provenance};
+use crate::resource::{Resource, check_unique};
+use crate::transform::{self, Affix, Namespace};
+use crate::vars::Vars;
+use crate::{builtins, order, patch, read, references};
+
+const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
+
+/// What lasts for a whole build.
+pub struct Build<'a> {
+    pub cx: &'a Context<'a>,
+    pub openapi: OpenApi,
+}
+
+/// One kustomization within a build.
+pub struct Layer<'a> {
+    pub folder: &'a Folder,
+    pub own: &'a Kustomization,
+    /// For charts that name none: its own, or that of the nearest overlay.
+    pub namespace: Option<&'a Text>,
+    /// That of the folder. `None` without `buildMetadata`.
+    pub provenance: Option<Provenance>,
+}
+
+/// What a base hands to its overlay.
+#[derive(Default)]
+pub struct Gathered {
+    pub resources: Vec<Resource>,
+    config: Option<Rc<Config>>,
+    vars: Vars,
+}
+
+impl<'a> Build<'a> {
+    /// The objects of `stream` come before the kustomization's own resources.
+    pub fn run(
+        folder: &Folder,
+        own: &Kustomization,
+        stream: Option<&Source>,
+        cx: &'a Context,
+    ) -> Result<Vec<Resource>> {
+        let mut build = Self { cx, openapi: OpenApi::default() };
+        build.openapi.choose(&own.openapi, folder, cx)?;
+        let provenance = (!own.build_metadata.is_empty()).then(Provenance::default);
+        let layer = Layer { folder, own, namespace: own.namespace.as_ref(), provenance };
+        let mut gathered = Gathered::default();
+        if let Some(stream) = stream {
+            gathered.resources = build.admit(read::resources(stream)?, layer.provenance_of("-"));
+        }
+        build.apply(&layer, &mut gathered)?;
+
+        let Gathered { mut resources, config, vars } = gathered;
+        let config = config.unwrap_or_default();
+        generate::add_hashes(&mut resources)?;
+        references::update(&mut resources, &config)?;
+        vars.substitute(&mut resources, &config, cx)?;
+        resources.iter().try_for_each(read::check_names)?;
+        resources.retain(|resource| resource.annotation(LOCAL_CONFIG).is_none_or(|value| value == "false"));
+        check_unique(&resources)?;
+        order::sort(&mut resources, own.sort_options.as_ref())?;
+        resources.iter_mut().try_for_each(|resource| provenance::annotate(resource, &own.build_metadata))?;
+        Ok(resources)
+    }
+
+    fn apply(&mut self, layer: &Layer, gathered: &mut Gathered) -> Result<()> {
+        let own = layer.own;
+        own.resources.iter().try_for_each(|entry| self.gather(entry, layer, gathered))?;
+        check_unique(&gathered.resources)?;
+        Config::extend(&mut gathered.config, own, layer.folder, self.cx)?;
+        self.generate(layer, &mut gathered.resources)?;
+        for entry in &own.components {
+            match layer.folder.find(entry, self.cx).at(&entry.span)? {
+                Found::File(file) => Err(format!("`{}` is a file, but a component is a folder", file.name).into()),
+                Found::Folder(folder) => self.descend(folder, entry, true, layer, gathered),
+            }
+            .map_err(|error| error.called_from("in the component listed at", entry.span.clone()))?;
+        }
+        self.transform(layer, &gathered.config.clone().unwrap_or_default(), &mut gathered.resources)?;
+        builtins::transform(self, layer, &own.transformers, &mut gathered.resources)?;
+        builtins::validate(self, layer, &gathered.resources)?;
+        own.vars.iter().try_for_each(|var| gathered.vars.declare(var, &mut gathered.resources))
+    }
+
+    /// Adds a file's objects, or what a base builds.
+    pub fn gather(&mut self, entry: &Text, layer: &Layer, gathered: &mut Gathered) -> Result<()> {
+        let _level = self.cx.budget.enter().at(&entry.span)?;
+        let listed = |error: Diagnostic| error.called_from("listed at", entry.span.clone());
+        match layer.folder.find(entry, self.cx).at(&entry.span)? {
+            Found::File(file) => {
+                let resources = file.text().and_then(|text| read::resources(&text)).map_err(listed)?;
+                gathered.resources.extend(self.admit(resources, layer.provenance_of(entry)));
+                Ok(())
+            }
+            Found::Folder(folder) => {
+                let mut base = Gathered::default();
+                self.descend(folder, entry, false, layer, &mut base).map_err(listed)?;
+                gathered.resources.append(&mut base.resources);
+                Config::absorb(&mut gathered.config, base.config.unwrap_or_default()).map_err(listed)?;
+                gathered.vars.absorb(base.vars).map_err(listed)
+            }
+        }
+    }
+
+    fn descend(
+        &mut self,
+        folder: Folder,
+        entry: &str,
+        is_component: bool,
+        from: &Layer,
+        gathered: &mut Gathered,
+    ) -> Result<()> {
+        let _level = self.cx.budget.enter()?;
+        let (folder, own) = &folder.with_kustomization()?;
+        match (is_component, own.is_component()) {
+            (true, false) => bail!("`{}` is not of the kind `Component`; list it under `resources`", folder.name()),
+            (false, true) => bail!("`{}` is a Component; list it under `components`", folder.name()),
+            _ => self.openapi.choose(&own.openapi, folder, self.cx)?,
+        }
+        let namespace = own.namespace.as_ref().or(from.namespace);
+        let provenance = from.provenance.as_ref().map(|provenance| provenance.join(entry));
+        self.apply(&Layer { folder, own, namespace, provenance }, gathered)
+    }
+
+    /// Every object enters the build through here.
+    pub fn admit(&mut self, mut resources: Vec<Resource>, origin: Option<Rc<Provenance>>) -> Vec<Resource> {
+        for resource in &mut resources {
+            self.openapi.note(resource);
+            resource.history.needs_hash |= resource.annotation(provenance::NEEDS_HASH) == Some("enabled");
+            resource.history.provenance.extend(origin.clone());
+        }
+        resources
+    }
+
+    fn generate(&mut self, layer: &Layer, resources: &mut Vec<Resource>) -> Result<()> {
+        let Layer { own, folder, .. } = layer;
+        for (kind, generators) in [("ConfigMap", &own.config_map_generator), ("Secret", &own.secret_generator)] {
+            for generator in generators {
+                let made = generator.make(kind, &own.generator_options, &generator.span, folder, self.cx)?;
+                let made = self.admit(vec![made], layer.provenance_of_builtin(&format!("{kind}Generator")));
+                generate::absorb(resources, made, generator.behavior())?;
+            }
+        }
+        for chart in &own.helm_charts {
+            let home = own.helm_globals.as_ref().map_or("", |globals| &globals.chart_home);
+            let made = chart.render(home, layer.namespace, &chart.span, folder, self.cx)?;
+            let made = self.admit(made, layer.provenance_of_builtin("HelmChartInflationGenerator"));
+            generate::absorb(resources, made, Behavior::Create)?;
+        }
+        builtins::generate(self, layer, resources)
+    }
+
+    /// The order is fixed, whatever that of the fields.
+    fn transform(&mut self, layer: &Layer, config: &Config, all: &mut Vec<Resource>) -> Result<()> {
+        let Layer { own, folder, .. } = layer;
+        let done = |kind: &str, all: &mut [Resource]| transform::note(all, layer.provenance_of_builtin(kind));
+        if !own.patches_strategic_merge.is_empty() {
+            patch::merge_each(&own.patches_strategic_merge, all, folder, self)?;
+            done("PatchStrategicMergeTransformer", all);
+        }
+        for patch in &own.patches {
+            patch.apply(&patch.span, all, folder, self)?;
+            done("PatchTransformer", all);
+        }
+        if let Some(namespace) = &own.namespace {
+            Namespace::default().apply(namespace, &config.namespace, all)?;
+            done("NamespaceTransformer", all);
+        }
+        if let Some(prefix) = &own.name_prefix {
+            Affix::Prefix.apply(prefix, &config.name_prefix, all)?;
+            done("PrefixTransformer", all);
+        }
+        if let Some(suffix) = &own.name_suffix {
+            Affix::Suffix.apply(suffix, &config.name_suffix, all)?;
+            done("SuffixTransformer", all);
+        }
+        for labels in &own.labels {
+            let (mut specs, own_labels) = (labels.fields.clone(), [FieldSpec::everywhere("metadata/labels")]);
+            let further: &[&[_]] = match (labels.include_selectors, labels.include_templates) {
+                (true, _) => &[&config.labels, &config.common_labels],
+                (false, true) => &[&config.labels, &config.template_labels, &own_labels],
+                (false, false) => &[&config.labels, &own_labels],
+            };
+            further.iter().try_for_each(|more| merge_specs(&mut specs, more)).at(&labels.span)?;
+            transform::add_pairs(&labels.pairs, &specs, all)?;
+            done("LabelTransformer", all);
+        }
+        if !own.labels.is_empty() || !own.common_labels.is_empty() {
+            transform::add_pairs(&own.common_labels, &config.common_labels, all)?;
+            done("LabelTransformer", all);
+        }
+        if !own.common_annotations.is_empty() {
+            transform::add_pairs(&own.common_annotations, &config.common_annotations, all)?;
+            done("AnnotationsTransformer", all);
+        }
+        for patch in &own.patches_json6902 {
+            patch.apply_as_json6902(&patch.span, all, folder, self.cx)?;
+            done("PatchJson6902Transformer", all);
+        }
+        for replicas in &own.replicas {
+            replicas.apply(&replicas.span, &config.replicas, all)?;
+            done("ReplicaCountTransformer", all);
+        }
+        for image in &own.images {
+            image.apply(&image.span, &config.images, all)?;
+            done("ImageTagTransformer", all);
+        }
+        if !own.replacements.is_empty() {
+            transform::replace_each(&own.replacements, all, folder, self.cx)?;
+            done("ReplacementTransformer", all);
+        }
+        Ok(())
+    }
+}
+
+impl Layer<'_> {
+    pub fn provenance_of(&self, entry: &str) -> Option<Rc<Provenance>> {
+        self.provenance.as_ref().map(|folder| folder.join(entry).into())
+    }
+
+    fn provenance_of_builtin(&self, kind: &str) -> Option<Rc<Provenance>> {
+        self.provenance_of(self.folder.file_name).map(|file| file.of_builtin(kind, "", ""))
+    }
+}

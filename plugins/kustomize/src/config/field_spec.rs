@@ -1,0 +1,109 @@
+//! A path of fields in the objects of some type.
+
+use std::borrow::Cow;
+
+use base::Result;
+use serde::Deserialize;
+use yaml::{Kind, Node};
+
+use crate::node::{self, Edit};
+use crate::resource::{Id, Resource};
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct FieldSpec {
+    pub group: String,
+    pub version: String,
+    pub kind: String,
+    /// Names between slashes. Lists on the way are entered. `name[]` is a list, and `\/` a slash in a name.
+    pub path: String,
+    pub create: bool,
+}
+
+/// What a transformer needs at the end of a path whose spec says `create`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Leaf {
+    Existing,
+    Scalar,
+    Map,
+}
+
+type Visit<'a> = dyn FnMut(&mut Node) -> Result<()> + 'a;
+
+impl FieldSpec {
+    pub fn everywhere(path: &str) -> Self {
+        Self { path: path.into(), create: true, ..Self::default() }
+    }
+
+    pub fn type_names(&self) -> [&str; 3] {
+        [&self.kind, &self.group, &self.version]
+    }
+
+    pub fn is_for(&self, id: &Id) -> bool {
+        covers(self.type_names(), [id.kind, id.group, id.version])
+    }
+
+    /// Whatever the object's type.
+    pub fn visit(&self, resource: &mut Resource, leaf: Leaf, visit: &mut Visit) -> Result<()> {
+        let path = self.path.strip_prefix('/').unwrap_or(&self.path);
+        follow(&mut resource.node, Some(path), if self.create { leaf } else { Leaf::Existing }, visit)
+            .map_err(|error| resource.blame(error.with_note(format!("on the path `{path}`"))))
+    }
+}
+
+/// Each spec that is for the object's type.
+pub fn visit_all<'a>(
+    specs: impl IntoIterator<Item = &'a FieldSpec>,
+    resource: &mut Resource,
+    leaf: Leaf,
+    visit: &mut Visit,
+) -> Result<()> {
+    let id = resource.id();
+    let chosen: Vec<_> = specs.into_iter().filter(|spec| spec.is_for(&id)).collect();
+    chosen.into_iter().try_for_each(|spec| spec.visit(resource, leaf, visit))
+}
+
+/// An empty name in `general` stands for any.
+pub fn covers(general: [&str; 3], special: [&str; 3]) -> bool {
+    general.iter().zip(special).all(|(wanted, found)| wanted.is_empty() || *wanted == found)
+}
+
+/// The first name of a path, and the rest.
+pub fn split_first(path: &str, separator: char) -> (Cow<'_, str>, Option<&str>) {
+    let end = path.match_indices(separator).map(|(at, _)| at).find(|&at| !path[..at].ends_with('\\'));
+    let (name, rest) = end.map_or((path, None), |at| (&path[..at], Some(&path[at + 1..])));
+    let unescaped = || name.replace(&format!("\\{separator}"), &separator.to_string());
+    (if name.contains('\\') { unescaped().into() } else { name.into() }, rest)
+}
+
+fn follow(node: &mut Node, path: Option<&str>, leaf: Leaf, visit: &mut Visit) -> Result<()> {
+    let Some(path) = path else { return visit(node) };
+    if !node.is_map() {
+        let items = if node.text().is_some() && !node.is_null() {
+            Err(node.expected("a map or a list"))
+        } else {
+            node.items_mut()
+        };
+        return items?.iter_mut().try_for_each(|item| follow(item, Some(path), leaf, visit));
+    }
+    let (name, rest) = split_first(path, '/');
+    let (name, is_list) = name.strip_suffix("[]").map_or((&*name, false), |name| (name, true));
+    if name.bytes().all(|byte| byte.is_ascii_digit()) || name == "*" || name.starts_with('[') {
+        return Err(format!("expected the name of a field, found `{name}`").into());
+    }
+    let blank = match leaf {
+        _ if is_list => Some(Kind::List(Vec::new())),
+        Leaf::Existing => None,
+        Leaf::Scalar if rest.is_none() => Some(Kind::Scalar(String::new())),
+        Leaf::Scalar | Leaf::Map => Some(Kind::Map(Vec::new())),
+    };
+    if blank.is_some() && !is_list && node.field(name).is_none() {
+        let absent = node::plain("", &node.span);
+        node.set(name, absent)?;
+    }
+    let Some(child) = node.field_mut(name) else { return Ok(()) };
+    if let Some(blank) = blank.filter(|_| child.is_null()) {
+        *child = node::new(blank, &child.span);
+    }
+    follow(child, rest, leaf, visit)
+}

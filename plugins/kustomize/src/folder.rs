@@ -1,0 +1,160 @@
+//! A kustomization's folder, and what it may read from there.
+
+use base::{At, Diagnostic, Result, Source, bail};
+use serde::de::DeserializeOwned;
+use stage::{Context, Entry, File, RelPath, Tree};
+use yaml::{Matching, Node};
+
+use crate::kustomization::{Kustomization, Text};
+use crate::remote::{self, Repository};
+use crate::{node, read};
+
+const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+#[derive(Clone)]
+pub struct Folder {
+    pub tree: Tree,
+    /// It holds no link.
+    pub path: RelPath,
+    /// That of its kustomization.
+    pub file_name: &'static str,
+    restricts_loads: bool,
+    /// The kustomizations of this tree that led here, and itself.
+    trail: Vec<RelPath>,
+    /// The remote bases that led here.
+    remotes: Vec<String>,
+}
+
+pub enum Found {
+    File(File),
+    Folder(Folder),
+}
+
+impl Folder {
+    /// For a kustomization that stands in the App.
+    pub fn root(tree: Tree, restricts_loads: bool) -> Self {
+        let (path, trail, remotes) = Default::default();
+        Self { tree, path, file_name: FILE_NAMES[0], restricts_loads, trail, remotes }
+    }
+
+    pub fn start_at(&self, path: &str) -> Result<Self> {
+        let path = RelPath::new(path)?;
+        match self.tree.entry(&path)? {
+            Some(Entry::Folder) => self.enter(&path),
+            Some(Entry::File(file)) => bail!("`{}` is a file; name the folder that holds the kustomization", file.name),
+            None => bail!("there is no folder `{}`", self.tree.name_of(&path)),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        self.tree.name_of(&self.path)
+    }
+
+    pub fn with_kustomization(mut self) -> Result<(Self, Kustomization)> {
+        let mut found = None;
+        for name in FILE_NAMES {
+            if let Some(Entry::File(file)) = self.tree.entry(&self.path.join(name)?)? {
+                if found.replace(file).is_some() {
+                    bail!("`{}` holds more than one kustomization: `{}` and `{name}`", self.name(), self.file_name);
+                }
+                self.file_name = name;
+            }
+        }
+        let file = found.ok_or_else(|| format!("`{}` holds no `kustomization.yaml`", self.name()))?;
+        let kustomization = Kustomization::read(&first_document(&file.text()?)?)?;
+        if kustomization.is_empty() {
+            bail!("`{}` is empty", file.name);
+        }
+        Ok((self, kustomization))
+    }
+
+    /// An entry of `resources` or `components`.
+    pub fn find(&self, entry: &str, cx: &Context) -> Result<Found> {
+        let repository = Repository::parse(entry);
+        if remote::is_url(entry) && repository.as_ref().is_none_or(|repository| !repository.is_certain) {
+            match (remote::download(entry, cx), &repository) {
+                (Ok(file), _) if repository.is_none() || !remote::is_web_page(&file)? => return Ok(Found::File(file)),
+                (Err(error), None) => return Err(error),
+                (Err(error), Some(repository)) => return self.enter_remote(entry, repository, cx).or(Err(error)),
+                (Ok(_), _) => {}
+            }
+        }
+        if let Some(repository) = repository {
+            return self.enter_remote(entry, &repository, cx);
+        }
+        let path = self.join(entry)?;
+        match self.tree.entry(&path)? {
+            Some(Entry::File(file)) => self.check_allowed(&path, file).map(Found::File),
+            Some(Entry::Folder) => self.enter(&path).map(Found::Folder),
+            None => bail!("there is no file or folder `{}`", self.tree.name_of(&path)),
+        }
+    }
+
+    pub fn file(&self, name: &str, cx: &Context) -> Result<File> {
+        if remote::is_url(name) {
+            return remote::download(name, cx);
+        }
+        let path = self.join(name)?;
+        match self.tree.entry(&path)? {
+            Some(Entry::File(file)) => self.check_allowed(&path, file),
+            Some(Entry::Folder) => bail!("`{}` is a folder, not a file", self.tree.name_of(&path)),
+            None => bail!("there is no file `{}`", self.tree.name_of(&path)),
+        }
+    }
+
+    pub fn text(&self, name: &Text, cx: &Context) -> Result<Source> {
+        self.file(name, cx).and_then(|file| file.text()).at(&name.span)
+    }
+
+    pub fn document(&self, name: &Text, cx: &Context) -> Result<Node> {
+        first_document(&self.text(name, cx)?)
+    }
+
+    pub fn read<T: DeserializeOwned>(&self, name: &Text, matching: Matching, cx: &Context) -> Result<T> {
+        yaml::from_node_as(&self.document(name, cx)?, matching)
+    }
+
+    pub fn join(&self, relative: &str) -> Result<RelPath> {
+        if relative.starts_with('/') {
+            bail!("the path `{relative}` is absolute; write it from the kustomization's folder");
+        }
+        RelPath::new(&format!("{}/{relative}", self.path)).map_err(|_| {
+            Diagnostic::new(format!("the path `{relative}` leads outside the source"))
+                .with_help("choose a source that holds it too")
+        })
+    }
+
+    fn check_allowed(&self, path: &RelPath, file: File) -> Result<File> {
+        if self.restricts_loads && self.tree.without_links(path)?.below(&self.path).is_none() {
+            return Err(Diagnostic::new(format!("`{}` is not in or below `{}`", file.name, self.name()))
+                .with_help("refer to a folder with a kustomization, or set `loadRestrictor: LoadRestrictionsNone`"));
+        }
+        Ok(file)
+    }
+
+    fn enter(&self, path: &RelPath) -> Result<Self> {
+        let path = self.tree.without_links(path)?;
+        if let Some(earlier) = self.trail.iter().find(|earlier| **earlier == path || earlier.below(&path).is_some()) {
+            let (outer, inner) = (self.tree.name_of(&path), self.tree.name_of(earlier));
+            bail!("this makes a cycle: `{outer}` is or holds `{inner}`, which is being built");
+        }
+        let mut folder = Self { path: path.clone(), ..self.clone() };
+        folder.trail.push(path);
+        Ok(folder)
+    }
+
+    fn enter_remote(&self, entry: &str, repository: &Repository, cx: &Context) -> Result<Found> {
+        if self.remotes.iter().any(|earlier| earlier == entry) {
+            bail!("this makes a cycle: the remote base is being built already");
+        }
+        let mut root = Self::root(repository.fetch(cx)?, true);
+        root.remotes = [&self.remotes[..], &[entry.to_owned()]].concat();
+        root.start_at(&repository.folder).map(Found::Folder)
+    }
+}
+
+/// Null if there is none.
+pub fn first_document(source: &Source) -> Result<Node> {
+    let mut root = yaml::parse_first(source)?.unwrap_or_else(|| node::plain("", &source.span(0..0)));
+    read::expand(&mut root).map(|()| root)
+}

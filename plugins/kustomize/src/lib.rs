@@ -1,0 +1,90 @@
+//! The `kustomize` stage, which follows `kustomize build` 5.8.
+//!
+//! [`build`] gathers the objects of a [`kustomization`] and its bases, layer by layer. Each layer may
+//! [`generate`] more, and [`patch`] and [`transform`] them all. At the end come the hashes, the [`references`]
+//! to changed names, the [`vars`] and the [`order`]. Objects stay YAML [`node`]s throughout, with their spans.
+
+mod build;
+mod builtins;
+mod config;
+mod folder;
+mod generate;
+mod kustomization;
+mod node;
+mod openapi;
+mod order;
+mod patch;
+mod provenance;
+mod read;
+mod references;
+mod remote;
+mod resource;
+mod select;
+mod transform;
+mod vars;
+mod write;
+
+use base::{At, Diagnostic, Result};
+use stage::{Context, FileSet, Part, Role, Stage};
+use yaml::{Kind, Node, Spanned};
+
+use build::Build;
+use folder::Folder;
+use kustomization::Kustomization;
+
+pub struct Kustomize {
+    /// The folder to build. Without it, `fields` are the kustomization, and its folder is the root.
+    path: Option<Spanned<String>>,
+    fields: Node,
+    /// Whether a kustomization may read only the files below its own folder.
+    restricts_loads: bool,
+}
+
+impl Kustomize {
+    pub fn from_app(fields: &Node) -> Result<Self> {
+        let (mut path, mut restricts_loads, mut others) = (None, true, Vec::new());
+        for (key, value) in if fields.is_null() { Vec::new() } else { fields.entries()? } {
+            match (key.text(), value.text()) {
+                (Some("path"), _) => path = Some(yaml::from_node(value)?),
+                (Some("loadRestrictor"), Some("LoadRestrictionsRootOnly")) => restricts_loads = true,
+                (Some("loadRestrictor"), Some("LoadRestrictionsNone")) => restricts_loads = false,
+                (Some("loadRestrictor"), _) => {
+                    return Err("expected `LoadRestrictionsRootOnly` or `LoadRestrictionsNone`").at(&value.span);
+                }
+                _ => others.push((key.clone(), value.clone())),
+            }
+        }
+        let names_stream = |(key, value): &&(Node, Node)| {
+            key.text() == Some("resources") && matches!(value.items(), Some([only]) if only.text() == Some("-"))
+        };
+        let extra = others.iter().find(|entry| !names_stream(entry)).map(|(key, _)| key.span.clone());
+        let fields = node::new(Kind::Map(others), &fields.span);
+        Kustomization::read(&fields)?;
+        if let Some(extra) = extra.filter(|_| path.is_some()) {
+            return Err(Diagnostic::new("a kustomization's fields cannot stand beside `path`")
+                .at(extra)
+                .with_help("give them to a second `kustomize` stage, which changes the output of the first"));
+        }
+        Ok(Self { path, fields, restricts_loads })
+    }
+}
+
+impl Stage for Kustomize {
+    fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
+        let root = Folder::root(files.root.clone(), self.restricts_loads);
+        let mut own = Kustomization::read(&self.fields)?;
+        let listed = own.resources.iter().position(|entry| entry.value == "-").map(|at| own.resources.remove(at));
+        let stream = match listed {
+            Some(entry) => Some(files.named_stream().at(&entry.span)?),
+            None => self.path.is_none().then(|| files.stream_text()).flatten(),
+        };
+        let (folder, kustomization) = match &self.path {
+            Some(path) => root.start_at(path).and_then(Folder::with_kustomization).at(&path.span)?,
+            None if stream.is_none() && own.is_empty() => root.start_at(".")?.with_kustomization()?,
+            None => (root, own),
+        };
+        let resources = Build::run(&folder, &kustomization, stream.as_ref(), cx)?;
+        let (text, origins) = write::stream(resources.iter().map(|resource| &resource.node), cx.recording)?;
+        Ok(FileSet { stream: Some(vec![Part { role: Role::Manifest, text: text.into(), origins }]), ..files })
+    }
+}

@@ -1,0 +1,190 @@
+//! Reads and edits YAML nodes whose aliases have been expanded.
+//!
+//! kustomize edits YAML text, not values, so a scalar's style and tag decide its type after an edit: a number
+//! that replaces a quoted scalar is a string. Plain text that must stay a string is tagged `!!str`.
+
+use base::{Result, Span};
+use yaml::{Kind, Node, Preset, Scalar, Style};
+
+const STRING: &str = "!!str";
+/// Ends the anchor of a shared scalar that has been edited; see [`spread_edits`].
+const EDITED: char = '!';
+
+/// A scalar made this way gets its type from its text.
+pub fn new(kind: Kind, span: &Span) -> Node {
+    let style = if matches!(kind, Kind::Scalar(_)) { Style::Plain } else { Style::Block };
+    Node { kind, style, tag: None, anchor: None, span: span.clone() }
+}
+
+pub fn plain(text: impl Into<String>, span: &Span) -> Node {
+    new(Kind::Scalar(text.into()), span)
+}
+
+pub fn string(text: impl Into<String>, span: &Span) -> Node {
+    let text = text.into();
+    Node { style: Preset::KYAML.style_of(&text), ..plain(text, span) }
+}
+
+pub fn empty_map(span: &Span) -> Node {
+    new(Kind::Map(Vec::new()), span)
+}
+
+pub trait Edit {
+    /// Empty unless this is a map.
+    fn pairs(&self) -> &[(Node, Node)];
+    fn field(&self, name: &str) -> Option<&Node>;
+    fn field_mut(&mut self, name: &str) -> Option<&mut Node>;
+    /// Empty for null, a list or a map.
+    fn text_or_empty(&self) -> &str;
+    fn text_of(&self, name: &str) -> &str;
+    fn is_string(&self) -> bool;
+    /// Null, `{}` or `[]`.
+    fn is_blank(&self) -> bool;
+    fn pairs_mut(&mut self) -> Result<&mut Vec<(Node, Node)>>;
+    /// Null has no items.
+    fn items_mut(&mut self) -> Result<&mut [Node]>;
+    /// Adds the field if it is absent.
+    fn field_or(&mut self, name: &str, make: impl FnOnce() -> Node) -> Result<&mut Node>;
+    fn set(&mut self, name: &str, value: Node) -> Result<()>;
+    fn remove(&mut self, name: &str) -> Option<Node>;
+    /// A scalar that replaces another takes over its style.
+    fn overwrite(&mut self, value: Node);
+    fn set_string(&mut self, text: impl Into<String>, span: &Span) -> Result<()>;
+    /// Changes a scalar's text and keeps its type.
+    fn set_text(&mut self, text: String, span: &Span) -> Result<()>;
+}
+
+impl Edit for Node {
+    fn pairs(&self) -> &[(Node, Node)] {
+        if let Kind::Map(pairs) = &self.kind { pairs } else { &[] }
+    }
+
+    fn field(&self, name: &str) -> Option<&Node> {
+        self.pairs().iter().find(|(key, _)| key.text() == Some(name)).map(|(_, value)| value)
+    }
+
+    fn field_mut(&mut self, name: &str) -> Option<&mut Node> {
+        let Kind::Map(pairs) = &mut self.kind else { return None };
+        pairs.iter_mut().find(|(key, _)| key.text() == Some(name)).map(|(_, value)| value)
+    }
+
+    fn text_or_empty(&self) -> &str {
+        self.text().filter(|_| !self.is_null()).unwrap_or_default()
+    }
+
+    fn text_of(&self, name: &str) -> &str {
+        self.field(name).map_or("", Edit::text_or_empty)
+    }
+
+    fn is_string(&self) -> bool {
+        matches!(self.scalar(&Preset::KYAML), Ok(Some(Scalar::Str(_))))
+    }
+
+    fn is_blank(&self) -> bool {
+        self.is_null() || self.is_map() && self.pairs().is_empty() || self.items().is_some_and(<[_]>::is_empty)
+    }
+
+    fn pairs_mut(&mut self) -> Result<&mut Vec<(Node, Node)>> {
+        match self {
+            Node { kind: Kind::Map(pairs), .. } => Ok(pairs),
+            _ => Err(self.expected("a map")),
+        }
+    }
+
+    fn items_mut(&mut self) -> Result<&mut [Node]> {
+        match self {
+            Node { kind: Kind::List(items), .. } => Ok(items),
+            _ if self.is_null() => Ok(&mut []),
+            _ => Err(self.expected("a list")),
+        }
+    }
+
+    fn field_or(&mut self, name: &str, make: impl FnOnce() -> Node) -> Result<&mut Node> {
+        let pairs = self.pairs_mut()?;
+        let at = pairs.iter().position(|(key, _)| key.text() == Some(name)).unwrap_or_else(|| {
+            let value = make();
+            pairs.push((string(name, &value.span), value));
+            pairs.len() - 1
+        });
+        Ok(&mut pairs[at].1)
+    }
+
+    fn set(&mut self, name: &str, value: Node) -> Result<()> {
+        match self.field_mut(name) {
+            Some(old) => old.overwrite(value),
+            None => drop(self.field_or(name, || value)?),
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, name: &str) -> Option<Node> {
+        let Kind::Map(pairs) = &mut self.kind else { return None };
+        Some(pairs.remove(pairs.iter().position(|(key, _)| key.text() == Some(name))?).1)
+    }
+
+    fn overwrite(&mut self, mut value: Node) {
+        if self.text().is_some() && value.text().is_some() {
+            if self.style == Style::Plain && value.style != Style::Plain {
+                value.tag.get_or_insert_with(|| STRING.into());
+            }
+            value.style = self.style;
+        }
+        value.anchor = self.anchor.take().map(|anchor| format!("{}{EDITED}", anchor.trim_end_matches(EDITED)).into());
+        *self = value;
+    }
+
+    fn set_string(&mut self, text: impl Into<String>, span: &Span) -> Result<()> {
+        self.text().ok_or_else(|| self.expected("a string"))?;
+        self.overwrite(string(text, span));
+        Ok(())
+    }
+
+    fn set_text(&mut self, text: String, span: &Span) -> Result<()> {
+        let value = plain(text.clone(), span);
+        let misfit = match (self.scalar(&Preset::KYAML)?, value.scalar(&Preset::KYAML)?) {
+            (Some(Scalar::Str(_)) | None, _) => return self.set_string(text, span),
+            (Some(Scalar::Null), Some(Scalar::Null))
+            | (Some(Scalar::Bool(_)), Some(Scalar::Bool(_)))
+            | (Some(Scalar::Int(_) | Scalar::Float(_)), Some(Scalar::Int(_)))
+            | (Some(Scalar::Float(_)), Some(Scalar::Float(_))) => None,
+            (Some(Scalar::Null), _) => Some("null"),
+            (Some(Scalar::Bool(_)), _) => Some("a boolean"),
+            (Some(_), _) => Some("a number"),
+        };
+        if let Some(wanted) = misfit {
+            let error = value.expected(wanted).with_note_at("it must have the type of", self.span.clone());
+            return Err(error.with_help("put the value that is replaced in quotes"));
+        }
+        self.overwrite(value);
+        Ok(())
+    }
+}
+
+/// Parents come before their children. Keys are not visited.
+pub fn walk(node: &mut Node, visit: &mut impl FnMut(&mut Node) -> Result<()>) -> Result<()> {
+    visit(node)?;
+    match &mut node.kind {
+        Kind::Map(pairs) => pairs.iter_mut().try_for_each(|(_, value)| walk(value, visit)),
+        Kind::List(items) => items.iter_mut().try_for_each(|item| walk(item, visit)),
+        _ => Ok(()),
+    }
+}
+
+/// In kustomize, a label that one step adds to several places of an object is one value: a later edit of the
+/// label changes the selector too. Here such scalars bear the same anchor, and this copies an edit to all of them.
+pub fn spread_edits(root: &mut Node) -> Result<()> {
+    let mut edited = Vec::new();
+    walk(root, &mut |node| {
+        if let Some(anchor) = node.anchor.as_deref().and_then(|anchor| anchor.strip_suffix(EDITED)) {
+            node.anchor = Some(anchor.into());
+            edited.push(node.clone());
+        }
+        Ok(())
+    })?;
+    walk(root, &mut |node| {
+        if let Some(latest) = edited.iter().rfind(|edit| edit.anchor == node.anchor) {
+            *node = latest.clone();
+        }
+        Ok(())
+    })
+}

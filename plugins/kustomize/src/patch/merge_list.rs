@@ -1,0 +1,134 @@
+//! Merges lists item by item. The patch's items come first, then the others.
+
+use base::{Diagnostic, Result};
+use yaml::{Kind, Node};
+
+use super::merge::{DIRECTIVE, Directive, merge};
+use crate::node::{self, Edit};
+use crate::openapi::{OpenApi, Schema};
+
+pub struct MergedList<'a> {
+    /// Empty for a list of scalars.
+    pub keys: Vec<&'a str>,
+    /// That of an item.
+    pub schema: Option<Schema<'a>>,
+    pub api: &'a OpenApi,
+}
+
+/// An item's value for each key; empty where it has none.
+type Identity = Vec<String>;
+
+impl MergedList<'_> {
+    pub fn merge(mut self, old: Option<Node>, patch: Option<&Node>) -> Result<Option<Node>> {
+        let is_directive = |item: &&Node| item.pairs().len() == 1 && item.field(DIRECTIVE).is_some();
+        let listed = patch.and_then(Node::items).unwrap_or_default();
+        let Some(span) = old.as_ref().or(patch).map(|list| list.span.clone()) else { return Ok(None) };
+        let mut old = match (Directive::of(listed.iter().find(is_directive))?, old.map(|old| old.kind)) {
+            (Directive::Delete, _) => return Ok(None),
+            (Directive::Merge, Some(Kind::List(items))) => Some(items),
+            _ => None,
+        };
+        let changes: Vec<_> = listed.iter().filter(|item| !is_directive(item) && !item.is_blank()).collect();
+        old.iter_mut().for_each(|items| items.retain(|item| !item.is_blank()));
+        let items = self.merge_items(old, &changes)?;
+        Ok(Some(node::new(Kind::List(items), &span)))
+    }
+
+    fn merge_items(&mut self, old: Option<Vec<Node>>, changes: &[&Node]) -> Result<Vec<Node>> {
+        let (is_new, mut old) = (old.is_none(), old.unwrap_or_default());
+        let all = || changes.iter().copied().chain(&old);
+        if self.keys.is_empty() {
+            return union(all());
+        }
+        if let Some(keyless) = all().find(|item| self.keys.iter().all(|key| item.text_of(key).is_empty())) {
+            return self.keep_lone_item(keyless, &old, changes);
+        }
+        self.keys.retain(|key| all().any(|item| !item.text_of(key).is_empty()));
+
+        let mut merged: Vec<Node> = Vec::new();
+        for identity in self.identities(all()) {
+            let change = changes.iter().copied().find(|item| self.has(item, &identity));
+            let at = old.iter().position(|item| self.has(item, &identity));
+            match (merge(at.map(|at| old[at].clone()), change, self.schema, self.api)?, at) {
+                (None, _) => old.retain(|item| !self.is_like(item, &identity)),
+                (Some(item), at) => {
+                    // `$patch: replace` in an item has no effect in kustomize.
+                    if let Some(at) = at.filter(|_| matches!(Directive::of(change), Ok(Directive::Merge))) {
+                        old[at] = item.clone();
+                    }
+                    self.put(&mut merged, item, &identity);
+                }
+            }
+        }
+        // Of two items with one key, the later wins. With several keys, the object's items keep their own order.
+        for item in if is_new { merged.clone() } else { old } {
+            let identity = self.identity(&item);
+            if self.keys.len() > 1 {
+                merged.retain(|other| !self.has(other, &identity));
+            }
+            self.put(&mut merged, item, &identity);
+        }
+        Ok(merged)
+    }
+
+    /// kustomize drops the other items of a list in which one lacks its key. Here that is an error.
+    fn keep_lone_item(&self, keyless: &Node, old: &[Node], changes: &[&Node]) -> Result<Vec<Node>> {
+        if let ([only], []) = (old, changes) {
+            let kept = merge(Some(only.clone()), None, self.schema, self.api)?;
+            return Ok(kept.into_iter().filter(|item| !item.is_blank()).collect());
+        }
+        let message = format!("this item has no `{}`, by which the list is merged", self.keys[0]);
+        Err(Diagnostic::new(message).at(keyless.span.clone()))
+    }
+
+    fn identity(&self, item: &Node) -> Identity {
+        self.keys.iter().map(|key| item.text_of(key).to_owned()).collect()
+    }
+
+    /// Each once. A port that names no protocol takes that of another item with its number, and so is not
+    /// found itself: a patch must name the protocol just when the object does.
+    fn identities<'n>(&self, items: impl Iterator<Item = &'n Node>) -> Vec<Identity> {
+        let written: Vec<_> = items.map(|item| self.identity(item)).collect();
+        let mut identities = Vec::new();
+        for own in &written {
+            let mut identity = own.clone();
+            for other in written.iter().filter(|_| own.iter().any(String::is_empty)) {
+                let pairs = || identity.iter().zip(other);
+                if pairs().any(|(a, b)| a == b) && pairs().all(|(a, b)| a == b || a.is_empty() || b.is_empty()) {
+                    identity = pairs().map(|(a, b)| a.max(b).clone()).collect();
+                }
+            }
+            if !identities.contains(&identity) {
+                identities.push(identity);
+            }
+        }
+        identities
+    }
+
+    fn has(&self, item: &Node, identity: &Identity) -> bool {
+        self.keys.iter().zip(identity).all(|(key, value)| value.is_empty() || item.text_of(key) == value)
+    }
+
+    /// Like [`Self::has`], but the item must have every key.
+    fn is_like(&self, item: &Node, identity: &Identity) -> bool {
+        self.has(item, identity) && self.keys.iter().all(|key| item.field(key).is_some())
+    }
+
+    fn put(&self, items: &mut Vec<Node>, item: Node, identity: &Identity) {
+        match items.iter_mut().find(|other| self.is_like(other, identity)) {
+            Some(other) => *other = item,
+            None => items.push(item),
+        }
+    }
+}
+
+fn union<'a>(items: impl Iterator<Item = &'a Node>) -> Result<Vec<Node>> {
+    let mut kept: Vec<Node> = Vec::new();
+    for item in items {
+        let text = item.text().ok_or_else(|| item.expected("a scalar, as this list has no merge key"))?;
+        if !kept.iter().any(|earlier| earlier.text() == Some(text)) {
+            kept.push(item.clone());
+        }
+    }
+    Ok(kept)
+}

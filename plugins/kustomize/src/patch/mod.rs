@@ -1,0 +1,216 @@
+//! `patches`, and the two older fields that each take one kind of patch.
+
+mod json;
+mod merge;
+mod merge_list;
+
+use base::{At, Diagnostic, Result, Source, Span, did_you_mean};
+use serde::Deserialize;
+use stage::Context;
+use yaml::{Node, Spanned};
+
+use crate::build::Build;
+use crate::folder::Folder;
+use crate::kustomization::{Text, given};
+use crate::node::{self, Edit};
+use crate::read;
+use crate::resource::{History, Resource, check_unique};
+use crate::select::{Selection, Target};
+use json::Operations;
+pub use json::read_as_json;
+pub use merge::merge;
+
+/// Stands for an object's [`History`] among its annotations while a patch runs.
+const HISTORY: &str = "internal.config.kubernetes.io/history";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Patch {
+    pub path: Option<Text>,
+    pub patch: Option<Text>,
+    pub target: Option<Spanned<Target>>,
+    pub options: Options,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Options {
+    allow_name_change: bool,
+    allow_kind_change: bool,
+}
+
+impl Patch {
+    /// A list is a JSON 6902 patch, and objects are strategic merge patches.
+    pub fn apply(&self, span: &Span, all: &mut Vec<Resource>, folder: &Folder, build: &mut Build) -> Result<()> {
+        let mut apply = || {
+            let mut documents = read::documents(&self.source(true, folder, build.cx)?)?;
+            if documents.first().is_some_and(|first| first.items().is_some_and(|items| !items.is_empty())) {
+                return self.apply_operations(documents.swap_remove(0), true, all, build.cx);
+            }
+            let mut patches = read::from_documents(documents)?;
+            let Some(target) = &self.target else {
+                return patches
+                    .iter()
+                    .try_for_each(|patch| merge_into(find(patch, all)?, patch, self.options, all, build));
+            };
+            if let Some(second) = patches.get(1) {
+                return Err("a patch with a `target` must be a single object").at(&second.span());
+            }
+            let Some(patch) = patches.first_mut() else { return Ok(()) };
+            for index in select(target, all, build.cx)?.into_iter().rev() {
+                merge_into(index, fitted(patch, &all[index])?, self.options, all, build)?;
+            }
+            if self.options.allow_name_change || self.options.allow_kind_change { check_unique(all) } else { Ok(()) }
+        };
+        apply().map_err(|error| error.called_from("in the patch listed at", span.clone()))
+    }
+
+    /// As an entry of `patchesJson6902`, where references do not follow a name that the patch changes.
+    pub fn apply_as_json6902(&self, span: &Span, all: &mut [Resource], folder: &Folder, cx: &Context) -> Result<()> {
+        let mut apply = || {
+            self.target
+                .as_ref()
+                .filter(|target| !target.name.is_empty())
+                .ok_or("this patch needs a `target` with a `name`")?;
+            let list = read::documents(&self.source(false, folder, cx)?)?.into_iter().next();
+            self.apply_operations(list.filter(|list| !list.is_blank()).ok_or("this patch is empty")?, false, all, cx)
+        };
+        apply().map_err(|error| error.called_from("in the patch listed at", span.clone()))
+    }
+
+    fn source(&self, trims: bool, folder: &Folder, cx: &Context) -> Result<Source> {
+        let trimmed = |text: &Text| Spanned { value: text.trim().to_owned(), span: text.span.clone() };
+        match (given(&self.path), self.patch.as_ref().filter(|text| !text.trim().is_empty())) {
+            (Some(path), None) => folder.text(path, cx),
+            (None, Some(text)) if trims => Ok(read::embedded(&trimmed(text))),
+            (None, Some(text)) => Ok(read::embedded(text)),
+            _ => Err("expected one of `path` and `patch`".into()),
+        }
+    }
+
+    fn apply_operations(&self, list: Node, remembers_id: bool, all: &mut [Resource], cx: &Context) -> Result<()> {
+        let target = self.target.as_ref().ok_or("a JSON 6902 patch needs a `target`")?;
+        let operations = Operations::read(list)?;
+        for index in select(target, all, cx)? {
+            let resource = &mut all[index];
+            if remembers_id {
+                resource.remember_id();
+            }
+            mark_history(resource)?;
+            operations.apply(&mut resource.node, cx.budget).map_err(|error| resource.blame(error))?;
+            unmark_history(resource);
+            resource.has_shared_values = false;
+            resource.make_strings("annotations")?;
+        }
+        Ok(())
+    }
+}
+
+/// `patchesStrategicMerge`: each entry is a path, or the patches themselves.
+pub fn merge_each(entries: &[Text], all: &mut Vec<Resource>, folder: &Folder, build: &mut Build) -> Result<()> {
+    let mut count = 0;
+    for entry in entries {
+        let mut apply = || {
+            let from_file = || read::resources(&folder.text(entry, build.cx)?);
+            for mut patch in read::inline_resources(entry)?.map_or_else(from_file, Ok)? {
+                let index = find(&patch, all)?;
+                merge_into(index, fitted(&mut patch, &all[index])?, Options::default(), all, build)?;
+                count += 1;
+            }
+            Ok(())
+        };
+        apply().map_err(|error: Diagnostic| error.called_from("in the patch listed at", entry.span.clone()))?;
+    }
+    let error = Diagnostic::new("`patchesStrategicMerge` holds no patch");
+    if count > 0 { Ok(()) } else { Err(entries.iter().fold(error, |error, entry| error.at(entry.span.clone()))) }
+}
+
+fn select(target: &Spanned<Target>, all: &[Resource], cx: &Context) -> Result<Vec<usize>> {
+    let selection = Selection::new(target)?;
+    let chosen: Vec<_> = (0..all.len()).filter(|&index| selection.has(&all[index])).collect();
+    if chosen.is_empty() {
+        let help = did_you_mean(&target.name, all.iter().map(|resource| resource.first_id().name));
+        cx.warn(
+            Diagnostic::new("this patch's target matches no object").at(target.span.clone()).with_optional_help(help),
+        );
+    }
+    Ok(chosen)
+}
+
+/// The object that has, or once had, the patch's identity.
+fn find(patch: &Resource, all: &[Resource]) -> Result<usize> {
+    let wanted = patch.id();
+    let mut found = (0..all.len()).filter(|&index| all[index].ids().any(|id| id == wanted));
+    let error = match (found.next(), found.next()) {
+        (Some(only), None) => return Ok(only),
+        (Some(one), Some(other)) => {
+            Diagnostic::new(format!("this could patch {} or {}", all[one].id(), all[other].id()))
+        }
+        (None, _) => {
+            let of_kind = || all.iter().flat_map(Resource::ids).filter(|id| id.kind == wanted.kind);
+            let namesake = of_kind().find(|id| id.name == wanted.name);
+            let help = namesake.map(|id| format!("the apiVersion and the namespace must be those of {id} too"));
+            Diagnostic::new(format!("there is no {wanted} to patch"))
+                .with_optional_help(help.or_else(|| did_you_mean(wanted.name, of_kind().map(|id| id.name))))
+        }
+    };
+    Err(error.at(patch.span()))
+}
+
+/// On these two ways to its object, a patch takes that object's apiVersion, and its own labels and annotations
+/// become strings: there, `null` sets the text "null".
+fn fitted<'a>(patch: &'a mut Resource, resource: &Resource) -> Result<&'a Resource> {
+    patch.make_strings("labels").and(patch.make_strings("annotations"))?;
+    patch.node.remove("apiVersion");
+    resource.node.field("apiVersion").map_or(Ok(()), |version| patch.node.set("apiVersion", version.clone()))?;
+    Ok(patch)
+}
+
+fn merge_into(
+    index: usize,
+    patch: &Resource,
+    options: Options,
+    all: &mut Vec<Resource>,
+    build: &mut Build,
+) -> Result<()> {
+    build.cx.budget.enter().map(drop)?;
+    build.openapi.note_patch();
+    let resource = &mut all[index];
+    if options.allow_name_change || options.allow_kind_change {
+        resource.remember_id();
+    }
+    let kind = resource.node.field("kind").filter(|_| !options.allow_kind_change).cloned();
+    let name = resource.metadata("name").filter(|_| !options.allow_name_change).cloned();
+    let namespace = resource.metadata("namespace").filter(|it| !it.text_or_empty().is_empty()).cloned();
+    let was_marked = mark_history(resource)?;
+    let merged = merge(Some(resource.node.clone()), Some(&patch.node), None, &build.openapi);
+    let Some(merged) = merged.map_err(|error| resource.blame(error))? else {
+        all.remove(index);
+        return Ok(());
+    };
+    resource.node = merged;
+    if was_marked && !unmark_history(resource) {
+        resource.history = History::default();
+    }
+    kind.map_or(Ok(()), |kind| resource.node.set("kind", kind))?;
+    let metadata = resource.metadata_mut()?;
+    name.map_or(Ok(()), |name| metadata.set("name", name))?;
+    metadata.remove("namespace");
+    namespace.map_or(Ok(()), |namespace| metadata.set("namespace", namespace))?;
+    resource.spread_edits()
+}
+
+/// So a JSON patch can add an annotation to an object that shows none, as in kustomize.
+fn mark_history(resource: &mut Resource) -> Result<bool> {
+    let has_history = resource.history != History::default();
+    if has_history {
+        resource.set_in("annotations", HISTORY, node::string("", &resource.span()))?;
+    }
+    Ok(has_history)
+}
+
+/// False if the mark is gone.
+fn unmark_history(resource: &mut Resource) -> bool {
+    let annotations = resource.node.field_mut("metadata").and_then(|metadata| metadata.field_mut("annotations"));
+    annotations.and_then(|annotations| annotations.remove(HISTORY)).is_some()
+}

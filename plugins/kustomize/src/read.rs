@@ -1,0 +1,95 @@
+//! Reads objects from YAML text.
+
+use std::collections::VecDeque;
+
+use base::{At, Diagnostic, Origins, Result, Source, Span};
+use yaml::{Kind, Node, Spanned, Style};
+
+use crate::node::{self, Edit};
+use crate::resource::Resource;
+use crate::write;
+
+pub fn resources(source: &Source) -> Result<Vec<Resource>> {
+    from_documents(documents(source)?)
+}
+
+/// The roots that are not null.
+pub fn documents(source: &Source) -> Result<Vec<Node>> {
+    let roots = yaml::parse(source)?.into_iter().map(|document| document.root).filter(|root| !root.is_null());
+    let has_aliases = source.bytes().contains(&b'&') || source.bytes().contains(&b'<');
+    roots.map(|mut root| if has_aliases { expand(&mut root).map(|()| root) } else { Ok(root) }).collect()
+}
+
+/// The items of lists come after all the other objects.
+pub fn from_documents(documents: Vec<Node>) -> Result<Vec<Resource>> {
+    let is_one_list = matches!(&documents[..], [only] if matches!(only.text_of("kind"), "List" | "ResourceList"));
+    let (mut queue, mut resources) = (VecDeque::from(documents), Vec::new());
+    while let Some(mut document) = queue.pop_front() {
+        if document.is_blank() {
+            continue;
+        } else if !document.is_map() {
+            return Err(document.expected("a Kubernetes object"));
+        }
+        let is_list = document.text_of("kind").ends_with("List");
+        if let Some(mut items) = is_list.then(|| document.remove("items")).flatten() {
+            if !is_one_list {
+                write::restyle(&mut items, |_| Style::DoubleQuoted)?;
+            }
+            queue.extend(items.items_mut()?.iter().cloned());
+            continue;
+        }
+        let resource = Resource::new(document);
+        check_names(&resource)?;
+        resources.push(resource);
+    }
+    Ok(resources)
+}
+
+pub fn check_names(resource: &Resource) -> Result<()> {
+    let id = resource.id();
+    let lacking = match id.kind {
+        "" => "kind",
+        kind if id.name.is_empty() && !kind.ends_with("List") => "metadata.name",
+        _ => return Ok(()),
+    };
+    let Span { source, range } = &resource.node.span;
+    Err(Diagnostic::new(format!("this object has no `{lacking}`")).at(source.span(range.start..range.start)))
+}
+
+/// YAML that stands in a string of a kustomization. Its positions lead back to that string.
+pub fn embedded(text: &Spanned<String>) -> Source {
+    let origins = Origins::of_data(text.as_bytes(), &text.span);
+    Source::generated(format!("the text at {}", text.span), text.value.clone(), origins)
+}
+
+/// Some fields hold either a path or objects.
+pub fn inline_resources(text: &Spanned<String>) -> Result<Option<Vec<Resource>>> {
+    let is_yaml = text.contains('\n') || text.contains(": ") || text.starts_with('{') || text.is_empty();
+    is_yaml.then(|| resources(&embedded(text)).at(&text.span)).transpose()
+}
+
+/// Puts a copy in the place of each alias, and the entries of each `<<` into its map.
+pub fn expand(root: &mut Node) -> Result<()> {
+    node::walk(root, &mut |node| {
+        if let Kind::Alias(target) = &node.kind {
+            *node = Node::clone(target);
+        }
+        node.anchor = None;
+        let Kind::Map(pairs) = &mut node.kind else { return Ok(()) };
+        for (key, _) in pairs.iter_mut().filter(|(key, _)| matches!(key.kind, Kind::Alias(_))) {
+            *key = key.resolved().clone();
+        }
+        while let Some(at) = pairs.iter().position(|(key, _)| key.is_merge_key()) {
+            let (_, mut merged) = pairs.remove(at);
+            expand(&mut merged)?;
+            for map in merged.items().unwrap_or(std::slice::from_ref(&merged)) {
+                for (key, value) in map.entries()? {
+                    if !pairs.iter().any(|(own, _)| own.text() == key.text()) {
+                        pairs.push((key.clone(), value.clone()));
+                    }
+                }
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,166 @@
+//! Gives nodes their final values, and prints them.
+//!
+//! kustomize writes an object with go-yaml v3, reads that again, and prints it by way of JSON. So keys are
+//! sorted, a date becomes a time, and `1.0` becomes `1`.
+
+use std::borrow::Cow;
+
+use base::{At, Diagnostic, Origin, Origins, Result, check_bytes};
+use yaml::{Kind, Node, Preset, Scalar, Style, Writer};
+
+use crate::node::{self, Edit};
+
+/// The origins are noted only if `is_recording`.
+pub fn stream<'a>(roots: impl IntoIterator<Item = &'a Node>, is_recording: bool) -> Result<(String, Origins)> {
+    let (mut text, mut origins) = (String::new(), Origins::NONE);
+    for root in roots {
+        if !text.is_empty() {
+            text.push_str("---\n");
+        }
+        let (mut writer, start) = (Writer::new(&Preset::KUBERNETES), text.len());
+        print(root, true, &mut writer, &mut |offset, node| {
+            if is_recording {
+                origins.push(start + offset, node.span.origin().unwrap_or_else(|| Origin::computed(node.span.clone())));
+            }
+        })?;
+        text.push_str(&writer.finish());
+        check_bytes(text.len())?;
+    }
+    Ok((text, origins))
+}
+
+fn print(node: &Node, is_root: bool, writer: &mut Writer, note: &mut impl FnMut(usize, &Node)) -> Result<()> {
+    match &node.kind {
+        Kind::List(items) => {
+            writer.begin_list();
+            for item in items {
+                note(writer.offset(), item);
+                print(item, false, writer, note)?;
+            }
+            writer.end();
+        }
+        Kind::Map(_) => {
+            let mut entries = sorted_entries(node, is_root)?;
+            Preset::KUBERNETES.sort_keys(&mut entries, |(key, _)| key);
+            writer.begin_map();
+            for (key, value) in entries {
+                note(writer.offset(), value);
+                writer.key(key);
+                print(value, false, writer, note)?;
+            }
+            writer.end();
+        }
+        _ => writer.scalar(&value(node)?),
+    }
+    Ok(())
+}
+
+/// In byte order. JSON takes only strings as keys, and each once.
+fn sorted_entries(map: &Node, is_root: bool) -> Result<Vec<(&str, &Node)>> {
+    let mut entries = Vec::with_capacity(map.pairs().len());
+    for (key, value) in map.pairs() {
+        match key.text() {
+            Some(text) if is_root || key.is_string() => entries.push((text, value)),
+            _ => return Err(key.expected("a string as the key").with_help("put the key in quotes")),
+        }
+    }
+    entries.sort_by_key(|(key, _)| *key);
+    match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        Some(&[(key, _), (_, again)]) => Err(format!("the key `{key}` is there twice")).at(&again.span),
+        _ => Ok(entries),
+    }
+}
+
+pub fn value(node: &Node) -> Result<Scalar<'_>> {
+    const WHOLE_RANGE: std::ops::Range<f64> = i64::MIN as f64..u64::MAX as f64;
+    Ok(match node.scalar(&Preset::KYAML)?.ok_or_else(|| node.expected("a scalar"))? {
+        Scalar::Float(number) if !number.is_finite() => {
+            return Err(Diagnostic::new("JSON has no such number").at(node.span.clone()));
+        }
+        Scalar::Float(number) if number.fract() == 0.0 && WHOLE_RANGE.contains(&number) => {
+            go::float::fixed(number, None).parse().map_or(Scalar::Float(number), Scalar::Int)
+        }
+        Scalar::Str(text) if node.style == Style::Folded => Scalar::Str(refolded(text)),
+        Scalar::Str(text) => Scalar::Str(node.as_timestamp().map_or(text, Cow::Owned)),
+        other => other,
+    })
+}
+
+/// go-yaml v3 does not write a `>` scalar faithfully. Whether it protects a line break from folding depends on
+/// how the whole text starts, where it should depend on the next line.
+fn refolded(text: Cow<str>) -> Cow<str> {
+    if Preset::KYAML.style_of(&text) != Style::Literal {
+        return text;
+    }
+    let is_indented = |line: &str| line.starts_with([' ', '\t']);
+    let protects = !is_indented(text.trim_start_matches('\n'));
+    let (mut out, mut rest) = (String::new(), &*text);
+    while let Some((line, after)) = rest.split_once('\n') {
+        let next = after.trim_start_matches('\n');
+        let breaks = 1 + after.len() - next.len();
+        let is_text = !line.is_empty() && !is_indented(line);
+        let is_folded = is_text && !next.is_empty() && !is_indented(next);
+        let is_clipped = next.is_empty() && breaks == 1;
+        out.push_str(line);
+        match breaks + usize::from(is_text && protects && !is_clipped) - usize::from(is_folded) {
+            0 => out.push(' '),
+            breaks => out.push_str(&"\n".repeat(breaks)),
+        }
+        rest = next;
+    }
+    (out + rest).into()
+}
+
+/// Leaves the tree as a trip through JSON would, and its spans as they are.
+pub fn restyle(root: &mut Node, style_of: impl Fn(&str) -> Style) -> Result<()> {
+    node::walk(root, &mut |node| {
+        if node.text().is_none() {
+            return sorted_entries(node, false).map(drop);
+        }
+        *node = match value(node)? {
+            Scalar::Str(text) => Node { style: style_of(&text), ..node::plain(text, &node.span) },
+            other => spell(other, node),
+        };
+        Ok(())
+    })
+}
+
+/// A node for a value that was read from `original`.
+pub fn spell(value: Scalar, original: &Node) -> Node {
+    match value {
+        Scalar::Str(text) => node::string(text, &original.span),
+        Scalar::Float(number) => node::plain(go::float::shortest(number), &original.span),
+        other => node::plain(other.into_text().unwrap_or("null".into()), &original.span),
+    }
+}
+
+/// As Go's `json.Marshal` writes it.
+pub fn json(node: &Node, indent: Option<usize>, out: &mut Vec<u8>) -> Result<()> {
+    let (brackets, children): (_, Vec<_>) = match &node.kind {
+        Kind::List(items) => (b"[]", items.iter().map(|item| (None, item)).collect()),
+        Kind::Map(_) => {
+            (b"{}", sorted_entries(node, false)?.into_iter().map(|(key, item)| (Some(key), item)).collect())
+        }
+        _ => {
+            match value(node)? {
+                Scalar::Str(text) => go::json::write_string(out, text.as_bytes(), true),
+                Scalar::Float(number) => out.extend(go::json::number(number).unwrap_or_default().bytes()),
+                other => out.extend(other.into_text().unwrap_or("null".into()).bytes()),
+            }
+            return Ok(());
+        }
+    };
+    let new_line = |indent: Option<usize>| indent.map(|width| format!("\n{:width$}", "")).unwrap_or_default();
+    let inner = indent.map(|width| width + 2);
+    out.push(brackets[0]);
+    for (index, (key, child)) in children.iter().enumerate() {
+        out.extend((index > 0).then_some(b',').into_iter().chain(new_line(inner).bytes()));
+        if let Some(key) = key {
+            go::json::write_string(out, key.as_bytes(), true);
+            out.extend(if indent.is_some() { ": " } else { ":" }.bytes());
+        }
+        json(child, inner, out)?;
+    }
+    out.extend(new_line(indent.filter(|_| !children.is_empty())).bytes().chain([brackets[1]]));
+    Ok(())
+}
