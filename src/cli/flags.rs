@@ -19,8 +19,8 @@ use crate::pipeline::{self, StageOptions};
 use crate::world::{GivenObjects, Notices, RealWorld};
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("input").args(["name", "files", "chart", "ytt"]).required(true).multiple(true)))]
-#[command(group(ArgGroup::new("without_app").args(["chart", "ytt"]).multiple(true)))]
+#[command(group(ArgGroup::new("input").args(["name", "files", "chart", "kustomize", "ytt"]).required(true).multiple(true)))]
+#[command(group(ArgGroup::new("without_app").args(["chart", "kustomize", "ytt"]).multiple(true)))]
 pub struct InputFlags {
     /// `app/NAME` or `pkgi/NAME`: one object of the files, or without -f of the cluster. With --chart, this is the release's name
     name: Option<String>,
@@ -34,7 +34,10 @@ pub struct InputFlags {
     /// Render a chart's folder or .tgz, without an App
     #[arg(long, value_name = "PATH", conflicts_with = "sources", help_heading = "Input")]
     chart: Option<PathBuf>,
-    /// Render ytt templates, a folder or a file, without an App; with --chart, after the chart
+    /// Build a kustomization, without an App; with --chart, the chart's output is its first resource
+    #[arg(short, long, value_name = "DIR", conflicts_with = "sources", help_heading = "Input")]
+    kustomize: Option<PathBuf>,
+    /// Render ytt templates, a folder or a file, without an App; after --chart and -k
     #[arg(long, value_name = "PATH", conflicts_with = "sources", help_heading = "Input")]
     ytt: Vec<PathBuf>,
     /// Take DIR for what the App would fetch; NAME=DIR does so for the App of that name
@@ -46,6 +49,9 @@ pub struct InputFlags {
     /// The namespace of objects that name none [default: default, or the context's for KIND/NAME without -f]
     #[arg(short, long, value_parser = clap::builder::NonEmptyStringValueParser::new(), help_heading = "Input")]
     namespace: Option<String>,
+    /// Let `exec` stages run the programs that they name
+    #[arg(long, help_heading = "Input")]
+    allow_exec: bool,
     /// Leave out the stages after the Nth
     #[arg(long, value_name = "N", help_heading = "Input")]
     stop_after: Option<NonZeroUsize>,
@@ -94,7 +100,7 @@ impl InputFlags {
     }
 
     fn implies_app(&self) -> bool {
-        self.chart.is_some() || !self.ytt.is_empty()
+        self.chart.is_some() || self.kustomize.is_some() || !self.ytt.is_empty()
     }
 
     fn namespace(&self) -> &str {
@@ -111,7 +117,7 @@ impl InputFlags {
             local: self.local,
             as_deployed: self.as_deployed,
             from_cluster: self.is_from_cluster(),
-            stages: StageOptions { lookup: self.lookup },
+            stages: StageOptions { lookup: self.lookup, allows_exec: self.allow_exec },
         };
         let selection = self.name.as_deref().filter(|_| !self.implies_app()).map(Selection::parse).transpose()?;
         let (objects, selection) = match (self.implied_app()?, selection) {
@@ -129,7 +135,8 @@ impl InputFlags {
     }
 
     fn implied_app(&self) -> Result<Option<ImpliedApp>> {
-        let app = || ImpliedApp::new(self.name.as_deref(), self.namespace(), self.chart.as_deref(), &self.ytt);
+        let (chart, kustomization) = (self.chart.as_deref(), self.kustomize.as_deref());
+        let app = || ImpliedApp::new(self.name.as_deref(), self.namespace(), chart, kustomization, &self.ytt);
         self.implies_app().then(app).transpose()
     }
 
@@ -191,9 +198,9 @@ impl InputFlags {
         self.set.iter().map(|text| ("--set", text)).chain(self.set_string.iter().map(|text| ("--set-string", text)))
     }
 
-    /// The App that `--chart` and `--ytt` stand for, under a comment with the command that renders it.
+    /// The App that `--chart`, `-k` and `--ytt` stand for, under a comment with the command that renders it.
     pub fn printed_app(&self) -> Result<String> {
-        let mut app = self.implied_app()?.ok_or("only `--chart` and `--ytt` make an App")?;
+        let mut app = self.implied_app()?.ok_or("only `--chart`, `-k` and `--ytt` make an App")?;
         app.add_facts(&self.facts()?);
         let mut command = vec!["--source".to_owned(), app.root.display().to_string()];
         if !app.add_values(&self.values) {

@@ -18,7 +18,8 @@ const EXAMPLES: &str = "Examples:
   kubectl apptemplate render -f app.yaml --locked --offline
   kubectl apptemplate render app/shop -n production
   kubectl apptemplate render shop --chart ./chart --set replicas=3
-  kubectl apptemplate render shop --chart ./chart --ytt ./overlays";
+  kubectl apptemplate render shop --chart ./chart --ytt ./overlays
+  kubectl apptemplate render -k overlays/production";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -31,7 +32,7 @@ pub struct Flags {
     /// Write a folder for each App, and in it a file for each object
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     output_dir: Option<PathBuf>,
-    /// Print the App that --chart and --ytt stand for, instead of rendering it
+    /// Print the App that --chart, -k and --ytt stand for, instead of rendering it
     #[arg(long, requires = "without_app", conflicts_with_all = ["output", "output_dir"], help_heading = "Output")]
     print_app: bool,
     /// Take every commit and digest from the lock file, and fail on what it lacks

@@ -73,5 +73,9 @@ fn steps(spec: &Spanned<Spec>, app: &Object, settings: &Settings) -> Result<Vec<
         }
         Ok(Step { name: kind.name, stage, values })
     };
-    spec.template[..count].iter().map(step).collect()
+    let steps = spec.template[..count].iter().map(step).collect::<Result<_>>()?;
+    if !further.is_empty() && count == spec.template.len() {
+        return Err("`--values` and `--set` are given, but no stage takes values".into());
+    }
+    Ok(steps)
 }

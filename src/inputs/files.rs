@@ -8,7 +8,7 @@ use stage::File;
 use crate::world::Given;
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
-const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// A file that the user named; `-` is stdin.
 pub fn read_named(path: &Path, secrecy: Secrecy) -> Result<Source> {
@@ -47,7 +47,7 @@ fn list_folder(folder: &Path, recursive: bool, files: &mut Vec<PathBuf>) -> Resu
     paths.sort();
     for path in paths {
         if recursive && KUSTOMIZATIONS.iter().any(|name| path.ends_with(name)) {
-            return Err(format!("this release cannot build the kustomization `{}`", path.display()).into());
+            return Err(format!("`-R` does not build the kustomization `{}`; `-k` does", path.display()).into());
         } else if path.is_dir() {
             if recursive && !path.is_symlink() {
                 list_folder(&path, recursive, files)?;

@@ -1,4 +1,4 @@
-//! The App that `--chart` and `--ytt` stand for.
+//! The App that `--chart`, `-k` and `--ytt` stand for.
 
 use std::path::{Path, PathBuf};
 
@@ -10,18 +10,25 @@ use stage::ClusterFacts;
 /// The name that `helm template` gives when it is given none.
 const DEFAULT_NAME: &str = "release-name";
 const HELM: &str = "helmTemplate";
+const KUSTOMIZE: &str = "kustomize";
 
 pub struct ImpliedApp {
     /// Its source: the working directory if all paths are inside it, and else the nearest folder that holds them.
     pub root: PathBuf,
     metadata: Value,
-    /// Names and fields. The first stage takes the values.
+    /// Names and fields.
     stages: Vec<(&'static str, Map<String, Value>)>,
 }
 
 impl ImpliedApp {
-    pub fn new(name: Option<&str>, namespace: &str, chart: Option<&Path>, ytt: &[PathBuf]) -> Result<Self> {
-        let paths: Vec<_> = chart.into_iter().chain(ytt.iter().map(PathBuf::as_path)).collect();
+    pub fn new(
+        name: Option<&str>,
+        namespace: &str,
+        chart: Option<&Path>,
+        kustomization: Option<&Path>,
+        ytt: &[PathBuf],
+    ) -> Result<Self> {
+        let paths: Vec<_> = chart.into_iter().chain(kustomization).chain(ytt.iter().map(PathBuf::as_path)).collect();
         let mut roots = vec![PathBuf::from(".")];
         for &path in &paths {
             let noun = if chart == Some(path) { "the chart " } else { "" };
@@ -29,14 +36,19 @@ impl ImpliedApp {
                 path.canonicalize().map_err(|error| format!("cannot read {noun}`{}`: {error}", path.display()))?;
             roots.extend(path.ancestors().skip(1).chain(real.ancestors().skip(1)).map(Path::to_owned));
         }
+        let bases = kustomization.map(super::bases::reached_from).unwrap_or_default();
+        let holds_bases =
+            |root: &PathBuf| root.canonicalize().is_ok_and(|root| bases.iter().all(|it| it.starts_with(&root)));
         let inside = |root: &Path| paths.iter().map(|path| path_from(root, path)).collect::<Option<Vec<_>>>();
-        let found = roots.into_iter().find_map(|root| inside(&root).map(|paths| (root, paths)));
-        let (root, mut paths) = found.ok_or("the paths must be UTF-8, and lie in one folder")?;
-        let mut stages = Vec::new();
-        if chart.is_some() {
-            stages.push((HELM, Map::from_iter([("path".into(), std::mem::replace(&mut paths[0], "-".into()).into())])));
-        }
+        let found = roots.into_iter().filter(holds_bases).find_map(|root| inside(&root).map(|paths| (root, paths)));
+        let (root, paths) = found.ok_or("the paths must be UTF-8, and lie in one folder")?;
+        let (mut stages, mut paths) = (Vec::new(), paths.into_iter());
+        let mut next_path = || ("path".to_owned(), paths.next().into());
+        stages.extend(chart.map(|_| (HELM, Map::from_iter([next_path()]))));
+        let chart_output = chart.map(|_| ("resources".to_owned(), json!(["-"])));
+        stages.extend(kustomization.map(|_| (KUSTOMIZE, [next_path()].into_iter().chain(chart_output).collect())));
         if !ytt.is_empty() {
+            let paths: Vec<_> = stages.first().map(|_| "-".to_owned()).into_iter().chain(paths).collect();
             stages.push(("ytt", Map::from_iter([("paths".into(), paths.into())])));
         }
         Ok(Self { root, metadata: json!({"name": name.unwrap_or(DEFAULT_NAME), "namespace": namespace}), stages })
@@ -51,11 +63,14 @@ impl ImpliedApp {
         fields.extend(apis.map(|given| ("kubernetesAPIs".into(), json!({"groupVersions": given}))));
     }
 
-    /// False if one of them is outside the source, where an App cannot name it.
+    /// False if one of them is outside the source, where an App cannot name it, or if no stage takes values.
     pub fn add_values(&mut self, files: &[PathBuf]) -> bool {
         let entries: Option<Vec<_>> =
             files.iter().map(|file| Some(json!({"path": path_from(&self.root, file)?}))).collect();
-        self.stages[0].1.extend(
+        let Some((_, fields)) = self.stages.iter_mut().find(|(name, _)| *name != KUSTOMIZE) else {
+            return files.is_empty();
+        };
+        fields.extend(
             entries.iter().filter(|entries| !entries.is_empty()).map(|entries| ("valuesFrom".into(), json!(entries))),
         );
         entries.is_some()

@@ -2,6 +2,7 @@
 
 mod app;
 mod app_fetch;
+mod bases;
 mod edit;
 mod files;
 mod implied_app;

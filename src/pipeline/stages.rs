@@ -15,6 +15,7 @@ pub struct StageKind {
 #[derive(Default)]
 pub struct StageOptions {
     pub lookup: bool,
+    pub allows_exec: bool,
 }
 
 const STAGES: &[StageKind] = &[
@@ -30,6 +31,17 @@ const STAGES: &[StageKind] = &[
         name: "kustomize",
         takes_values: false,
         build: |fields, _| Ok(Box::new(kustomize::Kustomize::from_app(fields)?)),
+    },
+    StageKind {
+        name: "jsonnet",
+        takes_values: true,
+        build: |fields, _| Ok(Box::new(jsonnet::Jsonnet::from_app(fields)?)),
+    },
+    StageKind { name: "jinja", takes_values: true, build: |fields, _| Ok(Box::new(jinja::Jinja::from_app(fields)?)) },
+    StageKind {
+        name: "exec",
+        takes_values: false,
+        build: |fields, options| Ok(Box::new(exec::Exec::from_app(fields, options.allows_exec)?)),
     },
 ];
 

@@ -3,17 +3,19 @@
 mod given;
 mod notices;
 mod own_keys;
+mod process;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use base::{Diagnostic, Result};
+use base::{Budget, Diagnostic, Result};
+use bytes::Bytes;
 use cluster::{Cluster, Fault};
 use fetch::{Fetcher, Login};
 use go::time::{Time, Zone};
 use k8s::{Identity, KubeVersion, Object};
-use stage::{ClusterFacts, ImageAnswer, ImageQuery, KeyFile, Missing, Remote, Tree, World};
+use stage::{ClusterFacts, Finished, ImageAnswer, ImageQuery, KeyFile, Missing, Remote, Tree, World};
 
 pub use given::{Given, GivenObjects};
 pub use notices::Notices;
@@ -162,6 +164,10 @@ impl World for RealWorld {
 
     fn hide(&self, values: Vec<Vec<u8>>) {
         self.notices.hide(values);
+    }
+
+    fn execute(&self, command: &[String], input: Bytes, budget: &Budget) -> Result<Finished> {
+        process::run(command, input, budget)
     }
 
     fn now(&self) -> Time {

@@ -68,6 +68,12 @@ impl Source {
         Self(Arc::new(Content { name, bytes, secrecy: Secrecy::Objects, origins: Some(origins) }))
     }
 
+    /// For a language in which CRLF would otherwise end up in strings.
+    pub fn with_line_feeds(self) -> Self {
+        let text = String::from_utf8_lossy(self.bytes());
+        if text.contains("\r\n") { Self::new(self.name(), text.replace("\r\n", "\n"), self.secrecy()) } else { self }
+    }
+
     pub fn name(&self) -> &str {
         &self.0.name
     }

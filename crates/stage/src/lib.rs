@@ -6,6 +6,7 @@
 mod context;
 mod facts;
 mod inline;
+mod merged_values;
 mod path;
 mod remote;
 mod tree;
@@ -20,7 +21,7 @@ pub use inline::{Inline, data_files};
 pub use path::RelPath;
 pub use remote::{Image, ImageAnswer, ImageQuery, Location, Remote, Wanted};
 pub use tree::{Entry, File, Tree};
-pub use world::{KeyFile, Missing, World};
+pub use world::{Finished, KeyFile, Missing, World};
 
 pub trait Stage: Send + Sync {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet>;
@@ -70,6 +71,11 @@ impl FileSet {
             Some(Entry::Folder) => self.root.sorted(path).map(Found::Folder),
             None => Err(format!("there is no file or folder `{}`", self.root.name_of(path)).into()),
         }
+    }
+
+    /// For a stage whose output is all manifests.
+    pub fn with_output(self, text: impl Into<Bytes>, origins: Origins) -> Self {
+        Self { stream: Some(vec![Part { role: Role::Manifest, text: text.into(), origins }]), ..self }
     }
 
     /// The stream's parts, joined. An error in it is traced to the template that wrote it.

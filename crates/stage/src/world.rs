@@ -3,7 +3,10 @@
 //! Within a run every answer stays the same, the clock and the seed too, so that a pipeline can be
 //! run again with recording on and give the same text.
 
-use base::{Diagnostic, Result};
+use std::process::ExitStatus;
+
+use base::{Budget, Diagnostic, Result};
+use bytes::Bytes;
 use go::time::Time;
 use k8s::{Identity, KubeVersion, Object};
 use zeroize::Zeroizing;
@@ -42,6 +45,9 @@ pub trait World: Send + Sync {
     /// Masks these values in messages from now on.
     fn hide(&self, values: Vec<Vec<u8>>);
 
+    /// Runs a program, with no shell, and ends it when the budget's time is up. Each call runs it anew.
+    fn execute(&self, command: &[String], input: Bytes, budget: &Budget) -> Result<Finished>;
+
     /// The start of the run, in the local time zone.
     fn now(&self) -> Time;
 
@@ -53,6 +59,12 @@ pub trait World: Send + Sync {
 pub struct KeyFile {
     pub name: String,
     pub bytes: Zeroizing<Vec<u8>>,
+}
+
+pub struct Finished {
+    pub status: ExitStatus,
+    pub stdout: Bytes,
+    pub stderr: Bytes,
 }
 
 /// Why the World has no object to give.

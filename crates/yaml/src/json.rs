@@ -1,6 +1,6 @@
 //! Between YAML and JSON values, for objects whose layout does not matter.
 
-use base::{Diagnostic, Result};
+use base::{Diagnostic, Result, check_bytes};
 use serde_json::{Number, Value};
 
 use crate::{Node, Preset, Scalar, Writer};
@@ -29,6 +29,16 @@ pub fn to_yaml(value: &Value, preset: &Preset) -> String {
     let mut writer = Writer::new(preset);
     write(&mut writer, value);
     writer.finish()
+}
+
+/// Each document under its `---`, with no line folded.
+pub fn to_yaml_stream(documents: &[Value]) -> Result<String> {
+    let mut text = String::new();
+    for document in documents {
+        text.extend(["---\n", &to_yaml(document, &Preset::YTT)]);
+        check_bytes(text.len())?;
+    }
+    Ok(text)
 }
 
 fn write(writer: &mut Writer, value: &Value) {

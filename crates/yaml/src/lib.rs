@@ -16,7 +16,7 @@ mod tree;
 mod writer;
 
 pub use de::{Matching, Spanned, from_node, from_node_as};
-pub use json::{to_json, to_yaml};
+pub use json::{to_json, to_yaml, to_yaml_stream};
 pub use node::{Comment, Document, Kind, Node, Style};
 pub use preset::Preset;
 pub use scalar::Scalar;

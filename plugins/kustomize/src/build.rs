@@ -6,7 +6,7 @@ use base::{At, Diagnostic, Result, Source, bail};
 use stage::Context;
 
 use crate::config::{Config, FieldSpec, merge_specs};
-use crate::folder::{Folder, Found};
+use crate::folder::{Folder, Found, yaml_text};
 use crate::generate::{self, Behavior};
 use crate::kustomization::{Kustomization, Text};
 use crate::openapi::OpenApi;
@@ -98,7 +98,7 @@ impl<'a> Build<'a> {
         let listed = |error: Diagnostic| error.called_from("listed at", entry.span.clone());
         match layer.folder.find(entry, self.cx).at(&entry.span)? {
             Found::File(file) => {
-                let resources = file.text().and_then(|text| read::resources(&text)).map_err(listed)?;
+                let resources = yaml_text(&file).and_then(|text| read::resources(&text)).map_err(listed)?;
                 gathered.resources.extend(self.admit(resources, layer.provenance_of(entry)));
                 Ok(())
             }

@@ -1,6 +1,6 @@
 //! A kustomization's folder, and what it may read from there.
 
-use base::{At, Diagnostic, Result, Source, bail};
+use base::{At, Diagnostic, Result, Secrecy, Source, bail};
 use serde::de::DeserializeOwned;
 use stage::{Context, Entry, File, RelPath, Tree};
 use yaml::{Matching, Node};
@@ -61,7 +61,7 @@ impl Folder {
             }
         }
         let file = found.ok_or_else(|| format!("`{}` holds no `kustomization.yaml`", self.name()))?;
-        let kustomization = Kustomization::read(&first_document(&file.text()?)?)?;
+        let kustomization = Kustomization::read(&first_document(&yaml_text(&file)?)?)?;
         if kustomization.is_empty() {
             bail!("`{}` is empty", file.name);
         }
@@ -103,7 +103,7 @@ impl Folder {
     }
 
     pub fn text(&self, name: &Text, cx: &Context) -> Result<Source> {
-        self.file(name, cx).and_then(|file| file.text()).at(&name.span)
+        self.file(name, cx).and_then(|file| yaml_text(&file)).at(&name.span)
     }
 
     pub fn document(&self, name: &Text, cx: &Context) -> Result<Node> {
@@ -151,6 +151,12 @@ impl Folder {
         root.remotes = [&self.remotes[..], &[entry.to_owned()]].concat();
         root.start_at(&repository.folder).map(Found::Folder)
     }
+}
+
+/// Any of these files may hold a Secret, whose data a message must not quote.
+pub fn yaml_text(file: &File) -> Result<Source> {
+    let secrecy = if file.secrecy == Secrecy::Public { Secrecy::Objects } else { file.secrecy };
+    Source::decode(&file.name, file.bytes()?, secrecy)
 }
 
 /// Null if there is none.

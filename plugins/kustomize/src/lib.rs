@@ -25,7 +25,7 @@ mod vars;
 mod write;
 
 use base::{At, Diagnostic, Result};
-use stage::{Context, FileSet, Part, Role, Stage};
+use stage::{Context, FileSet, Stage};
 use yaml::{Kind, Node, Spanned};
 
 use build::Build;
@@ -85,6 +85,6 @@ impl Stage for Kustomize {
         };
         let resources = Build::run(&folder, &kustomization, stream.as_ref(), cx)?;
         let (text, origins) = write::stream(resources.iter().map(|resource| &resource.node), cx.recording)?;
-        Ok(FileSet { stream: Some(vec![Part { role: Role::Manifest, text: text.into(), origins }]), ..files })
+        Ok(files.with_output(text, origins))
     }
 }

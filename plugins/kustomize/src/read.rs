@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use base::{At, Diagnostic, Origins, Result, Source, Span};
+use base::{Diagnostic, Origins, Result, Source, Span};
 use yaml::{Kind, Node, Spanned, Style};
 
 use crate::node::{self, Edit};
@@ -56,16 +56,26 @@ pub fn check_names(resource: &Resource) -> Result<()> {
     Err(Diagnostic::new(format!("this object has no `{lacking}`")).at(source.span(range.start..range.start)))
 }
 
-/// YAML that stands in a string of a kustomization. Its positions lead back to that string.
-pub fn embedded(text: &Spanned<String>) -> Source {
-    let origins = Origins::of_data(text.as_bytes(), &text.span);
-    Source::generated(format!("the text at {}", text.span), text.value.clone(), origins)
+/// The documents in a string of a kustomization, with their positions in that file.
+pub fn embedded(text: &str, span: &Span) -> Result<Vec<Node>> {
+    let source = Source::generated("the embedded text", text.to_owned(), Origins::of_data(text.as_bytes(), span));
+    let mut roots = documents(&source).map_err(Diagnostic::traced)?;
+    for root in &mut roots {
+        node::walk(root, &mut |node| {
+            node.span = node.span.clone().traced();
+            if let Kind::Map(pairs) = &mut node.kind {
+                pairs.iter_mut().for_each(|(key, _)| key.span = key.span.clone().traced());
+            }
+            Ok(())
+        })?;
+    }
+    Ok(roots)
 }
 
 /// Some fields hold either a path or objects.
 pub fn inline_resources(text: &Spanned<String>) -> Result<Option<Vec<Resource>>> {
     let is_yaml = text.contains('\n') || text.contains(": ") || text.starts_with('{') || text.is_empty();
-    is_yaml.then(|| resources(&embedded(text)).at(&text.span)).transpose()
+    is_yaml.then(|| from_documents(embedded(text, &text.span)?)).transpose()
 }
 
 /// Puts a copy in the place of each alias, and the entries of each `<<` into its map.

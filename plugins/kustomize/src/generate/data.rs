@@ -81,7 +81,7 @@ impl Generator {
         } else if let Some(text) = &self.r#type {
             return Err("only a Secret has a `type`").at(&text.span);
         }
-        for (key, (bytes, span)) in self.data(folder, cx)?.0 {
+        for (key, (bytes, span)) in self.data(kind, folder, cx)?.0 {
             let (section, text) = match str::from_utf8(&bytes) {
                 _ if kind == "Secret" => ("data", base64(&bytes)),
                 Ok(text) => ("data", text.to_owned()),
@@ -111,7 +111,7 @@ impl Generator {
         Ok(resource)
     }
 
-    fn data(&self, folder: &Folder, cx: &Context) -> Result<Data> {
+    fn data(&self, kind: &str, folder: &Folder, cx: &Context) -> Result<Data> {
         let mut data = Data::default();
         for name in self.envs.iter().chain(given(&self.env)) {
             let file = folder.file(name, cx).at(&name.span)?;
@@ -124,10 +124,11 @@ impl Generator {
             }
         }
         for literal in &self.literals {
+            let span = if kind == "Secret" { masked(&literal.span) } else { literal.span.clone() };
             let pair = literal.split_once('=').filter(|(key, _)| !key.is_empty());
-            let (key, value) = pair.ok_or("expected `key=value`").at(&literal.span)?;
+            let (key, value) = pair.ok_or("expected `key=value`").at(&span)?;
             let unquoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
-            data.add(key, unquoted.unwrap_or(value).to_owned().into(), &literal.span)?;
+            data.add(key, unquoted.unwrap_or(value).to_owned().into(), &span)?;
         }
         for entry in &self.files {
             let (key, path) = entry.split_once('=').unwrap_or((entry.rsplit('/').next().unwrap_or_default(), entry));
@@ -145,6 +146,11 @@ impl Data {
         let Some((_, first)) = self.0.insert(key.into(), (value, span.clone())) else { return Ok(()) };
         Err(Diagnostic::new(format!("the key `{key}` is given twice")).at(span.clone()).with_note_at("first at", first))
     }
+}
+
+/// The same position, in a source whose values no message quotes.
+fn masked(Span { source, range }: &Span) -> Span {
+    Source::new(source.name(), source.bytes().clone(), Secrecy::Secret).span(range.clone())
 }
 
 fn base64(bytes: &[u8]) -> String {

@@ -41,7 +41,7 @@ impl MergedList<'_> {
             return union(all());
         }
         if let Some(keyless) = all().find(|item| self.keys.iter().all(|key| item.text_of(key).is_empty())) {
-            return self.keep_lone_item(keyless, &old, changes);
+            return self.keep_lone_item(keyless, &old, changes, is_new);
         }
         self.keys.retain(|key| all().any(|item| !item.text_of(key).is_empty()));
 
@@ -72,13 +72,16 @@ impl MergedList<'_> {
     }
 
     /// kustomize drops the other items of a list in which one lacks its key. Here that is an error.
-    fn keep_lone_item(&self, keyless: &Node, old: &[Node], changes: &[&Node]) -> Result<Vec<Node>> {
-        if let ([only], []) = (old, changes) {
-            let kept = merge(Some(only.clone()), None, self.schema, self.api)?;
-            return Ok(kept.into_iter().filter(|item| !item.is_blank()).collect());
-        }
-        let message = format!("this item has no `{}`, by which the list is merged", self.keys[0]);
-        Err(Diagnostic::new(message).at(keyless.span.clone()))
+    fn keep_lone_item(&self, keyless: &Node, old: &[Node], changes: &[&Node], is_new: bool) -> Result<Vec<Node>> {
+        let kept = match (old, changes) {
+            ([only], []) => merge(Some(only.clone()), None, self.schema, self.api)?,
+            ([], [only]) if is_new => Some(Node::clone(only)),
+            _ => {
+                let message = format!("this item has no `{}`, by which the list is merged", self.keys[0]);
+                return Err(Diagnostic::new(message).at(keyless.span.clone()));
+            }
+        };
+        Ok(kept.into_iter().filter(|item| !item.is_blank()).collect())
     }
 
     fn identity(&self, item: &Node) -> Identity {

@@ -4,7 +4,7 @@ mod json;
 mod merge;
 mod merge_list;
 
-use base::{At, Diagnostic, Result, Source, Span, did_you_mean};
+use base::{At, Diagnostic, Result, Span, did_you_mean};
 use serde::Deserialize;
 use stage::Context;
 use yaml::{Node, Spanned};
@@ -43,7 +43,7 @@ impl Patch {
     /// A list is a JSON 6902 patch, and objects are strategic merge patches.
     pub fn apply(&self, span: &Span, all: &mut Vec<Resource>, folder: &Folder, build: &mut Build) -> Result<()> {
         let mut apply = || {
-            let mut documents = read::documents(&self.source(true, folder, build.cx)?)?;
+            let mut documents = self.documents(str::trim, folder, build.cx)?;
             if documents.first().is_some_and(|first| first.items().is_some_and(|items| !items.is_empty())) {
                 return self.apply_operations(documents.swap_remove(0), true, all, build.cx);
             }
@@ -72,18 +72,17 @@ impl Patch {
                 .as_ref()
                 .filter(|target| !target.name.is_empty())
                 .ok_or("this patch needs a `target` with a `name`")?;
-            let list = read::documents(&self.source(false, folder, cx)?)?.into_iter().next();
+            let list = self.documents(|text| text, folder, cx)?.into_iter().next();
             self.apply_operations(list.filter(|list| !list.is_blank()).ok_or("this patch is empty")?, false, all, cx)
         };
         apply().map_err(|error| error.called_from("in the patch listed at", span.clone()))
     }
 
-    fn source(&self, trims: bool, folder: &Folder, cx: &Context) -> Result<Source> {
-        let trimmed = |text: &Text| Spanned { value: text.trim().to_owned(), span: text.span.clone() };
+    /// `patches` trims an inline patch, which can cost a block scalar its last line break.
+    fn documents(&self, trim: fn(&str) -> &str, folder: &Folder, cx: &Context) -> Result<Vec<Node>> {
         match (given(&self.path), self.patch.as_ref().filter(|text| !text.trim().is_empty())) {
-            (Some(path), None) => folder.text(path, cx),
-            (None, Some(text)) if trims => Ok(read::embedded(&trimmed(text))),
-            (None, Some(text)) => Ok(read::embedded(text)),
+            (Some(path), None) => read::documents(&folder.text(path, cx)?),
+            (None, Some(text)) => read::embedded(trim(text), &text.span),
             _ => Err("expected one of `path` and `patch`".into()),
         }
     }

@@ -1,0 +1,66 @@
+//! A step's values as one JSON object, for the stages that have no dialect of their own.
+
+use base::{At, Result, bail};
+use serde_json::{Map, Value};
+use yaml::Preset;
+
+use crate::{Context, Key, Setting, Values};
+
+impl Context<'_> {
+    /// Maps merge, and anything else replaces, null too. Scalars are typed as Kubernetes types them.
+    pub fn merged_values(&self) -> Result<Value> {
+        let mut merged = Value::Object(Map::new());
+        for values in &self.values {
+            match values {
+                Values::Folder(path) => bail!("`{path}` is a folder, not a values file"),
+                Values::Assignment(set) => *place(&mut merged, &set.path).at(&set.span)? = to_json(&set.value),
+                Values::File(file) => {
+                    for root in yaml::parse(file)?.iter().map(|document| &document.root).filter(|root| !root.is_null())
+                    {
+                        if !root.is_map() {
+                            return Err(root.expected("a map of values"));
+                        }
+                        merge(&mut merged, yaml::to_json(root, &Preset::KUBERNETES)?);
+                    }
+                }
+            }
+        }
+        Ok(merged)
+    }
+}
+
+fn merge(earlier: &mut Value, later: Value) {
+    match (earlier, later) {
+        (Value::Object(earlier), Value::Object(later)) => {
+            later.into_iter().for_each(|(key, value)| merge(earlier.entry(key).or_insert(Value::Null), value));
+        }
+        (earlier, later) => *earlier = later,
+    }
+}
+
+/// Lists grow with nulls as needed.
+fn place<'a>(root: &'a mut Value, path: &[Key]) -> Result<&'a mut Value> {
+    path.iter().try_fold(root, |value, key| {
+        if value.is_null() {
+            *value = if let Key::Name(_) = key { Value::Object(Map::new()) } else { Value::Array(Vec::new()) };
+        }
+        match (value, key) {
+            (Value::Object(map), Key::Name(name)) => Ok(map.entry(name).or_insert(Value::Null)),
+            (Value::Array(items), &Key::Index(index)) => {
+                items.resize(items.len().max(index + 1), Value::Null);
+                Ok(&mut items[index])
+            }
+            _ => bail!("this reaches into a value that earlier values gave another type"),
+        }
+    })
+}
+
+fn to_json(setting: &Setting) -> Value {
+    match setting {
+        Setting::Null => Value::Null,
+        Setting::Bool(truth) => (*truth).into(),
+        Setting::Int(number) => (*number).into(),
+        Setting::Str(text) => text.as_str().into(),
+        Setting::List(items) => items.iter().map(to_json).collect(),
+    }
+}

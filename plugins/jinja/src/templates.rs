@@ -1,0 +1,94 @@
+//! Serves templates from the root, by their paths there, and words what goes wrong in them.
+
+use std::collections::HashMap;
+use std::error::Error as _;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use base::{Diagnostic, Result, Source, Span};
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior};
+use stage::{Entry, FileSet, RelPath};
+
+pub const STREAM: &str = "-";
+/// Steps and bytes that one template may use. The engine cannot be cancelled.
+const FUEL: u64 = 1_000_000_000;
+
+pub struct Templates {
+    pub environment: Environment<'static>,
+    loader: Arc<Loader>,
+}
+
+struct Loader {
+    files: FileSet,
+    /// The stage's `paths`.
+    folders: Vec<String>,
+    read: Mutex<HashMap<String, Result<Option<Source>>>>,
+}
+
+impl Templates {
+    pub fn new(files: &FileSet, folders: Vec<String>) -> Self {
+        let loader = Arc::new(Loader { files: files.clone(), folders, read: Mutex::default() });
+        let (mut environment, reader, finder) = (Environment::new(), loader.clone(), loader.clone());
+        environment.set_loader(move |name| match reader.source(name) {
+            Ok(source) => Ok(source.map(|source| String::from_utf8_lossy(source.bytes()).into_owned())),
+            Err(_) => Err(Error::new(ErrorKind::InvalidOperation, "cannot read the template")),
+        });
+        environment.set_path_join_callback(move |name, from| finder.find(name, from).map_or(name.into(), Into::into));
+        // As in Ansible, a block tag takes the line break after it.
+        let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
+        environment.set_syntax(syntax.unwrap_or_default());
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.set_auto_escape_callback(|_| AutoEscape::None);
+        environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+        environment.set_debug(false);
+        environment.set_fuel(Some(FUEL));
+        crate::filters::add_to(&mut environment);
+        Self { environment, loader }
+    }
+
+    pub fn span(&self, name: &str, range: Range<usize>) -> Option<Span> {
+        let source = self.loader.source(name).ok()??;
+        (range.end <= source.bytes().len()).then(|| source.span(range))
+    }
+
+    /// An error in an included template comes wrapped in one for each `include`.
+    pub fn explain(&self, error: &Error) -> Diagnostic {
+        let span = error.name().zip(error.range()).and_then(|(name, range)| self.span(name, range));
+        let cause = match (error.source().and_then(|inner| inner.downcast_ref()), error.kind(), error.detail()) {
+            (Some(inner), ..) => self.explain(inner),
+            (_, ErrorKind::UndefinedError, _) => Diagnostic::new("this is not defined")
+                .with_help("the variables are `values` and `app`; `| default(…)` and `is defined` allow an absent one"),
+            (_, ErrorKind::OutOfFuel, _) => "the template takes too many steps, or makes too much text".into(),
+            (_, kind, detail) => {
+                self.loader.failure().unwrap_or_else(|| detail.map_or(kind.to_string().into(), Into::into))
+            }
+        };
+        span.into_iter().fold(cause, |cause, span| cause.called_from("included from", span))
+    }
+}
+
+impl Loader {
+    fn source(&self, name: &str) -> Result<Option<Source>> {
+        let read = || match name {
+            STREAM => self.files.named_stream().map(Some),
+            _ => match self.files.root.entry(&RelPath::new(name)?)? {
+                Some(Entry::File(file)) => Ok(Some(file.text()?.with_line_feeds())),
+                _ => Ok(None),
+            },
+        };
+        self.read.lock().unwrap_or_else(PoisonError::into_inner).entry(name.into()).or_insert_with(read).clone()
+    }
+
+    /// Why a file could not be read.
+    fn failure(&self) -> Option<Diagnostic> {
+        self.read.lock().unwrap_or_else(PoisonError::into_inner).values().find_map(|read| read.clone().err())
+    }
+
+    /// Beside the including template, then in each folder of `paths`, then from the root.
+    fn find(&self, name: &str, from: &str) -> Option<String> {
+        let folders = [format!("{from}/..")].into_iter().chain(self.folders.iter().cloned());
+        let paths = folders.filter_map(|folder| RelPath::new(&format!("{folder}/{name}")).ok());
+        paths.map(|path| path.to_string()).find(|path| !matches!(self.source(path), Ok(None)))
+    }
+}

@@ -1,0 +1,34 @@
+//! Finds the folders that a kustomization leads to, since the source of `-k DIR` must hold them all.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use base::Secrecy;
+use stage::File;
+use yaml::Node;
+
+use super::files::KUSTOMIZATIONS;
+
+const LISTS: [&str; 6] = ["resources", "bases", "components", "generators", "transformers", "validators"];
+
+/// Real paths. What cannot be read is skipped, for the stage to report.
+pub fn reached_from(top: &Path) -> BTreeSet<PathBuf> {
+    let (mut found, mut pending) = (BTreeSet::new(), vec![top.to_owned()]);
+    while let Some(path) = pending.pop() {
+        let Some(folder) = path.is_dir().then(|| path.canonicalize().ok()).flatten() else { continue };
+        if found.insert(folder.clone())
+            && let Some(fields) = kustomization(&folder)
+        {
+            let listed = LISTS.iter().filter_map(|list| fields.get(list)?.items()).flatten();
+            let chart_home = fields.get("helmGlobals").and_then(|globals| globals.get("chartHome"));
+            let paths = listed.chain(chart_home).filter_map(Node::text).filter(|path| !path.starts_with('/'));
+            pending.extend(paths.map(|path| folder.join(path)));
+        }
+    }
+    found
+}
+
+fn kustomization(folder: &Path) -> Option<Node> {
+    let path = KUSTOMIZATIONS.iter().map(|name| folder.join(name)).find(|path| path.is_file())?;
+    yaml::parse_first(&File::on_disk(&path, Secrecy::Public).text().ok()?).ok()?
+}
