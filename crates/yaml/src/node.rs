@@ -26,7 +26,7 @@ pub struct Comment {
 pub struct Node {
     pub kind: Kind,
     pub style: Style,
-    /// The standard tags are in their short form: `!!str`.
+    /// The standard tags are in their short form: `!!str`. YAML's `?` leaves the type to the text, as no tag does.
     pub tag: Option<Box<str>>,
     pub anchor: Option<Box<str>>,
     pub span: Span,

@@ -24,7 +24,7 @@ impl Node {
         let node = self.resolved();
         let Kind::Scalar(text) = &node.kind else { return Ok(None) };
         let string = Scalar::Str(text.into());
-        let Some(tag) = node.tag.as_deref() else {
+        let Some(tag) = node.tag.as_deref().filter(|tag| *tag != "?") else {
             return Ok(Some(if node.style == Style::Plain { preset.read_plain(text) } else { string }));
         };
         let typed = match (tag, preset.read_plain(text)) {
@@ -47,7 +47,7 @@ impl Node {
     /// In RFC 3339, if go-yaml reads this as a time.
     pub fn as_timestamp(&self) -> Option<String> {
         let node = self.resolved();
-        let is_typed = node.tag.as_deref().map_or(node.style == Style::Plain, |tag| tag == "!!timestamp");
+        let is_typed = node.tag.as_deref().filter(|tag| *tag != "?").map_or(node.style == Style::Plain, |tag| tag == "!!timestamp");
         Some(go::layout::format(&read_timestamp(node.text().filter(|_| is_typed)?)?, go::layout::RFC_3339_NANO))
     }
 

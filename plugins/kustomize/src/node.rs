@@ -7,6 +7,7 @@ use base::{Result, Span};
 use yaml::{Kind, Node, Preset, Scalar, Style};
 
 const STRING: &str = "!!str";
+const OPEN: &str = "?";
 /// Ends the anchor of a shared scalar that has been edited; see [`spread_edits`].
 const EDITED: char = '!';
 
@@ -18,6 +19,23 @@ pub fn new(kind: Kind, span: &Span) -> Node {
 
 pub fn plain(text: impl Into<String>, span: &Span) -> Node {
     new(Kind::Scalar(text.into()), span)
+}
+
+/// Like [`plain`], but the type stays open: other text may change it, and a merge makes it a string.
+pub fn untyped(text: String, span: &Span) -> Node {
+    Node { tag: Some(OPEN.into()), ..plain(text, span) }
+}
+
+pub fn is_untyped(node: &Node) -> bool {
+    node.tag.as_deref() == Some(OPEN)
+}
+
+/// What a strategic merge does to each scalar that it passes.
+pub fn quote_if_ambiguous(mut node: Node) -> Node {
+    if matches!((node.style, node.tag.as_deref()), (Style::Plain, Some(STRING | OPEN))) {
+        (node.style, node.tag) = (Preset::KYAML.style_of(node.text().unwrap_or_default()), None);
+    }
+    node
 }
 
 pub fn string(text: impl Into<String>, span: &Span) -> Node {
@@ -47,7 +65,7 @@ pub trait Edit {
     fn field_or(&mut self, name: &str, make: impl FnOnce() -> Node) -> Result<&mut Node>;
     fn set(&mut self, name: &str, value: Node) -> Result<()>;
     fn remove(&mut self, name: &str) -> Option<Node>;
-    /// A scalar that replaces another takes over its style.
+    /// The new value takes over the style of the old one, unless that was an empty map or list.
     fn overwrite(&mut self, value: Node);
     fn set_string(&mut self, text: impl Into<String>, span: &Span) -> Result<()>;
     /// Changes a scalar's text and keeps its type.
@@ -128,6 +146,8 @@ impl Edit for Node {
                 value.tag.get_or_insert_with(|| STRING.into());
             }
             value.style = self.style;
+        } else if self.text().is_none() && value.text().is_none() && !self.is_blank() {
+            value.style = self.style;
         }
         value.anchor = self.anchor.take().map(|anchor| format!("{}{EDITED}", anchor.trim_end_matches(EDITED)).into());
         *self = value;
@@ -140,6 +160,10 @@ impl Edit for Node {
     }
 
     fn set_text(&mut self, text: String, span: &Span) -> Result<()> {
+        if is_untyped(self) {
+            self.overwrite(untyped(text, span));
+            return Ok(());
+        }
         let value = plain(text.clone(), span);
         let misfit = match (self.scalar(&Preset::KYAML)?, value.scalar(&Preset::KYAML)?) {
             (Some(Scalar::Str(_)) | None, _) => return self.set_string(text, span),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use base::{At, Diagnostic, Result, check_bytes};
 use serde::Deserialize;
 use stage::Context;
-use yaml::{Kind, Node, Preset, Scalar, Spanned};
+use yaml::{Kind, Node, Preset, Scalar, Spanned, Style};
 
 use crate::config::{Config, Leaf, visit_all};
 use crate::node::{self, Edit};
@@ -135,7 +135,7 @@ struct Expander<'a> {
 impl Expander<'_> {
     /// `$$` is a `$`. An unknown name stays, for Kubernetes to expand. A var that stands alone keeps its type.
     fn expand(&mut self, field: &mut Node) -> Result<()> {
-        let Some(whole) = field.text().filter(|_| field.is_string()) else { return Ok(()) };
+        let Some(whole) = field.text().filter(|_| field.is_string() || node::is_untyped(field)) else { return Ok(()) };
         let (mut text, mut rest, mut alone) = (String::new(), whole, None);
         while let Some((before, after)) = rest.split_once('$') {
             text.push_str(before);
@@ -154,9 +154,9 @@ impl Expander<'_> {
             }
         }
         text.push_str(rest);
-        if text != whole || field.style == yaml::Style::Folded {
+        if text != whole || field.style == Style::Folded || node::is_untyped(field) {
             let value = alone.cloned().unwrap_or_else(|| node::string(text, &field.span));
-            field.style = yaml::Style::Plain;
+            field.style = Style::Plain;
             field.overwrite(value);
         }
         Ok(())

@@ -18,7 +18,7 @@ pub fn stream<'a>(roots: impl IntoIterator<Item = &'a Node>, is_recording: bool)
             text.push_str("---\n");
         }
         let (mut writer, start) = (Writer::new(&Preset::KUBERNETES), text.len());
-        print(root, true, &mut writer, &mut |offset, node| {
+        print(root, Within::Nothing, &mut writer, &mut |offset, node| {
             if is_recording {
                 origins.push(start + offset, node.span.origin().unwrap_or_else(|| Origin::computed(node.span.clone())));
             }
@@ -29,30 +29,47 @@ pub fn stream<'a>(roots: impl IntoIterator<Item = &'a Node>, is_recording: bool)
     Ok((text, origins))
 }
 
-fn print(node: &Node, is_root: bool, writer: &mut Writer, note: &mut impl FnMut(usize, &Node)) -> Result<()> {
+#[derive(Clone, Copy, PartialEq)]
+enum Within {
+    Nothing,
+    Blocks,
+    Brackets,
+}
+
+fn print(node: &Node, within: Within, writer: &mut Writer, note: &mut impl FnMut(usize, &Node)) -> Result<()> {
+    let inner = if within == Within::Brackets || node.style == Style::Flow { Within::Brackets } else { Within::Blocks };
     match &node.kind {
         Kind::List(items) => {
             writer.begin_list();
             for item in items {
                 note(writer.offset(), item);
-                print(item, false, writer, note)?;
+                print(item, inner, writer, note)?;
             }
             writer.end();
         }
         Kind::Map(_) => {
-            let mut entries = sorted_entries(node, is_root)?;
+            let mut entries = sorted_entries(node, within == Within::Nothing)?;
             Preset::KUBERNETES.sort_keys(&mut entries, |(key, _)| key);
             writer.begin_map();
             for (key, value) in entries {
                 note(writer.offset(), value);
                 writer.key(key);
-                print(value, false, writer, note)?;
+                print(value, inner, writer, note)?;
             }
             writer.end();
+        }
+        Kind::Scalar(text) if within == Within::Brackets && is_quoted_in_brackets(node) => {
+            writer.scalar(&Scalar::Str(text.into()));
         }
         _ => writer.scalar(&value(node)?),
     }
     Ok(())
+}
+
+/// So the null of `{a: }` becomes a string.
+fn is_quoted_in_brackets(node: &Node) -> bool {
+    let needs_quotes = node.text().is_some_and(|text| text.is_empty() || text.contains(':'));
+    node.style == Style::Folded || needs_quotes && node.tag.as_deref() != Some("!!null")
 }
 
 /// In byte order. JSON takes only strings as keys, and each once.
@@ -115,6 +132,17 @@ fn refolded(text: Cow<str>) -> Cow<str> {
 pub fn restyle(root: &mut Node, style_of: impl Fn(&str) -> Style) -> Result<()> {
     node::walk(root, &mut |node| {
         if node.text().is_none() {
+            if node.style == Style::Flow {
+                node::walk(node, &mut |inner| {
+                    let style = if inner.text().is_none() {
+                        Some(Style::Block)
+                    } else {
+                        is_quoted_in_brackets(inner).then_some(Style::DoubleQuoted)
+                    };
+                    inner.style = style.unwrap_or(inner.style);
+                    Ok(())
+                })?;
+            }
             return sorted_entries(node, false).map(drop);
         }
         *node = match value(node)? {

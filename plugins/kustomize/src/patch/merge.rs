@@ -35,7 +35,7 @@ pub fn merge(old: Option<Node>, patch: Option<&Node>, schema: Option<Schema>, ap
     if patch.is_some_and(Node::is_null) {
         return Ok(None);
     } else if patch.is_none() && old.as_ref().is_none_or(Node::is_null) {
-        return Ok(old.filter(|null| null.text() != Some("")));
+        return Ok(old.filter(|null| null.text() != Some("") || node::is_untyped(null)));
     }
     let old = old.filter(|old| !old.is_null());
     let Some(either) = old.as_ref().or(patch) else { return Ok(None) };
@@ -52,7 +52,7 @@ pub fn merge(old: Option<Node>, patch: Option<&Node>, schema: Option<Schema>, ap
             old.overwrite(patch.clone());
             Ok(Some(old))
         }
-        (None, old, _) => Ok(old.or(patch.cloned())),
+        (None, old, _) => Ok(old.map(node::quote_if_ambiguous).or(patch.cloned())),
     }
 }
 
@@ -63,6 +63,9 @@ fn merge_map(old: Option<Node>, patch: Option<&Node>, schema: Option<Schema>, ap
         Directive::Merge => old,
     };
     let Some(mut map) = old.or_else(|| patch.map(|patch| node::empty_map(&patch.span))) else { return Ok(None) };
+    if let Some(patch) = patch.filter(|_| map.is_blank()) {
+        map.style = patch.style;
+    }
     let changes = patch.map_or(&[][..], Edit::pairs).iter().filter(|(key, _)| key.text() != Some(DIRECTIVE));
     let is_new = |key: &Node| map.field(key.text().unwrap_or_default()).is_none();
     let added: Vec<_> = changes.filter(|(key, _)| is_new(key)).map(|(key, _)| (key.clone(), None)).collect();

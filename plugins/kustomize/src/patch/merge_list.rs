@@ -20,18 +20,23 @@ type Identity = Vec<String>;
 
 impl MergedList<'_> {
     pub fn merge(mut self, old: Option<Node>, patch: Option<&Node>) -> Result<Option<Node>> {
-        let is_directive = |item: &&Node| item.pairs().len() == 1 && item.field(DIRECTIVE).is_some();
         let listed = patch.and_then(Node::items).unwrap_or_default();
-        let Some(span) = old.as_ref().or(patch).map(|list| list.span.clone()) else { return Ok(None) };
-        let mut old = match (Directive::of(listed.iter().find(is_directive))?, old.map(|old| old.kind)) {
+        // An item that holds nothing else speaks for the list, unless another item's `$patch` comes first.
+        let directive =
+            listed.iter().find(|item| item.field(DIRECTIVE).is_some()).filter(|item| item.pairs().len() == 1);
+        let is_directive = |item: &Node| directive.is_some_and(|directive| std::ptr::eq(directive, item));
+        let Some(model) = old.as_ref().filter(|old| !old.is_blank()).or(patch).or(old.as_ref()) else {
+            return Ok(None);
+        };
+        let list = Node { style: model.style, ..node::new(Kind::List(Vec::new()), &model.span) };
+        let mut old = match (Directive::of(directive)?, old.map(|old| old.kind)) {
             (Directive::Delete, _) => return Ok(None),
             (Directive::Merge, Some(Kind::List(items))) => Some(items),
             _ => None,
         };
         let changes: Vec<_> = listed.iter().filter(|item| !is_directive(item) && !item.is_blank()).collect();
         old.iter_mut().for_each(|items| items.retain(|item| !item.is_blank()));
-        let items = self.merge_items(old, &changes)?;
-        Ok(Some(node::new(Kind::List(items), &span)))
+        Ok(Some(Node { kind: Kind::List(self.merge_items(old, &changes)?), ..list }))
     }
 
     fn merge_items(&mut self, old: Option<Vec<Node>>, changes: &[&Node]) -> Result<Vec<Node>> {
@@ -45,15 +50,21 @@ impl MergedList<'_> {
         }
         self.keys.retain(|key| all().any(|item| !item.text_of(key).is_empty()));
 
+        let identities = self.identities(all());
+        if is_new {
+            old = changes.iter().copied().cloned().collect();
+        }
         let mut merged: Vec<Node> = Vec::new();
-        for identity in self.identities(all()) {
+        for identity in identities {
             let change = changes.iter().copied().find(|item| self.has(item, &identity));
             let at = old.iter().position(|item| self.has(item, &identity));
-            match (merge(at.map(|at| old[at].clone()), change, self.schema, self.api)?, at) {
-                (None, _) => old.retain(|item| !self.is_like(item, &identity)),
+            match (merge(at.filter(|_| !is_new).map(|at| old[at].clone()), change, self.schema, self.api)?, at) {
+                (None, _) => {
+                    old.retain(|item| if is_new { !self.has(item, &identity) } else { !self.is_like(item, &identity) })
+                }
                 (Some(item), at) => {
                     // `$patch: replace` in an item has no effect in kustomize.
-                    if let Some(at) = at.filter(|_| matches!(Directive::of(change), Ok(Directive::Merge))) {
+                    if let Some(at) = at.filter(|_| is_new || matches!(Directive::of(change), Ok(Directive::Merge))) {
                         old[at] = item.clone();
                     }
                     self.put(&mut merged, item, &identity);
@@ -61,7 +72,7 @@ impl MergedList<'_> {
             }
         }
         // Of two items with one key, the later wins. With several keys, the object's items keep their own order.
-        for item in if is_new { merged.clone() } else { old } {
+        for item in old {
             let identity = self.identity(&item);
             if self.keys.len() > 1 {
                 merged.retain(|other| !self.has(other, &identity));

@@ -1,6 +1,6 @@
 //! `replacements`: copies one field's value to others.
 
-use base::{At, Diagnostic, Result, Span};
+use base::{At, Diagnostic, Result};
 use serde::Deserialize;
 use stage::Context;
 use yaml::{Matching, Node, Spanned};
@@ -149,7 +149,15 @@ impl Source {
 
 impl Destination {
     fn write(&self, value: &Node, path: &Text, resource: &mut Resource) -> Result<()> {
-        let edit = |field: &mut Node, reached| self.options.replace(field, value, reached, &value.span);
+        let edit = |field: &mut Node, reached| {
+            // An annotation ends as a string, whatever it was.
+            if let Some(text) =
+                field.text().filter(|_| reached == Reached::Found && path.starts_with("metadata.annotations."))
+            {
+                field.set_string(text.to_owned(), &path.span)?;
+            }
+            self.options.replace(field, value, reached)
+        };
         let editor = Editor { creates: self.options.create.then_some(&path.span), edit: &edit };
         if editor.run(&mut resource.node, &field_path::split(path), Reached::Found)? == 0 {
             let error = Diagnostic::new(format!("there is no field `{}` to replace", path.value));
@@ -169,7 +177,11 @@ impl Options {
     }
 
     /// A scalar keeps its type, and a new one gets the type that its text suggests.
-    fn replace(&self, field: &mut Node, value: &Node, reached: Reached, span: &Span) -> Result<()> {
+    fn replace(&self, field: &mut Node, value: &Node, reached: Reached) -> Result<()> {
+        let span = &value.span;
+        if reached == Reached::Created && value.text().is_none() {
+            self.split(value)?;
+        }
         let mut text = value.text().unwrap_or_default().to_owned();
         if let Some(mut parts) = self.split(field)?.filter(|_| reached != Reached::Embedded) {
             match usize::try_from(self.index) {
@@ -181,7 +193,7 @@ impl Options {
         }
         base::check_bytes(text.len())?;
         match (reached, field.text(), value.text()) {
-            (Reached::Created, _, Some(_)) => *field = node::plain(text, span),
+            (Reached::Created, _, Some(_)) => *field = node::untyped(text, span),
             (Reached::Created, _, None) | (_, None, _) => *field = value.clone(),
             (_, Some(_), _) => field.set_text(text, span)?,
         }
