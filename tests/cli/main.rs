@@ -4,6 +4,7 @@ mod archives;
 mod cases;
 mod command_line;
 mod downloads;
+mod further_stages;
 mod limits;
 #[cfg(unix)]
 mod links;

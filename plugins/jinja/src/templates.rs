@@ -35,8 +35,7 @@ impl Templates {
             Err(_) => Err(Error::new(ErrorKind::InvalidOperation, "cannot read the template")),
         });
         environment.set_path_join_callback(move |name, from| finder.find(name, from).map_or(name.into(), Into::into));
-        // As in Ansible, a block tag takes the line break after it.
-        let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
+        let syntax = SyntaxConfig::builder().keep_trailing_newline(true).build();
         environment.set_syntax(syntax.unwrap_or_default());
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         environment.set_auto_escape_callback(|_| AutoEscape::None);
@@ -57,8 +56,7 @@ impl Templates {
         let span = error.name().zip(error.range()).and_then(|(name, range)| self.span(name, range));
         let cause = match (error.source().and_then(|inner| inner.downcast_ref()), error.kind(), error.detail()) {
             (Some(inner), ..) => self.explain(inner),
-            (_, ErrorKind::UndefinedError, _) => Diagnostic::new("this is not defined")
-                .with_help("the variables are `values` and `app`; `| default(…)` and `is defined` allow an absent one"),
+            (_, ErrorKind::UndefinedError, _) => undefined(span.as_ref()),
             (_, ErrorKind::OutOfFuel, _) => "the template takes too many steps, or makes too much text".into(),
             (_, kind, detail) => {
                 self.loader.failure().unwrap_or_else(|| detail.map_or(kind.to_string().into(), Into::into))
@@ -91,4 +89,16 @@ impl Loader {
         let paths = folders.filter_map(|folder| RelPath::new(&format!("{folder}/{name}")).ok());
         paths.map(|path| path.to_string()).find(|path| !matches!(self.source(path), Ok(None)))
     }
+}
+
+/// The engine points at only the last steps of `a.b.c`, or at the filter that met the value.
+fn undefined(span: Option<&Span>) -> Diagnostic {
+    let dotted = span.and_then(|Span { source, range }| {
+        let in_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.".contains(byte);
+        let path = source.bytes()[..range.end].rsplit(|byte| !in_path(byte)).next()?;
+        let is_filter = source.bytes()[..range.end - path.len()].trim_ascii_end().ends_with(b"|");
+        (path.len() >= range.len() && !is_filter).then(|| format!("`{}`", String::from_utf8_lossy(path)))
+    });
+    Diagnostic::new(format!("{} is not defined", dotted.as_deref().unwrap_or("a value here")))
+        .with_help("the variables are `values` and `app`; `| default(…)` and `is defined` allow an absent one")
 }

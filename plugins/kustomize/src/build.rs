@@ -132,7 +132,7 @@ impl<'a> Build<'a> {
         self.apply(&Layer { folder, own, namespace, provenance }, gathered)
     }
 
-    /// Every object enters the build through here.
+    /// Every object and patch enters the build through here.
     pub fn admit(&mut self, mut resources: Vec<Resource>, origin: Option<Rc<Provenance>>) -> Vec<Resource> {
         for resource in &mut resources {
             self.openapi.note(resource);

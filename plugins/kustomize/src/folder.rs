@@ -136,7 +136,8 @@ impl Folder {
         let path = self.tree.without_links(path)?;
         if let Some(earlier) = self.trail.iter().find(|earlier| **earlier == path || earlier.below(&path).is_some()) {
             let (outer, inner) = (self.tree.name_of(&path), self.tree.name_of(earlier));
-            bail!("this makes a cycle: `{outer}` is or holds `{inner}`, which is being built");
+            let held = if outer == inner { String::new() } else { format!("holds `{inner}`, which ") };
+            bail!("this makes a cycle: `{outer}` {held}is being built");
         }
         let mut folder = Self { path: path.clone(), ..self.clone() };
         folder.trail.push(path);

@@ -47,7 +47,7 @@ impl Patch {
             if documents.first().is_some_and(|first| first.items().is_some_and(|items| !items.is_empty())) {
                 return self.apply_operations(documents.swap_remove(0), true, all, build.cx);
             }
-            let mut patches = read::from_documents(documents)?;
+            let mut patches = build.admit(read::from_documents(documents)?, None);
             let Some(target) = &self.target else {
                 return patches
                     .iter()
@@ -111,7 +111,8 @@ pub fn merge_each(entries: &[Text], all: &mut Vec<Resource>, folder: &Folder, bu
     for entry in entries {
         let mut apply = || {
             let from_file = || read::resources(&folder.text(entry, build.cx)?);
-            for mut patch in read::inline_resources(entry)?.map_or_else(from_file, Ok)? {
+            let patches = read::inline_resources(entry)?.map_or_else(from_file, Ok)?;
+            for mut patch in build.admit(patches, None) {
                 let index = find(&patch, all)?;
                 merge_into(index, fitted(&mut patch, &all[index])?, Options::default(), all, build)?;
                 count += 1;

@@ -1,0 +1,15 @@
+apiVersion: kappctrl.k14s.io/v1alpha1
+kind: App
+metadata:
+  name: shop
+  namespace: default
+spec:
+  template:
+  - kustomize:
+      configMapGenerator:
+      - name: images
+        literals:
+        - shop=registry.example/shop:1.4.0
+        options: {disableNameSuffixHash: true}
+  - exec:
+      command: [sh, examples/exec/mirror.sh, registry.example, mirror.example]

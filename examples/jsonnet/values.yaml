@@ -1,0 +1,3 @@
+ports:
+  web: 80
+  metrics: 9090
