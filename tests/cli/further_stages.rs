@@ -85,15 +85,18 @@ fn jsonnet_without_end() {
     jsonnet("{kind: 'A', a: self}", "").assert_refused("nest");
     jsonnet(&format!("{}{}", "[".repeat(1_000_000), "]".repeat(1_000_000)), "").assert_refused("nest");
     jsonnet(&format!("{}1", "if true then ".repeat(1_000_000)), "").assert_refused("nest");
+    jsonnet(&format!("{}'deepest'", "error ".repeat(9_900)), "").assert_refused("deepest");
     jsonnet("local f(n) = n == 0 || f(n - 1) && f(n - 1); f(99)", "--timeout 100ms").assert_refused("ran out of time");
 }
 
 #[test]
 fn jinja_without_end() {
     let jinja = |text: &str| render("jinja: {}", "t.j2", text, "");
+    jinja(&format!("{{% if 0 %}}{}{{% endif %}}", "{% elif 0 %}".repeat(1_000_000))).assert_refused("may hold");
+    jinja("{% set n = namespace() %}{% set n.a = n %}{{ n }}").assert_refused("nests more than");
     jinja("{% include 't.j2' %}").assert_refused("recursion limit");
-    jinja(&format!("{{{{ {}1 }}}}", "(".repeat(100_000))).assert_refused("recursion limit");
-    jinja(&format!("{{{{ 1{} }}}}", " + 1".repeat(1_000_000))).assert_refused("recursion limit");
+    jinja(&format!("{{{{ {}1 }}}}", "(".repeat(10_000))).assert_refused("recursion limit");
+    jinja(&format!("{{{{ 1{} }}}}", " + 1".repeat(1_000_000))).assert_refused("longer than");
     jinja("{% set n = namespace(s='a') %}{% for _ in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}")
         .assert_refused("too");
 }

@@ -47,7 +47,11 @@ impl Node {
     /// In RFC 3339, if go-yaml reads this as a time.
     pub fn as_timestamp(&self) -> Option<String> {
         let node = self.resolved();
-        let is_typed = node.tag.as_deref().filter(|tag| *tag != "?").map_or(node.style == Style::Plain, |tag| tag == "!!timestamp");
+        let is_typed = node
+            .tag
+            .as_deref()
+            .filter(|tag| *tag != "?")
+            .map_or(node.style == Style::Plain, |tag| tag == "!!timestamp");
         Some(go::layout::format(&read_timestamp(node.text().filter(|_| is_typed)?)?, go::layout::RFC_3339_NANO))
     }
 

@@ -18,6 +18,7 @@ pub fn add_to(environment: &mut Environment) {
     environment.set_formatter(|out, state, value| match value.kind() {
         ValueKind::None => Ok(out.write_str("null")?),
         ValueKind::Bool => Ok(write!(out, "{}", value.is_true())?),
+        ValueKind::Seq | ValueKind::Map | ValueKind::Iterable => Ok(write!(out, "{}", to_json(value, 0)?)?),
         _ => minijinja::escape_formatter(out, state, value),
     });
 }

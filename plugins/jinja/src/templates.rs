@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::error::Error as _;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use base::{Diagnostic, Result, Source, Span};
+use base::{At, Diagnostic, Result, Source, Span, locked};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior};
 use stage::{Entry, FileSet, RelPath};
@@ -13,6 +13,8 @@ use stage::{Entry, FileSet, RelPath};
 pub const STREAM: &str = "-";
 /// Steps and bytes that one template may use. The engine cannot be cancelled.
 const FUEL: u64 = 1_000_000_000;
+const MAX_ELIFS: usize = 10_000;
+const MAX_TAG_BYTES: usize = 100_000;
 
 pub struct Templates {
     pub environment: Environment<'static>,
@@ -69,18 +71,18 @@ impl Templates {
 impl Loader {
     fn source(&self, name: &str) -> Result<Option<Source>> {
         let read = || match name {
-            STREAM => self.files.named_stream().map(Some),
+            STREAM => self.files.named_stream().and_then(check_tags).map(Some),
             _ => match self.files.root.entry(&RelPath::new(name)?)? {
-                Some(Entry::File(file)) => Ok(Some(file.text()?.with_line_feeds())),
+                Some(Entry::File(file)) => check_tags(file.text()?.with_line_feeds()).map(Some),
                 _ => Ok(None),
             },
         };
-        self.read.lock().unwrap_or_else(PoisonError::into_inner).entry(name.into()).or_insert_with(read).clone()
+        locked(&self.read).entry(name.into()).or_insert_with(read).clone()
     }
 
     /// Why a file could not be read.
     fn failure(&self) -> Option<Diagnostic> {
-        self.read.lock().unwrap_or_else(PoisonError::into_inner).values().find_map(|read| read.clone().err())
+        locked(&self.read).values().find_map(|read| read.clone().err())
     }
 
     /// Beside the including template, then in each folder of `paths`, then from the root.
@@ -89,6 +91,24 @@ impl Loader {
         let paths = folders.filter_map(|folder| RelPath::new(&format!("{folder}/{name}")).ok());
         paths.map(|path| path.to_string()).find(|path| !matches!(self.source(path), Ok(None)))
     }
+}
+
+/// The engine limits how deep brackets nest, but a long chain of operators or of `elif` would overflow its stack.
+fn check_tags(source: Source) -> Result<Source> {
+    let text = String::from_utf8_lossy(source.bytes());
+    if let Some((at, word)) = text.match_indices("elif").nth(MAX_ELIFS) {
+        return Err(format!("a template may hold {MAX_ELIFS} of these")).at(&source.span(at..at + word.len()));
+    }
+    for (opener, closer) in [("{{", "}}"), ("{%", "%}")] {
+        let mut start = 0;
+        for (end, _) in text.match_indices(closer) {
+            if let Some(at) = text[start..end].find(opener).map(|at| start + at).filter(|at| end - at > MAX_TAG_BYTES) {
+                return Err(format!("this tag is longer than {MAX_TAG_BYTES} bytes")).at(&source.span(at..at + 2));
+            }
+            start = end;
+        }
+    }
+    Ok(source.clone())
 }
 
 /// The engine points at only the last steps of `a.b.c`, or at the filter that met the value.

@@ -10,7 +10,7 @@ use rsjsonnet_lang::program::{
 use rsjsonnet_lang::span::{SpanContextId, SpanId};
 use stage::{Context, Entry, File, FileSet, RelPath};
 
-use crate::errors;
+use crate::{errors, nesting};
 
 pub struct Imports<'a, 'p> {
     files: &'a FileSet,
@@ -43,6 +43,7 @@ impl<'a, 'p> Imports<'a, 'p> {
     }
 
     fn load(&mut self, program: &mut Program<'p>, path: RelPath, source: Source) -> Result<Thunk<'p>> {
+        nesting::check(&source)?;
         let (context, _) = program.span_manager_mut().insert_source_context(source.bytes().len());
         self.sources.insert(context, (path.clone(), source.clone()));
         let loaded = program.load_source(context, source.bytes(), true, path.as_str());

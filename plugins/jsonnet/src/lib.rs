@@ -5,6 +5,7 @@
 mod convert;
 mod errors;
 mod imports;
+mod nesting;
 
 use std::collections::BTreeMap;
 

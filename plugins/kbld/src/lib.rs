@@ -15,7 +15,7 @@ use base::{At, Diagnostic, Origin, Origins, Result, Source};
 use k8s::Platform;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use stage::{Context, FileSet, Found, Part, RelPath, Role, Stage};
+use stage::{Context, FileSet, Found, RelPath, Stage};
 use yaml::{Node, Preset, Spanned};
 
 use config::Config;
@@ -91,7 +91,7 @@ impl Stage for Kbld {
             text.push_str(&json::to_yaml(object));
             base::check_bytes(text.len())?;
         }
-        Ok(FileSet { stream: Some(vec![Part { role: Role::Manifest, text: text.into(), origins }]), ..files })
+        Ok(files.with_output(text, origins))
     }
 }
 

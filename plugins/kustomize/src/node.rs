@@ -3,9 +3,11 @@
 //! kustomize edits YAML text, not values, so a scalar's style and tag decide its type after an edit: a number
 //! that replaces a quoted scalar is a string. Plain text that must stay a string is tagged `!!str`.
 
-use base::{Result, Span};
+use base::{Result, Span, bail};
+use yaml::parser::MAX_DEPTH;
 use yaml::{Kind, Node, Preset, Scalar, Style};
 
+const MAX_NODES: usize = 1_000_000;
 const STRING: &str = "!!str";
 const OPEN: &str = "?";
 /// Ends the anchor of a shared scalar that has been edited; see [`spread_edits`].
@@ -192,6 +194,20 @@ pub fn walk(node: &mut Node, visit: &mut impl FnMut(&mut Node) -> Result<()>) ->
         Kind::List(items) => items.iter_mut().try_for_each(|item| walk(item, visit)),
         _ => Ok(()),
     }
+}
+
+/// To be called after a list or map is put into an object, which can double it or sink it deeper each time.
+pub fn check_size(root: &Node) -> Result<()> {
+    let (mut pending, mut weight) = (vec![(root, 0)], 0);
+    while let Some((node, depth)) = pending.pop() {
+        weight += 1 + node.text().map_or(0, str::len) / size_of::<Node>();
+        if depth > MAX_DEPTH || weight > MAX_NODES {
+            bail!("this makes the object too {}", if depth > MAX_DEPTH { "deep" } else { "large" });
+        }
+        let children = node.items().into_iter().flatten().chain(node.pairs().iter().map(|(_, value)| value));
+        pending.extend(children.map(|child| (child, depth + 1)));
+    }
+    Ok(())
 }
 
 /// In kustomize, a label that one step adds to several places of an object is one value: a later edit of the

@@ -1,7 +1,7 @@
 //! What a kustomization takes from the network: files, bases in git repositories, and charts.
 
-use base::{Result, bail};
-use stage::{Context, File, Tree};
+use base::Result;
+use stage::{Context, File, Location, RelPath, Remote, Tree, Wanted};
 
 /// A remote base, such as `https://example.com/org/repo//config/default?ref=v1`.
 #[derive(Debug, PartialEq)]
@@ -10,7 +10,6 @@ pub struct Repository {
     pub folder: String,
     /// Empty for the default branch.
     pub reference: String,
-    pub has_submodules: bool,
     /// False if the same text could be the URL of a file.
     pub is_certain: bool,
 }
@@ -37,14 +36,15 @@ impl Repository {
         (end > 0).then(|| Self {
             url: format!("{host}{}", &path[..end]),
             folder: path[end..].trim_start_matches('/').to_owned(),
-            has_submodules: !matches!(parameter("submodules").as_deref(), Some("0" | "f" | "false" | "False")),
             is_certain: !is_url(entry) || !names_file && (marked.is_some() || !reference.is_empty()),
             reference,
         })
     }
 
-    pub fn fetch(&self, _: &Context) -> Result<Tree> {
-        bail!("this release cannot fetch a remote base")
+    /// The whole repository, since a base may refer to the folders beside it.
+    pub fn fetch(&self, cx: &Context) -> Result<Tree> {
+        let reference = Wanted::Named(if self.reference.is_empty() { "HEAD" } else { &self.reference }.into());
+        fetch(Location::Git { url: self.url.clone(), reference, skips_lfs: false }, cx)
     }
 }
 
@@ -72,8 +72,10 @@ pub fn is_url(entry: &str) -> bool {
     entry.starts_with("https://") || entry.starts_with("http://")
 }
 
-pub fn download(_url: &str, _: &Context) -> Result<File> {
-    bail!("this release cannot fetch a remote file")
+pub fn download(url: &str, cx: &Context) -> Result<File> {
+    let files = fetch(Location::Http { url: url.into(), sha256: None }, cx)?.sorted(&RelPath::default())?;
+    let [(_, file)] = <[_; 1]>::try_from(files).map_err(|_| "expected one file at this URL, found an archive")?;
+    Ok(file)
 }
 
 /// What a forge answers at a repository's URL.
@@ -82,8 +84,12 @@ pub fn is_web_page(file: &File) -> Result<bool> {
 }
 
 /// The chart's files are at the top of the tree.
-pub fn chart(_repository: &str, _name: &str, _version: &str, _: &Context) -> Result<Tree> {
-    bail!("this release cannot fetch a chart")
+pub fn chart(repository: &str, name: &str, version: &str, cx: &Context) -> Result<Tree> {
+    fetch(Location::Chart { repository: repository.into(), name: name.into(), version: version.into() }, cx)
+}
+
+fn fetch(location: Location, cx: &Context) -> Result<Tree> {
+    cx.world.fetch(&Remote { location, sub_path: RelPath::default(), secret: None })
 }
 
 #[cfg(test)]

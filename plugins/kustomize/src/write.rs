@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use base::{At, Diagnostic, Origin, Origins, Result, check_bytes};
+use serde_json::Value;
 use yaml::{Kind, Node, Preset, Scalar, Style, Writer};
 
 use crate::node::{self, Edit};
@@ -162,33 +163,11 @@ pub fn spell(value: Scalar, original: &Node) -> Node {
     }
 }
 
-/// As Go's `json.Marshal` writes it.
-pub fn json(node: &Node, indent: Option<usize>, out: &mut Vec<u8>) -> Result<()> {
-    let (brackets, children): (_, Vec<_>) = match &node.kind {
-        Kind::List(items) => (b"[]", items.iter().map(|item| (None, item)).collect()),
-        Kind::Map(_) => {
-            (b"{}", sorted_entries(node, false)?.into_iter().map(|(key, item)| (Some(key), item)).collect())
-        }
-        _ => {
-            match value(node)? {
-                Scalar::Str(text) => go::json::write_string(out, text.as_bytes(), true),
-                Scalar::Float(number) => out.extend(go::json::number(number).unwrap_or_default().bytes()),
-                other => out.extend(other.into_text().unwrap_or("null".into()).bytes()),
-            }
-            return Ok(());
-        }
-    };
-    let new_line = |indent: Option<usize>| indent.map(|width| format!("\n{:width$}", "")).unwrap_or_default();
-    let inner = indent.map(|width| width + 2);
-    out.push(brackets[0]);
-    for (index, (key, child)) in children.iter().enumerate() {
-        out.extend((index > 0).then_some(b',').into_iter().chain(new_line(inner).bytes()));
-        if let Some(key) = key {
-            go::json::write_string(out, key.as_bytes(), true);
-            out.extend(if indent.is_some() { ": " } else { ":" }.bytes());
-        }
-        json(child, inner, out)?;
+/// With sorted keys.
+pub fn to_json(node: &Node) -> Result<Value> {
+    match &node.kind {
+        Kind::List(items) => items.iter().map(to_json).collect(),
+        Kind::Map(_) => sorted_entries(node, false)?.into_iter().map(|(key, it)| Ok((key, to_json(it)?))).collect(),
+        _ => yaml::to_json(&spell(value(node)?, node), &Preset::KYAML),
     }
-    out.extend(new_line(indent.filter(|_| !children.is_empty())).bytes().chain([brackets[1]]));
-    Ok(())
 }

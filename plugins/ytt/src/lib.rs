@@ -16,7 +16,7 @@ mod values;
 use base::{At, Result, bail};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use stage::{Context, File, FileSet, Found, Inline, Part, RelPath, Role, Stage, Tree, Values};
+use stage::{Context, File, FileSet, Found, Inline, RelPath, Stage, Tree, Values};
 use starlark::Thread;
 use yaml::{Node, Spanned};
 
@@ -107,7 +107,7 @@ impl Stage for Ytt {
         let documents = library.evaluate(&Thread::new(cx.budget))?.documents;
         let (text, origins) =
             data::write_documents(documents.iter().filter(|document| !document.value.is_empty()), cx.recording)?;
-        Ok(FileSet { stream: Some(vec![Part { role: Role::Manifest, text: text.into(), origins }]), ..files })
+        Ok(files.with_output(text, origins))
     }
 }
 

@@ -99,8 +99,7 @@ fn hash(resource: &Resource) -> Result<String> {
         content.set(key, object.field(key).filter(|it| it.is_map()).cloned().unwrap_or_else(text))?;
     }
     object.field(if_map).filter(|it| it.is_map()).map_or(Ok(()), |map| content.set(if_map, map.clone()))?;
-    let mut json = Vec::new();
-    write::json(&content, None, &mut json)?;
+    let json = go::json::write(&write::to_json(&content)?, None);
     // Hexadecimal, without the characters that could spell a word.
     let digit = |value: u8| char::from(b"gh2k456789mbcdtf"[usize::from(value)]);
     Ok(Sha256::digest(json)[..5].iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect())

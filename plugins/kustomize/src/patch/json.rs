@@ -11,10 +11,6 @@ use crate::kustomization::Text;
 use crate::node::{self, Edit};
 use crate::{read, write};
 
-/// `copy` can double an object with each operation.
-const MAX_COPIED_BYTES: usize = 16 << 20;
-const MAX_PATH_STEPS: usize = 200;
-
 pub struct Operations(Vec<Spanned<Operation>>);
 
 #[derive(Deserialize)]
@@ -33,7 +29,6 @@ impl Operations {
 
     pub fn apply(&self, object: &mut Node, budget: &Budget) -> Result<()> {
         write::restyle(object, |text| Preset::KYAML.style_of(text))?;
-        let mut copied = Vec::new();
         for operation in &self.0 {
             let Operation { op, path, from, value } = &operation.value;
             let _level = budget.enter().at(&op.span)?;
@@ -48,10 +43,6 @@ impl Operations {
                 "move" => Place::find(object, from()?)?.remove().and_then(|it| Place::find(object, path)?.add(it)),
                 "copy" => {
                     let copy = Place::find(object, from()?)?.get()?.cloned().unwrap_or_else(null);
-                    write::json(&copy, Some(0), &mut copied)?;
-                    if copied.len() > MAX_COPIED_BYTES {
-                        return Err(format!("the patch copies more than {} MiB", MAX_COPIED_BYTES >> 20).into());
-                    }
                     Place::find(object, path)?.add(copy)
                 }
                 "test" => {
@@ -64,6 +55,9 @@ impl Operations {
             apply()
                 .map_err(|error| error.prefixed(format!("`{}` fails at `{}`", op.value, path.value)))
                 .at(&path.span)?;
+            if operation.from.is_some() || value().text().is_none() {
+                node::check_size(object).at(&path.span)?;
+            }
         }
         Ok(())
     }
@@ -96,9 +90,6 @@ struct Place<'a> {
 
 impl<'a> Place<'a> {
     fn find(root: &'a mut Node, pointer: &str) -> Result<Self> {
-        if pointer.matches('/').count() > MAX_PATH_STEPS {
-            return Err(format!("a path may have {MAX_PATH_STEPS} steps").into());
-        }
         let mut steps = pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~"));
         let mut place = Self { parent: root, step: steps.next().ok_or("a path starts with `/`")? };
         for step in steps {

@@ -15,9 +15,7 @@ pub fn edit(string: &mut Node, change: impl FnOnce(&mut Node) -> Result<usize>) 
     };
     let count = change(&mut document.root)?;
     let new = if text.trim_start().starts_with(['{', '[']) {
-        let mut json = Vec::new();
-        write::json(&document.root, (text.contains('\n') && text.contains("  ")).then_some(0), &mut json)?;
-        String::from_utf8_lossy(&json).into_owned()
+        go::json::write(&write::to_json(&document.root)?, (text.contains('\n') && text.contains("  ")).then_some("  "))
     } else if document.comments.is_empty() {
         let mut writer = Writer::new(&Preset::KYAML);
         print(&document.root, &mut writer).at(&span)?;

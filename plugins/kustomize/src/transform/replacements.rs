@@ -165,6 +165,9 @@ impl Destination {
                 error.with_optional_help((!self.options.create).then(|| "`options: {create: true}` adds it".into()))
             );
         }
+        if value.text().is_none() {
+            node::check_size(&resource.node)?;
+        }
         resource.spread_edits()
     }
 }
