@@ -1,23 +1,19 @@
 //! The kustomize, jsonnet, jinja and exec stages: their examples, and inputs that are endless, huge or saved in odd ways.
 
-use crate::sandbox::{Run, Sandbox};
+use crate::archives::archive;
+use crate::sandbox::{CHART_YAML, Run, Sandbox};
+use crate::server::{Reply, Server};
 
 const SERVICE: &str = "apiVersion: v1\nkind: Service\nmetadata:\n  name: web\n";
 
-fn with_stage(stage: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    let head = "apiVersion: kappctrl.k14s.io/v1alpha1\nkind: App\nmetadata: {name: web}";
-    sandbox.write("app.yaml", format!("{head}\nspec: {{template: [{stage}]}}"));
-    sandbox
-}
-
 fn render(stage: &str, file: &str, content: impl AsRef<[u8]>, flags: &str) -> Run {
-    with_stage(stage).write(file, content).render(&format!("-f app.yaml --source . {flags}"))
+    Sandbox::with_app("", stage).write(file, content).render(&format!("-f app.yaml --source . {flags}"))
 }
 
 fn example(name: &str) -> String {
     let arguments = format!("render -f examples/{name}/app.yaml --source examples/{name} --allow-exec");
-    let mut command = Sandbox::new().command();
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command();
     command.current_dir(env!("CARGO_MANIFEST_DIR")).env("PATH", "/usr/bin:/bin");
     Run::of(command.args(arguments.split(' '))).output()
 }
@@ -53,6 +49,27 @@ fn k_finds_bases_above_the_working_directory() {
     sandbox.write("envs/live/kustomization.yaml", "resources: [../../base]");
     let run = Run::of(sandbox.command().current_dir(sandbox.path("envs/live")).args(["render", "-k", "."]));
     assert_eq!(run.output(), SERVICE);
+}
+
+#[test]
+fn a_kustomization_fetches_files_and_charts() {
+    let server = Server::start(|request| match &*request.path {
+        "/releases/v1/web.yaml" => Reply::Body(SERVICE.into()),
+        "/index.yaml" => Reply::Body("{apiVersion: v1, entries: {shop: [{version: 1.0.0, urls: [shop.tgz]}]}}".into()),
+        "/shop.tgz" => Reply::Body(archive(&[
+            ("shop/Chart.yaml", CHART_YAML.as_bytes()),
+            ("shop/templates/t.yaml", b"{kind: Shop, metadata: {name: {{ .Values.name }} }}"),
+        ])),
+        _ => Reply::status(404),
+    });
+    let (sandbox, url) = (Sandbox::new(), format!("http://{}", server.address));
+    let chart = format!("{{name: shop, repo: '{url}', version: 1.0.0, valuesInline: {{name: given}}}}");
+    sandbox.write("k/kustomization.yaml", format!("resources: ['{url}/releases/v1/web.yaml']\nhelmCharts: [{chart}]"));
+    sandbox.render("-k k --offline").assert_refused("k/kustomization.yaml:1:");
+    assert!(server.requests().is_empty());
+    assert_eq!(sandbox.render("-k k").output(), format!("{SERVICE}---\nkind: Shop\nmetadata:\n  name: given\n"));
+    sandbox.write("k/kustomization.yaml", format!("resources: ['{url}/releases/v1/absent.yaml']"));
+    sandbox.render("-k k").assert_refused("absent.yaml answered 404");
 }
 
 #[test]
@@ -112,8 +129,8 @@ mod unix {
 
     #[test]
     fn a_timeout_ends_the_program() {
-        let sandbox = with_stage("exec: {command: [/bin/sh, -c, 'echo $$ >pid; exec /bin/sleep 600']}");
-        sandbox.render("-f app.yaml --source . --allow-exec --timeout 2s").assert_refused("app.yaml:4:");
+        let sandbox = Sandbox::with_app("", "exec: {command: [/bin/sh, -c, 'echo $$ >pid; exec /bin/sleep 600']}");
+        sandbox.render("-f app.yaml --source . --allow-exec --timeout 2s").assert_refused("app.yaml:6:");
         let probe = format!("kill -0 {}", std::fs::read_to_string(sandbox.path("pid")).unwrap());
         assert!(!std::process::Command::new("/bin/sh").args(["-c", &probe]).output().unwrap().status.success());
     }

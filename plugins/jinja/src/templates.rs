@@ -11,8 +11,8 @@ use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior};
 use stage::{Entry, FileSet, RelPath};
 
 pub const STREAM: &str = "-";
-/// Steps and bytes that one template may use. The engine cannot be cancelled.
-const FUEL: u64 = 1_000_000_000;
+/// What one template may use: each step costs one, and so do 64 bytes of data. The engine cannot be cancelled.
+const FUEL: u64 = 16_000_000;
 const MAX_ELIFS: usize = 10_000;
 const MAX_TAG_BYTES: usize = 100_000;
 
