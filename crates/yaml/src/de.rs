@@ -15,13 +15,28 @@ use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, IntoDeseriali
 use crate::{Node, Preset, Scalar};
 
 pub fn from_node<T: DeserializeOwned>(node: &Node) -> Result<T> {
-    Reader { node, is_key: false, warnings: None }.read()
+    from_node_as(node, Matching::Exact)
+}
+
+pub fn from_node_as<T: DeserializeOwned>(node: &Node, matching: Matching) -> Result<T> {
+    Reader { node, is_key: false, matching, warnings: None }.read()
 }
 
 /// A field that its struct does not list is passed over with a warning, in every struct.
 pub fn from_node_lenient<T: DeserializeOwned>(node: &Node) -> Result<(T, Vec<Diagnostic>)> {
     let warnings = RefCell::default();
-    Ok((Reader { node, is_key: false, warnings: Some(&warnings) }.read()?, warnings.take()))
+    let reader = Reader { node, is_key: false, matching: Matching::Exact, warnings: Some(&warnings) };
+    Ok((reader.read()?, warnings.take()))
+}
+
+/// How closely the YAML must fit a struct.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Matching {
+    Exact,
+    /// As in Go's `encoding/json`: the case of a field's name does not count, and null leaves the field unset.
+    AnyCase,
+    /// Further, unknown fields are skipped, and a number or boolean serves as a string.
+    Lenient,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +58,7 @@ thread_local! {
 struct Reader<'a> {
     node: &'a Node,
     is_key: bool,
+    matching: Matching,
     warnings: Option<&'a RefCell<Vec<Diagnostic>>>,
 }
 
@@ -51,15 +67,18 @@ impl<'a> Reader<'a> {
         T::deserialize(self).map_err(|Error(error)| error.at(self.node.span.clone()))
     }
 
+    fn value(self, node: &'a Node) -> Self {
+        Self { node, is_key: false, ..self }
+    }
+
     /// As in Go, null is an empty map, and the last of two equal keys counts.
-    fn visit_entries<'de, V: Visitor<'de>>(self, keeps: impl Fn(&Node) -> bool, visitor: V) -> Result<V::Value, Error> {
+    fn entries(self) -> Result<Vec<(&'a Node, &'a Node)>, Error> {
         let mut entries = if self.node.is_null() { Vec::new() } else { self.node.entries().map_err(Error)? };
         let mut seen = std::collections::HashSet::new();
-        entries.retain(|(key, _)| keeps(key));
         entries.reverse();
         entries.retain(|(key, _)| seen.insert(key.text()));
-        let read = |(key, node)| (Reader { node: key, is_key: true, ..self }, Reader { node, is_key: false, ..self });
-        self.located(visitor.visit_map(MapDeserializer::new(entries.into_iter().rev().map(read))))
+        entries.reverse();
+        Ok(entries)
     }
 
     fn located<T>(self, result: Result<T, Error>) -> Result<T, Error> {
@@ -93,6 +112,9 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         match self.scalar()? {
             Some(Scalar::Str(_)) => self.deserialize_any(visitor),
             Some(Scalar::Null) => visitor.visit_str(""),
+            Some(other) if self.matching == Matching::Lenient => {
+                visitor.visit_str(&other.into_text().unwrap_or_default())
+            }
             Some(_) => Err(Error(self.node.expected("a string").with_help("put the value in quotes"))),
             None => Err(Error(self.node.expected("a string"))),
         }
@@ -102,31 +124,37 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         let items = self.node.items().or(self.node.is_null().then_some(&[]));
         let items = items.ok_or_else(|| Error(self.node.expected("a list")))?;
-        self.located(visitor.visit_seq(SeqDeserializer::new(items.iter().map(|node| Reader {
-            node,
-            is_key: false,
-            ..self
-        }))))
+        self.located(visitor.visit_seq(SeqDeserializer::new(items.iter().map(|node| self.value(node)))))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        self.visit_entries(|_| true, visitor)
+        let read = |(key, node)| (Reader { node: key, is_key: true, ..self }, self.value(node));
+        self.located(visitor.visit_map(MapDeserializer::new(self.entries()?.into_iter().map(read))))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &str,
-        known: &'static [&str],
+        fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let keeps = |key: &Node| {
-            let unknown = key.text().filter(|name| !known.contains(name));
-            let warn = |(name, warnings): (_, &RefCell<Vec<_>>)| {
-                warnings.borrow_mut().push(<Error as de::Error>::unknown_field(name, known).0.at(key.span.clone()));
-            };
-            unknown.zip(self.warnings).map(warn).is_none()
-        };
-        self.visit_entries(keeps, visitor)
+        if self.matching == Matching::Exact && self.warnings.is_none() {
+            return self.deserialize_map(visitor);
+        }
+        let mut known = Vec::new();
+        for (key, node) in self.entries()? {
+            let name = key.text().unwrap_or_default();
+            let fits =
+                |field: &&&str| **field == name || self.matching != Matching::Exact && field.eq_ignore_ascii_case(name);
+            let unknown = || <Error as de::Error>::unknown_field(name, fields).0.at(key.span.clone());
+            match (fields.iter().find(fits), self.warnings) {
+                (Some(field), _) if !node.is_null() => known.push((*field, self.value(node))),
+                (None, Some(warnings)) => warnings.borrow_mut().push(unknown()),
+                (None, None) if self.matching == Matching::AnyCase => return Err(Error(unknown())),
+                _ => {}
+            }
+        }
+        self.located(visitor.visit_map(MapDeserializer::new(known.into_iter())))
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {

@@ -15,8 +15,8 @@ mod scalar;
 mod tree;
 mod writer;
 
-pub use de::{Spanned, from_node, from_node_lenient};
-pub use json::{to_json, to_yaml};
+pub use de::{Matching, Spanned, from_node, from_node_as, from_node_lenient};
+pub use json::{to_json, to_yaml, to_yaml_stream};
 pub use node::{Comment, Document, Kind, Node, Style};
 pub use preset::Preset;
 pub use scalar::Scalar;

@@ -26,7 +26,7 @@ pub struct Comment {
 pub struct Node {
     pub kind: Kind,
     pub style: Style,
-    /// The standard tags are in their short form: `!!str`.
+    /// The standard tags are in their short form: `!!str`. YAML's `?` leaves the type to the text, as no tag does.
     pub tag: Option<Box<str>>,
     pub anchor: Option<Box<str>>,
     pub span: Span,
@@ -109,7 +109,7 @@ impl Node {
         Ok(())
     }
 
-    fn is_merge_key(&self) -> bool {
+    pub fn is_merge_key(&self) -> bool {
         matches!(&self.kind, Kind::Scalar(text) if text == "<<")
             && self.tag.as_deref().map_or(self.style == Style::Plain, |tag| tag == "!!merge")
     }

@@ -7,7 +7,7 @@ use go::semver::Version;
 use k8s::{ImageName, Platform, SemverField};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use yaml::{Kind, Node, Spanned};
+use yaml::{Matching, Node, Spanned};
 
 use crate::origins::Origin;
 use crate::search::Rule;
@@ -19,28 +19,24 @@ const ORIGINS: &str = "kbld.carvel.dev/origins";
 
 /// Several documents' lists are joined in their order.
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Config {
     pub overrides: Vec<Spanned<Override>>,
     pub sources: Vec<Spanned<Pattern>>,
     keys: Vec<String>,
-    #[serde(rename = "searchrules")]
     search_rules: Vec<Spanned<Rule>>,
-    #[serde(rename = "minimumrequiredversion")]
-    minimum_version: Option<Node>,
+    minimum_required_version: Option<Node>,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Override {
-    #[serde(flatten)]
-    pub pattern: Pattern,
-    #[serde(rename = "newimage")]
+    image: Option<String>,
+    image_repo: Option<String>,
     pub new_image: String,
-    pub preresolved: Option<bool>,
-    #[serde(rename = "tagselection")]
+    pub preresolved: bool,
     pub tag_selection: Option<SemverField>,
-    #[serde(rename = "platformselection")]
+    #[serde(rename = "platformSelection")]
     pub platform: Option<Platform>,
     pub origins: Vec<Origin>,
 }
@@ -50,7 +46,7 @@ pub struct Override {
 #[serde(default)]
 pub struct Pattern {
     image: Option<String>,
-    #[serde(rename = "imagerepo")]
+    #[serde(rename = "imageRepo")]
     repository: Option<String>,
 }
 
@@ -90,13 +86,13 @@ impl Config {
 
     fn join(&mut self, other: Self) -> Result<()> {
         other
-            .minimum_version
+            .minimum_required_version
             .iter()
             .try_for_each(|node| check_version(node.text().unwrap_or_default()).at(&node.span))?;
         other.sources.iter().try_for_each(|source| source.check().at(&source.span))?;
         other.search_rules.iter().try_for_each(|rule| rule.check().at(&rule.span))?;
         for entry in &other.overrides {
-            entry.pattern.check().at(&entry.span)?;
+            entry.pattern().check().at(&entry.span)?;
             if entry.new_image.is_empty() {
                 return Err("an override needs `newImage`").at(&entry.span);
             }
@@ -114,6 +110,12 @@ impl Config {
     }
 }
 
+impl Override {
+    pub fn pattern(&self) -> Pattern {
+        Pattern { image: self.image.clone(), repository: self.image_repo.clone() }
+    }
+}
+
 impl Locked {
     fn into_override(mut self, lock: &Source) -> Result<Override> {
         let name = ImageName::parse(&self.image)?;
@@ -123,9 +125,9 @@ impl Locked {
         let listed = self.annotations.remove(ORIGINS).unwrap_or_default();
         let origins = yaml::parse_first(&Source::new(format!("{}[{ORIGINS}]", lock.name()), listed, lock.secrecy()))?;
         Ok(Override {
-            pattern: Pattern { image: Some(id), repository: None },
+            image: Some(id),
             new_image: format!("{}@{digest}", name.repository),
-            preresolved: Some(true),
+            preresolved: true,
             origins: origins.as_ref().map_or(Ok(Vec::new()), read_in_any_case)?,
             ..Override::default()
         })
@@ -162,18 +164,5 @@ fn check_version(wanted: &str) -> Result<()> {
 }
 
 fn read_in_any_case<T: DeserializeOwned>(node: &Node) -> Result<T> {
-    fn lowered(node: &Node) -> Node {
-        let entry = |(key, value): &(Node, Node)| {
-            let kind = key.text().map_or(key.kind.clone(), |text| Kind::Scalar(text.to_lowercase()));
-            (Node { kind, ..key.clone() }, lowered(value))
-        };
-        let node = node.resolved();
-        let kind = match &node.kind {
-            Kind::Map(entries) => Kind::Map(entries.iter().map(entry).collect()),
-            Kind::List(items) => Kind::List(items.iter().map(lowered).collect()),
-            other => other.clone(),
-        };
-        Node { kind, style: node.style, tag: node.tag.clone(), anchor: None, span: node.span.clone() }
-    }
-    yaml::from_node(&lowered(node))
+    yaml::from_node_as(node, Matching::Lenient)
 }

@@ -15,14 +15,14 @@ pub struct Origin {
     pub tagged: Option<Tagged>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub preresolved: Option<Address>,
-    #[serde(alias = "platformselected", skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub platform_selected: Option<PlatformSelected>,
 }
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Git {
-    #[serde(rename = "remoteURL", alias = "remoteurl")]
+    #[serde(rename = "remoteURL")]
     remote_url: String,
     sha: String,
     dirty: bool,

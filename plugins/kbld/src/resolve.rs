@@ -64,9 +64,9 @@ pub fn resolve_all(
 }
 
 fn plan(reference: &str, config: &Config, platform: Option<&Platform>) -> Result<Plan> {
-    let entry = config.overrides.iter().find(|entry| entry.pattern.fits(reference));
+    let entry = config.overrides.iter().find(|entry| entry.pattern().fits(reference));
     let url = entry.map_or(reference, |entry| &entry.new_image).to_owned();
-    if let Some(entry) = entry.filter(|entry| entry.preresolved == Some(true)) {
+    if let Some(entry) = entry.filter(|entry| entry.preresolved) {
         let mut origins = entry.origins.clone();
         if !origins.iter().filter_map(|origin| origin.preresolved.as_ref()).any(|earlier| earlier.url == url) {
             origins.push(Origin {

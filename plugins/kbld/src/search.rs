@@ -12,11 +12,11 @@ use crate::json;
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Rule {
-    #[serde(rename = "keymatcher")]
+    #[serde(rename = "keyMatcher")]
     key: Option<KeyMatcher>,
-    #[serde(rename = "valuematcher")]
+    #[serde(rename = "valueMatcher")]
     value: Option<Pattern>,
-    #[serde(rename = "updatestrategy")]
+    #[serde(rename = "updateStrategy")]
     strategy: Option<Strategy>,
 }
 
@@ -33,7 +33,7 @@ enum StepPattern {
     Key(String),
     Index {
         index: Option<usize>,
-        #[serde(rename = "allindexes")]
+        #[serde(rename = "allIndexes")]
         all: Option<bool>,
     },
 }
@@ -43,7 +43,7 @@ enum StepPattern {
 #[serde(default)]
 struct Strategy {
     none: Option<IgnoredAny>,
-    #[serde(rename = "entirevalue")]
+    #[serde(rename = "entireValue")]
     entire_value: Option<IgnoredAny>,
     json: Option<Inner>,
     yaml: Option<Inner>,
@@ -52,7 +52,7 @@ struct Strategy {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 struct Inner {
-    #[serde(rename = "searchrules")]
+    #[serde(rename = "searchRules")]
     rules: Vec<Rule>,
 }
 
