@@ -4,6 +4,7 @@
 //! [`cli`] is the one place that prints.
 
 mod cli;
+mod flux_source;
 mod inputs;
 mod pipeline;
 mod world;

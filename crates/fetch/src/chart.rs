@@ -1,16 +1,14 @@
 //! Helm charts, from a repository's index or from a registry.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use base::{Diagnostic, Result, Secrecy, Source, bail, did_you_mean};
+use base::{Diagnostic, Result, Secrecy, Source, bail};
 use go::semver::{Range, Version};
 use k8s::ImageName;
 use reqwest::Url;
-use serde::Deserialize;
-use yaml::Node;
 
 use crate::http::parse_url;
+use crate::index::{Index, Release};
 use crate::pins::{Kind, Pin, Request};
 use crate::registry::Registry;
 use crate::snapshot::Snapshot;
@@ -18,18 +16,6 @@ use crate::{Session, archive, download};
 
 /// The second is what Helm wrote before 3.7.
 const LAYER_TYPES: [&str; 2] = ["application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"];
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Index {
-    entries: BTreeMap<String, Node>,
-}
-
-struct Release<'a> {
-    version: &'a str,
-    url: &'a str,
-    digest: Option<String>,
-}
 
 pub fn fetch(session: Session, repository: &str, name: &str, version: &str) -> Result<Snapshot> {
     let repository = repository.trim_end_matches('/');
@@ -63,39 +49,23 @@ fn from_index(session: Session, request: Request, home: &Url, name: &str, wanted
         session.once(&session.fetcher.indexes, home.to_string(), || {
             let text =
                 Source::decode("index.yaml", download::get(session, locate("index.yaml")?, home)?, Secrecy::Public)?;
-            Ok(Arc::new(yaml::parse_first(&text)?.as_ref().map_or(Ok(Index::default()), yaml::from_node)?))
+            Index::read(&text).map(Arc::new)
         })
     };
-    let get = |release: &Release| download::get(session, locate(release.url)?, home);
+    let get = |release: &Release| download::get(session, locate(&release.url)?, home);
     let pin = session.pin(request, None, || {
         let index = index()?;
-        let release = index.find(name, wanted)?;
-        let digest = release.digest.clone().map_or_else(|| session.keep(get(&release)?), Ok)?;
-        Ok(Pin { version: Some(release.version.into()), ..Pin::to(digest) })
+        let release = find(&index, name, wanted)?;
+        let listed = format!("sha256:{}", release.digest.trim_start_matches("sha256:").to_lowercase());
+        let digest = if k8s::is_digest(&listed) { listed } else { session.keep(get(release)?)? };
+        Ok(Pin { version: Some(release.version.clone()), ..Pin::to(digest) })
     })?;
-    session.content(&pin.digest, || get(&index()?.find(name, pin.version.as_deref().unwrap_or(wanted))?))
+    session.content(&pin.digest, || get(find(&*index()?, name, pin.version.as_deref().unwrap_or(wanted))?))
 }
 
-impl Index {
-    fn find(&self, name: &str, wanted: &str) -> Result<Release<'_>> {
-        let listed = self.entries.get(name).ok_or_else(|| {
-            Diagnostic::new("the index lists no such chart").with_optional_help(did_you_mean(name, self.entries.keys()))
-        })?;
-        let mut releases: Vec<_> = listed.items().into_iter().flatten().filter_map(Release::read).collect();
-        let chosen = choose(releases.iter().map(|release| release.version), wanted)?;
-        Ok(releases.swap_remove(chosen))
-    }
-}
-
-impl<'a> Release<'a> {
-    fn read(entry: &'a Node) -> Option<Self> {
-        let hex = entry.get("digest").and_then(Node::text).unwrap_or_default().trim_start_matches("sha256:");
-        Some(Self {
-            version: entry.get("version")?.text()?,
-            url: entry.get("urls")?.items()?.first()?.text()?,
-            digest: Some(format!("sha256:{}", hex.to_lowercase())).filter(|digest| k8s::is_digest(digest)),
-        })
-    }
+fn find<'a>(index: &'a Index, name: &str, wanted: &str) -> Result<&'a Release> {
+    let releases: Vec<_> = index.releases(name)?.iter().filter(|release| !release.url.is_empty()).collect();
+    Ok(releases[choose(releases.iter().map(|release| release.version.as_str()), wanted)?])
 }
 
 /// A tag cannot hold `+`, so `_` stands for it.

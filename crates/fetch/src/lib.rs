@@ -10,7 +10,9 @@ mod chart;
 mod download;
 mod git;
 mod http;
+mod ignore;
 mod image;
+mod index;
 mod lock_file;
 mod login;
 mod pins;
@@ -30,6 +32,8 @@ use sha2::{Digest, Sha256};
 use stage::{ImageAnswer, ImageQuery, Location, Remote, Tree};
 
 pub use cache::Cache;
+pub use ignore::{IGNORE_FILE, Ignore};
+pub use index::Index;
 pub use lock_file::Lock;
 pub use login::Login;
 use pins::{Pin, Request};
@@ -62,7 +66,7 @@ pub struct Fetcher {
     pins: ByLogin<Request, Pin>,
     contents: ByLogin<String, Bytes>,
     commits: ByLogin<String, Arc<snapshot::Snapshot>>,
-    indexes: ByLogin<String, Arc<chart::Index>>,
+    indexes: ByLogin<String, Arc<Index>>,
     used: Mutex<BTreeMap<Request, Pin>>,
 }
 

@@ -1,0 +1,107 @@
+//! Flux's sources: what source-controller would store for them, from `--source` or from the network.
+
+mod artifact;
+mod chart;
+mod files;
+mod spec;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use base::{At, Diagnostic, Memo, Result, Span};
+use fetch::Index;
+use k8s::{Identity, Object};
+use serde::de::DeserializeOwned;
+use stage::{File, Missing, Tree, World};
+use yaml::Node;
+
+use crate::inputs::Sources;
+use crate::world::RealWorld;
+pub use chart::chart_in_folder;
+
+const API_VERSION: &str = "source.toolkit.fluxcd.io/v1";
+
+/// One for a run. It fetches each source, and reads each index, once.
+pub struct FluxSources {
+    world: Arc<RealWorld>,
+    folders: Sources,
+    skip_verify: bool,
+    artifacts: Memo<Identity, Result<Artifact>>,
+    indexes: Memo<PathBuf, Result<(Tree, Arc<Index>)>>,
+}
+
+pub struct SourceRef {
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub struct Artifact {
+    pub tree: Tree,
+    /// Such as `main@sha1:…`. That of a folder may be unknown.
+    pub revision: Option<String>,
+}
+
+pub enum ChartRepository<'a> {
+    Object(&'a SourceRef),
+    /// A dependency's. The namespace's HelmRepository with this URL serves, if there is one.
+    Url {
+        url: &'a str,
+        namespace: &'a str,
+    },
+}
+
+/// A `verify` field, and the namespace of its Secret.
+#[derive(Clone, Copy)]
+pub struct Verify<'a> {
+    pub field: &'a Node,
+    pub namespace: &'a str,
+}
+
+impl FluxSources {
+    pub fn new(world: Arc<RealWorld>, folders: Sources, skip_verify: bool) -> Self {
+        Self { world, folders, skip_verify, artifacts: Memo::default(), indexes: Memo::default() }
+    }
+
+    /// One file, still packed. `login` has the keys of a source's Secret.
+    pub fn download(&self, url: &str, login: BTreeMap<String, Vec<u8>>) -> Result<File> {
+        let _ = login;
+        Err(format!("cannot fetch {url}: downloads are not implemented").into())
+    }
+
+    fn identity(&self, source: &SourceRef) -> Identity {
+        Identity::new(API_VERSION, &source.kind, &source.namespace, &source.name)
+            .or_in_namespace(&self.world.default_namespace)
+    }
+
+    /// It may be absent if a folder stands for it.
+    fn object(&self, id: &Identity) -> Result<Option<Object>> {
+        match self.world.object(API_VERSION, id) {
+            Ok(object) => Ok(Some(object)),
+            Err(Missing::NotFound(_) | Missing::Unknown(_)) if self.folders.folder_for(&id.name).is_some() => Ok(None),
+            Err(missing) => Err(missing.into()),
+        }
+    }
+
+    fn spec<T: DeserializeOwned + Default>(&self, object: Option<&Object>) -> Result<T> {
+        object.and_then(|object| object.node.get("spec")).map_or_else(|| Ok(T::default()), |spec| self.read(spec))
+    }
+
+    fn read<T: DeserializeOwned>(&self, node: &Node) -> Result<T> {
+        let (read, warnings) = yaml::from_node_lenient(node).at(&node.span)?;
+        warnings.into_iter().for_each(|warning| self.world.notices.warn(warning));
+        Ok(read)
+    }
+
+    fn warn_unverified(&self, what: impl std::fmt::Display, cause: &str, field: &Node) {
+        let message = format!("the signature of {what} is not verified, because {cause}");
+        self.world.notices.warn(Diagnostic::new(message).at(field.span.clone()));
+    }
+}
+
+fn folder_hint(id: &Identity) -> String {
+    format!("`--source {}=DIR` takes a folder instead", id.name)
+}
