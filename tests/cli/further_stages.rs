@@ -82,7 +82,7 @@ fn a_generator_takes_bytes_that_are_not_text() {
 fn patches_and_replacements_that_grow_without_end() {
     let kustomize =
         |fields: String| render(&format!("kustomize: {{resources: [a.yaml], {fields}}}"), "a.yaml", SERVICE, "");
-    let patch = |operations: String| format!("patches: [{{target: {{}}, patch: '[{operations}]'}}]");
+    let patch = |operations: String| format!("patches: [{{target: {{}}, patch: '--- [{operations}]'}}]");
     let replace = |paths: String| {
         let target = format!("{{select: {{}}, options: {{create: true}}, fieldPaths: [{paths}]}}");
         format!("replacements: [{{source: {{fieldPath: metadata}}, targets: [{target}]}}]")

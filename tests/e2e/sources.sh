@@ -41,6 +41,19 @@ test_git_gives_branches_tags_and_commits() {
   refused 'no folder `absent`' fetched "git: {url: '$plain_web/git/refs', ref: main, subPath: absent}"
 }
 
+test_a_kustomization_takes_a_base_from_git() {
+  commit bases base/a.yaml '{kind: Widget, metadata: {name: tagged}}'
+  commit bases base/kustomization.yaml 'resources: [a.yaml]'
+  commit bases live/kustomization.yaml '{resources: [../base], namePrefix: live-}'
+  git -C "$work/www/git/bases" tag v1
+  commit bases base/a.yaml '{kind: Widget, metadata: {name: latest}}'
+  mkdir overlay
+  echo "resources: ['$web/git/bases//live?ref=v1', '$web/git/bases/base']" >overlay/kustomization.yaml
+  expect "$(render -k overlay | grep name: | xargs)" 'name: latest name: live-tagged'
+  echo "resources: ['$web/git/bases//absent?ref=v1']" >overlay/kustomization.yaml
+  refused 'there is no folder' render -k overlay
+}
+
 test_git_logs_in_over_https() {
   commit closed a.yml 'a: 1'
   local source="url: '$web/private/git/closed', ref: main"

@@ -10,7 +10,7 @@ use crate::node::{self, Edit};
 use crate::resource::{CLUSTER, Resource};
 
 pub fn update(resources: &mut [Resource], config: &Config) -> Result<()> {
-    let heads: Vec<_> = resources.iter().map(head).collect();
+    let heads: Vec<_> = resources.iter().map(Resource::head).collect();
     let mut by_former_name: HashMap<&str, Vec<&Resource>> = HashMap::new();
     for head in &heads {
         for id in head.former_ids() {
@@ -38,14 +38,6 @@ pub fn update(resources: &mut [Resource], config: &Config) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// A copy with only the fields that a search looks at.
-fn head(resource: &Resource) -> Resource {
-    let is_needed = |key: &Node| matches!(key.text(), Some("apiVersion" | "kind" | "metadata" | "roleRef"));
-    let pairs = resource.node.pairs().iter().filter(|(key, _)| is_needed(key)).cloned().collect();
-    let node = node::new(Kind::Map(pairs), &resource.node.span);
-    Resource { node, history: resource.history.clone(), vars: Vec::new(), ..*resource }
 }
 
 /// A RoleBinding may refer to service accounts of other namespaces.

@@ -5,7 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use base::{Diagnostic, Result, Span};
-use yaml::Node;
+use yaml::{Kind, Node};
 
 use crate::node::{self, Edit};
 use crate::provenance::Provenance;
@@ -63,6 +63,14 @@ impl Resource {
     pub fn new(node: Node) -> Self {
         let (history, is_declared_cluster_scoped, anchors, has_shared_values, vars) = Default::default();
         Self { node, history, is_declared_cluster_scoped, anchors, has_shared_values, vars }
+    }
+
+    /// A copy with only the fields that say what it is, and to which role it binds.
+    pub fn head(&self) -> Self {
+        let is_needed = |key: &Node| matches!(key.text(), Some("apiVersion" | "kind" | "metadata" | "roleRef"));
+        let pairs = self.node.pairs().iter().filter(|(key, _)| is_needed(key)).cloned().collect();
+        let node = node::new(Kind::Map(pairs), &self.node.span);
+        Self { node, history: self.history.clone(), vars: self.vars.clone(), ..*self }
     }
 
     pub fn id(&self) -> Id<'_> {

@@ -6,6 +6,7 @@ mod merge_list;
 
 use base::{At, Diagnostic, Result, Span, did_you_mean};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use stage::Context;
 use yaml::{Node, Spanned};
 
@@ -81,8 +82,13 @@ impl Patch {
     /// `patches` trims an inline patch, which can cost a block scalar its last line break.
     fn documents(&self, trim: fn(&str) -> &str, folder: &Folder, cx: &Context) -> Result<Vec<Node>> {
         match (given(&self.path), self.patch.as_ref().filter(|text| !text.trim().is_empty())) {
-            (Some(path), None) => read::documents(&folder.text(path, cx)?),
-            (None, Some(text)) => read::embedded(trim(text), &text.span),
+            (Some(path), None) => {
+                let source = folder.text(path, cx)?;
+                check_json(source.bytes()).at(&source.span(0..0)).and_then(|()| read::documents(&source))
+            }
+            (None, Some(text)) => {
+                check_json(trim(text).as_bytes()).at(&text.span).and_then(|()| read::embedded(trim(text), &text.span))
+            }
             _ => Err("expected one of `path` and `patch`".into()),
         }
     }
@@ -123,6 +129,12 @@ pub fn merge_each(entries: &[Text], all: &mut Vec<Resource>, folder: &Folder, bu
     }
     let error = Diagnostic::new("`patchesStrategicMerge` holds no patch");
     if count > 0 { Ok(()) } else { Err(entries.iter().fold(error, |error, entry| error.at(entry.span.clone()))) }
+}
+
+/// kustomize does not take a patch that starts with a bracket for YAML.
+fn check_json(text: &[u8]) -> Result<()> {
+    let fault = text.starts_with(b"[").then(|| serde_json::from_slice::<IgnoredAny>(text).err()).flatten();
+    fault.map_or(Ok(()), |fault| Err(format!("a patch that starts with `[` must be JSON: {fault}").into()))
 }
 
 fn select(target: &Spanned<Target>, all: &[Resource], cx: &Context) -> Result<Vec<usize>> {
@@ -183,7 +195,8 @@ fn merge_into(
     let name = resource.metadata("name").filter(|_| !options.allow_name_change).cloned();
     let namespace = resource.metadata("namespace").filter(|it| !it.text_or_empty().is_empty()).cloned();
     let was_marked = mark_history(resource)?;
-    let merged = merge(Some(resource.node.clone()), Some(&patch.node), None, &build.openapi);
+    let head = resource.head();
+    let merged = merge(Some(std::mem::replace(resource, head).node), Some(&patch.node), None, &build.openapi);
     let Some(merged) = merged.map_err(|error| resource.blame(error))? else {
         all.remove(index);
         return Ok(());
