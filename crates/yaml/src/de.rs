@@ -36,7 +36,7 @@ pub enum Matching {
     /// As in Go's `encoding/json`: the case of a field's name does not count, and null leaves the field unset.
     AnyCase,
     /// Further, unknown fields are skipped, and a number or boolean serves as a string.
-    Lenient,
+    Loose,
 }
 
 #[derive(Clone, Debug)]
@@ -112,7 +112,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         match self.scalar()? {
             Some(Scalar::Str(_)) => self.deserialize_any(visitor),
             Some(Scalar::Null) => visitor.visit_str(""),
-            Some(other) if self.matching == Matching::Lenient => {
+            Some(other) if self.matching == Matching::Loose => {
                 visitor.visit_str(&other.into_text().unwrap_or_default())
             }
             Some(_) => Err(Error(self.node.expected("a string").with_help("put the value in quotes"))),

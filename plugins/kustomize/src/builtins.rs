@@ -136,7 +136,7 @@ fn configs(build: &mut Build, layer: &Layer, entries: &[Text]) -> Result<Vec<Res
 }
 
 fn fields<T: DeserializeOwned>(config: &Resource) -> Result<T> {
-    yaml::from_node_as(&config.node, Matching::Lenient)
+    yaml::from_node_as(&config.node, Matching::Loose)
 }
 
 fn provenance(config: &Resource) -> Option<Rc<Provenance>> {

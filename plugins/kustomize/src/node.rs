@@ -196,6 +196,18 @@ pub fn walk(node: &mut Node, visit: &mut impl FnMut(&mut Node) -> Result<()>) ->
     }
 }
 
+/// Leaves each scalar its type and takes its style, so that none passes to what replaces it.
+pub fn unstyle(root: &mut Node) -> Result<()> {
+    walk(root, &mut |node| {
+        if node.text().is_none() {
+            node.style = Style::Block;
+        } else if std::mem::replace(&mut node.style, Style::Plain) != Style::Plain {
+            node.tag.get_or_insert_with(|| STRING.into());
+        }
+        Ok(())
+    })
+}
+
 /// To be called after a list or map is put into an object, which can double it or sink it deeper each time.
 pub fn check_size(root: &Node) -> Result<()> {
     let (mut pending, mut weight) = (vec![(root, 0)], 0);

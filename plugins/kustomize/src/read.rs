@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use base::{Diagnostic, Origins, Result, Source, Span};
-use yaml::{Kind, Node, Spanned, Style};
+use yaml::{Comment, Kind, Node, Spanned, Style};
 
 use crate::node::{self, Edit};
 use crate::resource::Resource;
@@ -15,9 +15,21 @@ pub fn resources(source: &Source) -> Result<Vec<Resource>> {
 
 /// The roots that are not null.
 pub fn documents(source: &Source) -> Result<Vec<Node>> {
-    let roots = yaml::parse(source)?.into_iter().map(|document| document.root).filter(|root| !root.is_null());
+    let documents = yaml::parse(source)?;
+    if let Some(comment) = documents.iter().flat_map(|document| &document.comments).find(|it| gives_merge_keys(it)) {
+        let error = Diagnostic::new("a schema in a comment is not supported").at(comment.span.clone());
+        return Err(error.with_help("give the merge keys in the file that `openapi` names"));
+    }
+    let roots = documents.into_iter().map(|document| document.root).filter(|root| !root.is_null());
     let has_aliases = source.bytes().contains(&b'&') || source.bytes().contains(&b'<');
     roots.map(|mut root| if has_aliases { expand(&mut root).map(|()| root) } else { Ok(root) }).collect()
+}
+
+/// kustomize takes a comment that is JSON for the schema of its field.
+fn gives_merge_keys(comment: &Comment) -> bool {
+    let text = String::from_utf8_lossy(&comment.span.bytes()[1..]);
+    let marks = ["x-kubernetes-patch-strategy", "#/definitions/io.k8s.api."];
+    text.trim_start().starts_with("{\"") && marks.iter().any(|mark| text.contains(mark))
 }
 
 /// The items of lists come after all the other objects.

@@ -141,7 +141,8 @@ impl Chart {
         };
         if let Some(mut inline) = self.values_inline.clone().filter(|inline| !inline.is_blank()) {
             patch::read_as_json(&mut inline)?;
-            let (file, plain) = (first.as_ref().map(first_document).transpose()?, OpenApi::default());
+            let (mut file, plain) = (first.as_ref().map(first_document).transpose()?, OpenApi::default());
+            file.iter_mut().chain([&mut inline]).try_for_each(node::unstyle)?;
             let merged = match given(&self.values_merge).map(|how| (how.as_str(), &how.span)) {
                 None | Some(("override", _)) => patch::merge(file, Some(&inline), None, &plain)?,
                 Some(("merge", _)) => {
@@ -159,6 +160,9 @@ impl Chart {
     fn stage_fields(&self, path: &RelPath, namespace: Option<&Text>, span: &Span) -> Result<Node> {
         if let Some(template) = given(&self.name_template).filter(|template| template.contains("{{")) {
             return Err("`nameTemplate` cannot hold template actions here; give a `releaseName`").at(&template.span);
+        }
+        if let Some((template, _)) = given(&self.name_template).zip(given(&self.release_name)) {
+            return Err("expected one of `nameTemplate` and `releaseName`").at(&template.span);
         }
         let string = |text: &Text| node::string(&**text, &text.span);
         let or = |text: Option<&Text>, default| text.map_or_else(|| node::string(default, span), string);

@@ -24,7 +24,7 @@ struct Operation {
 impl Operations {
     pub fn read(mut list: Node) -> Result<Self> {
         read_as_json(&mut list)?;
-        yaml::from_node_as(&list, Matching::Lenient).map(Self)
+        yaml::from_node_as(&list, Matching::Loose).map(Self)
     }
 
     pub fn apply(&self, object: &mut Node, budget: &Budget) -> Result<()> {

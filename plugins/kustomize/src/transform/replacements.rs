@@ -71,7 +71,7 @@ pub fn replace_each(
         }
         let file = folder.document(path, cx)?;
         for node in file.items().unwrap_or(std::slice::from_ref(&file)) {
-            yaml::from_node_as::<Replacement>(node, Matching::Lenient)?.apply(all, cx).at(&node.span)?;
+            yaml::from_node_as::<Replacement>(node, Matching::Loose)?.apply(all, cx).at(&node.span)?;
         }
     }
     Ok(())

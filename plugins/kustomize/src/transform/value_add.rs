@@ -34,7 +34,7 @@ struct Field {
 impl ValueAdd {
     pub fn apply(mut self, span: &Span, all: &mut [Resource], folder: &Folder, cx: &Context) -> Result<()> {
         if let Some(path) = given(&self.target_file_path) {
-            self.targets.extend(folder.read::<Self>(path, Matching::Lenient, cx)?.targets);
+            self.targets.extend(folder.read::<Self>(path, Matching::Loose, cx)?.targets);
         }
         let folder_name = folder.path.as_str().rsplit('/').next();
         let value = [Some(self.value.trim()), folder_name].into_iter().flatten().find(|text| !text.is_empty());
