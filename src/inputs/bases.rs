@@ -13,19 +13,31 @@ const LISTS: [&str; 6] = ["resources", "bases", "components", "generators", "tra
 
 /// Real paths. What cannot be read is skipped, for the stage to report.
 pub fn reached_from(top: &Path) -> BTreeSet<PathBuf> {
-    let (mut found, mut pending) = (BTreeSet::new(), vec![top.to_owned()]);
+    let (mut found, mut passed, mut pending) = (BTreeSet::new(), Vec::new(), vec![top.to_owned()]);
     while let Some(path) = pending.pop() {
         let Some(folder) = path.is_dir().then(|| path.canonicalize().ok()).flatten() else { continue };
         if found.insert(folder.clone())
             && let Some(fields) = kustomization(&folder)
         {
+            passed.extend(folder.ancestors().take(climb(&fields) + 1).last().map(Path::to_owned));
             let listed = LISTS.iter().filter_map(|list| fields.get(list)?.items()).flatten();
             let chart_home = fields.get("helmGlobals").and_then(|globals| globals.get("chartHome"));
             let paths = listed.chain(chart_home).filter_map(Node::text).filter(|path| !path.starts_with('/'));
             pending.extend(paths.map(|path| folder.join(path)));
         }
     }
+    found.extend(passed);
     found
+}
+
+/// How far up any path in these fields goes, even one that comes down again.
+fn climb(node: &Node) -> usize {
+    let own = node
+        .text()
+        .filter(|text| !text.contains(char::is_whitespace))
+        .map(|text| text.split(['/', '=']).filter(|name| *name == "..").count());
+    let values = node.entries().unwrap_or_default().into_iter().map(|(_, value)| value);
+    own.or_else(|| node.items().into_iter().flatten().chain(values).map(climb).max()).unwrap_or(0)
 }
 
 fn kustomization(folder: &Path) -> Option<Node> {

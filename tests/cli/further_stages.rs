@@ -47,8 +47,13 @@ fn k_finds_bases_above_the_working_directory() {
     let sandbox = Sandbox::new();
     sandbox.write("base/kustomization.yaml", "resources: [a.yaml]").write("base/a.yaml", SERVICE);
     sandbox.write("envs/live/kustomization.yaml", "resources: [../../base]");
-    let run = Run::of(sandbox.command().current_dir(sandbox.path("envs/live")).args(["render", "-k", "."]));
-    assert_eq!(run.output(), SERVICE);
+    sandbox
+        .write("base/around/kustomization.yaml", "resources: [../../base/around/a.yaml]")
+        .write("base/around/a.yaml", SERVICE);
+    for folder in ["envs/live", "base/around"] {
+        let run = Run::of(sandbox.command().current_dir(sandbox.path(folder)).args(["render", "-k", "."]));
+        assert_eq!(run.output(), SERVICE);
+    }
 }
 
 #[test]

@@ -36,7 +36,10 @@ pub fn objects(result: &Value, budget: &Budget) -> Result<Vec<Json>> {
 fn collect(json: Json, path: &str, found: &mut Vec<Json>) -> Result<()> {
     match json {
         Json::Null => Ok(()),
-        Json::Object(_) if json.get("kind").is_some() => Ok(found.push(json)),
+        Json::Object(_) if json.get("kind").is_some() => {
+            found.push(json);
+            Ok(())
+        }
         Json::Object(fields) => {
             fields.into_iter().try_for_each(|(key, it)| collect(it, &format!("{path}.{key}"), found))
         }

@@ -10,6 +10,8 @@ use crate::node::{self, Edit};
 use crate::resource::Resource;
 use crate::select::Name;
 
+type Matcher = dyn Fn(&str) -> bool;
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Image {
@@ -44,7 +46,7 @@ impl Image {
         Ok(())
     }
 
-    fn matcher(&self) -> Result<Box<dyn Fn(&str) -> bool>> {
+    fn matcher(&self) -> Result<Box<Matcher>> {
         const WORD: &str = "[a-zA-Z0-9_.{}-]*";
         fn skip<'a>(text: &'a str, opener: &str) -> &'a str {
             let in_word = |c: char| c.is_ascii_alphanumeric() || "_.{}-".contains(c);

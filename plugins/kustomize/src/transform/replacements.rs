@@ -137,7 +137,10 @@ impl Source {
         let path = field_path::or_name(&self.field_path);
         let field = field_path::get(&resource.node, &field_path::split(path)).filter(|field| !field.is_blank());
         let mut value = field.ok_or_else(|| format!("{} has no field `{path}`", resource.id()))?.clone();
-        node::walk(&mut value, &mut |node| Ok(node.anchor = None))?;
+        node::walk(&mut value, &mut |node| {
+            node.anchor = None;
+            Ok(())
+        })?;
         if let Some(parts) = self.options.split(&value)? {
             let part = usize::try_from(self.options.index).ok().and_then(|index| parts.get(index));
             let part = part.ok_or_else(|| format!("`{path}` has {} parts, and none at this `index`", parts.len()))?;
