@@ -164,5 +164,5 @@ fn check_version(wanted: &str) -> Result<()> {
 }
 
 fn read_in_any_case<T: DeserializeOwned>(node: &Node) -> Result<T> {
-    yaml::from_node_as(node, Matching::Lenient)
+    yaml::from_node_as(node, Matching::Loose)
 }
