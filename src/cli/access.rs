@@ -10,7 +10,7 @@ use indicatif::MultiProgress;
 
 use super::watchdog::parse_duration;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct AccessFlags {
     /// The kubeconfig, instead of those that kubectl finds
     #[arg(long, value_name = "FILE", help_heading = "Cluster")]

@@ -18,7 +18,7 @@ use crate::inputs::{self, ImpliedApp, Selection, Settings, Sources};
 use crate::pipeline::{self, StageOptions};
 use crate::world::{GivenObjects, Notices, RealWorld};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(group(ArgGroup::new("input").args(["name", "files", "chart", "kustomize", "ytt"]).required(true).multiple(true)))]
 #[command(group(ArgGroup::new("without_app").args(["chart", "kustomize", "ytt"]).multiple(true)))]
 pub struct InputFlags {
@@ -83,7 +83,7 @@ pub struct InputFlags {
 
     /// Set namespaces and drop kapp's Config documents, as kapp does when it deploys
     #[arg(long, help_heading = "Output")]
-    as_deployed: bool,
+    pub as_deployed: bool,
     /// Give up after this long; 0 means never
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse_duration, help_heading = "Output")]
     pub timeout: Duration,
@@ -93,6 +93,25 @@ impl InputFlags {
     /// A name alone must say what kind of object to read from the cluster.
     pub fn lacks_input(&self) -> bool {
         self.is_from_cluster() && self.name.as_ref().is_some_and(|name| !name.contains('/'))
+    }
+
+    /// The files and folders that are named.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let named = self.files.iter().chain(&self.chart).chain(&self.kustomize).chain(&self.ytt).chain(&self.values);
+        named.cloned().chain(self.sources.iter().map(|source| Sources::split(source).1)).collect()
+    }
+
+    /// As they would have been before these paths were made. `None` if that leaves nothing to render.
+    pub fn without(&self, is_new: impl Fn(&Path) -> bool) -> Option<Self> {
+        let mut flags = self.clone();
+        for paths in [&mut flags.files, &mut flags.ytt, &mut flags.values] {
+            paths.retain(|path| !is_new(path));
+        }
+        flags.chart.take_if(|path| is_new(path));
+        flags.kustomize.take_if(|path| is_new(path));
+        flags.sources.retain(|source| !is_new(&Sources::split(source).1));
+        let is_alike = (flags.implies_app(), flags.is_from_cluster()) == (self.implies_app(), self.is_from_cluster());
+        is_alike.then_some(flags)
     }
 
     fn is_from_cluster(&self) -> bool {

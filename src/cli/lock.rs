@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use base::Result;
 use clap::Args;
+use fetch::Lock;
 
 use super::flags::InputFlags;
 use super::{Failed, Reporter, watchdog};
 
-pub const DEFAULT_FILE: &str = "apptemplate.lock.yaml";
+const DEFAULT_FILE: &str = "apptemplate.lock.yaml";
 
 #[derive(Args)]
 pub struct Flags {
@@ -16,6 +18,23 @@ pub struct Flags {
     /// The file to write
     #[arg(long, value_name = "FILE", default_value = DEFAULT_FILE, help_heading = "Output")]
     lock_file: PathBuf,
+}
+
+/// For the commands that read a lock file.
+#[derive(Args)]
+pub struct Locked {
+    /// Take every commit and digest from the lock file, and fail on what it lacks
+    #[arg(long, help_heading = "Network")]
+    locked: bool,
+    /// The lock file for --locked
+    #[arg(long, value_name = "FILE", default_value = DEFAULT_FILE, requires = "locked", help_heading = "Network")]
+    lock_file: PathBuf,
+}
+
+impl Locked {
+    pub fn read(&self) -> Result<Option<Lock>> {
+        self.locked.then(|| Lock::read(&self.lock_file)).transpose()
+    }
 }
 
 pub fn run(Flags { input, lock_file }: Flags, reporter: &Reporter) -> Result<(), Failed> {

@@ -4,6 +4,7 @@
 //! By position: so are the values on a quoted line of a secret file, or of a Secret's data. That
 //! line may be broken YAML, so it is judged by its looks. So are the credentials in a URL.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -18,7 +19,7 @@ const SHORTEST_SECRET: usize = 6;
 const SHORTEST_FOLDED: usize = 40;
 
 pub struct Mask {
-    /// In lower case, as templates often change the case.
+    /// Sorted, and in lower case, as templates often change the case.
     spellings: Vec<Vec<u8>>,
     /// A message may name the very word that it points at.
     blamed: Option<Vec<u8>>,
@@ -38,6 +39,17 @@ impl Mask {
         Self { spellings, blamed }
     }
 
+    /// Also hides the data of rendered Secrets. A chart puts much there that is no secret, so each value
+    /// counts only whole, and not if it is a part of a name or an image.
+    pub fn with_data_of<'a>(mut self, objects: impl Iterator<Item = &'a diff::Object> + Clone) -> Self {
+        let public = objects.clone().flat_map(diff::Object::public_words).collect::<Vec<_>>().join("\n").to_lowercase();
+        let values = objects.flat_map(diff::Object::secrets).map(str::trim).collect::<BTreeSet<_>>().into_iter();
+        let secret = values.filter(|value| value.len() >= SHORTEST_SECRET && !public.contains(&value.to_lowercase()));
+        self.spellings.extend(secret.flat_map(|value| spellings(value.as_bytes())).map(|it| it.to_ascii_lowercase()));
+        self.spellings.sort();
+        self
+    }
+
     pub fn message(&self, text: &str) -> String {
         let quoted =
             self.blamed.iter().flat_map(|word| find_all(text.as_bytes(), word)).map(|at| at.start + 1..at.end - 1);
@@ -55,9 +67,27 @@ impl Mask {
         replace(text, hidden, marked.start - start..marked.end - start)
     }
 
+    /// For a value of a manifest. Its lines stay as many as they were.
+    pub fn value(&self, text: &str) -> String {
+        match self.known(&text.as_bytes().to_ascii_lowercase()) {
+            hidden if hidden.is_empty() => text.into(),
+            hidden => replace(text.as_bytes(), hidden, 0..0).0,
+        }
+    }
+
     fn by_value(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         let text = text.to_ascii_lowercase();
-        in_urls(&text).into_iter().chain(self.spellings.iter().flat_map(move |spelling| find_all(&text, spelling)))
+        in_urls(&text).into_iter().chain(self.known(&text))
+    }
+
+    /// A fleet has thousands of spellings, so they are looked up by their start. `text` is in lower case.
+    fn known(&self, text: &[u8]) -> Vec<Range<usize>> {
+        let starting_at = |(at, start): (usize, &[u8])| {
+            let candidates = &self.spellings[self.spellings.partition_point(|spelling| **spelling < *start)..];
+            let alike = candidates.iter().take_while(|spelling| spelling.starts_with(start));
+            alike.filter(|spelling| text[at..].starts_with(spelling)).last().map(|longest| at..at + longest.len())
+        };
+        text.windows(SHORTEST_SECRET).enumerate().filter_map(starting_at).collect()
     }
 }
 

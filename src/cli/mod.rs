@@ -4,6 +4,7 @@
 
 mod access;
 mod cache;
+mod diff;
 mod flags;
 mod lock;
 mod mask;
@@ -34,6 +35,8 @@ struct Cli {
 enum Command {
     /// Render Apps, Packages or a chart, and print the manifests
     Render(Box<render::Flags>),
+    /// Show what would change: against the cluster, a git revision or a saved render
+    Diff(Box<diff::Flags>),
     /// Write the commit or digest of every source and image to a lock file
     Lock(Box<lock::Flags>),
     /// Show or clean the cache of fetched content
@@ -52,6 +55,8 @@ pub fn run() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Render(flags) if flags.input.lacks_input() => no_input(),
         Command::Lock(flags) if flags.input.lacks_input() => no_input(),
+        Command::Diff(flags) if flags.input.lacks_input() => no_input(),
+        Command::Diff(flags) => return diff::run(*flags, &reporter),
         Command::Render(flags) => render::run(*flags, &reporter),
         Command::Lock(flags) => lock::run(*flags, &reporter),
         Command::Cache(command) => reporter.check(cache::run(command)),

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use base::{CancelFlag, Result, Source};
 use bytes::Bytes;
 use clap::Args;
-use fetch::Lock;
 
 use super::flags::InputFlags;
 use super::output::{self, Format};
@@ -35,12 +34,8 @@ pub struct Flags {
     /// Print the App that --chart, -k and --ytt stand for, instead of rendering it
     #[arg(long, requires = "without_app", conflicts_with_all = ["output", "output_dir"], help_heading = "Output")]
     print_app: bool,
-    /// Take every commit and digest from the lock file, and fail on what it lacks
-    #[arg(long, help_heading = "Network")]
-    locked: bool,
-    /// The lock file for --locked
-    #[arg(long, value_name = "FILE", default_value = lock::DEFAULT_FILE, requires = "locked", help_heading = "Network")]
-    lock_file: PathBuf,
+    #[command(flatten)]
+    locked: lock::Locked,
 }
 
 enum Output {
@@ -61,7 +56,7 @@ fn render(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Out
     if flags.print_app {
         return Ok(Output::Text(vec![reporter.check(flags.input.printed_app())?.into()]));
     }
-    let lock = reporter.check(flags.locked.then(|| Lock::read(&flags.lock_file)).transpose())?;
+    let lock = reporter.check(flags.locked.read())?;
     let plan = reporter.check(flags.input.plan(lock, &reporter.notices, cancel))?;
     let results = plan.run(cancel, reporter, |pipeline, stream| shape(flags, pipeline, stream))?;
     let (mut streams, mut items, mut folders) = (Vec::new(), Vec::new(), Vec::new());

@@ -18,20 +18,29 @@ const MAX_NOTES: usize = 16;
 #[derive(Clone, Default)]
 pub struct Reporter {
     pub notices: Notices,
+    /// Added to each error. With one, there are no warnings.
+    aside: Option<String>,
 }
 
 impl Reporter {
+    /// For a render that is not the user's present one, so that its warnings would be of no use.
+    pub fn for_errors(&self, note: String) -> Self {
+        Self { notices: self.notices.clone(), aside: Some(note) }
+    }
+
     /// Reports the World's warnings so far, and then the error, if there is one.
     pub fn check<T>(&self, result: Result<T>) -> Result<T, Failed> {
         self.notices.take_warnings().iter().for_each(|warning| self.warn(warning));
         result.map_err(|error| {
-            self.report(Level::ERROR, &error);
+            self.report(Level::ERROR, &self.aside.iter().fold(error, Diagnostic::with_note));
             Failed
         })
     }
 
     pub fn warn(&self, warning: &Diagnostic) {
-        self.report(Level::WARNING, warning);
+        if self.aside.is_none() {
+            self.report(Level::WARNING, warning);
+        }
     }
 
     fn report(&self, level: Level, diagnostic: &Diagnostic) {

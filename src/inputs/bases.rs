@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use base::Secrecy;
-use stage::File;
+use stage::{File, local};
 use yaml::Node;
 
 use super::files::KUSTOMIZATIONS;
@@ -15,7 +15,7 @@ const LISTS: [&str; 6] = ["resources", "bases", "components", "generators", "tra
 pub fn reached_from(top: &Path) -> BTreeSet<PathBuf> {
     let (mut found, mut passed, mut pending) = (BTreeSet::new(), Vec::new(), vec![top.to_owned()]);
     while let Some(path) = pending.pop() {
-        let Some(folder) = path.is_dir().then(|| path.canonicalize().ok()).flatten() else { continue };
+        let Some(folder) = local::canonicalize(&path).ok().filter(|real| local::is_folder(real)) else { continue };
         if found.insert(folder.clone())
             && let Some(fields) = kustomization(&folder)
         {
@@ -41,6 +41,6 @@ fn climb(node: &Node) -> usize {
 }
 
 fn kustomization(folder: &Path) -> Option<Node> {
-    let path = KUSTOMIZATIONS.iter().map(|name| folder.join(name)).find(|path| path.is_file())?;
+    let path = KUSTOMIZATIONS.iter().map(|name| folder.join(name)).find(|path| local::is_file(path))?;
     yaml::parse_first(&File::on_disk(&path, Secrecy::Public).text().ok()?).ok()?
 }

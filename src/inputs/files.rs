@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use base::{Diagnostic, Result, Secrecy, Source};
 use stage::File;
+use stage::local::{self, Kind};
 
 use crate::world::Given;
 
@@ -18,7 +19,7 @@ pub fn read_named(path: &Path, secrecy: Secrecy) -> Result<Source> {
 pub fn read_objects(paths: &[PathBuf], recursive: bool) -> Result<Vec<Given>> {
     let mut files = Vec::new();
     for path in paths {
-        if path.is_dir() { list_folder(path, recursive, &mut files)? } else { files.push(path.clone()) }
+        if local::is_folder(path) { list_folder(path, recursive, &mut files)? } else { files.push(path.clone()) }
     }
     let mut objects = Vec::new();
     for file in files {
@@ -42,14 +43,13 @@ pub fn read_objects(paths: &[PathBuf], recursive: bool) -> Result<Vec<Given>> {
 
 /// As in kubectl: by name, and without following links to folders.
 fn list_folder(folder: &Path, recursive: bool, files: &mut Vec<PathBuf>) -> Result<()> {
-    let listing = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = listing.map_err(|error| format!("cannot read `{}`: {error}", folder.display()))?;
-    paths.sort();
-    for path in paths {
+    let mut paths = local::list(folder).map_err(|error| format!("cannot read `{}`: {error}", folder.display()))?;
+    paths.sort_by(|a, b| a.0.cmp(&b.0));
+    for (path, kind) in paths {
         if recursive && KUSTOMIZATIONS.iter().any(|name| path.ends_with(name)) {
             return Err(format!("`-R` does not build the kustomization `{}`; `-k` does", path.display()).into());
-        } else if path.is_dir() {
-            if recursive && !path.is_symlink() {
+        } else if local::is_folder(&path) {
+            if recursive && kind != Kind::Link {
                 list_folder(&path, recursive, files)?;
             }
         } else if path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known)) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use base::{Result, Secrecy, Source};
 use k8s::Object;
 use serde_json::{Map, Value, json};
-use stage::ClusterFacts;
+use stage::{ClusterFacts, local};
 
 /// The name that `helm template` gives when it is given none.
 const DEFAULT_NAME: &str = "release-name";
@@ -32,13 +32,13 @@ impl ImpliedApp {
         let mut roots = vec![PathBuf::from(".")];
         for &path in &paths {
             let noun = if chart == Some(path) { "the chart " } else { "" };
-            let real =
-                path.canonicalize().map_err(|error| format!("cannot read {noun}`{}`: {error}", path.display()))?;
+            let real = local::canonicalize(path)
+                .map_err(|error| format!("cannot read {noun}`{}`: {error}", path.display()))?;
             roots.extend(path.ancestors().skip(1).chain(real.ancestors().skip(1)).map(Path::to_owned));
         }
         let bases = kustomization.map(super::bases::reached_from).unwrap_or_default();
         let holds_bases =
-            |root: &PathBuf| root.canonicalize().is_ok_and(|root| bases.iter().all(|it| it.starts_with(&root)));
+            |root: &PathBuf| local::canonicalize(root).is_ok_and(|root| bases.iter().all(|it| it.starts_with(&root)));
         let inside = |root: &Path| paths.iter().map(|path| path_from(root, path)).collect::<Option<Vec<_>>>();
         let found = roots.into_iter().filter(holds_bases).find_map(|root| inside(&root).map(|paths| (root, paths)));
         let (root, paths) = found.ok_or("the paths must be UTF-8, and lie in one folder")?;
@@ -95,8 +95,8 @@ impl ImpliedApp {
 
 /// With slashes, as an App has it. `None` if it lies outside.
 fn path_from(root: &Path, path: &Path) -> Option<String> {
-    let real = path.canonicalize().ok()?;
+    let real = local::canonicalize(path).ok()?;
     let names: Option<Vec<_>> =
-        real.strip_prefix(root.canonicalize().ok()?).ok()?.iter().map(|name| name.to_str()).collect();
+        real.strip_prefix(local::canonicalize(root).ok()?).ok()?.iter().map(|name| name.to_str()).collect();
     Some(Some(names?.join("/")).filter(|path| !path.is_empty()).unwrap_or(".".into()))
 }

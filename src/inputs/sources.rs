@@ -16,15 +16,18 @@ impl Sources {
     pub fn new(given: &[PathBuf]) -> Result<Self> {
         let mut folders = BTreeMap::new();
         for source in given {
-            let named =
-                source.to_str().and_then(|text| text.split_once('=')).filter(|(name, _)| !name.contains(['/', '\\']));
-            let (name, folder) =
-                named.map_or((None, source.clone()), |(name, folder)| (Some(name.to_owned()), folder.into()));
+            let (name, folder) = Self::split(source);
             if let Some(earlier) = folders.insert(name, folder) {
                 bail!("`--source {}` stands for the same content as `{}`", source.display(), earlier.display());
             }
         }
         Ok(Self { folders })
+    }
+
+    pub fn split(source: &Path) -> (Option<String>, PathBuf) {
+        let named =
+            source.to_str().and_then(|text| text.split_once('=')).filter(|(name, _)| !name.contains(['/', '\\']));
+        named.map_or((None, source.into()), |(name, folder)| (Some(name.to_owned()), folder.into()))
     }
 
     pub fn only(folder: PathBuf) -> Self {

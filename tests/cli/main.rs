@@ -3,6 +3,7 @@
 mod archives;
 mod cases;
 mod command_line;
+mod diff;
 mod downloads;
 mod further_stages;
 #[cfg(target_os = "linux")]

@@ -57,7 +57,11 @@ impl Sandbox {
 
     /// `arguments` are split at white space.
     pub fn render(&self, arguments: &str) -> Run {
-        Run::of(self.command().arg("render").args(arguments.split_whitespace()))
+        self.run(&format!("render {arguments}"))
+    }
+
+    pub fn run(&self, arguments: &str) -> Run {
+        Run::of(self.command().args(arguments.split_whitespace()))
     }
 }
 

@@ -17,6 +17,7 @@ mod lock_file;
 mod login;
 mod pins;
 mod registry;
+mod revision;
 mod snapshot;
 
 use std::collections::BTreeMap;
@@ -37,6 +38,7 @@ pub use index::Index;
 pub use lock_file::Lock;
 pub use login::Login;
 use pins::{Pin, Request};
+pub use revision::Revision;
 
 /// How many requests may be under way for one stage's images, or one App's sources.
 pub const CONCURRENCY: usize = 8;

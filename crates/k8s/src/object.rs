@@ -6,6 +6,22 @@ use base::Result;
 use serde::Deserialize;
 use yaml::Node;
 
+const SHORT_NAMES: [(&str, &str); 13] = [
+    ("cj", "CronJob"),
+    ("cm", "ConfigMap"),
+    ("crd", "CustomResourceDefinition"),
+    ("deploy", "Deployment"),
+    ("ds", "DaemonSet"),
+    ("hpa", "HorizontalPodAutoscaler"),
+    ("ing", "Ingress"),
+    ("ns", "Namespace"),
+    ("pdb", "PodDisruptionBudget"),
+    ("pvc", "PersistentVolumeClaim"),
+    ("sa", "ServiceAccount"),
+    ("sts", "StatefulSet"),
+    ("svc", "Service"),
+];
+
 #[derive(Clone, Debug)]
 pub struct Object {
     pub api_version: String,
@@ -75,6 +91,14 @@ impl Identity {
 
     pub fn is_secret(&self) -> bool {
         self.group.is_empty() && self.kind == "Secret"
+    }
+
+    /// Whether a user may mean its kind by this word: in any case, in the plural, or by kubectl's short name.
+    pub fn is_called(&self, word: &str) -> bool {
+        let (word, kind) = (word.to_lowercase(), self.kind.to_lowercase());
+        let is_plural = word.strip_prefix(&kind).is_some_and(|ending| matches!(ending, "s" | "es"))
+            || word.strip_suffix("ies").is_some_and(|stem| kind.strip_suffix('y') == Some(stem));
+        word == kind || is_plural || SHORT_NAMES.contains(&(&word, &self.kind))
     }
 
     pub fn or_in_namespace(&self, default: &str) -> Self {

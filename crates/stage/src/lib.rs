@@ -6,6 +6,7 @@
 mod context;
 mod facts;
 mod inline;
+pub mod local;
 mod merged_values;
 mod path;
 mod remote;

@@ -1,6 +1,5 @@
 //! Looks at a real folder, following only the links that stay inside it.
 
-use std::fs::{self, FileType};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +7,7 @@ use base::{Diagnostic, Result, Secrecy, bail};
 
 use super::{Content, Entry, File, unreadable};
 use crate::RelPath;
+use crate::local::{self, Kind};
 
 /// Links between folders can multiply the entries of a small tree.
 const MAX_ENTRIES: usize = 200_000;
@@ -29,8 +29,8 @@ struct Walker<'a> {
 
 impl Folder {
     pub fn open(given: &Path) -> Result<Self> {
-        let real = fs::canonicalize(given).map_err(|error| unreadable(&given.display().to_string(), &error))?;
-        if !real.is_dir() {
+        let real = local::canonicalize(given).map_err(|error| unreadable(&given.display().to_string(), &error))?;
+        if !local::is_folder(&real) {
             bail!("`{}` is not a folder", given.display());
         }
         Ok(Self { given: given.strip_prefix(".").unwrap_or(given).to_owned(), real })
@@ -46,9 +46,9 @@ impl Folder {
 
     pub fn entry(&self, path: &RelPath) -> Result<Option<Entry>> {
         let resolved = self.resolve(path, &self.real.join(path.as_str()))?;
-        let entry = |(real, kind): (PathBuf, FileType)| match kind.is_dir() {
-            true => Ok(Entry::Folder),
-            false => self.file(path, real, kind).map(Entry::File),
+        let entry = |(real, kind): (PathBuf, Kind)| match kind {
+            Kind::Folder => Ok(Entry::Folder),
+            _ => self.file(path, real, kind).map(Entry::File),
         };
         resolved.map(entry).transpose()
     }
@@ -61,15 +61,17 @@ impl Folder {
 
     pub fn walk(&self, top: &RelPath, skips: &dyn Fn(&str, bool) -> bool) -> Result<Vec<(String, File)>> {
         let mut walker = Walker { folder: self, top, skips, ancestors: Vec::new(), entries: 0, found: Vec::new() };
-        if let Some((real, _)) = self.resolve(top, &self.real.join(top.as_str()))?.filter(|(_, kind)| kind.is_dir()) {
+        if let Some((real, _)) =
+            self.resolve(top, &self.real.join(top.as_str()))?.filter(|(_, kind)| *kind == Kind::Folder)
+        {
             walker.enter(top, real)?;
         }
         Ok(walker.found)
     }
 
     /// Where `place` really is. `None` if there is nothing.
-    fn resolve(&self, path: &RelPath, place: &Path) -> Result<Option<(PathBuf, FileType)>> {
-        match fs::canonicalize(place).and_then(|real| Ok((real.metadata()?.file_type(), real))) {
+    fn resolve(&self, path: &RelPath, place: &Path) -> Result<Option<(PathBuf, Kind)>> {
+        match local::canonicalize(place).and_then(|real| Ok((local::kind(&real)?, real))) {
             Ok((kind, real)) if real.starts_with(&self.real) => Ok(Some((real, kind))),
             Ok(_) => {
                 Err(Diagnostic::new(format!("`{}` is behind a link that leads outside the source", self.name_of(path)))
@@ -81,9 +83,9 @@ impl Folder {
     }
 
     /// Reading a pipe or a device might never end.
-    fn file(&self, path: &RelPath, real: PathBuf, kind: FileType) -> Result<File> {
+    fn file(&self, path: &RelPath, real: PathBuf, kind: Kind) -> Result<File> {
         let name = self.name_of(path);
-        if !kind.is_file() {
+        if kind != Kind::File {
             bail!("`{name}` is not a regular file");
         }
         Ok(File { name, secrecy: Secrecy::Public, content: Content::Disk(real) })
@@ -97,24 +99,23 @@ impl Walker<'_> {
         if self.ancestors.contains(&real) {
             bail!("`{}` is a link to a folder that holds it", folder.name_of(path));
         }
-        let listing: Vec<_> = fs::read_dir(&real).and_then(Iterator::collect).map_err(failed)?;
+        let listing = local::list(&real).map_err(failed)?;
         self.entries += listing.len();
         if self.entries > MAX_ENTRIES {
             bail!("`{}` holds more than {MAX_ENTRIES} files and folders", folder.name_of(self.top));
         }
         self.ancestors.push(real);
-        for entry in listing {
-            let child = path.child(&entry.file_name().to_string_lossy());
+        for (mut real, mut kind) in listing {
+            let child = path.child(&real.file_name().unwrap_or_default().to_string_lossy());
             let from_top = child.below(self.top).unwrap_or_default();
-            let (mut real, mut kind) = (entry.path(), entry.file_type().map_err(failed)?);
-            if (self.skips)(from_top, if kind.is_symlink() { real.is_dir() } else { kind.is_dir() }) {
+            if (self.skips)(from_top, kind == Kind::Folder || kind == Kind::Link && local::is_folder(&real)) {
                 continue;
             }
-            if kind.is_symlink() {
+            if kind == Kind::Link {
                 let target = folder.resolve(&child, &real)?;
                 (real, kind) = target.ok_or_else(|| format!("`{}` is a link to nothing", folder.name_of(&child)))?;
             }
-            if kind.is_dir() {
+            if kind == Kind::Folder {
                 self.enter(&child, real)?;
             } else {
                 self.found.push((from_top.to_owned(), folder.file(&child, real, kind)?));

@@ -7,12 +7,12 @@ mod disk;
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use base::{Diagnostic, MAX_BYTES, Result, Secrecy, Source, check_bytes};
 use bytes::Bytes;
 
-use crate::RelPath;
+use crate::{RelPath, local};
 use disk::Folder;
 
 /// Cheap to clone.
@@ -135,6 +135,9 @@ impl File {
             Content::Memory(bytes) => Ok(bytes.clone()),
             Content::Refused(reason) => Err(reason.clone()),
             Content::Disk(path) => {
+                if let Some(bytes) = local::overlaid(path).map_err(|error| unreadable(&self.name, &error))? {
+                    return Ok(bytes);
+                }
                 let file = std::fs::File::open(path).map_err(|error| unreadable(&self.name, &error))?;
                 let size = file.metadata().map_or(0, |metadata| metadata.len());
                 read_bounded(file, size, &self.name)
@@ -146,9 +149,15 @@ impl File {
         Source::decode(&self.name, self.bytes()?, self.secrecy)
     }
 
+    /// Kept, since `diff` reads its input twice.
     pub fn standard_input(secrecy: Secrecy) -> Result<Self> {
         const NAME: &str = "standard input";
-        Ok(Self::in_memory(NAME, read_bounded(std::io::stdin().lock(), 0, NAME)?, secrecy))
+        static BYTES: OnceLock<Result<Bytes>> = OnceLock::new();
+        Ok(Self::in_memory(
+            NAME,
+            BYTES.get_or_init(|| read_bounded(std::io::stdin().lock(), 0, NAME)).clone()?,
+            secrecy,
+        ))
     }
 }
 

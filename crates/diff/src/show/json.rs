@@ -1,0 +1,54 @@
+//! The report for programs. Fields may be added, but none changes its meaning.
+
+use serde_json::{Map, Value, json};
+
+use super::{VERBS, count, verb};
+use crate::{Change, FieldChange, ObjectChange, Report};
+
+pub fn json(report: &Report) -> String {
+    let images = report.images.iter().map(|image| json!({"before": image.before, "after": image.after}));
+    json_text(&json!({
+        "summary": VERBS.iter().map(|&verb| (verb.to_owned(), count(report, verb).into())).collect::<Map<_, _>>(),
+        "images": images.collect::<Value>(),
+        "objects": report.objects.iter().map(object).collect::<Value>(),
+    }))
+}
+
+/// JSON allows raw characters that steer a terminal. Here they are escaped.
+pub fn json_text(value: &Value) -> String {
+    let mut out = String::new();
+    for c in format!("{value:#}\n").chars() {
+        if c == '\n' || go::unicode::is_print(c) {
+            out.push(c);
+        } else {
+            out.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    out
+}
+
+fn object(ObjectChange { id, api_version, change }: &ObjectChange) -> Value {
+    let mut entry = json!({
+        "change": verb(change),
+        "apiVersion": api_version,
+        "kind": id.kind,
+        "namespace": id.namespace,
+        "name": id.name,
+    });
+    match change {
+        Change::Added(content) => entry["object"] = content.clone(),
+        Change::Changed(fields) => entry["fields"] = fields.iter().map(field).collect(),
+        Change::Removed => {}
+    }
+    entry
+}
+
+fn field(FieldChange { path, before, after, is_reordering, .. }: &FieldChange) -> Value {
+    let change = match (before, after) {
+        _ if *is_reordering => "reordered",
+        (None, _) => "added",
+        (_, None) => "removed",
+        _ => "changed",
+    };
+    json!({"path": path.to_string(), "change": change, "before": before, "after": after})
+}

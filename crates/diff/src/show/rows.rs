@@ -1,0 +1,136 @@
+//! The lines of a report, which the terminal and markdown share. Each starts with its sign.
+
+use k8s::Identity;
+use serde_json::Value;
+use yaml::Preset;
+
+use crate::{Change, FieldChange, HIDDEN, ImageChange, ObjectChange, Report, Sign};
+
+pub struct Row {
+    pub tone: Tone,
+    /// One line, with no control character.
+    pub text: String,
+}
+
+#[derive(Clone, Copy)]
+pub enum Tone {
+    Plain,
+    Heading,
+    Field,
+    Added,
+    Removed,
+    Changed,
+}
+
+impl Tone {
+    pub fn escape_code(self) -> Option<&'static str> {
+        match self {
+            Self::Plain => None,
+            Self::Heading => Some("1"),
+            Self::Field => Some("36"),
+            Self::Added => Some("32"),
+            Self::Removed => Some("31"),
+            Self::Changed => Some("33"),
+        }
+    }
+}
+
+impl Row {
+    pub fn new(tone: Tone, text: impl AsRef<str>) -> Self {
+        Self { tone, text: printable(text.as_ref()) }
+    }
+
+    pub fn blank() -> Self {
+        Self::new(Tone::Plain, "")
+    }
+
+    fn signed(sign: Sign, text: &str) -> Self {
+        let (tone, mark) = match sign {
+            Sign::Same => (Tone::Plain, " "),
+            Sign::Removed => (Tone::Removed, "-"),
+            Sign::Added => (Tone::Added, "+"),
+        };
+        Self::new(tone, if text.is_empty() { mark.trim().into() } else { format!("{mark}   {text}") })
+    }
+}
+
+/// Escapes whatever could steer a terminal, end a line, or not be seen.
+pub fn printable(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c == '\t' || go::unicode::is_print(c) { out.push(c) } else { out.extend(c.escape_default()) }
+    }
+    out
+}
+
+/// "Deployment shop/web", or what there is of that.
+pub fn title(id: &Identity) -> String {
+    if id.kind.is_empty() { format!("(no kind){id}") } else { id.to_string() }.trim_end().into()
+}
+
+pub fn objects(report: &Report) -> impl Iterator<Item = Row> {
+    report.objects.iter().map(heading)
+}
+
+pub fn images(report: &Report) -> impl Iterator<Item = Row> {
+    report.images.iter().filter_map(|ImageChange { before, after }| match (before, after) {
+        (Some(old), Some(new)) => Some(Row::new(Tone::Changed, format!("~ {old} -> {new}"))),
+        (None, Some(new)) => Some(Row::new(Tone::Added, format!("+ {new}"))),
+        (old, None) => old.as_ref().map(|old| Row::new(Tone::Removed, format!("- {old}"))),
+    })
+}
+
+fn heading(object: &ObjectChange) -> Row {
+    let (tone, mark) = match object.change {
+        Change::Added(_) => (Tone::Added, '+'),
+        Change::Removed => (Tone::Removed, '-'),
+        Change::Changed(_) => (Tone::Changed, '~'),
+    };
+    Row::new(tone, format!("{mark} {}", title(&object.id)))
+}
+
+/// A removed object has none.
+pub fn details(object: &ObjectChange) -> Option<Vec<Row>> {
+    let body: Vec<_> = match &object.change {
+        Change::Removed => return None,
+        Change::Added(content) => whole(Sign::Added, Some(content)),
+        Change::Changed(fields) => fields.iter().flat_map(field).collect(),
+    };
+    Some([Row { tone: Tone::Heading, ..heading(object) }].into_iter().chain(body).collect())
+}
+
+fn field(change: &FieldChange) -> Vec<Row> {
+    let FieldChange { path, before, after, .. } = change;
+    let remark = if change.is_reordering { " (order)" } else { "" };
+    let mut rows = vec![Row::new(Tone::Field, format!("  {path}{remark}"))];
+    if change.lines.is_empty() {
+        rows.extend(whole(Sign::Removed, before.as_ref()).into_iter().chain(whole(Sign::Added, after.as_ref())));
+        return rows;
+    }
+    let [old, new] = [before, after].map(|side| -> Vec<_> {
+        side.as_ref().and_then(Value::as_str).unwrap_or_default().split_inclusive('\n').collect()
+    });
+    let [old_is_open, new_is_open] = [&old, &new].map(|lines| lines.last().is_some_and(|last| !last.ends_with('\n')));
+    for line in &change.lines {
+        if line.starts_hunk && line.index > 0 {
+            rows.push(Row::new(Tone::Field, format!("    @@ line {} @@", line.index + 1)));
+        }
+        let text = if line.sign == Sign::Removed { &old } else { &new }.get(line.index).copied().unwrap_or_default();
+        rows.push(Row::signed(line.sign, text.strip_suffix('\n').unwrap_or(text)));
+        if old_is_open != new_is_open && !text.ends_with('\n') {
+            rows.push(Row::new(Tone::Field, "    (no line feed at the end)"));
+        }
+    }
+    rows
+}
+
+fn whole(sign: Sign, value: Option<&Value>) -> Vec<Row> {
+    value.into_iter().flat_map(yaml_lines).map(|line| Row::signed(sign, &line)).collect()
+}
+
+/// As YAML, so that `"1"` differs from `1`.
+pub fn yaml_lines(value: &Value) -> Vec<String> {
+    let quoted = format!("'{HIDDEN}'");
+    let line = |line: &str| line.strip_suffix(&quoted).map_or(line.into(), |start| format!("{start}{HIDDEN}"));
+    yaml::to_yaml(value, &Preset::YTT).split_terminator('\n').map(line).collect()
+}

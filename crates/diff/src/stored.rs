@@ -1,0 +1,123 @@
+//! What an API server does to a field as it stores it, which is therefore no difference.
+
+use serde_json::Value;
+
+use crate::{Path, Step};
+
+/// Fields of built-in kinds that are left out when they are false or 0. For most others, such as
+/// `runAsUser`, that is not the same as unset.
+const OMITTED_WHEN_ZERO: [&str; 15] = [
+    "globalDefault",
+    "healthCheckNodePort",
+    "hostIPC",
+    "hostNetwork",
+    "hostPID",
+    "hostPort",
+    "initialDelaySeconds",
+    "minReadySeconds",
+    "paused",
+    "preserveUnknownFields",
+    "publishNotReadyAddresses",
+    "readOnly",
+    "stdin",
+    "stdinOnce",
+    "tty",
+];
+/// Left empty for the server or a controller to fill.
+const FILLED_IN: [&str; 5] = ["caBundle", "clusterIP", "nodePort", "rules", "secrets"];
+/// Where an empty value is kept, and so counts.
+const KEPT_WHEN_EMPTY: [&str; 2] = ["storageClassName", "emptyDir"];
+const MAPS_OF_STRINGS: [&str; 6] = ["annotations", "data", "labels", "matchLabels", "nodeSelector", "selector"];
+const MAPS_OF_QUANTITIES: [&str; 10] = [
+    "capacity",
+    "default",
+    "defaultRequest",
+    "hard",
+    "limits",
+    "max",
+    "maxLimitRequestRatio",
+    "min",
+    "podFixed",
+    "requests",
+];
+const QUANTITIES: [&str; 3] = ["averageValue", "divisor", "sizeLimit"];
+
+/// Whether a server that was given `set` for this field may answer with `stored`.
+pub fn is_same(path: &Path, stored: Option<&Value>, set: &Value) -> bool {
+    let key = |up: usize| if let Some(Step::Key(key)) = path.0.iter().nth_back(up) { key.as_str() } else { "" };
+    let (name, parent) = (key(0), key(1));
+    match stored {
+        // The namespace is what the object was looked up by.
+        _ if (path.0.len(), name) == (1, "status") || (path.0.len(), parent, name) == (2, "metadata", "namespace") => {
+            true
+        }
+        _ if MAPS_OF_STRINGS.contains(&parent) && set.is_string() => false,
+        None => !name.is_empty() && is_omitted(name, set),
+        Some(_) if FILLED_IN.contains(&name) && (is_blank(set) || set == 0) => true,
+        Some(stored) if MAPS_OF_QUANTITIES.contains(&parent) || QUANTITIES.contains(&name) => {
+            thousandths(stored).is_some_and(|amount| Some(amount) == thousandths(set))
+        }
+        Some(_) => false,
+    }
+}
+
+fn is_omitted(name: &str, value: &Value) -> bool {
+    match value {
+        _ if KEPT_WHEN_EMPTY.contains(&name) => false,
+        Value::Object(fields) if !MAPS_OF_STRINGS.contains(&name) => {
+            fields.iter().all(|(name, value)| is_omitted(name, value))
+        }
+        _ => is_blank(value) || OMITTED_WHEN_ZERO.contains(&name) && (value == 0 || value == false),
+    }
+}
+
+fn is_blank(value: &Value) -> bool {
+    value == "" || value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(|map| map.is_empty())
+}
+
+/// A quantity such as `0.5`, `500m` or `1Gi`, rounded up as the server rounds resources.
+fn thousandths(quantity: &Value) -> Option<u128> {
+    let text = quantity.as_str().map_or_else(|| quantity.to_string(), str::to_owned);
+    let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let rank = |units: &[&str]| units.iter().position(|unit| *unit == suffix).map(|rank| rank as u32);
+    let (factor, exponent) = match rank(&["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]) {
+        Some(rank) => (1024u128.pow(rank), 0),
+        None => match rank(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]) {
+            Some(rank) => (1, 3 * i64::from(rank) - 9),
+            None => (1, suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into()),
+        },
+    };
+    let digits = format!("{whole}{fraction}").parse::<u128>().ok()?.checked_mul(factor)?;
+    let shift = exponent + 3 - fraction.len() as i64;
+    let scale = 10u128.checked_pow(shift.unsigned_abs().try_into().ok()?)?;
+    if shift < 0 { Some(digits.div_ceil(scale)) } else { digits.checked_mul(scale) }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn same(path: &str, stored: Option<Value>, set: Value) -> bool {
+        is_same(&path.parse().unwrap(), stored.as_ref(), &set)
+    }
+
+    #[test]
+    fn quantities_are_compared_by_amount() {
+        for (stored, set) in
+            [("500m", json!(0.5)), ("1", json!("1000m")), ("1536Mi", json!("1.5Gi")), ("1k", json!("1e3"))]
+        {
+            assert!(same("limits.cpu", Some(stored.into()), set), "{stored}");
+        }
+        assert!(!same("limits.memory", Some("1Gi".into()), "1G".into()));
+        assert!(!same("env.value", Some("1".into()), "1000m".into()));
+    }
+
+    #[test]
+    fn a_zero_counts_where_the_server_would_keep_it() {
+        assert!(same("spec.hostNetwork", None, false.into()) && same("spec.tolerations", None, json!([])));
+        assert!(!same("securityContext.runAsUser", None, 0.into()) && !same("metadata.labels.a", None, "".into()));
+    }
+}

@@ -1,0 +1,112 @@
+//! Gets the objects of the two sides: the render, and a revision's, a saved one, or the cluster's.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use base::{CancelFlag, Diagnostic, Result, Secrecy, Source, side_by_side};
+use cluster::{Cluster, Fault};
+use diff::Object;
+use fetch::Revision;
+use stage::World;
+use stage::local::{self, Kind};
+
+use super::Flags;
+use crate::cli::flags::InputFlags;
+use crate::cli::plan::Plan;
+use crate::cli::{Failed, Reporter};
+use crate::inputs;
+
+const OTHER_SIDES: &str = "`--base REV` compares with a git revision, and `--saved PATH` with an earlier render";
+
+pub struct Sides {
+    pub before: Vec<Object>,
+    pub after: Vec<Object>,
+}
+
+pub fn with_revision(name: &str, flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Sides, Failed> {
+    let plan = plan(&flags.input, flags, cancel, reporter)?;
+    let revision = Arc::new(reporter.check(Revision::open(name, &flags.input.paths()))?);
+    let after = render(&plan, cancel, reporter)?;
+    let Some(input) = flags.input.without(|path| revision.lacks(path)) else {
+        return Ok(Sides { before: Vec::new(), after });
+    };
+    let earlier_reporter = reporter.for_errors(format!("at the revision `{name}`"));
+    let before = local::with_overlay(revision.clone(), || {
+        let earlier = self::plan(&input, flags, cancel, &earlier_reporter)?;
+        earlier.world.seed.get_or_init(|| plan.world.seed());
+        earlier.world.now.get_or_init(|| plan.world.now());
+        render(&earlier, cancel, &earlier_reporter)
+    })?;
+    if let [first, others @ ..] = &revision.ignored_reads()[..] {
+        let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        let message = format!("both sides read `{}`{more} from the working tree, as git ignores it", first.display());
+        reporter.warn(&Diagnostic::new(message));
+    }
+    Ok(Sides { before, after })
+}
+
+pub fn with_saved(path: &Path, flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Sides, Failed> {
+    let is_stdin = |path: &Path| path.as_os_str() == "-";
+    if is_stdin(path) && flags.input.paths().iter().any(|path| is_stdin(path)) {
+        return reporter.check(Err("`-` is named twice, but stdin can be read only once".into()));
+    }
+    let after = render(&plan(&flags.input, flags, cancel, reporter)?, cancel, reporter)?;
+    Ok(Sides { before: reporter.check(read_saved(path))?, after })
+}
+
+pub fn with_cluster(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Sides, Failed> {
+    let mut input = flags.input.clone();
+    input.as_deployed = true;
+    let plan = plan(&input, flags, cancel, reporter)?;
+    let connected = plan.world.ask_cluster(|cluster| cluster.namespace().map(drop)).map_err(|fault| match fault {
+        Fault::Failed(cause) => cause,
+        _ if plan.world.cluster.is_none() => "`--offline` forbids comparing with the cluster".into(),
+        _ => "there is no kubeconfig, and so no cluster to compare with".into(),
+    });
+    reporter.check(connected.map_err(|error| error.with_help(OTHER_SIDES)))?;
+    let after = render(&plan, cancel, reporter)?;
+    let stored = side_by_side(&after, fetch::CONCURRENCY, |object| {
+        match plan.world.ask_cluster(|cluster| stored(object, cluster)) {
+            Err(Fault::Failed(cause)) => Err(cause.prefixed(format!("cannot get {}", object.id))),
+            found => Ok(found.ok()),
+        }
+    });
+    let before = reporter.check(stored.into_iter().collect::<Result<Vec<_>>>())?.into_iter().flatten().collect();
+    Ok(Sides { before, after })
+}
+
+fn stored(rendered: &Object, cluster: &Cluster) -> Result<Object, Fault> {
+    if rendered.id.name.is_empty() || rendered.api_version.is_empty() {
+        return Err(Fault::NotFound);
+    }
+    let found = cluster.object(&rendered.api_version, &rendered.id)?;
+    Ok(Object { id: rendered.id.clone(), ..Object::read(&found.node).map_err(Fault::Failed)? })
+}
+
+fn plan(input: &InputFlags, flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Plan, Failed> {
+    reporter.check(flags.locked.read().and_then(|lock| input.plan(lock, &reporter.notices, cancel)))
+}
+
+fn render(plan: &Plan, cancel: &CancelFlag, reporter: &Reporter) -> Result<Vec<Object>, Failed> {
+    Ok(plan.run(cancel, reporter, |_, stream| objects_in(stream))?.into_iter().flatten().collect())
+}
+
+fn objects_in(stream: &Source) -> Result<Vec<Object>> {
+    let nodes = yaml::parse(stream)?.into_iter().flat_map(|document| k8s::flatten_lists(document.root));
+    nodes.map(|node| Object::read(&node)).collect()
+}
+
+/// A folder is read as `--output-dir` writes it.
+fn read_saved(path: &Path) -> Result<Vec<Object>> {
+    if !local::is_folder(path) {
+        return objects_in(&inputs::read_named(path, Secrecy::Objects)?);
+    }
+    let is_wanted = |(path, kind): &(PathBuf, Kind)| {
+        *kind == Kind::Folder
+            || local::is_file(path) && path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json")
+    };
+    let entries = local::list(path).map_err(|error| format!("cannot read `{}`: {error}", path.display()))?;
+    let mut paths: Vec<_> = entries.into_iter().filter(is_wanted).map(|(path, _)| path).collect();
+    paths.sort();
+    Ok(paths.iter().map(|path| read_saved(path)).collect::<Result<Vec<_>>>()?.concat())
+}
