@@ -43,21 +43,15 @@ const STAGES: &[StageKind] = &[
         takes_values: false,
         build: |fields, options| Ok(Box::new(exec::Exec::from_app(fields, options.allows_exec)?)),
     },
+    StageKind { name: "cue", takes_values: true, build: |fields, _| Ok(Box::new(cue_stage::Cue::from_app(fields)?)) },
 ];
 
-/// The other names in kapp-controller's API.
-const NOT_BUILT: [&str; 1] = ["cue"];
-
 pub fn find_stage(name: &str) -> Result<&'static StageKind> {
-    let built = || STAGES.iter().map(|kind| kind.name);
+    let names = || STAGES.iter().map(|kind| kind.name);
     STAGES.iter().find(|kind| kind.name == name).ok_or_else(|| {
-        if NOT_BUILT.contains(&name) {
-            let error = Diagnostic::new(format!("this release cannot run the `{name}` stage"));
-            return error.with_help("`--stop-after N` gives the output of the stages before it");
-        }
-        let help = did_you_mean(name, built().chain(NOT_BUILT));
+        let help = did_you_mean(name, names());
         Diagnostic::new(format!("unknown stage `{name}`"))
-            .with_help(help.unwrap_or_else(|| format!("the stages are: {}", built().collect::<Vec<_>>().join(", "))))
+            .with_help(help.unwrap_or_else(|| format!("the stages are: {}", names().collect::<Vec<_>>().join(", "))))
     })
 }
 

@@ -12,6 +12,8 @@ pub struct Preset {
     pub(crate) tabs_in_blocks: bool,
     /// Whether, after a digit, a letter sorts before other characters.
     pub(crate) letters_end_numbers: bool,
+    /// Whether `t`, `f` and all that resembles a time or a hexadecimal number are quoted too.
+    pub(crate) quotes_warily: bool,
 }
 
 impl Preset {
@@ -22,6 +24,7 @@ impl Preset {
         indent_lists: false,
         tabs_in_blocks: false,
         letters_end_numbers: false,
+        quotes_warily: false,
     };
 
     /// ytt's copy of go-yaml v2, which folds nothing.
@@ -37,5 +40,8 @@ impl Preset {
         indent_lists: true,
         tabs_in_blocks: true,
         letters_end_numbers: true,
+        quotes_warily: false,
     };
+
+    pub const CUE: Self = Self { quotes_warily: true, ..Self::GO_V3 };
 }

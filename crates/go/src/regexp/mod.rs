@@ -30,6 +30,15 @@ impl Regexp {
         self.regex.find_iter(text).map(|found| found.range()).filter(|range| is_whole(text, range))
     }
 
+    /// The groups of each match, the whole match first, each with its name.
+    pub fn groups<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Vec<(Option<&'a str>, &'a [u8])>> + 'a {
+        let all = self.regex.captures_iter(text).filter(|groups| is_whole(text, &groups.get_match().range()));
+        all.map(|groups| {
+            let texts = groups.iter().map(|group| group.map_or(&b""[..], |group| group.as_bytes()));
+            self.names.iter().map(Option::as_deref).zip(texts).collect()
+        })
+    }
+
     /// Each match, with `replacement` expanded for it.
     pub fn expansions<'a>(
         &'a self,

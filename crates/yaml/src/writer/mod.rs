@@ -137,6 +137,12 @@ impl<'p> Writer<'p> {
         }
     }
 
+    /// A number in the caller's own spelling.
+    pub fn number(&mut self, spelling: &str) {
+        self.begin_scalar();
+        self.out.push_str(spelling);
+    }
+
     /// A Go string that is not UTF-8.
     pub fn binary(&mut self, bytes: &[u8]) {
         const LINE: usize = 70;

@@ -21,13 +21,24 @@ pub(super) fn choose(text: &str, preset: &Preset) -> Style {
             return Style::SingleQuoted;
         }
     }
-    if looks_typed(text) {
+    if looks_typed(text) || preset.quotes_warily && resembles_typed(text) {
         Style::DoubleQuoted
     } else if reads_as_syntax(text.as_bytes()) {
         Style::SingleQuoted
     } else {
         Style::Plain
     }
+}
+
+fn resembles_typed(text: &str) -> bool {
+    let is_numeric = |part: &str| !part.is_empty() && part.bytes().all(|byte| b"0123456789+-:. ".contains(&byte));
+    let time = text.strip_suffix(['z', 'Z']).unwrap_or(text);
+    matches!(text, "t" | "T" | "f" | "F" | ".Nan")
+        || text
+            .strip_prefix("0x")
+            .is_some_and(|hex| !hex.is_empty() && hex.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        || time.split_once(['t', 'T']).is_some_and(|(date, clock)| is_numeric(date) && is_numeric(clock))
+        || is_numeric(time) && time.get(1..time.len() - 1).is_some_and(|inner| inner.contains(['-', ':']))
 }
 
 fn reads_as_syntax(text: &[u8]) -> bool {

@@ -1,0 +1,111 @@
+//! How a conjunct came to its vertex. Closedness, structural cycles and field order all ask this.
+
+use std::cell::Cell;
+
+use super::Evaluator;
+use super::vertex::{Key, Site, Vertex};
+use crate::store::Pos;
+
+/// The last step of the way. A field's conjunct has the route of the struct that declares it.
+pub struct Route<'a> {
+    pub before: Option<&'a Route<'a>>,
+    pub step: Step<'a>,
+    /// That of the vertex at which the step was taken.
+    pub depth: u32,
+    pub is_cyclic: bool,
+    pub in_definition: bool,
+    /// The first reference on the way, and the depth at which it stands beside a `&`, if it does.
+    pub origin: Option<(Pos, Option<u32>)>,
+    /// Another reference to the same target from the same vertex. The conjuncts were copied only once.
+    pub twin: Cell<Option<&'a Route<'a>>>,
+    /// The last walk in which it vouched for a field, and the only later step that did, if there is just one.
+    pub vouched: Cell<(u32, Option<&'a Route<'a>>)>,
+    pub visited: Cell<[u32; 2]>,
+}
+
+pub enum Step<'a> {
+    Start,
+    Reference(Reference<'a>),
+    /// One of the target's conjuncts, with the route that it has there.
+    Copy(&'a Route<'a>),
+    /// A call of `close`.
+    Close,
+    /// A struct literal with embedded values. It becomes closed if one of them is a definition.
+    Host(Cell<bool>),
+    Embed,
+}
+
+#[derive(Clone, Copy)]
+pub struct Reference<'a> {
+    pub from: &'a Vertex<'a>,
+    pub target: &'a Vertex<'a>,
+    /// Where the search for the target began.
+    pub anchor: &'a Vertex<'a>,
+    pub closes: bool,
+}
+
+impl<'a> Route<'a> {
+    pub fn start() -> Self {
+        let (twin, vouched, visited) = Default::default();
+        let (before, origin, step) = (None, None, Step::Start);
+        Self { before, step, depth: 0, is_cyclic: false, in_definition: false, origin, twin, vouched, visited }
+    }
+
+    pub fn then(&'a self, step: Step<'a>, vertex: &Vertex) -> Self {
+        let Self { is_cyclic, in_definition, origin, .. } = *self;
+        Self { before: Some(self), step, depth: vertex.depth, is_cyclic, in_definition, origin, ..Self::start() }
+    }
+
+    /// Last first.
+    pub fn steps(&'a self) -> impl Iterator<Item = &'a Self> {
+        std::iter::successors(Some(self), |route| route.before)
+    }
+
+    /// The steps that were taken at this very vertex.
+    pub fn steps_at(&'a self, vertex: &Vertex) -> impl Iterator<Item = &'a Self> + use<'a> {
+        let depth = vertex.depth;
+        self.steps().take_while(move |route| route.depth == depth)
+    }
+
+    pub fn is_reference(&self) -> bool {
+        matches!(self.step, Step::Reference(_))
+    }
+
+    pub fn leads_to(&self, vertex: &'a Vertex<'a>) -> bool {
+        matches!(self.step, Step::Reference(reference) if reference.target.is(vertex))
+    }
+
+    /// Whether copying `target` into `vertex` would repeat what has led here.
+    pub fn returns_to(&'a self, target: &'a Vertex<'a>, vertex: &'a Vertex<'a>) -> bool {
+        let mut owners = vertex.ancestors().take_while(|below| below.key != Key::None).filter_map(|below| below.parent);
+        if owners.any(|owner| owner.is(target)) {
+            return true;
+        }
+        let Some(Step::Reference(earlier)) = self.steps().find(|route| route.leads_to(target)).map(|route| &route.step)
+        else {
+            return false;
+        };
+        // In `T & {x: T}`, `T`'s own mention of `x` leads to `T` again. But it does so through a
+        // conjunct that was handed in from outside, and there are only so many of those.
+        let mut copied: Option<&Route> = None;
+        for route in self.steps().take_while(|route| !route.leads_to(target)) {
+            match route.step {
+                Step::Copy(own) => copied = Some(own),
+                Step::Reference(later) => {
+                    let is_own = copied.take().is_some_and(|own| own.steps().any(|route| route.leads_to(target)));
+                    if !is_own && later.anchor.ancestors().any(|outer| outer.is(earlier.from)) {
+                        return false;
+                    }
+                }
+                _ => {}
+            }
+        }
+        true
+    }
+}
+
+impl<'a> Evaluator<'a, '_> {
+    pub(super) fn step(&self, site: Site<'a>, step: Step<'a>) -> Site<'a> {
+        Site { route: self.store.keep(site.route.then(step, site.vertex)), ..site }
+    }
+}

@@ -1,0 +1,111 @@
+//! The `cue` stage, which follows `cue export --out yaml` of CUE 0.16.
+
+use base::{At, Diagnostic, Result, Secrecy, Source, bail};
+use cue::{Format, Request};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+use stage::{Assignment, Context, Entry, FileSet, Key, Part, RelPath, Role, Setting, Stage, Tree, Values};
+use yaml::{Node, Spanned};
+
+/// The field that holds the objects of the stage before.
+const STREAM_FIELD: &str = "input";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Cue {
+    paths: Vec<Spanned<String>>,
+    input_expression: String,
+    output_expression: String,
+    /// The pipeline reads it.
+    #[serde(rename = "valuesFrom")]
+    _values_from: IgnoredAny,
+}
+
+impl Cue {
+    pub fn from_app(fields: &Node) -> Result<Self> {
+        yaml::from_node(fields)
+    }
+}
+
+impl Stage for Cue {
+    fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
+        let expression =
+            |name, text: &String| (!text.is_empty()).then(|| Source::new(name, text.clone(), Secrecy::Public));
+        let mut request = Request {
+            values: cx.values.iter().map(values_file).collect::<Result<_>>()?,
+            data_path: expression("inputExpression", &self.input_expression),
+            expression: expression("outputExpression", &self.output_expression),
+            ..Request::default()
+        };
+        for path in &self.paths {
+            match path.as_str() {
+                "-" => request.stream = Some((STREAM_FIELD, files.named_stream().at(&path.span)?)),
+                absolute if absolute.starts_with('/') => {
+                    return Err(format!("the path `{absolute}` leads outside its folder")).at(&path.span);
+                }
+                relative => request.paths.push((relative, Some(path.span.clone()))),
+            }
+        }
+        if files.stream.is_some() && request.stream.is_none() {
+            return Err(Diagnostic::new("the `cue` stage would drop the output of the stage before")
+                .with_help(format!("add `-` to its `paths`, and it gets those objects as the list `{STREAM_FIELD}`")));
+        } else if request.paths.is_empty() {
+            request.paths.push((".", None));
+        }
+        let text = cue::export(&request, &Root(&files.root), cx.budget)?;
+        Ok(FileSet {
+            stream: Some(vec![Part { role: Role::Manifest, text: text.into(), origins: Default::default() }]),
+            ..files
+        })
+    }
+}
+
+fn values_file(values: &Values) -> Result<(Source, Format)> {
+    match values {
+        Values::Folder(folder) => bail!("the `cue` stage takes files as values, and `{folder}` is a folder"),
+        Values::Assignment(assignment) => Ok((assigned(assignment)?, Format::Json)),
+        // The key of a Secret or a ConfigMap stands in brackets.
+        Values::File(file) => match (Format::of(file.name().trim_end_matches(']')), file.name().ends_with(']')) {
+            (None, true) => Err(Diagnostic::new(format!("cannot tell the format of `{}`", file.name()))
+                .with_help("end the key in `.yaml`, `.yml`, `.json`, `.toml` or `.cue`")),
+            (format, _) => Ok((file.clone(), format.unwrap_or(Format::Yaml))),
+        },
+    }
+}
+
+fn assigned(assignment: &Assignment) -> Result<Source> {
+    let nested = assignment.path.iter().rev().try_fold(to_json(&assignment.value), |value, key| match key {
+        Key::Name(name) => Ok(json!({ name: value })),
+        Key::Index(_) => Err("CUE unifies whole lists, so one item cannot be set; write `list={a,b}`"),
+    });
+    Ok(Source::new("--set", nested.at(&assignment.span)?.to_string(), Secrecy::Public))
+}
+
+fn to_json(setting: &Setting) -> Value {
+    match setting {
+        Setting::Null => Value::Null,
+        Setting::Bool(truth) => json!(truth),
+        Setting::Int(whole) => json!(whole),
+        Setting::Str(text) => json!(text),
+        Setting::List(items) => items.iter().map(to_json).collect(),
+    }
+}
+
+struct Root<'t>(&'t Tree);
+
+impl cue::Files for Root<'_> {
+    fn read_bytes(&self, path: &str) -> Result<Option<Source>> {
+        match self.0.entry(&RelPath::new(path)?)? {
+            Some(Entry::File(file)) => Ok(Some(Source::new(&file.name, file.bytes()?, file.secrecy))),
+            _ => Ok(None),
+        }
+    }
+
+    fn list(&self, folder: &str, is_deep: bool) -> Result<Vec<String>> {
+        let folder = RelPath::new(folder)?;
+        let Some(Entry::Folder) = self.0.entry(&folder)? else { return Ok(Vec::new()) };
+        let is_skipped = |path: &str, is_folder| !is_deep && (is_folder || !path.ends_with(".cue"));
+        Ok(self.0.walk(&folder, &is_skipped)?.into_iter().map(|(path, _)| path).collect())
+    }
+}
