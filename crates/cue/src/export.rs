@@ -5,7 +5,7 @@ use bumpalo::Bump;
 use yaml::Preset;
 
 use crate::data::{self, Data, Format};
-use crate::eval::{self, Evaluator, Key, Value};
+use crate::eval::{self, Evaluator, Key, Value, Vertex};
 use crate::load::{Loader, MAIN};
 use crate::store::{Pos, Store};
 use crate::syntax::Parser;
@@ -62,6 +62,8 @@ pub fn export(request: &Request, files: &dyn Files, budget: &Budget) -> Result<S
             None => add()?,
         }
     }
+    // A `for` shows the order of the files: data before CUE, and each by name.
+    values.sort_by(|(a, _), (b, _)| a.name().cmp(b.name()));
     let mut shared = Vec::new();
     for (source, format) in values.iter().chain(&request.values) {
         if *format == Format::Cue {
@@ -74,7 +76,13 @@ pub fn export(request: &Request, files: &dyn Files, budget: &Budget) -> Result<S
     }
     // CUE looks at the whole package only if there is nothing to merge into it.
     let checks_all = shared.is_empty() && (listed.is_empty() || packages.is_empty()) || request.stream.is_some();
-    shared.splice(0..0, loader.link(loader.listed(listed)?)?);
+    let listed = loader.link(loader.listed(listed)?)?;
+    let mut packages = packages.into_iter().map(|members| loader.link(members)).collect::<Result<Vec<_>>>()?;
+    if packages.is_empty() {
+        packages.push(listed);
+    } else {
+        shared.splice(0..0, listed);
+    }
     if let Some((field, text)) = &request.stream {
         let objects = data::from_yaml(&store, text, &Preset::KUBERNETES)?;
         let list = store.expr(data::sequence(&store, objects.into_iter().map(Ok))?, Pos::NONE);
@@ -82,13 +90,11 @@ pub fn export(request: &Request, files: &dyn Files, budget: &Budget) -> Result<S
     }
     if packages.len() > 1 && !shared.is_empty() {
         bail!("files and values can be merged into one package, but `paths` names {}", packages.len());
-    } else if packages.is_empty() {
-        packages.push(Vec::new());
     }
-    let mut documents = Vec::new();
-    for members in packages {
-        let files = [loader.link(members)?, shared.clone()].concat();
-        match evaluate(&mut loader, &files, request, checks_all)? {
+    let (evaluator, mut documents) = (Evaluator::new(&store, budget), Vec::new());
+    for files in packages {
+        let root = eval::package(&store, &[&shared[..], &files].concat());
+        match evaluate(&mut loader, &evaluator, root, request, checks_all)? {
             Data::List(items) if request.stream.is_some() => documents.extend(items),
             whole => documents.push(whole),
         }
@@ -98,12 +104,12 @@ pub fn export(request: &Request, files: &dyn Files, budget: &Budget) -> Result<S
 
 fn evaluate<'a>(
     loader: &mut Loader<'a, '_>,
-    files: &[&'a Expr<'a>],
+    evaluator: &Evaluator<'a, '_>,
+    root: &'a Vertex<'a>,
     request: &Request,
     checks_all: bool,
 ) -> Result<Data<'a>> {
     let store = loader.store;
-    let (root, evaluator) = (eval::package(store, files), Evaluator::new(store, loader.budget));
     let stream =
         request.stream.as_ref().map(|(field, _)| Source::new("the output expression", *field, Secrecy::Public));
     let Some(source) = request.expression.as_ref().or(stream.as_ref()) else {

@@ -38,6 +38,8 @@ impl Stage for Cue {
             expression: expression("outputExpression", &self.output_expression),
             ..Request::default()
         };
+        // kapp-controller has the fetched files ahead of those that it writes itself.
+        request.values.sort_by_key(|(file, _)| file.name().ends_with(']'));
         for path in &self.paths {
             match path.as_str() {
                 "-" => request.stream = Some((STREAM_FIELD, files.named_stream().at(&path.span)?)),
@@ -65,6 +67,7 @@ fn values_file(values: &Values) -> Result<(Source, Format)> {
     match values {
         Values::Folder(folder) => bail!("the `cue` stage takes files as values, and `{folder}` is a folder"),
         Values::Assignment(assignment) => Ok((assigned(assignment)?, Format::Json)),
+        Values::File(file) if file.name().starts_with("downwardAPI[") => Ok((file.clone(), Format::Yaml)),
         // The key of a Secret or a ConfigMap stands in brackets.
         Values::File(file) => match (Format::of(file.name().trim_end_matches(']')), file.name().ends_with(']')) {
             (None, true) => Err(Diagnostic::new(format!("cannot tell the format of `{}`", file.name()))

@@ -5,17 +5,16 @@
 //! lying on the route of a conjunct of that field, or of a `...`. An embedded step is excused if the
 //! struct that embeds it vouches in some other way.
 
-use std::ptr;
-
 use super::Evaluator;
 use super::fault::{Fault, Res, Severity};
 use super::route::{Route, Step};
-use super::structs::Shape;
-use super::vertex::{Place, Vertex, each};
+use super::vertex::{Place, State, Vertex, each};
+use crate::store::Label;
 use crate::syntax::ast::Presence;
 
 impl<'a> Evaluator<'a, '_> {
-    pub(super) fn check_closedness(&self, vertex: &'a Vertex<'a>, shape: &'a Shape<'a>) -> Res<'a, ()> {
+    pub(super) fn check_closedness(&self, vertex: &'a Vertex<'a>, state: &State<'a>) -> Res<'a, ()> {
+        let shape = self.shape(state);
         let mut literals: Vec<_> = each(&shape.layouts).filter(|layout| self.holds(layout.place)).collect();
         literals.retain(|layout| refuses(layout.route, vertex.depth, self.next_stamp(), false));
         if literals.is_empty() {
@@ -28,11 +27,8 @@ impl<'a> Evaluator<'a, '_> {
             }
             let conjuncts: Vec<_> = arc.each_conjunct().filter(|conjunct| self.holds(conjunct.place)).collect();
             let stamp = self.next_stamp();
-            conjuncts
-                .iter()
-                .map(|conjunct| conjunct.route)
-                .chain(each(&shape.openings))
-                .for_each(|route| vouch(route, stamp));
+            let routes = conjuncts.iter().map(|conjunct| conjunct.route).chain(openings(state));
+            routes.enumerate().for_each(|(conjunct, route)| vouch(route, stamp, conjunct));
             if let Some(closed) = literals.iter().find(|layout| refuses(layout.route, vertex.depth, stamp, false)) {
                 let fault = self.draft(Severity::Conflict, "this field is not allowed", self.label_position(arc));
                 let notes = self.store.keep_all(&[("the struct is closed at", closed.literal.pos)]);
@@ -41,6 +37,16 @@ impl<'a> Evaluator<'a, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether no conjunct could ever add this field. CUE does not ask that of a value without a name.
+    pub(super) fn is_sealed(&self, vertex: &Vertex, state: &State<'a>, label: Label<'a>) -> bool {
+        let Some(shape) = state.shape.get().filter(|_| vertex.is_rooted) else { return false };
+        if openings(state).next().is_some() || each(&shape.patterns).any(|pattern| self.applies(pattern, label)) {
+            return false;
+        }
+        let stamp = self.next_stamp();
+        vertex.in_definition || each(&shape.layouts).any(|layout| refuses(layout.route, vertex.depth, stamp, false))
     }
 
     /// Whether a conjunct counts, as far as can be told now.
@@ -52,16 +58,48 @@ impl<'a> Evaluator<'a, '_> {
     }
 }
 
-fn vouch<'a>(route: &'a Route<'a>, stamp: u32) {
-    let mut through: Option<&Route> = None;
-    for step in route.steps() {
-        match step.vouched.get() {
-            (last, Some(known)) if last == stamp && through.is_some_and(|through| ptr::eq(through, known)) => return,
-            (last, _) if last == stamp => return step.vouched.set((stamp, None)),
-            _ => step.vouched.set((stamp, through)),
+impl<'a> Route<'a> {
+    fn is_closing_reference(&self) -> bool {
+        matches!(self.step, Step::Reference(reference) if reference.closes)
+    }
+
+    /// To be called on a reference that is taken at `vertex`.
+    pub fn close_hosts(&self, vertex: &Vertex) {
+        for earlier in
+            self.before.iter().filter(|_| self.is_closing_reference()).flat_map(|before| before.steps_at(vertex))
+        {
+            if let Step::Host(is_closed) = &earlier.step {
+                is_closed.set(is_closed.get().or(Some(true)));
+            }
         }
-        step.twin.get().into_iter().for_each(|twin| vouch(twin, stamp));
-        through = Some(step);
+    }
+
+    /// To be called on the route of a `...`.
+    pub fn open_hosts(&'a self) {
+        for earlier in self.steps().skip_while(|route| !route.is_closing_reference()) {
+            if let Step::Host(is_closed) = &earlier.step {
+                is_closed.set(Some(false));
+            }
+        }
+    }
+
+    /// For how many conjuncts of the field it vouches.
+    fn vouchers(&self, stamp: u32) -> u32 {
+        let (field, _, count) = self.vouched.get();
+        if field == stamp { count } else { 0 }
+    }
+}
+
+/// The routes that vouch for any field.
+fn openings<'a>(state: &State<'a>) -> impl Iterator<Item = &'a Route<'a>> + use<'a> {
+    let ellipses = state.shape.get().into_iter().flat_map(|shape| each(&shape.openings));
+    ellipses.chain(state.scalar.get().checks.iter().filter_map(|check| check.opening))
+}
+
+fn vouch<'a>(route: &'a Route<'a>, stamp: u32, conjunct: usize) {
+    for step in route.steps().take_while(|step| (step.vouched.get().0, step.vouched.get().1) != (stamp, conjunct)) {
+        step.vouched.set((stamp, conjunct, step.vouchers(stamp) + 1));
+        step.twin.get().into_iter().for_each(|twin| vouch(twin, stamp, conjunct));
     }
 }
 
@@ -78,16 +116,15 @@ fn refuses<'a>(route: &'a Route<'a>, depth: u32, stamp: u32, mut objects: bool) 
         }
         let closes = match &step.step {
             Step::Reference(reference) => reference.closes,
-            Step::Host(is_closed) => is_closed.get(),
+            Step::Host(is_closed) => is_closed.get() == Some(true),
             Step::Close => step.depth == depth,
             Step::Embed => {
-                let (last, through) = step.before.map_or((0, None), |host| host.vouched.get());
-                objects &= last != stamp || through.is_some_and(|through| ptr::eq(through, step));
+                objects &= step.before.is_none_or(|host| host.vouchers(stamp) <= step.vouchers(stamp));
                 false
             }
-            Step::Start | Step::Copy(_) => false,
+            Step::Start | Step::Copy(_) | Step::Comprehension => false,
         };
-        objects |= closes && step.vouched.get().0 != stamp;
+        objects |= closes && step.vouchers(stamp) == 0;
     }
     objects
 }

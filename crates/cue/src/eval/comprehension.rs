@@ -37,8 +37,8 @@ enum Progress<'a> {
 
 impl<'a> Evaluator<'a, '_> {
     pub(super) fn add_comprehension(&self, state: &'a State<'a>, comprehension: &'a Comprehension<'a>, site: Site<'a>) {
-        let guard = self.guard(Source::Clauses(comprehension), site);
-        self.add_guarded(state, comprehension.body, guard, self.step(site, Step::Embed));
+        let site = self.step(self.step(site, Step::Embed), Step::Comprehension);
+        self.add_guarded(state, comprehension.body, self.guard(Source::Clauses(comprehension), site), site);
     }
 
     fn guard(&self, source: Source<'a>, site: Site<'a>) -> &'a Guard<'a> {

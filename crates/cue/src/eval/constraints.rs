@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::Evaluator;
 use super::fault::{Fault, Res};
+use super::route::Route;
 use super::vertex::{Chain, Outcome, State, Value, Vertex};
 use crate::library::Builtin;
 use crate::store::Pos;
@@ -22,6 +23,8 @@ pub struct Scalar<'a> {
 pub struct Check<'a> {
     pub test: Test<'a>,
     pub pos: Pos,
+    /// The route of a validator that stands for schemas of its own, and so closes nothing.
+    pub opening: Option<&'a Route<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -66,7 +69,7 @@ impl<'a> Evaluator<'a, '_> {
             _ => Kinds::NUMBER | Kinds::TEXT,
         };
         match self.kinds(limit).meets(allowed) {
-            true => Ok(self.store.keep(Check { test: Test::Bound(op, limit), pos })),
+            true => Ok(self.store.keep(Check { test: Test::Bound(op, limit), pos, opening: None })),
             false => Err(self.wrong_kind(&format!("`{}` needs {allowed}", op.text()), limit, pos)),
         }
     }

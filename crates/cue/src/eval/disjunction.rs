@@ -25,8 +25,16 @@ struct Trial<'a> {
     vertex: &'a Vertex<'a>,
     state: &'a State<'a>,
     mode: Mode,
+    /// Whether its last alternative was marked as a default, whatever became of that.
+    was_marked: bool,
     /// For each later disjunction: the alternative's mode, and its mode among those nested in it.
     marks: Vec<(Mode, Option<Mode>)>,
+}
+
+impl<'a> Trial<'a> {
+    fn new(vertex: &'a Vertex<'a>, state: &'a State<'a>) -> Self {
+        Self { vertex, state, mode: Mode::Neutral, was_marked: false, marks: Vec::new() }
+    }
 }
 
 struct Search<'a> {
@@ -40,7 +48,7 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn decide(&self, vertex: &'a Vertex<'a>, state: &'a State<'a>) {
         let (before, pos) = (state.scalar.get(), state.undecided.borrow()[0].0.pos);
         let mut search = Search { vertex, state, trials: 0, failures: Vec::new() };
-        let mut left = self.solve(&mut search, Trial { vertex, state, mode: Mode::Neutral, marks: Vec::new() }, 0);
+        let mut left = self.solve(&mut search, Trial::new(vertex, state), 0);
         left.sort_by_key(|trial| trial.mode != Mode::Default);
         let outcome = match &left[..] {
             [only] if ptr::eq(only.vertex, vertex) => return,
@@ -83,7 +91,8 @@ impl<'a> Evaluator<'a, '_> {
             }
             live = next;
             let is_over = outer == 0 && !live.iter().any(is_open);
-            if is_over && live.len() > 1 {
+            // A lone trial can be checked later, if anything ever walks to it.
+            if is_over && (live.len() > 1 || !search.vertex.is_rooted) {
                 live.retain(|trial| {
                     let verdict = self.trying(search, trial.vertex, || self.verify_trial(trial.vertex));
                     verdict.map_err(|fault| search.failures.push(fault)).is_ok()
@@ -116,20 +125,25 @@ impl<'a> Evaluator<'a, '_> {
             search.failures.push(self.blame(search.vertex, fault));
         }
         for &index in &fitting {
-            let (vertex, state) = match self.attempt(search, from, index, fitting.len() == 1) {
+            let (vertex, state) = match self.attempt(
+                search,
+                from,
+                index,
+                fitting.len() == 1 && (search.vertex.is_rooted || known.atom.is_some()),
+            ) {
                 Ok(passed) => passed,
                 Err(fault) => {
                     search.failures.push(fault);
                     continue;
                 }
             };
-            let nested = self.solve(search, Trial { vertex, state, mode: Mode::Neutral, marks: Vec::new() }, outer);
+            let nested = self.solve(search, Trial::new(vertex, state), outer);
             let own = [Mode::Neutral, Mode::Other, Mode::Default]
                 [usize::from(has_default) + usize::from(all[index].is_default)];
             let is_nested = nested.len() > 1;
             found.extend(nested.into_iter().map(|trial| {
                 let marks = [&from.marks[..], &[(own, is_nested.then_some(trial.mode))]].concat();
-                Trial { mode: from.mode, marks, ..trial }
+                Trial { mode: from.mode, was_marked: from.was_marked, marks, ..trial }
             }));
         }
     }
@@ -266,7 +280,7 @@ fn alternatives<'a>(expr: &Expr<'a>) -> &'a [Alternative<'a>] {
 /// A side whose defaults have all failed counts as having had none.
 fn fold_marks(trials: &mut [Trial]) {
     for round in 0..trials.first().map_or(0, |trial| trial.marks.len()) {
-        let had_default = trials.iter().any(|trial| trial.mode == Mode::Default);
+        let had_default = trials.iter().any(|trial| trial.mode == Mode::Default || trial.was_marked);
         let has_default = trials.iter().any(|trial| trial.marks[round].0 == Mode::Default);
         let mut is_marked_inside = false;
         for trial in trials.iter_mut() {
@@ -275,6 +289,7 @@ fn fold_marks(trials: &mut [Trial]) {
                 (own, Some(nested)) => left.max(own).max(nested),
                 (own, None) => left.max(if has_default { own } else { Mode::Neutral }),
             };
+            trial.was_marked = trial.marks[round].0 == Mode::Default;
             is_marked_inside |= trial.marks[round].1.is_some() && trial.mode != Mode::Neutral;
         }
         let unmarked = trials.iter_mut().filter(|trial| is_marked_inside && trial.mode == Mode::Neutral);

@@ -11,10 +11,7 @@ use crate::value::{Atom, Kinds};
 impl<'a> Evaluator<'a, '_> {
     /// An atom, or the vertex of a struct or a list.
     pub fn operand(&self, expr: &'a Expr<'a>, site: Site<'a>) -> Res<'a, Value<'a>> {
-        self.concrete(self.argument(expr, site)?).map_err(|fault| match fault.notes {
-            [] if fault.severity == Severity::Incomplete => self.noted(fault, "it is needed at", expr.pos),
-            _ => fault,
-        })
+        self.concrete(self.argument(expr, site)?)
     }
 
     /// Evaluates no more than it takes to tell an atom from a vertex.
@@ -75,7 +72,11 @@ impl<'a> Evaluator<'a, '_> {
 
     /// `x != _|_`
     fn exists(&self, expr: &'a Expr<'a>, site: Site<'a>) -> Res<'a, bool> {
-        let found = self.argument(expr, site).and_then(|value| {
+        let base =
+            std::iter::successors(Some(expr), |expr| if let Node::Select(of, _) = expr.node { Some(of) } else { None });
+        let unified = base.skip(1).last().filter(|base| matches!(base.node, Node::Unify(_)));
+        let checked = unified.map_or(Ok(()), |base| self.verify(self.inline(base, site)));
+        let found = checked.and_then(|()| self.argument(expr, site)).and_then(|value| {
             let Value::Vertex(vertex) = value else { return Ok(true) };
             let state = self.resolved(vertex).1;
             if matches!(state.outcome.get(), Outcome::Several { defaults, .. } if defaults != 1) {

@@ -121,21 +121,12 @@ impl<'a> Evaluator<'a, '_> {
             (_, Some(level)) => (Severity::Waiting(level, Wait::OwnResult), format!("there is no field `{label}`")),
             (Ok(Presence::Required), _) => (Severity::Incomplete, format!("the required field `{label}` is missing")),
             (Ok(Presence::Optional), _) => (Severity::Incomplete, format!("the optional field `{label}` is not set")),
-            _ if arc.is_none() && label.is_regular() && self.is_sealed(of, state) => {
+            _ if arc.is_none() && label.is_regular() && self.is_sealed(of, state, label) => {
                 (Severity::Conflict, format!("there is no field `{label}`"))
             }
             _ => (Severity::Incomplete, format!("there is no field `{label}`")),
         };
         Err(self.store.keep(Fault { unknown: Some((label, of)), ..self.draft(severity, &message, pos) }))
-    }
-
-    /// Whether a struct plainly takes no further field.
-    fn is_sealed(&self, vertex: &Vertex, state: &State<'a>) -> bool {
-        state.shape.get().is_some_and(|shape| {
-            let is_closed = vertex.in_definition || each(&shape.layouts).any(|layout| layout.route.in_definition);
-            let is_plain = shape.openings.borrow().is_empty() && shape.patterns.borrow().is_empty();
-            vertex.is_rooted && is_closed && is_plain && each(&shape.layouts).all(|layout| !layout.literal.embeds)
-        })
     }
 
     /// Runs the tasks of an unsettled vertex that may add to a field. If some cannot finish first, such

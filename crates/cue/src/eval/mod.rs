@@ -10,6 +10,7 @@ mod fault;
 mod lookup;
 mod operators;
 mod order;
+mod recursion;
 mod references;
 mod route;
 mod structs;

@@ -5,10 +5,14 @@ use std::ptr;
 use super::Evaluator;
 use super::fault::{Res, Severity, Wait};
 use super::lookup::Target;
+use super::recursion::{self, Recursion};
 use super::route::{Reference, Route, Step};
-use super::vertex::{Conjunct, Key, Outcome, Site, State, Value, Vertex};
+use super::vertex::{Conjunct, Outcome, Site, State, Value, Vertex};
 use crate::syntax::ast::{Binding, Expr, Node};
 use crate::value::Kinds;
+
+/// Each call such as `(f & {n: 1}).out` has a new target, so a cycle of them shows only in its length.
+const MAX_STEPS: usize = 4000;
 
 impl<'a> Evaluator<'a, '_> {
     pub(super) fn add_reference(
@@ -24,32 +28,37 @@ impl<'a> Evaluator<'a, '_> {
             Target { value: Value::Vertex(target), .. } if target.is(vertex) => return Ok(()),
             Target { value: Value::Vertex(target), anchor } => (target, anchor),
         };
-        let closes = names_definition(expr) || target.label().is_some_and(|label| label.is_definition());
+        if site.route.steps_at(vertex).nth(MAX_STEPS).is_some() {
+            return Err(self.abort("structural cycle: this value calls itself without end", expr.pos));
+        }
+        let closes = names_definition(expr) && !is_passed_on(expr, site)
+            || target.label().is_some_and(|label| label.is_definition());
         let step = Step::Reference(Reference { from: vertex, target, anchor, closes });
-        let mut route = Route { in_definition: closes || site.route.in_definition, ..site.route.then(step, vertex) };
+        let in_definition = closes || site.route.in_definition;
+        let mut route = Route { in_definition, is_cyclic: false, ..site.route.then(step, vertex) };
         if route.origin.is_none() && !matches!(expr.node, Node::Vertex(_)) {
             route.origin = Some((expr.pos, is_operand.then_some(vertex.depth)));
         }
         if let Some(first) = state.included.get().iter().find(|known| known.leads_to(target)) {
             if !site.route.steps_at(vertex).any(|earlier| ptr::eq(earlier, first)) {
-                close_hosts(&route, vertex);
+                route.close_hosts(vertex);
                 route.twin.set(first.twin.get());
                 first.twin.set(Some(self.store.keep(route)));
             }
             return Ok(());
         }
-        if site.route.returns_to(target, vertex) {
-            // A call of itself has a struct of arguments each time, but CUE refuses it all the same.
-            if !state.is_founded.get() || vertex.key == Key::None {
+        match recursion::classify(site.route, target, vertex, state) {
+            Recursion::None => {}
+            Recursion::Bounded => route.is_cyclic = true,
+            Recursion::Endless => {
                 let wait = Severity::Waiting(state.level.get(), Wait::Foundation);
                 return Err(self.fault(wait, "structural cycle: this value would contain itself", expr.pos));
             }
-            route.is_cyclic = true;
         }
         if self.take_atom(state, target, vertex) || !route.is_cyclic && self.share(state, target, site) {
             return Ok(());
         }
-        close_hosts(&route, vertex);
+        route.close_hosts(vertex);
         let route = self.store.keep(route);
         state.included.set(state.included.get().with(self.store, route));
         self.include(state, target, Site { route, ..site });
@@ -58,8 +67,10 @@ impl<'a> Evaluator<'a, '_> {
 
     pub(super) fn include(&self, state: &'a State<'a>, target: &'a Vertex<'a>, site: Site<'a>) {
         for conjunct in target.each_conjunct() {
-            let has_past = conjunct.route.before.is_some();
-            let route = if has_past { self.step(site, Step::Copy(conjunct.route)).route } else { site.route };
+            let is_cyclic = site.route.is_cyclic || conjunct.route.is_cyclic;
+            let copy =
+                || self.store.keep(Route { is_cyclic, ..site.route.then(Step::Copy(conjunct.route), site.vertex) });
+            let route = if conjunct.route.before.is_some() { copy() } else { site.route };
             self.add_conjunct(site.vertex, state, Conjunct { route, ..conjunct });
         }
         let followers = &target.subject().followers;
@@ -114,12 +125,10 @@ fn names_definition(mut expr: &Expr) -> bool {
     }
 }
 
-fn close_hosts<'a>(route: &Route<'a>, vertex: &Vertex) {
-    if let (Step::Reference(Reference { closes: true, .. }), Some(before)) = (&route.step, route.before) {
-        for earlier in before.steps_at(vertex) {
-            if let Step::Host(is_closed) = &earlier.step {
-                is_closed.set(true);
-            }
-        }
+/// Whether a reference is all that another field or a `let` holds. CUE then forgets its path.
+fn is_passed_on<'a>(expr: &'a Expr<'a>, site: Site<'a>) -> bool {
+    match site.route.steps_at(site.vertex).find(|route| !matches!(route.step, Step::Copy(_))).map(|route| &route.step) {
+        Some(Step::Reference(outer)) => outer.target.each_conjunct().all(|conjunct| ptr::eq(conjunct.expr, expr)),
+        _ => false,
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::Evaluator;
-use super::vertex::{Key, Site, Vertex};
+use super::vertex::{Site, Vertex};
 use crate::store::Pos;
 
 /// The last step of the way. A field's conjunct has the route of the struct that declares it.
@@ -18,8 +18,8 @@ pub struct Route<'a> {
     pub origin: Option<(Pos, Option<u32>)>,
     /// Another reference to the same target from the same vertex. The conjuncts were copied only once.
     pub twin: Cell<Option<&'a Route<'a>>>,
-    /// The last walk in which it vouched for a field, and the only later step that did, if there is just one.
-    pub vouched: Cell<(u32, Option<&'a Route<'a>>)>,
+    /// The last field that it vouched for, the last conjunct of that field, and for how many in all.
+    pub vouched: Cell<(u32, usize, u32)>,
     pub visited: Cell<[u32; 2]>,
 }
 
@@ -30,9 +30,11 @@ pub enum Step<'a> {
     Copy(&'a Route<'a>),
     /// A call of `close`.
     Close,
-    /// A struct literal with embedded values. It becomes closed if one of them is a definition.
-    Host(Cell<bool>),
+    /// A struct literal with embedded values. It becomes closed if one of them is a definition, unless
+    /// that has a `...`.
+    Host(Cell<Option<bool>>),
     Embed,
+    Comprehension,
 }
 
 #[derive(Clone, Copy)]
@@ -73,34 +75,6 @@ impl<'a> Route<'a> {
 
     pub fn leads_to(&self, vertex: &'a Vertex<'a>) -> bool {
         matches!(self.step, Step::Reference(reference) if reference.target.is(vertex))
-    }
-
-    /// Whether copying `target` into `vertex` would repeat what has led here.
-    pub fn returns_to(&'a self, target: &'a Vertex<'a>, vertex: &'a Vertex<'a>) -> bool {
-        let mut owners = vertex.ancestors().take_while(|below| below.key != Key::None).filter_map(|below| below.parent);
-        if owners.any(|owner| owner.is(target)) {
-            return true;
-        }
-        let Some(Step::Reference(earlier)) = self.steps().find(|route| route.leads_to(target)).map(|route| &route.step)
-        else {
-            return false;
-        };
-        // In `T & {x: T}`, `T`'s own mention of `x` leads to `T` again. But it does so through a
-        // conjunct that was handed in from outside, and there are only so many of those.
-        let mut copied: Option<&Route> = None;
-        for route in self.steps().take_while(|route| !route.leads_to(target)) {
-            match route.step {
-                Step::Copy(own) => copied = Some(own),
-                Step::Reference(later) => {
-                    let is_own = copied.take().is_some_and(|own| own.steps().any(|route| route.leads_to(target)));
-                    if !is_own && later.anchor.ancestors().any(|outer| outer.is(earlier.from)) {
-                        return false;
-                    }
-                }
-                _ => {}
-            }
-        }
-        true
     }
 }
 

@@ -96,13 +96,13 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub(super) fn host(&self, literal: &Struct, site: Site<'a>) -> Site<'a> {
-        if literal.embeds { self.step(site, Step::Host(Cell::new(false))) } else { site }
+        if literal.embeds { self.step(site, Step::Host(Cell::new(None))) } else { site }
     }
 
     pub(super) fn take_kind(&self, state: &'a State<'a>, literal: &Struct, site: Site<'a>) {
         if literal.is_struct {
             self.narrow(site.vertex, state, Kinds::STRUCT, literal.pos);
-            state.is_founded.set(state.is_founded.get() || !site.route.is_cyclic);
+            state.literals.set(state.literals.get().with(self.store, site.route));
         } else {
             self.shape(state).is_struct_by_default.update(|known| known.or(Some(true)));
         }
@@ -117,7 +117,10 @@ impl<'a> Evaluator<'a, '_> {
             Decl::Pattern(field) => self.schedule(state, Job::Pattern(field), site),
             Decl::Embed(expr) => self.add(state, expr, self.step(site, Step::Embed)),
             Decl::Comprehension(comprehension) => self.add_comprehension(state, comprehension, site),
-            Decl::Ellipsis => self.shape(state).openings.borrow_mut().push(site.route),
+            Decl::Ellipsis => {
+                site.route.open_hosts();
+                self.shape(state).openings.borrow_mut().push(site.route);
+            }
         }
     }
 
@@ -222,11 +225,13 @@ impl<'a> Evaluator<'a, '_> {
         Ok(())
     }
 
-    fn apply(&self, Pattern { filter, field, site }: Pattern<'a>, arc: &'a Vertex<'a>) {
-        if let Some(label) = arc.label().filter(|label| label.is_regular())
-            && filter.is_none_or(|filter| self.admits(filter, Atom::String(label.text)))
-        {
-            self.push(arc, self.value_of(field, site, arc));
+    pub(super) fn applies(&self, pattern: Pattern<'a>, label: Label<'a>) -> bool {
+        label.is_regular() && pattern.filter.is_none_or(|filter| self.admits(filter, Atom::String(label.text)))
+    }
+
+    fn apply(&self, pattern: Pattern<'a>, arc: &'a Vertex<'a>) {
+        if arc.label().is_some_and(|label| self.applies(pattern, label)) {
+            self.push(arc, self.value_of(pattern.field, pattern.site, arc));
         }
     }
 
@@ -246,6 +251,7 @@ impl<'a> Evaluator<'a, '_> {
             match item {
                 Item::Value(value) => conjuncts.push(site.conjunct(value)),
                 Item::Comprehension(comprehension) => {
+                    let site = self.step(site, Step::Comprehension);
                     let environments = self.run_clauses(comprehension, site)?.into_iter();
                     conjuncts.extend(environments.map(|env| Site { env, ..site }.conjunct(comprehension.body)));
                 }

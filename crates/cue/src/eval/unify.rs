@@ -123,7 +123,11 @@ impl<'a> Evaluator<'a, '_> {
             Node::Type(kinds) => self.narrow(vertex, state, kinds, pos),
             Node::Check(check) => self.add_check(vertex, state, check),
             Node::Function(function) if function.arity == 1 && function.validates != Kinds::NONE => {
-                self.add_check(vertex, state, self.store.keep(Check { test: Test::Call(function, &[]), pos }));
+                self.add_check(
+                    vertex,
+                    state,
+                    self.store.keep(Check { test: Test::Call(function, &[]), pos, opening: None }),
+                );
             }
             Node::Refused(name) => self.fail(vertex, state, self.refuse(name, pos)),
             Node::Function(_) => self.narrow(vertex, state, Kinds::FUNCTION, pos),
@@ -136,7 +140,7 @@ impl<'a> Evaluator<'a, '_> {
             Node::Struct(literal) => self.add_struct(state, literal, site, is_operand),
             Node::List(literal) => {
                 self.narrow(vertex, state, Kinds::LIST, pos);
-                state.is_founded.set(state.is_founded.get() || !site.route.is_cyclic);
+                state.literals.set(state.literals.get().with(self.store, site.route));
                 if literal.items.iter().any(|item| matches!(item, Item::Comprehension(_))) {
                     self.schedule(state, Job::List(literal, pos), site);
                 } else if let Err(fault) = self.add_list(state, literal, pos, site) {
@@ -162,13 +166,12 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    /// An embedded `_` leaves its struct open, and of any kind.
+    /// An embedded `_` leaves its struct's kind open.
     fn add_top(&self, state: &'a State<'a>, site: Site<'a>) {
         if let Some(shape) = state.shape.get()
             && site.route.steps_at(site.vertex).any(|route| matches!(route.step, Step::Embed))
         {
             shape.is_struct_by_default.set(Some(false));
-            shape.openings.borrow_mut().push(site.route);
         }
     }
 

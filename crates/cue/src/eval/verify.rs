@@ -4,7 +4,7 @@ use super::Evaluator;
 use super::fault::{Fault, Res};
 use super::vertex::{Outcome, State, Value, Verdict, Vertex, each};
 use crate::data::Data;
-use crate::store::Label;
+use crate::store::{Label, Pos};
 use crate::syntax::ast::Presence;
 use crate::value::Kinds;
 
@@ -53,7 +53,7 @@ impl<'a> Evaluator<'a, '_> {
             }
         }
         if is_whole && state.fault.get().is_none() {
-            self.check_closedness(vertex, shape)?;
+            self.check_closedness(vertex, state)?;
         }
         for child in self.children(state) {
             is_whole &= self.walk(child, walk)?;
@@ -90,7 +90,7 @@ impl<'a> Evaluator<'a, '_> {
 
     fn data(&self, value: Value<'a>, count: &mut usize) -> Res<'a, Data<'a>> {
         *count += 1;
-        let vertex = match self.concrete(value)? {
+        let vertex = match self.concrete(value).map_err(|fault| self.needed_by(value, fault))? {
             Value::Atom(atom) => return Ok(Data::Atom(atom)),
             Value::Vertex(vertex) => vertex,
         };
@@ -103,6 +103,16 @@ impl<'a> Evaluator<'a, '_> {
         }
         let entry = |member: &'a Vertex<'a>| Ok((member.label().map_or("", |label| label.text), data(member)?));
         self.ordered_members(vertex)?.into_iter().map(entry).collect::<Res<_>>().map(Data::Struct)
+    }
+
+    fn needed_by(&self, value: Value<'a>, fault: &'a Fault<'a>) -> &'a Fault<'a> {
+        match (value, fault.vertex.get()) {
+            (Value::Vertex(user), Some(cause)) if !user.is(cause) && user.label().is_some() => {
+                let last_use = user.each_conjunct().last().map_or(Pos::NONE, |conjunct| conjunct.expr.pos);
+                self.noted(fault, self.store.text(&format!("`{}` needs it, at", user.path())), last_use)
+            }
+            _ => fault,
+        }
     }
 
     /// Like [`Self::export`], but a field may be left at a type or a bound.

@@ -91,8 +91,8 @@ pub struct State<'a> {
     pub fault: Cell<Option<&'a Fault<'a>>>,
     /// The references whose conjuncts were copied.
     pub included: Cell<Chain<'a, &'a Route<'a>>>,
-    /// Whether some struct or list came here without passing a cycle.
-    pub is_founded: Cell<bool>,
+    /// The routes of its struct and list literals.
+    pub literals: Cell<Chain<'a, &'a Route<'a>>>,
 
     pub tasks: RefCell<List<'a, Task<'a>>>,
     pub open_tasks: Cell<u32>,
@@ -211,7 +211,7 @@ impl<'a> State<'a> {
             outcome: Cell::new(Outcome::Own),
             fault: Cell::new(None),
             included: Cell::default(),
-            is_founded: Cell::new(false),
+            literals: Cell::default(),
             tasks: store.list(),
             open_tasks: Cell::new(0),
             running: Cell::new(None),

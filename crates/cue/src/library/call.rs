@@ -54,7 +54,8 @@ impl Builtin {
         pos: Pos,
     ) -> Outcome<'a> {
         if self.validates != Kinds::NONE && arguments.len() + 1 == self.arity {
-            Ok(Node::Check(ev.store.keep(Check { test: Test::Call(self, arguments), pos })))
+            let opening = (self.validates == Kinds::ALL).then_some(site.route);
+            Ok(Node::Check(ev.store.keep(Check { test: Test::Call(self, arguments), pos, opening })))
         } else if (self.arity..=self.arity + self.optional).contains(&arguments.len()) {
             (self.body)(&Call { ev, name: self.name, arguments, is_validating: false, site, pos })
         } else {

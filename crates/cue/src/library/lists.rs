@@ -4,7 +4,7 @@ use bigdecimal::BigDecimal;
 use num_traits::{Signed, Zero};
 
 use super::call::{Builtin, Call, Outcome, function, validator};
-use super::predeclared::{is_allowed, matches, snapshot};
+use super::predeclared::{count_matches, matches, snapshot};
 use super::strings::OUT_OF_RANGE;
 use crate::eval::{Key, Res, Value, Vertex};
 use crate::syntax::ast::Node;
@@ -68,11 +68,8 @@ pub static LIST: &[Builtin] = &[
         c.give(!any(0..items.len(), |at| any(&items[..at], |earlier| c.ev.is_equal(*earlier, items[at], c.pos)))?)
     }),
     validator("MatchN", 3, Kinds::LIST, |c| {
-        let mut count = 0;
-        for item in c.items(0)? {
-            count += usize::from(matches(c, snapshot(c, Value::Vertex(item))?, c.arguments[2])?);
-        }
-        c.not_yet(is_allowed(c, count), is_open(c)?)
+        let test = |item| matches(c, snapshot(c, Value::Vertex(item))?, c.arguments[2]);
+        count_matches(c, c.items(0)?.into_iter().map(test), is_open(c)?)
     }),
 ];
 

@@ -29,15 +29,12 @@ static FUNCTIONS: &[Builtin] = &[
     function("rem", 2, |c| divide(c, Op::Rem)),
     function("error", 1, |c| Err(c.ev.conflict(c.text(0).unwrap_or("this is an explicit error"), c.pos))),
     validator("matchN", 3, Kinds::ALL, |c| {
-        let (data, mut count) = (snapshot(c, c.arguments[0])?, 0);
-        for schema in c.items(2)? {
-            count += usize::from(matches(c, data, Value::Vertex(schema))?);
-        }
-        c.give(is_allowed(c, count))
+        let data = snapshot(c, c.arguments[0])?;
+        count_matches(c, c.items(2)?.into_iter().map(|schema| matches(c, data, Value::Vertex(schema))), false)
     }),
     validator("matchIf", 4, Kinds::ALL, |c| {
         let data = snapshot(c, c.arguments[0])?;
-        let schema = c.arguments[if matches(c, data, c.arguments[1])? { 2 } else { 3 }];
+        let schema = c.arguments[if matches(c, data, c.arguments[1])? == Some(true) { 2 } else { 3 }];
         c.ev.verify_final(c.unify(data, schema)).and(c.give(true))
     }),
 ];
@@ -103,17 +100,26 @@ pub fn snapshot<'a>(c: &Call<'a, '_>, value: Value<'a>) -> Outcome<'a> {
     }
 }
 
-pub fn matches<'a>(c: &Call<'a, '_>, data: Node<'a>, schema: Value<'a>) -> Res<'a, bool> {
+/// `None` if it does not yet, but may.
+pub fn matches<'a>(c: &Call<'a, '_>, data: Node<'a>, schema: Value<'a>) -> Res<'a, Option<bool>> {
     match c.ev.verify_final(c.unify(data, schema)) {
+        Ok(()) => Ok(Some(true)),
         Err(wait) if wait.waits_for().is_some() => Err(wait),
-        result => Ok(result.is_ok()),
+        Err(fault) => Ok(fault.is_conflict().then_some(false)),
     }
 }
 
 /// Whether the second argument, a number or a bound, allows this many matches.
-pub fn is_allowed(c: &Call, count: usize) -> bool {
-    match c.arguments[1] {
-        Value::Atom(wanted) => wanted == Atom::Int(count as i64),
-        Value::Vertex(wanted) => c.ev.admits(wanted, Atom::Int(count as i64)),
-    }
+pub fn count_matches<'a>(
+    c: &Call<'a, '_>,
+    all: impl Iterator<Item = Res<'a, Option<bool>>>,
+    can_grow: bool,
+) -> Outcome<'a> {
+    let all = all.collect::<Res<Vec<_>>>()?;
+    let count = Atom::Int(all.iter().filter(|found| **found == Some(true)).count() as i64);
+    let is_allowed = match c.arguments[1] {
+        Value::Atom(wanted) => wanted == count,
+        Value::Vertex(wanted) => c.ev.admits(wanted, count),
+    };
+    c.not_yet(is_allowed, can_grow || all.contains(&None))
 }

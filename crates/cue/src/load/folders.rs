@@ -89,6 +89,7 @@ impl<'a, 's> Loader<'a, 's> {
         let built = members.iter().map(|member| self.is_built(&member.parser.header)).collect::<Result<Vec<_>>>()?;
         let mut built = built.into_iter();
         members.retain(|_| built.next() == Some(true));
+        members.sort_by(|a, b| a.name.cmp(&b.name));
         one_package(&members)?;
         Ok(members)
     }

@@ -209,6 +209,9 @@ impl<'a> Parser<'a, '_> {
 
     fn let_clause(&mut self) -> Result<((Label<'a>, Pos), &'a Expr<'a>)> {
         self.advance();
+        if self.is_word("_") {
+            return Err(self.store.error("`_` cannot be declared", self.pos()));
+        }
         let name = self.required_name()?;
         self.expect(b'=')?;
         Ok((name, self.expression()?))
