@@ -74,8 +74,8 @@ pub fn export(request: &Request, files: &dyn Files, budget: &Budget) -> Result<S
             shared.push(request.data_path.as_ref().map_or(Ok(document), |path| place(&mut loader, document, path))?);
         }
     }
-    // CUE looks at the whole package only if there is nothing to merge into it.
-    let checks_all = shared.is_empty() && (listed.is_empty() || packages.is_empty()) || request.stream.is_some();
+    // CUE looks at the whole package only if no file is named beside it.
+    let checks_all = shared.is_empty() && listed.is_empty() || request.stream.is_some();
     let listed = loader.link(loader.listed(listed)?)?;
     let mut packages = packages.into_iter().map(|members| loader.link(members)).collect::<Result<Vec<_>>>()?;
     if packages.is_empty() {

@@ -20,10 +20,10 @@ impl Data<'_> {
             Self::Atom(Atom::Null) => writer.scalar(&Scalar::Null),
             Self::Atom(Atom::Bool(truth)) => writer.scalar(&Scalar::Bool(*truth)),
             Self::Atom(Atom::Int(whole)) => writer.scalar(&Scalar::Int((*whole).into())),
-            Self::Atom(Atom::Float(text)) if !text.contains(['.', 'e', 'E']) => writer.number(&format!("{text}.")),
-            Self::Atom(Atom::BigInt(text) | Atom::Float(text)) => writer.number(text),
+            Self::Atom(Atom::Float(text)) if !text.contains(['.', 'e', 'E']) => writer.verbatim(&format!("{text}.")),
+            Self::Atom(Atom::BigInt(text) | Atom::Float(text)) => writer.verbatim(text),
             Self::Atom(Atom::String(text)) => writer.scalar(&Scalar::Str((*text).into())),
-            Self::Atom(Atom::Bytes(bytes)) => writer.binary(bytes),
+            Self::Atom(Atom::Bytes(bytes)) => writer.verbatim(format!("!!binary {}", BASE64.encode(bytes)).trim_end()),
             Self::List(items) => {
                 writer.begin_list();
                 items.iter().try_for_each(|item| item.write_yaml(writer))?;

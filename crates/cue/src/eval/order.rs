@@ -14,12 +14,15 @@ use super::fault::Res;
 use super::structs::{Part, Shape};
 use super::vertex::{Vertex, each};
 use crate::store::{Label, Pos};
-use crate::syntax::ast::Decl;
+use crate::syntax::ast::{Decl, Struct};
 
 /// All uses of one literal, or of one part of it.
-struct Block {
+struct Block<'a> {
+    literal: &'a Struct<'a>,
     /// For each use, the fields that it declares, as places among the struct's arcs.
     uses: Vec<Vec<usize>>,
+    /// The field of its own that came last.
+    last: Option<usize>,
     pos: Pos,
     is_computed: bool,
     is_operand: bool,
@@ -40,16 +43,16 @@ impl<'a> Evaluator<'a, '_> {
         Ok(members)
     }
 
-    fn blocks(&self, of: &Vertex, shape: &Shape<'a>, places: &HashMap<Label<'a>, usize>) -> Vec<Block> {
+    fn blocks(&self, of: &Vertex, shape: &Shape<'a>, places: &HashMap<Label<'a>, usize>) -> Vec<Block<'a>> {
         let mut computed: HashMap<_, Vec<usize>> = HashMap::default();
         for (field, arc) in each(&shape.computed) {
             computed.entry(ptr::from_ref(field)).or_default().extend(arc.label().map(|label| places[&label]));
         }
         computed.values_mut().for_each(|all| all.sort_by_key(|place| Reverse(*place)));
         let (mut blocks, mut known) = (Vec::<Block>::new(), HashMap::default());
-        for layout in
-            each(&shape.layouts).filter(|layout| layout.part != Part::Fixed || layout.literal.fields().count() > 0)
-        {
+        for layout in each(&shape.layouts).filter(|layout| {
+            layout.part != Part::Fixed || layout.literal.fields().count() > 0 && self.holds(layout.place)
+        }) {
             let fields: Vec<_> = (layout.literal.decls.iter())
                 .filter_map(|decl| match decl {
                     Decl::Field(field) if layout.part != Part::Rest => {
@@ -64,16 +67,33 @@ impl<'a> Evaluator<'a, '_> {
             let index = *known.entry((ptr::from_ref(layout.literal), layout.part)).or_insert(blocks.len());
             if index == blocks.len() {
                 let pos = layout.literal.pos;
-                blocks.push(Block { uses: Vec::new(), pos, is_computed: false, is_operand: false });
+                blocks.push(Block {
+                    literal: layout.literal,
+                    uses: Vec::new(),
+                    last: None,
+                    pos,
+                    is_computed: false,
+                    is_operand: false,
+                });
             }
             let block = &mut blocks[index];
-            if let Some(&(_, last, _)) = fields.iter().max_by_key(|(place, ..)| *place) {
+            if let Some(&(place, last, _)) = fields.iter().max_by_key(|(place, ..)| *place) {
+                block.last = Some(place);
                 block.pos = layout.route.origin.map_or(last, |(reference, _)| reference);
                 block.is_operand |= layout.route.origin.is_some_and(|(_, depth)| depth == Some(of.depth));
             }
             block.is_operand |= layout.is_operand && !layout.route.steps_at(of).any(|route| route.is_reference());
             block.is_computed |= fields.iter().any(|(.., is_computed)| *is_computed);
             block.uses.push(fields.into_iter().map(|(place, ..)| place).collect());
+        }
+        // A literal that embeds a reference joins what that brought, if some of it came after its own fields.
+        for index in 0..blocks.len() {
+            let Block { literal, last, .. } = blocks[index];
+            let is_embedded = |other: &&Block| {
+                literal.decls.iter().any(|decl| matches!(decl, Decl::Embed(expr) if expr.pos == other.pos))
+            };
+            let later = blocks.iter().filter(|other| literal.embeds && other.last > last).filter(is_embedded);
+            blocks[index].pos = later.max_by_key(|other| other.last).map_or(blocks[index].pos, |other| other.pos);
         }
         blocks.sort_by(|a, b| self.store.compare(a.pos, b.pos).then(a.is_computed.cmp(&b.is_computed)));
         blocks

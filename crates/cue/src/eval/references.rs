@@ -7,7 +7,8 @@ use super::fault::{Res, Severity, Wait};
 use super::lookup::Target;
 use super::recursion::{self, Recursion};
 use super::route::{Reference, Route, Step};
-use super::vertex::{Conjunct, Outcome, Site, State, Value, Vertex};
+use super::tasks::{Job, Status};
+use super::vertex::{Conjunct, Outcome, Site, State, Value, Vertex, each};
 use crate::syntax::ast::{Binding, Expr, Node};
 use crate::value::Kinds;
 
@@ -25,14 +26,15 @@ impl<'a> Evaluator<'a, '_> {
         let vertex = site.vertex;
         let (target, anchor) = match self.target(expr, site)? {
             Target { value: Value::Atom(atom), .. } => return Ok(self.add_atom(vertex, state, atom, expr.pos)),
-            Target { value: Value::Vertex(target), .. } if target.is(vertex) => return Ok(()),
-            Target { value: Value::Vertex(target), anchor } => (target, anchor),
+            Target { value: Value::Vertex(target), anchor } => (self.behind_aliases(target), anchor),
         };
+        if target.is(vertex) {
+            return Ok(());
+        }
         if site.route.steps_at(vertex).nth(MAX_STEPS).is_some() {
             return Err(self.abort("structural cycle: this value calls itself without end", expr.pos));
         }
-        let closes = names_definition(expr) && !is_passed_on(expr, site)
-            || target.label().is_some_and(|label| label.is_definition());
+        let closes = names_definition(expr) || target.label().is_some_and(|label| label.is_definition());
         let step = Step::Reference(Reference { from: vertex, target, anchor, closes });
         let in_definition = closes || site.route.in_definition;
         let mut route = Route { in_definition, is_cyclic: false, ..site.route.then(step, vertex) };
@@ -65,6 +67,19 @@ impl<'a> Evaluator<'a, '_> {
         Ok(())
     }
 
+    /// CUE skips a field that only names another, and with it any definition on the path that it names.
+    fn behind_aliases(&self, mut target: &'a Vertex<'a>) -> &'a Vertex<'a> {
+        while matches!(
+            target.conjuncts.borrow()[..],
+            [Conjunct { expr: Expr { node: Node::Name(_) | Node::Select(..), .. }, .. }]
+        ) && let Outcome::Same(shared) = self.expand(target).outcome.get()
+            && shared.trial_of.is_none()
+        {
+            target = shared;
+        }
+        target
+    }
+
     pub(super) fn include(&self, state: &'a State<'a>, target: &'a Vertex<'a>, site: Site<'a>) {
         for conjunct in target.each_conjunct() {
             let is_cyclic = site.route.is_cyclic || conjunct.route.is_cyclic;
@@ -94,19 +109,26 @@ impl<'a> Evaluator<'a, '_> {
 
     /// A vertex that is nothing but one reference needs no copy.
     fn share(&self, state: &'a State<'a>, target: &'a Vertex<'a>, site: Site<'a>) -> bool {
-        let scalar = state.scalar.get();
-        let is_alone = state.tasks.borrow().len() == 1 && state.included.get().is_empty() && !state.is_undecided();
-        let is_blank = scalar.kinds == Kinds::ALL && scalar.checks.is_empty() && state.shape.get().is_none();
         let is_closed = |vertex: &'a Vertex<'a>| {
             vertex.in_definition || vertex.each_conjunct().any(|conjunct| conjunct.route.in_definition)
         };
-        if !is_alone || !is_blank || !state.choices.get().is_empty() || !target.is_rooted || target.trial_of.is_some() {
+        let is_blank = || {
+            let (scalar, has_choices) = (state.scalar.get(), state.is_undecided() || !state.choices.get().is_empty());
+            let has_parts = state.shape.get().is_some() || !state.included.get().is_empty() || has_choices;
+            scalar.kinds == Kinds::ALL && scalar.checks.is_empty() && !has_parts && state.fault.get().is_none()
+        };
+        if !is_blank() || !target.is_rooted || target.trial_of.is_some() || is_closed(site.vertex) && !is_closed(target)
+        {
             return false;
         }
-        if is_closed(site.vertex) && !is_closed(target) || state.fault.get().is_some() {
-            return false;
+        // A guard may well yield nothing.
+        for (index, task) in each(&state.tasks).enumerate() {
+            if matches!((task.job, task.status), (Job::Guarded(..), Status::Ready(_))) {
+                _ = self.run(state, index, task);
+            }
         }
-        let is_ready = self.expand(target).is_settled.get() && state.tasks.borrow().len() == 1;
+        let is_alone = || state.open_tasks.get() == 1 && is_blank();
+        let is_ready = is_alone() && self.expand(target).is_settled.get() && is_alone();
         is_ready.then(|| state.outcome.set(Outcome::Same(target))).is_some()
     }
 }
@@ -122,13 +144,5 @@ fn names_definition(mut expr: &Expr) -> bool {
             Node::Select(of, _) | Node::Index(of, _) => of,
             _ => return false,
         };
-    }
-}
-
-/// Whether a reference is all that another field or a `let` holds. CUE then forgets its path.
-fn is_passed_on<'a>(expr: &'a Expr<'a>, site: Site<'a>) -> bool {
-    match site.route.steps_at(site.vertex).find(|route| !matches!(route.step, Step::Copy(_))).map(|route| &route.step) {
-        Some(Step::Reference(outer)) => outer.target.each_conjunct().all(|conjunct| ptr::eq(conjunct.expr, expr)),
-        _ => false,
     }
 }

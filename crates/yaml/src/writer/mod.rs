@@ -137,8 +137,8 @@ impl<'p> Writer<'p> {
         }
     }
 
-    /// A number in the caller's own spelling.
-    pub fn number(&mut self, spelling: &str) {
+    /// A scalar in the caller's own spelling, on one line.
+    pub fn verbatim(&mut self, spelling: &str) {
         self.begin_scalar();
         self.out.push_str(spelling);
     }
