@@ -93,7 +93,7 @@ pub fn export(request: &Request, files: &dyn Files, budget: &Budget) -> Result<S
     }
     let (evaluator, mut documents) = (Evaluator::new(&store, budget), Vec::new());
     for files in packages {
-        let root = eval::package(&store, &[&shared[..], &files].concat());
+        let root = eval::package(&store, &shared, &files);
         match evaluate(&mut loader, &evaluator, root, request, checks_all)? {
             Data::List(items) if request.stream.is_some() => documents.extend(items),
             whole => documents.push(whole),

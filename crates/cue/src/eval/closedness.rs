@@ -83,6 +83,12 @@ impl<'a> Route<'a> {
         }
     }
 
+    /// Whatever this vouches for may extend what is embedded here. CUE takes the outermost struct that
+    /// embeds anything, and for a file's top level the whole package.
+    fn host(&'a self) -> &'a Self {
+        self.outermost_host.or(self.steps().last().filter(|_| self.depth == 0)).unwrap_or(self)
+    }
+
     /// For how many conjuncts of the field it vouches.
     fn vouchers(&self, stamp: u32) -> u32 {
         let (field, _, count) = self.vouched.get();
@@ -114,17 +120,21 @@ fn refuses<'a>(route: &'a Route<'a>, depth: u32, stamp: u32, mut objects: bool) 
         if step.twin.get().is_some_and(|twin| refuses(twin, depth, stamp, objects)) {
             return true;
         }
+        let mut voucher = step;
         let closes = match &step.step {
             Step::Reference(reference) => reference.closes,
-            Step::Host(is_closed) => is_closed.get() == Some(true),
+            Step::Host(is_closed) => {
+                voucher = step.host();
+                is_closed.get() == Some(true)
+            }
             Step::Close => step.depth == depth,
             Step::Embed => {
-                objects &= step.before.is_none_or(|host| host.vouchers(stamp) <= step.vouchers(stamp));
+                objects &= step.host().vouchers(stamp) <= step.vouchers(stamp);
                 false
             }
             Step::Start | Step::Copy(_) | Step::Comprehension => false,
         };
-        objects |= closes && step.vouchers(stamp) == 0;
+        objects |= closes && voucher.vouchers(stamp) == 0;
     }
     objects
 }

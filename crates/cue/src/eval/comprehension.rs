@@ -59,7 +59,7 @@ impl<'a> Evaluator<'a, '_> {
         });
         for field in literal.fields() {
             let conjunct = Conjunct { expr: field.value, place: Place::Guarded(guard, field.presence), route };
-            self.insert(state, field.label, Presence::Absent, site, |_| conjunct);
+            self.insert(state, field.label, Presence::Absent, site.vertex, conjunct);
         }
         self.schedule(state, Job::Body(literal, guard), site);
     }

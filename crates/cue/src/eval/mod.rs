@@ -27,7 +27,7 @@ use foldhash::HashMap;
 use go::regexp::Regexp;
 
 use crate::store::{Label, List, Pos, Store};
-use crate::syntax::ast::{Expr, Presence};
+use crate::syntax::ast::Expr;
 use crate::value::Atom;
 pub use constraints::{Check, Test};
 pub use fault::{Fault, Res};
@@ -137,11 +137,12 @@ impl<'a, 's> Evaluator<'a, 's> {
     }
 }
 
-/// The vertex of a package, given the struct of each file.
-pub fn package<'a>(store: &Store<'a>, files: &[&'a Expr<'a>]) -> &'a Vertex<'a> {
+/// The vertex of a package, given the struct of each file. What is `merged` into it cannot extend its definitions.
+pub fn package<'a>(store: &Store<'a>, merged: &[&'a Expr<'a>], files: &[&'a Expr<'a>]) -> &'a Vertex<'a> {
     let vertex = store.keep(Vertex::new(store, None, Key::None));
-    let site = Site { vertex, env: None, route: store.keep(Route::start()) };
-    vertex.presence.set(Presence::Member);
-    vertex.conjuncts.borrow_mut().extend(files.iter().map(|file| site.conjunct(file)));
+    for group in [merged, files] {
+        let site = Site { vertex, env: None, route: store.keep(Route::start()) };
+        vertex.conjuncts.borrow_mut().extend(group.iter().map(|file| site.conjunct(file)));
+    }
     vertex
 }

@@ -86,13 +86,13 @@ impl<'a> Evaluator<'a, '_> {
             block.is_computed |= fields.iter().any(|(.., is_computed)| *is_computed);
             block.uses.push(fields.into_iter().map(|(place, ..)| place).collect());
         }
-        // A literal that embeds a reference joins what that brought, if some of it came after its own fields.
+        // A literal that embeds a reference joins what that brought, unless one of its own fields came later.
         for index in 0..blocks.len() {
             let Block { literal, last, .. } = blocks[index];
             let is_embedded = |other: &&Block| {
                 literal.decls.iter().any(|decl| matches!(decl, Decl::Embed(expr) if expr.pos == other.pos))
             };
-            let later = blocks.iter().filter(|other| literal.embeds && other.last > last).filter(is_embedded);
+            let later = blocks.iter().filter(|other| literal.embeds && other.last >= last).filter(is_embedded);
             blocks[index].pos = later.max_by_key(|other| other.last).map_or(blocks[index].pos, |other| other.pos);
         }
         blocks.sort_by(|a, b| self.store.compare(a.pos, b.pos).then(a.is_computed.cmp(&b.is_computed)));

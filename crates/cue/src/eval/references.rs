@@ -9,6 +9,7 @@ use super::recursion::{self, Recursion};
 use super::route::{Reference, Route, Step};
 use super::tasks::{Job, Status};
 use super::vertex::{Conjunct, Outcome, Site, State, Value, Vertex, each};
+use crate::store::Label;
 use crate::syntax::ast::{Binding, Expr, Node};
 use crate::value::Kinds;
 
@@ -34,14 +35,17 @@ impl<'a> Evaluator<'a, '_> {
         if site.route.steps_at(vertex).nth(MAX_STEPS).is_some() {
             return Err(self.abort("structural cycle: this value calls itself without end", expr.pos));
         }
-        let closes = names_definition(expr) || target.label().is_some_and(|label| label.is_definition());
+        let first = state.included.get().iter().find(|known| known.leads_to(target));
+        // A definition that is embedded already closes nothing further.
+        let is_embedded = first.is_some_and(|first| first.is_embedded_at(vertex) && !site.route.is_embedded_at(vertex));
+        let closes = !is_embedded && (names_definition(expr) || target.label().is_some_and(Label::is_definition));
         let step = Step::Reference(Reference { from: vertex, target, anchor, closes });
         let in_definition = closes || site.route.in_definition;
         let mut route = Route { in_definition, is_cyclic: false, ..site.route.then(step, vertex) };
         if route.origin.is_none() && !matches!(expr.node, Node::Vertex(_)) {
             route.origin = Some((expr.pos, is_operand.then_some(vertex.depth)));
         }
-        if let Some(first) = state.included.get().iter().find(|known| known.leads_to(target)) {
+        if let Some(first) = first {
             if !site.route.steps_at(vertex).any(|earlier| ptr::eq(earlier, first)) {
                 route.close_hosts(vertex);
                 route.twin.set(first.twin.get());

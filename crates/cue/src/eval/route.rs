@@ -16,6 +16,8 @@ pub struct Route<'a> {
     pub in_definition: bool,
     /// The first reference on the way, and the depth at which it stands beside a `&`, if it does.
     pub origin: Option<(Pos, Option<u32>)>,
+    /// The first `Host` before it, apart from a file's.
+    pub outermost_host: Option<&'a Route<'a>>,
     /// Another reference to the same target from the same vertex. The conjuncts were copied only once.
     pub twin: Cell<Option<&'a Route<'a>>>,
     /// The last field that it vouched for, the last conjunct of that field, and for how many in all.
@@ -48,14 +50,15 @@ pub struct Reference<'a> {
 
 impl<'a> Route<'a> {
     pub fn start() -> Self {
-        let (twin, vouched, visited) = Default::default();
+        let (outermost_host, twin, vouched, visited) = Default::default();
         let (before, origin, step) = (None, None, Step::Start);
-        Self { before, step, depth: 0, is_cyclic: false, in_definition: false, origin, twin, vouched, visited }
+        Self { before, step, depth: 0, is_cyclic: false, in_definition: false, origin, outermost_host, twin, vouched, visited }
     }
 
     pub fn then(&'a self, step: Step<'a>, vertex: &Vertex) -> Self {
         let Self { is_cyclic, in_definition, origin, .. } = *self;
-        Self { before: Some(self), step, depth: vertex.depth, is_cyclic, in_definition, origin, ..Self::start() }
+        let outermost_host = self.outermost_host.or(Some(self).filter(|_| matches!(self.step, Step::Host(_)) && self.depth > 0));
+ Self { before: Some(self), step, depth: vertex.depth, is_cyclic, in_definition, origin, outermost_host, ..Self::start() }
     }
 
     /// Last first.
@@ -68,6 +71,10 @@ impl<'a> Route<'a> {
         let depth = vertex.depth;
         self.steps().take_while(move |route| route.depth == depth)
     }
+
+    pub fn is_embedded_at(&'a self, vertex: &Vertex) -> bool {
+ self.steps_at(vertex).any(|route| matches!(route.step, Step::Embed))
+ }
 
     pub fn is_reference(&self) -> bool {
         matches!(self.step, Step::Reference(_))

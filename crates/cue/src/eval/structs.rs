@@ -111,7 +111,7 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn add_decl(&self, state: &'a State<'a>, decl: Decl<'a>, site: Site<'a>) {
         match decl {
             Decl::Field(field) => {
-                _ = self.insert(state, field.label, field.presence, site, |_| site.conjunct(field.value))
+                _ = self.insert(state, field.label, field.presence, site.vertex, site.conjunct(field.value))
             }
             Decl::Dynamic(field, presence) => self.schedule(state, Job::Dynamic(field, presence), site),
             Decl::Pattern(field) => self.schedule(state, Job::Pattern(field), site),
@@ -131,25 +131,25 @@ impl<'a> Evaluator<'a, '_> {
         scanned.copied().or_else(|| (arcs.len() > MAX_SCANNED).then(indexed)?)
     }
 
-    /// Gives a field of the site's vertex one more conjunct.
+    /// Gives a field one more conjunct.
     pub(super) fn insert(
         &self,
         state: &'a State<'a>,
         label: Label<'a>,
         presence: Presence,
-        site: Site<'a>,
-        conjunct: impl FnOnce(&'a Vertex<'a>) -> Conjunct<'a>,
+        owner: &'a Vertex<'a>,
+        conjunct: Conjunct<'a>,
     ) -> &'a Vertex<'a> {
         let shape = self.shape(state);
         let known = self.find_arc(shape, label);
-        let arc = known.unwrap_or_else(|| self.new_arc(shape, site.vertex, label));
+        let arc = known.unwrap_or_else(|| self.new_arc(shape, owner, label));
         let is_new = arc.conjuncts.borrow().is_empty();
-        self.push(arc, conjunct(arc));
+        self.push(arc, conjunct);
         if is_new {
             each(&shape.patterns).for_each(|pattern| self.apply(pattern, arc));
         }
         if let Err(fault) = self.raise(arc, presence) {
-            self.fail(site.vertex, state, fault);
+            self.fail(owner, state, fault);
         }
         arc
     }
@@ -207,7 +207,7 @@ impl<'a> Evaluator<'a, '_> {
         site: Site<'a>,
     ) -> Res<'a, ()> {
         let label = self.computed_label(field.label, site)?;
-        let arc = self.insert(state, label, presence, site, |arc| self.value_of(field, site, arc));
+        let arc = self.insert(state, label, presence, site.vertex, site.conjunct(field.value));
         self.shape(state).computed.borrow_mut().push((field, arc));
         Ok(())
     }
@@ -231,12 +231,9 @@ impl<'a> Evaluator<'a, '_> {
 
     fn apply(&self, pattern: Pattern<'a>, arc: &'a Vertex<'a>) {
         if arc.label().is_some_and(|label| self.applies(pattern, label)) {
-            self.push(arc, self.value_of(pattern.field, pattern.site, arc));
+            let Pattern { field, site, .. } = pattern;
+            self.push(arc, if field.is_framed { site.framed(self.store, arc) } else { site }.conjunct(field.value));
         }
-    }
-
-    fn value_of(&self, field: &Computed<'a>, site: Site<'a>, arc: &'a Vertex<'a>) -> Conjunct<'a> {
-        if field.is_framed { site.framed(self.store, arc) } else { site }.conjunct(field.value)
     }
 
     pub(super) fn add_list(

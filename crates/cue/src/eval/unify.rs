@@ -169,7 +169,7 @@ impl<'a> Evaluator<'a, '_> {
     /// An embedded `_` leaves its struct's kind open.
     fn add_top(&self, state: &'a State<'a>, site: Site<'a>) {
         if let Some(shape) = state.shape.get()
-            && site.route.steps_at(site.vertex).any(|route| matches!(route.step, Step::Embed))
+            && site.route.is_embedded_at(site.vertex)
         {
             shape.is_struct_by_default.set(Some(false));
         }

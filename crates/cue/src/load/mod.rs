@@ -128,7 +128,7 @@ impl<'a, 's> Loader<'a, 's> {
             Some(package) => self.library(package)?,
             None => self.link(self.imported_members(location, name, self.last_package)?)?,
         };
-        let package = eval::package(self.store, &files);
+        let package = eval::package(self.store, &[], &files);
         self.imported.insert(key, Some(package));
         Ok(package)
     }

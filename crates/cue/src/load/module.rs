@@ -20,7 +20,7 @@ pub struct Module {
 impl Loader<'_, '_> {
     pub(super) fn read_module(&mut self) -> Result<Option<Module>> {
         let Some(source) = self.files.read("cue.mod/module.cue")? else { return Ok(None) };
-        let root = eval::package(self.store, &self.link(vec![self.open(&source, "cue.mod", MAIN)?])?);
+        let root = eval::package(self.store, &[], &self.link(vec![self.open(&source, "cue.mod", MAIN)?])?);
         let evaluator = Evaluator::new(self.store, self.budget);
         let data = evaluator.finish(evaluator.export(Value::Vertex(root)))?;
         let error = |message: String| Diagnostic::new(message).at(source.span(0..0));

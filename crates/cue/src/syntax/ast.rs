@@ -105,7 +105,7 @@ pub struct Field<'a> {
 pub struct Computed<'a> {
     pub label: &'a Expr<'a>,
     pub value: &'a Expr<'a>,
-    /// Whether an alias names the field or its label, so that the value has a frame for it.
+    /// Whether an alias names a pattern's field or label, so that the value has a frame for it.
     pub is_framed: bool,
 }
 

@@ -17,7 +17,7 @@ struct Head<'a> {
     first: Token,
     /// `X=label`
     alias: Alias<'a>,
-    /// `[K=pattern]` or `(K=expression)`
+    /// `[K=pattern]`
     key_alias: Alias<'a>,
 }
 
@@ -56,22 +56,13 @@ impl<'a> Parser<'a, '_> {
 
     fn head(&mut self) -> Result<Head<'a>> {
         let (alias, first) = (self.alias(), self.scanner.token);
-        let is_aliased = || {
-            let name = self.scanner.next();
-            name.token == Token::Word && name.next().token == Token::Mark(b'=')
-        };
-        let Token::Mark(opener @ (b'[' | b'(')) = first else {
-            return Ok(Head { expr: self.expression()?, first, alias, key_alias: None });
-        };
-        if !is_aliased() {
+        let name = (first == Token::Mark(b'[')).then(|| self.scanner.next());
+        if !name.is_some_and(|name| name.token == Token::Word && name.next().token == Token::Mark(b'=')) {
             return Ok(Head { expr: self.expression()?, first, alias, key_alias: None });
         }
-        let start = self.advance();
-        let (key_alias, mut expr) = (self.alias(), self.expression()?);
-        self.expect(if opener == b'[' { b']' } else { b')' })?;
-        if opener == b'[' {
-            expr = self.list_of(&[Item::Value(expr)], None, start);
-        }
+        let (start, key_alias, pattern) = (self.advance(), self.alias(), self.expression()?);
+        self.expect(b']')?;
+        let expr = self.list_of(&[Item::Value(pattern)], None, start);
         if self.ends_label() { Ok(Head { expr, first, alias, key_alias }) } else { Err(self.expected("`:`")) }
     }
 
@@ -108,7 +99,7 @@ impl<'a> Parser<'a, '_> {
             (Token::Quote, Node::Atom(Atom::String(text))) => self.store.label(text),
             (Token::Quote, Node::Interpolation(_)) | (Token::Mark(b'('), _) => {
                 head.alias.into_iter().for_each(|alias| self.declare_alias(alias, Binding::Dynamic(head.expr), true));
-                return Ok(Decl::Dynamic(self.computed(head.expr, None, head.key_alias)?, presence));
+                return Ok(Decl::Dynamic(self.computed(head.expr, None, None)?, presence));
             }
             (Token::Mark(b'['), Node::List(list))
                 if let ([Item::Value(pattern)], None, Presence::Member) = (list.items, list.rest, presence) =>
