@@ -79,8 +79,9 @@ impl<'a> Evaluator<'a, '_> {
         let found = checked.and_then(|()| self.argument(expr, site)).and_then(|value| {
             let Value::Vertex(vertex) = value else { return Ok(true) };
             let state = self.resolved(vertex).1;
-            let awaits_asker = state.fault.get().is_some_and(|fault| matches!(fault.severity, Severity::Waiting(_, Wait::OwnResult)));
- if awaits_asker || matches!(state.outcome.get(), Outcome::Several { defaults, .. } if defaults != 1) {
+            let awaits_asker =
+                state.fault.get().is_some_and(|fault| matches!(fault.severity, Severity::Waiting(_, Wait::OwnResult)));
+            if awaits_asker || matches!(state.outcome.get(), Outcome::Several { defaults, .. } if defaults != 1) {
                 return Ok(true);
             }
             let (vertex, state) = self.defaulted(vertex)?;

@@ -52,13 +52,34 @@ impl<'a> Route<'a> {
     pub fn start() -> Self {
         let (outermost_host, twin, vouched, visited) = Default::default();
         let (before, origin, step) = (None, None, Step::Start);
-        Self { before, step, depth: 0, is_cyclic: false, in_definition: false, origin, outermost_host, twin, vouched, visited }
+        Self {
+            before,
+            step,
+            depth: 0,
+            is_cyclic: false,
+            in_definition: false,
+            origin,
+            outermost_host,
+            twin,
+            vouched,
+            visited,
+        }
     }
 
     pub fn then(&'a self, step: Step<'a>, vertex: &Vertex) -> Self {
         let Self { is_cyclic, in_definition, origin, .. } = *self;
-        let outermost_host = self.outermost_host.or(Some(self).filter(|_| matches!(self.step, Step::Host(_)) && self.depth > 0));
- Self { before: Some(self), step, depth: vertex.depth, is_cyclic, in_definition, origin, outermost_host, ..Self::start() }
+        let outermost_host =
+            self.outermost_host.or(Some(self).filter(|_| matches!(self.step, Step::Host(_)) && self.depth > 0));
+        Self {
+            before: Some(self),
+            step,
+            depth: vertex.depth,
+            is_cyclic,
+            in_definition,
+            origin,
+            outermost_host,
+            ..Self::start()
+        }
     }
 
     /// Last first.
@@ -73,8 +94,8 @@ impl<'a> Route<'a> {
     }
 
     pub fn is_embedded_at(&'a self, vertex: &Vertex) -> bool {
- self.steps_at(vertex).any(|route| matches!(route.step, Step::Embed))
- }
+        self.steps_at(vertex).any(|route| matches!(route.step, Step::Embed))
+    }
 
     pub fn is_reference(&self) -> bool {
         matches!(self.step, Step::Reference(_))

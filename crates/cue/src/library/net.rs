@@ -52,7 +52,12 @@ pub static NET: &[Builtin] = &[
     }),
     validator("FQDN", 1, Kinds::STRING, |c| {
         let name = c.text(0)?.strip_suffix('.').unwrap_or(c.text(0)?);
-        let is_label = |label: &str| (1..64).contains(&label.len()) && !label.starts_with('-') && !label.ends_with('-') && (label.get(2..4) != Some("--") || label.starts_with("xn"));
+        let is_label = |label: &str| {
+            (1..64).contains(&label.len())
+                && !label.starts_with('-')
+                && !label.ends_with('-')
+                && (label.get(2..4) != Some("--") || label.starts_with("xn"))
+        };
         c.give(name.is_ascii() && name.len() < 254 && name.split('.').all(is_label))
     }),
     validator("URL", 1, Kinds::STRING, |c| parse_url(c).and(c.give(true))),
