@@ -21,6 +21,7 @@ fn example(name: &str) -> String {
 #[test]
 fn the_examples() {
     assert_eq!(example("kustomize"), include_str!("../../testdata/kustomize.expected.yaml"));
+    assert_eq!(example("cue"), include_str!("../../testdata/cue.expected.yaml"));
     assert_eq!(example("jsonnet"), include_str!("../../testdata/jsonnet.expected.yaml"));
     assert_eq!(example("jinja"), include_str!("../../testdata/jinja.expected.yaml"));
 }
@@ -31,6 +32,7 @@ fn each_way_of_saving() {
     for (stage, file, text) in [
         ("kustomize: {path: .}", "kustomization.yaml", kustomization),
         ("kustomize: {configMapGenerator: [{name: c, envs: [a.env]}]}", "a.env", "a=é\nb=1\n"),
+        ("cue: {}", "a.cue", "package a\nkind: \"\"\"\n  é\n  b\n  \"\"\"\n"),
         ("jsonnet: {}", "main.jsonnet", "{kind: |||\n  é\n  b\n|||}\n"),
         ("jinja: {}", "t.j2", "{% set text %}é\nb{% endset %}\nkind: {{ text | b64encode }}\n"),
     ] {

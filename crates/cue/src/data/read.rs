@@ -54,6 +54,15 @@ pub fn from_yaml<'a>(store: &Store<'a>, source: &Source, preset: &Preset) -> Res
     written.map(|root| yaml_node(store, root, file, preset)).collect()
 }
 
+/// The same, but an empty document is `null`, and so is a text without any.
+pub fn from_yaml_with_empty<'a>(store: &Store<'a>, source: &Source) -> Result<Vec<&'a Expr<'a>>> {
+    let (file, documents) = (store.register(source), yaml::parse(source)?);
+    if documents.is_empty() {
+        return Ok(vec![store.expr(Node::Atom(Atom::Null), Pos::NONE)]);
+    }
+    documents.iter().map(|document| yaml_node(store, &document.root, file, &Preset::CUE)).collect()
+}
+
 fn yaml_node<'a>(store: &Store<'a>, node: &yaml::Node, file: u32, preset: &Preset) -> Result<&'a Expr<'a>> {
     let pos_of = |node: &yaml::Node| Pos { file, start: node.span.range.start as u32, end: node.span.range.end as u32 };
     let converted = match &node.resolved().kind {

@@ -3,9 +3,10 @@
 use std::ptr;
 
 use super::Evaluator;
+use super::constraints::Scalar;
 use super::fault::{Fault, Res, Severity};
-use super::vertex::{Outcome, Site, State, Verdict, Vertex, each};
-use crate::syntax::ast::{Alternative, Expr, Node};
+use super::vertex::{Outcome, Place, Site, State, Verdict, Vertex, each};
+use crate::syntax::ast::{Alternative, Expr, Node, Presence};
 use crate::value::Kinds;
 
 /// The most trials for one vertex.
@@ -91,6 +92,9 @@ impl<'a> Evaluator<'a, '_> {
             }
             live = next;
             let is_over = outer == 0 && !live.iter().any(is_open);
+            if outer == 0 && !is_over {
+                live.retain(|trial| self.evident_clash(trial.state).map(|fault| search.failures.push(fault)).is_none());
+            }
             // A lone trial can be checked later, if anything ever walks to it.
             if is_over && (live.len() > 1 || !search.vertex.is_rooted) {
                 live.retain(|trial| {
@@ -231,6 +235,21 @@ impl<'a> Evaluator<'a, '_> {
             }
         }
         result
+    }
+
+    /// Two different literals in one member, as in `{kind: "a"} & {kind: "b"}`. That shows without any
+    /// evaluation, so the trial need not be multiplied by the disjunctions that are left.
+    fn evident_clash(&self, state: &State<'a>) -> Option<&'a Fault<'a>> {
+        self.children(state).filter(|child| child.presence.get() == Presence::Member).find_map(|child| {
+            let mut atoms = child.each_conjunct().filter_map(|conjunct| match (conjunct.place, conjunct.expr.node) {
+                (Place::Plain(_), Node::Atom(atom)) => Some((atom, conjunct.expr.pos)),
+                _ => None,
+            });
+            let (first, pos) = atoms.next()?;
+            let (other, other_pos) = atoms.find(|(other, _)| *other != first)?;
+            let known = Scalar { atom: Some(first), pos, ..Scalar::ANY };
+            Some(self.blame(child, self.clash(known, &self.show(other), other_pos)))
+        })
     }
 
     /// CUE also drops an alternative whose own fields cannot be computed, though not for deeper ones.

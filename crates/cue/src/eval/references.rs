@@ -15,6 +15,8 @@ use crate::value::Kinds;
 
 /// Each call such as `(f & {n: 1}).out` has a new target, so a cycle of them shows only in its length.
 const MAX_STEPS: usize = 4000;
+/// How often a value may contain itself while a condition or data could still end it.
+const MAX_RECURSION: usize = 250;
 
 impl<'a> Evaluator<'a, '_> {
     pub(super) fn add_reference(
@@ -55,6 +57,9 @@ impl<'a> Evaluator<'a, '_> {
         }
         match recursion::classify(site.route, target, vertex, state) {
             Recursion::None => {}
+            Recursion::Bounded if site.route.steps().filter(|step| step.leads_to(target)).count() > MAX_RECURSION => {
+                return Err(self.abort(format!("this value contains itself more than {MAX_RECURSION} deep"), expr.pos));
+            }
             Recursion::Bounded => route.is_cyclic = true,
             Recursion::Endless => {
                 let wait = Severity::Waiting(state.level.get(), Wait::Foundation);

@@ -47,7 +47,8 @@ pub static UUID: &[Builtin] = &[
     validator("Valid", 1, Kinds::STRING, |c| uuid(c).and(c.give(true))),
     function("Parse", 1, |c| c.give(spell(uuid(c)?))),
     function("URN", 1, |c| c.give(format!("urn:uuid:{}", spell(uuid(c)?)))),
-    function("ToInt", 1, |c| c.give(BigInt::from(u128::from_be_bytes(uuid(c)?)))),
+    // CUE reads the text's own bytes as the number, so `FromInt` does not undo it.
+    function("ToInt", 1, |c| c.give(BigInt::from_bytes_be(num_bigint::Sign::Plus, c.text(0)?.as_bytes()))),
     function("FromInt", 1, |c| {
         c.give(spell(c.need(u128::try_from(c.integer(0)?).ok(), "the number is out of range")?.to_be_bytes()))
     }),

@@ -1,7 +1,6 @@
 //! `encoding/json`, `encoding/yaml` and `encoding/toml`.
 
 use base::{Secrecy, Source};
-use yaml::Preset;
 
 use super::call::{Builtin, Call, Outcome, function, validator};
 use crate::data::{self, Data};
@@ -30,7 +29,6 @@ pub static YAML: &[Builtin] = &[
     function("Marshal", 1, |c| c.give(c.bounded(c.data(0)?.to_yaml())?)),
     function("MarshalStream", 1, |c| c.give(stream(c, Data::to_yaml)?.join("---\n"))),
     function("Unmarshal", 1, |c| match yaml(c)?[..] {
-        [] => c.give(Atom::Null),
         [only] => Ok(only),
         _ => Err(c.fail("there is more than one document")),
     }),
@@ -65,7 +63,7 @@ fn read<'a>(c: &Call<'a, '_>, parse: impl Fn(&Source) -> base::Result<Vec<&'a Ex
 }
 
 fn yaml<'a>(c: &Call<'a, '_>) -> Res<'a, Vec<Node<'a>>> {
-    read(c, |source| data::from_yaml(c.ev.store, source, &Preset::CUE))
+    read(c, |source| data::from_yaml_with_empty(c.ev.store, source))
 }
 
 fn json<'a>(c: &Call<'a, '_>) -> Res<'a, Vec<Node<'a>>> {

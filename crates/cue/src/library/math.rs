@@ -58,6 +58,27 @@ pub static MATH: &[Builtin] = &[
     function("Acos", 1, |c| float(c, libm::acos(c.float(0)?))),
     function("Atan", 1, |c| float(c, libm::atan(c.float(0)?))),
     function("Atan2", 2, |c| float(c, libm::atan2(c.float(0)?, c.float(1)?))),
+    function("Sinh", 1, |c| float(c, libm::sinh(c.float(0)?))),
+    function("Cosh", 1, |c| float(c, libm::cosh(c.float(0)?))),
+    function("Tanh", 1, |c| float(c, libm::tanh(c.float(0)?))),
+    function("Asinh", 1, |c| float(c, libm::asinh(c.float(0)?))),
+    function("Acosh", 1, |c| float(c, libm::acosh(c.float(0)?))),
+    function("Atanh", 1, |c| float(c, libm::atanh(c.float(0)?))),
+    function("Erf", 1, |c| float(c, libm::erf(c.float(0)?))),
+    function("Erfc", 1, |c| float(c, libm::erfc(c.float(0)?))),
+    function("Expm1", 1, |c| float(c, libm::expm1(c.float(0)?))),
+    function("Log1p", 1, |c| float(c, libm::log1p(c.float(0)?))),
+    function("J0", 1, |c| float(c, libm::j0(c.float(0)?))),
+    function("J1", 1, |c| float(c, libm::j1(c.float(0)?))),
+    function("Y0", 1, |c| float(c, libm::y0(c.float(0)?))),
+    function("Y1", 1, |c| float(c, libm::y1(c.float(0)?))),
+    function("Gamma", 1, |c| float(c, libm::tgamma(c.float(0)?))),
+    function("Ldexp", 2, |c| float(c, libm::ldexp(c.float(0)?, c.int(1)?.clamp(-5000, 5000) as i32))),
+    function("Ilogb", 1, |c| c.give(i64::from(libm::ilogb(c.float(0)?)))),
+    function("Logb", 1, |c| {
+        float(c, c.need(Some(c.float(0)?).filter(|x| *x != 0.0), OUT_OF_RANGE).map(libm::ilogb)?.into())
+    }),
+    function("Jacobi", 2, jacobi),
 ];
 
 pub static BITS: &[Builtin] = &[
@@ -92,6 +113,22 @@ fn rounded<'a>(c: &Call<'a, '_>, mode: RoundingMode) -> Outcome<'a> {
 pub fn float<'a>(c: &Call<'a, '_>, result: f64) -> Outcome<'a> {
     let exact: BigDecimal = c.need(format!("{result:e}").parse().ok(), "the result is not a finite number")?;
     c.give(number::from_decimal(c.ev.store, &exact, false))
+}
+
+/// The Jacobi symbol, by quadratic reciprocity.
+fn jacobi<'a>(c: &Call<'a, '_>) -> Outcome<'a> {
+    let (top, bottom) =
+        (c.integer(0)?, c.need(Some(c.integer(1)?).filter(|odd| odd.bit(0)), "the second number must be odd")?);
+    let mut is_negative = top.is_negative() && bottom.is_negative();
+    let mut bottom = bottom.abs();
+    let mut top = (top % &bottom + &bottom) % &bottom;
+    while let Some(twos) = top.trailing_zeros() {
+        let _level = c.ev.enter(c.pos)?;
+        top >>= twos;
+        is_negative ^= (twos % 2 == 1 && bottom.bit(1) != bottom.bit(2)) ^ (top.bit(1) && bottom.bit(1));
+        (top, bottom) = (bottom % &top, top);
+    }
+    c.give(i64::from(bottom == 1.into()) * if is_negative { -1 } else { 1 })
 }
 
 fn power<'a>(c: &Call<'a, '_>, base: BigDecimal, exponent: BigDecimal) -> Outcome<'a> {

@@ -12,6 +12,7 @@ mod predeclared;
 mod regexps;
 mod strconv;
 mod strings;
+mod tabwriter;
 mod template;
 mod time;
 
@@ -52,6 +53,7 @@ pub static PACKAGES: &[Package] = &[
     package("strconv", strconv::STRCONV, "IntSize: 64"),
     package("strings", strings::STRINGS, ""),
     package("struct", lists::STRUCT, ""),
+    package("text/tabwriter", tabwriter::TABWRITER, ""),
     package("text/template", template::TEMPLATE, ""),
     package("time", time::TIME, time::CONSTANTS),
     package("uuid", crypto::UUID, crypto::UUID_NAMES),
@@ -59,7 +61,7 @@ pub static PACKAGES: &[Package] = &[
 
 /// The packages of CUE's library that are not here.
 pub fn is_left_out(path: &str) -> bool {
-    matches!(path, "crypto/ed25519" | "encoding/openapi" | "text/tabwriter" | "tool") || path.starts_with("tool/")
+    matches!(path, "crypto/ed25519" | "encoding/openapi" | "tool") || path.starts_with("tool/")
 }
 
 impl Package {
@@ -71,12 +73,7 @@ impl Package {
     pub fn left_out(&self) -> impl Iterator<Item = &'static str> {
         let names = match self.path {
             "html" => "Unescape",
-            "math" => {
-                "Acosh Asinh Atanh Cosh Sinh Tanh Erf Erfc Erfinv Erfcinv Expm1 Gamma J0 J1 Jn Y0 Y1 Yn Jacobi Ldexp \
-                       Log1p Logb Ilogb"
-            }
-            "net" => "InterfaceLocalMulticastIP LinkLocalMulticastIP LinkLocalUnicastIP GlobalUnicastIP",
-            "path" => "VolumeName",
+            "math" => "Erfinv Erfcinv Jn Yn",
             "strconv" => "QuoteToGraphic QuoteRuneToGraphic IsGraphic",
             _ => "",
         };

@@ -15,6 +15,19 @@ pub static NET: &[Builtin] = &[
     validator("IPv6", 1, Kinds::ALL, |c| test(c, |ip| ip.is_ipv6())),
     validator("LoopbackIP", 1, Kinds::ALL, |c| test(c, |ip| ip.to_canonical().is_loopback())),
     validator("MulticastIP", 1, Kinds::ALL, |c| test(c, |ip| ip.to_canonical().is_multicast())),
+    validator("InterfaceLocalMulticastIP", 1, Kinds::ALL, |c| test(c, |ip| multicast_scope(ip) == Some(1))),
+    validator("LinkLocalMulticastIP", 1, Kinds::ALL, |c| test(c, |ip| multicast_scope(ip) == Some(2))),
+    validator("LinkLocalUnicastIP", 1, Kinds::ALL, |c| test(c, is_link_local)),
+    validator("GlobalUnicastIP", 1, Kinds::ALL, |c| {
+        test(c, |ip| {
+            let ip = ip.to_canonical();
+            !(ip.is_unspecified()
+                || ip == Ipv4Addr::BROADCAST
+                || ip.is_loopback()
+                || ip.is_multicast()
+                || is_link_local(ip))
+        })
+    }),
     validator("UnspecifiedIP", 1, Kinds::ALL, |c| test(c, |ip| ip.is_unspecified())),
     validator("IPCIDR", 1, Kinds::ALL, |c| network(c, 0).and(c.give(true))),
     validator("InCIDR", 2, Kinds::ALL, |c| {
@@ -31,7 +44,10 @@ pub static NET: &[Builtin] = &[
         IpAddr::V4(ip) => octets(c, ip.to_ipv6_mapped().into()),
         ip => octets(c, ip),
     }),
-    function("AddIP", 2, |c| c.give(add(c, address(c, 0)?, c.integer(1)?)?.to_string())),
+    function("AddIP", 2, |c| match network(c, 0) {
+        Ok((ip, length)) => c.give(format!("{}/{length}", add(c, ip, c.integer(1)?)?)),
+        Err(_) => c.give(add(c, address(c, 0)?, c.integer(1)?)?.to_string()),
+    }),
     function("AddIPCIDR", 2, |c| {
         let (base, length) = network(c, 0)?;
         c.give(format!("{}/{length}", add(c, base, c.integer(1)? << host_mask(base, length).count_ones())?))
@@ -89,6 +105,21 @@ fn address<'a>(c: &Call<'a, '_>, index: usize) -> Res<'a, IpAddr> {
 
 fn test<'a>(c: &Call<'a, '_>, passes: fn(IpAddr) -> bool) -> Outcome<'a> {
     c.ev.concrete(c.arguments[0]).and(c.give(address(c, 0).is_ok_and(passes)))
+}
+
+/// As IPv6 numbers it: 1 is an interface, and 2 a link.
+fn multicast_scope(ip: IpAddr) -> Option<u8> {
+    match ip.to_canonical() {
+        IpAddr::V4(ip) => ip.octets().starts_with(&[224, 0, 0]).then_some(2),
+        IpAddr::V6(ip) => ip.is_multicast().then(|| ip.octets()[1] & 0xf),
+    }
+}
+
+fn is_link_local(ip: IpAddr) -> bool {
+    match ip.to_canonical() {
+        IpAddr::V4(ip) => ip.is_link_local(),
+        IpAddr::V6(ip) => ip.is_unicast_link_local(),
+    }
 }
 
 fn network<'a>(c: &Call<'a, '_>, index: usize) -> Res<'a, (IpAddr, u32)> {

@@ -50,6 +50,8 @@ pub fn predeclared<'a>(store: &Store<'a>, name: &str, pos: Pos) -> Option<Node<'
         ranged(Kinds::NUMBER, &[Atom::Float(store.text(&format!("-{highest}"))), Atom::Float(highest)])
     };
     Some(match name.strip_prefix("__").unwrap_or(name) {
+        // A hint to CUE's own evaluator, which changes no value.
+        "no_sharing" if name.starts_with("__") => Node::Type(Kinds::ALL),
         "bool" => Node::Type(Kinds::BOOL),
         "int" => Node::Type(Kinds::INT),
         "float" => Node::Type(Kinds::FLOAT),

@@ -45,6 +45,9 @@ impl<'a> Loader<'a, '_> {
     }
 
     pub(super) fn embed(&self, attribute: &Attribute<'a>, folder: &str) -> Result<Node<'a>> {
+        if self.module.is_none() {
+            bail!("`@embed` needs a module, and there is no `cue.mod/module.cue` at the top of the source");
+        }
         let option = |wanted: &str| {
             let mut options = attribute.body.split(',').map(|option| option.split_once('=').unwrap_or((option, "")));
             options.find(|(name, _)| name.trim() == wanted).map(|(_, value)| value.trim().trim_matches('"'))

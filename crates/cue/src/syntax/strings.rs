@@ -99,7 +99,6 @@ fn unescape(mut rest: &str, quoting: Quoting) -> Option<Vec<u8>> {
         };
         let mut length = 1;
         match *after.as_bytes().first()? {
-            b'\n' => {}
             letter @ (b'u' | b'U') => {
                 length = if letter == b'u' { 5 } else { 9 };
                 let mut code = number(after.get(1..length), 16)?;

@@ -1,0 +1,3 @@
+web: {}
+metrics:
+  port: 9090
