@@ -28,6 +28,10 @@ struct Block<'a> {
     is_operand: bool,
 }
 
+/// A block's index, and the fields of one of its uses.
+type Use<'b> = (usize, &'b Vec<usize>);
+
+#[expect(clippy::mutable_key_type, reason = "a label is hashed by its address")]
 impl<'a> Evaluator<'a, '_> {
     pub fn ordered_members(&self, of: &'a Vertex<'a>) -> Res<'a, Vec<&'a Vertex<'a>>> {
         let (mut members, shape) = (self.members(of)?, self.shape(self.expand(of)));
@@ -105,7 +109,7 @@ fn edges(blocks: &[Block], count: usize) -> Vec<Vec<usize>> {
     // The uses in a group ask for no order among each other.
     let uses: Vec<_> =
         (0..blocks.len()).flat_map(|index| blocks[index].uses.iter().map(move |fields| (index, fields))).collect();
-    let mut groups: Vec<(Vec<(usize, &Vec<usize>)>, bool)> = Vec::new();
+    let mut groups: Vec<(Vec<Use>, bool)> = Vec::new();
     for together in uses.chunk_by(|(a, _), (b, _)| blocks[*a].pos == blocks[*b].pos && !blocks[*b].is_computed) {
         let first = &blocks[together[0].0];
         let is_joined = together.len() > 1 || first.is_operand;

@@ -28,7 +28,10 @@ impl<'a> Evaluator<'a, '_> {
     ) -> Res<'a, ()> {
         let vertex = site.vertex;
         let (target, anchor) = match self.target(expr, site)? {
-            Target { value: Value::Atom(atom), .. } => return Ok(self.add_atom(vertex, state, atom, expr.pos)),
+            Target { value: Value::Atom(atom), .. } => {
+                self.add_atom(vertex, state, atom, expr.pos);
+                return Ok(());
+            }
             Target { value: Value::Vertex(target), anchor } => (self.behind_aliases(target), anchor),
         };
         if target.is(vertex) {

@@ -12,15 +12,14 @@ use super::call::{Builtin, Call, Outcome, function, validator};
 use crate::eval::Res;
 use crate::value::Kinds;
 
-pub static MD5: &[Builtin] = &[function("Sum", 1, |c| sum::<Md5>(c))];
-pub static SHA1: &[Builtin] = &[function("Sum", 1, |c| sum::<Sha1>(c))];
-pub static SHA256: &[Builtin] =
-    &[function("Sum256", 1, |c| sum::<Sha256>(c)), function("Sum224", 1, |c| sum::<Sha224>(c))];
+pub static MD5: &[Builtin] = &[function("Sum", 1, sum::<Md5>)];
+pub static SHA1: &[Builtin] = &[function("Sum", 1, sum::<Sha1>)];
+pub static SHA256: &[Builtin] = &[function("Sum256", 1, sum::<Sha256>), function("Sum224", 1, sum::<Sha224>)];
 pub static SHA512: &[Builtin] = &[
-    function("Sum512", 1, |c| sum::<Sha512>(c)),
-    function("Sum384", 1, |c| sum::<Sha384>(c)),
-    function("Sum512_224", 1, |c| sum::<Sha512_224>(c)),
-    function("Sum512_256", 1, |c| sum::<Sha512_256>(c)),
+    function("Sum512", 1, sum::<Sha512>),
+    function("Sum384", 1, sum::<Sha384>),
+    function("Sum512_224", 1, sum::<Sha512_224>),
+    function("Sum512_256", 1, sum::<Sha512_256>),
 ];
 
 pub const HMAC_NAMES: &str =

@@ -86,7 +86,8 @@ impl<'a> Parser<'a, '_> {
 }
 
 fn dedent(text: &str, indent: &str) -> Option<String> {
-    let strip = |(number, line)| if number == 0 || line == "" { Some(line) } else { str::strip_prefix(line, indent) };
+    let strip =
+        |(number, line)| if number == 0 || str::is_empty(line) { Some(line) } else { str::strip_prefix(line, indent) };
     Some(text.split('\n').enumerate().map(strip).collect::<Option<Vec<_>>>()?.join("\n"))
 }
 
