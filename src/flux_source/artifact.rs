@@ -6,7 +6,7 @@ use base::{At, Diagnostic, Result, bail};
 use k8s::{Identity, Object};
 use stage::{Entry, RelPath};
 
-use super::spec::{Bucket, GitRepository, Include, OciRepository};
+use super::spec::{Bucket, GitRepository, Include, OciRepository, given};
 use super::{Artifact, FluxSources, SourceRef, files, folder_hint};
 
 const KINDS: [&str; 4] = ["GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"];
@@ -115,20 +115,4 @@ impl FluxSources {
         let Some(artifact) = self.folder(id, object, None)? else { return self.fetch_bucket(id, &spec) };
         Ok(Artifact { tree: files::of_bucket(&artifact.tree, &spec.prefix, &spec.ignore)?, ..artifact })
     }
-
-    fn fetch_git(&self, id: &Identity, _: &GitRepository) -> Result<Artifact> {
-        Err(Diagnostic::new("fetching it is not implemented").with_help(folder_hint(id)))
-    }
-
-    fn fetch_oci(&self, id: &Identity, _: &OciRepository) -> Result<Artifact> {
-        Err(Diagnostic::new("fetching it is not implemented").with_help(folder_hint(id)))
-    }
-
-    fn fetch_bucket(&self, id: &Identity, _: &Bucket) -> Result<Artifact> {
-        Err(Diagnostic::new("fetching it is not implemented").with_help(folder_hint(id)))
-    }
-}
-
-fn given(text: &str) -> Option<&str> {
-    Some(text).filter(|text| !text.is_empty())
 }

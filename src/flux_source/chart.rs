@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use base::{At, Diagnostic, Result, bail};
+use base::{At, Diagnostic, Result, Secrecy, bail};
 use fetch::Index;
 use k8s::{Identity, Object};
 use stage::{Entry, File, RelPath, Tree, World};
 
+use super::login::Access;
 use super::spec::HelmRepository;
 use super::{API_VERSION, ChartRepository, FluxSources, Verify, folder_hint};
 
@@ -36,7 +37,12 @@ impl FluxSources {
                         let id = Identity { name: object.id.name.clone(), ..like };
                         self.chart_of(&id, Some(&object), name, version, verify)
                     }
-                    None => bail!("cannot fetch the chart `{name}` of {url}: that is not implemented"),
+                    None => {
+                        let r#type = if url.starts_with("oci://") { "oci" } else { "" }.into();
+                        let mut spec = HelmRepository::default();
+                        (spec.url, spec.r#type) = (url.into(), r#type);
+                        self.fetch_chart(&like.namespace, &spec, name, version, verify)
+                    }
                 }
             }
         }
@@ -56,7 +62,9 @@ impl FluxSources {
             return Err(Diagnostic::new(message).at(verify.field.span.clone()));
         }
         let Some(folder) = self.folders.folder_for(&id.name) else {
-            return Err(Diagnostic::new(format!("{id}: fetching it is not implemented")).with_help(folder_hint(id)));
+            return self.fetch_chart(&id.namespace, &spec, name, version, verify).map_err(|error| {
+                if error.help.is_some() { error } else { error.with_help(folder_hint(id)) }.prefixed(id)
+            });
         };
         if let Some(verify) = verify {
             self.warn_unverified(format!("the chart `{name}` of {id}"), "`--source` gives its content", verify.field);
@@ -67,6 +75,35 @@ impl FluxSources {
         });
         let archive = indexed.and_then(|(tree, index)| archive_in(&tree, &index, name, version));
         archive.map_err(|error| error.prefixed(format!("cannot take the chart `{name}` from {id}")))
+    }
+
+    fn fetch_chart(
+        &self,
+        namespace: &str,
+        spec: &HelmRepository,
+        name: &str,
+        version: &str,
+        verify: Option<Verify>,
+    ) -> Result<File> {
+        let what = format!("the chart `{name}` of {}", fetch::public_url(&spec.url));
+        let access = Access {
+            url: &spec.url,
+            secret: spec.secret_ref.as_ref(),
+            certificates: spec.cert_secret_ref.as_ref(),
+            proxy: None,
+            is_insecure: spec.insecure,
+        };
+        let login = self.login(namespace, access)?;
+        let fetcher = self.world.fetcher.flux(&login);
+        let fetched = match spec.r#type.as_str() {
+            "oci" => fetcher.chart_of_registry(&spec.url, name, version, self.policy(&what, verify)?.as_ref()),
+            "" | "default" if spec.url.starts_with("oci://") => bail!("an `oci://` URL needs `type: oci`"),
+            "" | "default" if verify.is_some() => bail!("{what} is not in a registry, so it cannot be verified"),
+            "" | "default" => fetcher.chart_of_index(&spec.url, name, version, spec.pass_credentials),
+            other => bail!("`type` is `{other}`, and must be `default` or `oci`"),
+        };
+        let bytes = fetched.map_err(|error| error.prefixed(format!("cannot fetch {what}")))?;
+        Ok(File::in_memory(format!("{name}.tgz"), bytes, Secrecy::Public))
     }
 }
 

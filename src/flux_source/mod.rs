@@ -3,14 +3,17 @@
 mod artifact;
 mod chart;
 mod files;
+mod login;
+mod remote;
 mod spec;
+mod verify;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use base::{At, Diagnostic, Memo, Result, Span};
-use fetch::Index;
+use base::{At, Memo, Result, Secrecy, Span};
+use fetch::{Index, Login};
 use k8s::{Identity, Object};
 use serde::de::DeserializeOwned;
 use stage::{File, Missing, Tree, World};
@@ -68,8 +71,15 @@ impl FluxSources {
 
     /// One file, still packed. `login` has the keys of a source's Secret.
     pub fn download(&self, url: &str, login: BTreeMap<String, Vec<u8>>) -> Result<File> {
-        let _ = login;
-        Err(format!("cannot fetch {url}: downloads are not implemented").into())
+        let name = fetch::public_url(url);
+        self.world.hide(login.values().cloned().collect());
+        let mut login = Login { name: "its login".into(), data: login, ..Login::default() };
+        let fetched = login::tls_of(&login, url).and_then(|connection| {
+            login.connection = connection;
+            self.world.fetcher.flux(&login).file(url)
+        });
+        let bytes = fetched.map_err(|error| error.prefixed(format!("cannot fetch {name}")))?;
+        Ok(File::in_memory(name, bytes, Secrecy::Public))
     }
 
     fn identity(&self, source: &SourceRef) -> Identity {
@@ -94,11 +104,6 @@ impl FluxSources {
         let (read, warnings) = yaml::from_node_lenient(node).at(&node.span)?;
         warnings.into_iter().for_each(|warning| self.world.notices.warn(warning));
         Ok(read)
-    }
-
-    fn warn_unverified(&self, what: impl std::fmt::Display, cause: &str, field: &Node) {
-        let message = format!("the signature of {what} is not verified, because {cause}");
-        self.world.notices.warn(Diagnostic::new(message).at(field.span.clone()));
     }
 }
 

@@ -110,3 +110,8 @@ source_spec!(Bucket {
     pub proxy_secret_ref: Option<LocalRef>,
     _service_account_name: Unused,
 });
+
+/// An empty field counts as absent.
+pub fn given(text: &str) -> Option<&str> {
+    Some(text).filter(|text| !text.is_empty())
+}

@@ -73,9 +73,9 @@ impl RealWorld {
     }
 
     /// A laptop rarely has the cluster's pull Secrets, so their absence is no error.
-    fn login(&self, secret: &Identity) -> Result<Login> {
+    pub fn login(&self, secret: &Identity) -> Result<Login> {
         match self.object("v1", secret) {
-            Ok(object) => Ok(Login { name: secret.to_string(), data: object.data()? }),
+            Ok(object) => Ok(Login { name: secret.to_string(), data: object.data()?, ..Login::default() }),
             Err(Missing::Faulty(error)) => Err(error),
             Err(Missing::NotFound(cause) | Missing::Unknown(cause)) => {
                 if self.cluster.is_some() {

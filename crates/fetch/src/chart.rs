@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use base::{Diagnostic, Result, Secrecy, Source, bail};
+use bytes::Bytes;
 use go::semver::{Range, Version};
 use k8s::ImageName;
 use reqwest::Url;
+use signatures::Policy;
 
 use crate::http::parse_url;
 use crate::index::{Index, Release};
@@ -15,13 +17,13 @@ use crate::snapshot::Snapshot;
 use crate::{Session, archive, download};
 
 /// The second is what Helm wrote before 3.7.
-const LAYER_TYPES: [&str; 2] = ["application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"];
+pub const LAYER_TYPES: [&str; 2] = ["application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"];
 
 pub fn fetch(session: Session, repository: &str, name: &str, version: &str) -> Result<Snapshot> {
     let repository = repository.trim_end_matches('/');
-    let request = Request::new(Kind::Chart, repository, format!("{name} {version}").trim_end());
+    let request = Request::new(Kind::Chart, repository, spell(name, version));
     let packed = match repository.strip_prefix("oci://") {
-        Some(path) => from_registry(session, request, &format!("{path}/{name}"), version)?,
+        Some(path) => from_registry(session, request, &format!("{path}/{name}"), version, None)?,
         None => from_index(session, request, &parse_url(repository)?, name, version)?,
     };
     let mut snapshot = Snapshot::default();
@@ -34,33 +36,39 @@ pub fn fetch(session: Session, repository: &str, name: &str, version: &str) -> R
     Ok(snapshot)
 }
 
-fn from_index(session: Session, request: Request, home: &Url, name: &str, wanted: &str) -> Result<bytes::Bytes> {
-    // A repository's query, which may hold a token, goes with each request to it.
-    let locate = |relative: &str| -> Result<Url> {
-        let mut folder = home.clone();
-        folder.set_path(&format!("{}/", home.path().trim_end_matches('/')));
-        let mut url = folder.join(relative).map_err(|cause| format!("its index has an invalid URL: {cause}"))?;
-        if url.origin() == home.origin() && url.query().is_none() {
-            url.set_query(home.query());
-        }
-        Ok(url)
-    };
-    let index = || {
-        session.once(&session.fetcher.indexes, home.to_string(), || {
-            let text =
-                Source::decode("index.yaml", download::get(session, locate("index.yaml")?, home)?, Secrecy::Public)?;
-            Index::read(&text).map(Arc::new)
-        })
-    };
-    let get = |release: &Release| download::get(session, locate(&release.url)?, home);
+/// As lock files hold it.
+pub fn spell(name: &str, version: &str) -> String {
+    format!("{name} {version}").trim_end().to_owned()
+}
+
+fn from_index(session: Session, request: Request, home: &Url, name: &str, wanted: &str) -> Result<Bytes> {
+    let get = |release: &Release| download::get(session, locate(home, &release.url)?, home);
     let pin = session.pin(request, None, || {
-        let index = index()?;
+        let index = index(session, home)?;
         let release = find(&index, name, wanted)?;
         let listed = format!("sha256:{}", release.digest.trim_start_matches("sha256:").to_lowercase());
         let digest = if k8s::is_digest(&listed) { listed } else { session.keep(get(release)?)? };
         Ok(Pin { version: Some(release.version.clone()), ..Pin::to(digest) })
     })?;
-    session.content(&pin.digest, || get(find(&*index()?, name, pin.version.as_deref().unwrap_or(wanted))?))
+    session.content(&pin.digest, || get(find(&*index(session, home)?, name, pin.version.as_deref().unwrap_or(wanted))?))
+}
+
+pub fn index(session: Session, home: &Url) -> Result<Arc<Index>> {
+    session.once(&session.fetcher.indexes, home.to_string(), || {
+        let bytes = download::get_if_changed(session, locate(home, "index.yaml")?, home)?;
+        Index::read(&Source::decode("index.yaml", bytes, Secrecy::Public)?).map(Arc::new)
+    })
+}
+
+/// A repository's query, which may hold a token, goes with each request to it.
+pub fn locate(home: &Url, relative: &str) -> Result<Url> {
+    let mut folder = home.clone();
+    folder.set_path(&format!("{}/", home.path().trim_end_matches('/')));
+    let mut url = folder.join(relative).map_err(|cause| format!("its index has an invalid URL: {cause}"))?;
+    if url.origin() == home.origin() && url.query().is_none() {
+        url.set_query(home.query());
+    }
+    Ok(url)
 }
 
 fn find<'a>(index: &'a Index, name: &str, wanted: &str) -> Result<&'a Release> {
@@ -69,7 +77,13 @@ fn find<'a>(index: &'a Index, name: &str, wanted: &str) -> Result<&'a Release> {
 }
 
 /// A tag cannot hold `+`, so `_` stands for it.
-fn from_registry(session: Session, request: Request, name: &str, wanted: &str) -> Result<bytes::Bytes> {
+pub fn from_registry(
+    session: Session,
+    request: Request,
+    name: &str,
+    wanted: &str,
+    policy: Option<&Policy>,
+) -> Result<Bytes> {
     let repository = ImageName::parse(name)?.repository;
     let registry = Registry { session, repository: &repository };
     let pin = session.pin(request, None, || {
@@ -83,6 +97,7 @@ fn from_registry(session: Session, request: Request, name: &str, wanted: &str) -
         };
         Ok(Pin { digest: registry.digest_of_tag(&version.replace('+', "_"))?, version: Some(version), copied: false })
     })?;
+    policy.map(|policy| registry.verify(&pin.digest, policy)).transpose()?;
     let manifest = registry.manifest(&pin.digest)?;
     let layer = manifest.layers.iter().flatten().find(|layer| LAYER_TYPES.contains(&layer.media_type.as_str()));
     registry.blob(&layer.ok_or("it has no layer that is a Helm chart")?.digest)

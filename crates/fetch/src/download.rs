@@ -2,7 +2,7 @@
 
 use base::{Result, bail};
 use bytes::Bytes;
-use reqwest::Url;
+use reqwest::{StatusCode, Url};
 
 use crate::http::{Authorization, Request, parse_url};
 use crate::pins::{self, Kind, Pin};
@@ -10,6 +10,16 @@ use crate::snapshot::{Member, Snapshot};
 use crate::{Session, archive};
 
 pub fn fetch(session: Session, url: &str, sha256: Option<&str>) -> Result<Snapshot> {
+    let (content, mut snapshot) = (bytes(session, url, sha256)?, Snapshot::default());
+    if !archive::unpack_any(&content, &mut snapshot)? {
+        let path = go::url::decode(parse_url(url)?.path())?;
+        let name = String::from_utf8_lossy(path.rsplit(|&byte| byte == b'/').next().unwrap_or_default());
+        snapshot.add(if name.is_empty() { "content" } else { &name }, Member::File(content))?;
+    }
+    Ok(snapshot)
+}
+
+pub fn bytes(session: Session, url: &str, sha256: Option<&str>) -> Result<Bytes> {
     let (request, url) = (pins::Request::new(Kind::Http, url, ""), parse_url(url)?);
     let known = sha256.map(|hex| Pin::to(format!("sha256:{hex}")));
     if known.as_ref().is_some_and(|pin| !k8s::is_digest(&pin.digest)) {
@@ -17,17 +27,35 @@ pub fn fetch(session: Session, url: &str, sha256: Option<&str>) -> Result<Snapsh
     }
     let download = || get(session, url.clone(), &url);
     let pin = session.pin(request, known, || session.keep(download()?).map(Pin::to))?;
-    let (content, mut snapshot) = (session.content(&pin.digest, download)?, Snapshot::default());
-    if !archive::unpack_any(&content, &mut snapshot)? {
-        let path = go::url::decode(url.path())?;
-        let name = String::from_utf8_lossy(path.rsplit(|&byte| byte == b'/').next().unwrap_or_default());
-        snapshot.add(if name.is_empty() { "content" } else { &name }, Member::File(content))?;
-    }
-    Ok(snapshot)
+    session.content(&pin.digest, download)
 }
 
-/// The source's user and password go along if `url` has the origin of `home`.
+/// The source's login goes along if `url` has the origin of `home`.
 pub fn get(session: Session, url: Url, home: &Url) -> Result<Bytes> {
-    let authorization = session.login.basic().map(|value| Authorization(value, home.clone()));
-    Ok(session.fetcher.http.send(&Request { authorization, ..Request::get(url) })?.ok()?.body)
+    Ok(session.http().send(&request(session, url, home))?.ok()?.body)
+}
+
+/// For a large file that has no digest: the server is asked whether the cache's copy still holds.
+pub fn get_if_changed(session: Session, url: Url, home: &Url) -> Result<Bytes> {
+    let (cache, key) = (&session.options().cache, format!("tagged {url}"));
+    // The entry's first line is the ETag.
+    let kept = cache.get(&key).and_then(|entry| {
+        let end = memchr::memchr(b'\n', &entry)?;
+        Some((String::from_utf8_lossy(&entry[..end]).into_owned(), entry.slice(end + 1..)))
+    });
+    let headers = kept.iter().map(|(tag, _)| ("If-None-Match".into(), tag.clone())).collect();
+    let response = session.http().send(&Request { headers, ..request(session, url, home) })?;
+    if let Some((_, content)) = kept.filter(|_| response.status == StatusCode::NOT_MODIFIED) {
+        return Ok(content);
+    }
+    let response = response.ok()?;
+    if let tag @ [_, ..] = response.header("etag").as_bytes() {
+        cache.put(&key, &[tag, b"\n", &response.body].concat());
+    }
+    Ok(response.body)
+}
+
+fn request(session: Session, url: Url, home: &Url) -> Request {
+    let authorization = session.login.basic_or_bearer().map(|value| Authorization(value, home.clone()));
+    Request { authorization, ..Request::get(url) }
 }

@@ -10,10 +10,9 @@ use std::time::Duration;
 use base::{Diagnostic, Result, bail, causes};
 use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, LOCATION, RETRY_AFTER};
-use reqwest::{Certificate, Method, StatusCode, Url, blocking};
-use stage::File;
+use reqwest::{Method, StatusCode, Url, blocking};
 
-use crate::{Options, login};
+use crate::{Connection, Options, login};
 
 pub const MAX_DOWNLOAD_BYTES: u64 = 512 << 20;
 const MAX_REDIRECTS: usize = 10;
@@ -30,8 +29,10 @@ pub const STALLED: &str = "`--request-timeout` gives it longer";
 
 pub struct Client {
     options: Arc<Options>,
-    /// Made on first use, since it starts a thread and loads the system's certificates.
-    inner: OnceLock<Result<blocking::Client>>,
+    connection: Connection,
+    /// Without and with the client certificate. Each is made on first use, since that starts a thread
+    /// and loads the system's certificates.
+    inner: [OnceLock<Result<blocking::Client>>; 2],
 }
 
 #[derive(Clone)]
@@ -91,8 +92,8 @@ impl Response {
 }
 
 impl Client {
-    pub fn new(options: Arc<Options>) -> Self {
-        Self { options, inner: OnceLock::new() }
+    pub fn new(options: Arc<Options>, connection: Connection) -> Self {
+        Self { options, connection, inner: Default::default() }
     }
 
     /// Whether a registry, or a login for git, may be reached at this URL.
@@ -106,8 +107,8 @@ impl Client {
     }
 
     fn is_open_to_all(&self, url: &Url) -> bool {
-        let is_named = |given: &String| Some(given.as_str()) == url.host_str() || given == url.authority();
-        url.scheme() == "https" || self.options.plain_http.iter().any(is_named)
+        let mut plain = self.options.plain_http.iter().chain(&self.connection.plain_host);
+        url.scheme() == "https" || plain.any(|host| is_at(url, host))
     }
 
     /// Any status is a response.
@@ -160,7 +161,9 @@ impl Client {
     }
 
     fn exchange(&self, request: &Request, url: &Url) -> Result<Response, Fault> {
-        let client = self.inner.get_or_init(|| build(&self.options)).clone().map_err(Fault::Final)?;
+        let identity = self.connection.identity.as_ref().filter(|identity| is_at(url, &identity.host));
+        let build = || self.connection.client(&self.options, identity);
+        let client = self.inner[usize::from(identity.is_some())].get_or_init(build).clone().map_err(Fault::Final)?;
         let mut builder = client.request(request.method.clone(), url.clone());
         builder = request.headers.iter().fold(builder, |builder, (name, value)| builder.header(name, value));
         if let Some(Authorization(value, _)) = request.authorization.as_ref().filter(|it| it.1.origin() == url.origin())
@@ -193,25 +196,10 @@ impl Client {
     }
 }
 
-fn build(options: &Options) -> Result<blocking::Client> {
-    install_tls();
-    let mut builder = blocking::Client::builder()
-        .user_agent(concat!("kubectl-apptemplate/", env!("CARGO_PKG_VERSION")))
-        .redirect(reqwest::redirect::Policy::none())
-        .timeout(Some(options.timeout).filter(|timeout| !timeout.is_zero()));
-    for path in &options.ca_files {
-        let text = File::on_disk(path, base::Secrecy::Public).text()?;
-        let certificates = Certificate::from_pem_bundle(text.bytes()).ok().filter(|found| !found.is_empty());
-        builder =
-            builder.tls_certs_merge(certificates.ok_or_else(|| format!("`{}` holds no PEM certificate", text.name()))?);
-    }
-    builder.build().map_err(|error| format!("cannot set up TLS: {}", causes(&error)).into())
-}
-
-// It is deprecated for lack of post-quantum key exchange, but the other provider needs CMake to build.
-#[allow(deprecated)]
-fn install_tls() {
-    let _already_installed = rustls::crypto::ring::default_provider().install_default();
+/// `host` may have a port.
+fn is_at(url: &Url, host: &str) -> bool {
+    let name = url.host_str().unwrap_or_default();
+    host == name || url.port_or_known_default().is_some_and(|port| host == format!("{name}:{port}"))
 }
 
 fn is_loopback(url: &Url) -> bool {

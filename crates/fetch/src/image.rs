@@ -123,7 +123,7 @@ fn locked_images(lock: &mut Json) -> Result<Vec<(ImageName, &mut Json)>> {
     named.collect()
 }
 
-fn content_manifest(registry: Registry, digest: &str) -> Result<Manifest> {
+pub fn content_manifest(registry: Registry, digest: &str) -> Result<Manifest> {
     let manifest = registry.manifest(digest)?;
     let Some(listed) = &manifest.manifests else { return Ok(manifest) };
     let chosen = fitting(listed, &Platform::parse(CONTENT_PLATFORM)?).next();

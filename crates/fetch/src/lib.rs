@@ -7,7 +7,9 @@
 mod archive;
 mod cache;
 mod chart;
+mod connection;
 mod download;
+mod flux;
 mod git;
 mod http;
 mod ignore;
@@ -33,10 +35,12 @@ use sha2::{Digest, Sha256};
 use stage::{ImageAnswer, ImageQuery, Location, Remote, Tree};
 
 pub use cache::Cache;
+pub use connection::{ClientIdentity, Connection, Proxy};
+pub use flux::{Bucket, Fetched, Flux, GitRef, OciArtifact, OciRef};
 pub use ignore::{IGNORE_FILE, Ignore};
 pub use index::Index;
 pub use lock_file::Lock;
-pub use login::Login;
+pub use login::{BEARER_TOKEN, DOCKER_CONFIG, KNOWN_HOSTS, Login, SSH_KEY, SSH_PASSPHRASE, public as public_url};
 use pins::{Pin, Request};
 pub use revision::Revision;
 
@@ -58,17 +62,18 @@ pub struct Options {
 }
 
 /// An answer belongs to the login that got it, so that one App's wrong Secret cannot fail another App.
-type ByLogin<K, V> = Memo<(String, K), Result<V>>;
+type ByLogin<K, V> = Memo<(Login, K), Result<V>>;
 
 /// One for a run. It asks for each thing once.
 pub struct Fetcher {
     options: Arc<Options>,
-    http: http::Client,
+    clients: Memo<Connection, Arc<http::Client>>,
     registries: registry::Known,
     pins: ByLogin<Request, Pin>,
     contents: ByLogin<String, Bytes>,
     commits: ByLogin<String, Arc<snapshot::Snapshot>>,
     indexes: ByLogin<String, Arc<Index>>,
+    buckets: ByLogin<Request, (Bytes, String)>,
     used: Mutex<BTreeMap<Request, Pin>>,
 }
 
@@ -81,15 +86,15 @@ struct Session<'a> {
 
 impl Fetcher {
     pub fn new(options: Options) -> Self {
-        let options = Arc::new(options);
         Self {
-            http: http::Client::new(options.clone()),
-            options,
+            options: Arc::new(options),
+            clients: Memo::default(),
             registries: Default::default(),
             pins: Memo::default(),
             contents: Memo::default(),
             commits: Memo::default(),
             indexes: Memo::default(),
+            buckets: Memo::default(),
             used: Mutex::default(),
         }
     }
@@ -110,6 +115,10 @@ impl Fetcher {
             snapshot.into_tree(&remote.sub_path)
         };
         fetch().map_err(|error| error.prefixed(format!("cannot fetch {}", describe(&remote.location))))
+    }
+
+    pub fn flux<'a>(&'a self, login: &'a Login) -> Flux<'a> {
+        Flux(Session { fetcher: self, login })
     }
 
     /// With the user's own logins.
@@ -149,30 +158,40 @@ impl<'a> Session<'a> {
         &self.fetcher.options
     }
 
+    fn http(self) -> Arc<http::Client> {
+        let (fetcher, connection) = (self.fetcher, &self.login.connection);
+        fetcher
+            .clients
+            .get(connection.clone(), || http::Client::new(fetcher.options.clone(), connection.clone()).into())
+    }
+
     fn once<K: std::hash::Hash + Eq, V: Clone>(
         self,
         memo: &ByLogin<K, V>,
         key: K,
         work: impl FnOnce() -> Result<V>,
     ) -> Result<V> {
-        memo.get((self.login.name.clone(), key), work)
+        memo.get((self.login.clone(), key), work)
     }
 
     /// The bytes that have this digest.
     fn content(self, digest: &str, download: impl FnOnce() -> Result<Bytes>) -> Result<Bytes> {
-        self.once(&self.fetcher.contents, digest.to_owned(), || {
-            let cache = &self.options().cache;
-            if let Some(bytes) = cache.get(digest).filter(|bytes| digest_of(bytes) == digest) {
-                return Ok(bytes);
-            }
-            self.need_network()?;
-            let bytes = download()?;
-            match digest_of(&bytes) {
-                found if found == digest => cache.put(digest, &bytes),
-                found => bail!("the checksum does not match: expected {digest}, but the download has {found}"),
-            }
-            Ok(bytes)
-        })
+        self.once(&self.fetcher.contents, digest.to_owned(), || self.unshared_content(digest, download))
+    }
+
+    /// For a `download` that keeps other content, which could wait for this very digest.
+    fn unshared_content(self, digest: &str, download: impl FnOnce() -> Result<Bytes>) -> Result<Bytes> {
+        let cache = &self.options().cache;
+        if let Some(bytes) = cache.get(digest).filter(|bytes| digest_of(bytes) == digest) {
+            return Ok(bytes);
+        }
+        self.need_network()?;
+        let bytes = download()?;
+        match digest_of(&bytes) {
+            found if found == digest => cache.put(digest, &bytes),
+            found => bail!("the checksum does not match: expected {digest}, but the download has {found}"),
+        }
+        Ok(bytes)
     }
 
     /// Keeps a download whose digest was not known before, and gives that.

@@ -55,7 +55,8 @@ impl Lock {
         check_format(&source)?;
         let (name, mut pins) = (source.name().to_owned(), BTreeMap::new());
         for Entry { kind, url, wanted, version, digest, copied } in parse::<Stored>(&source)?.pins {
-            if !(if kind == Kind::Git { crate::git::is_commit(&digest) } else { k8s::is_digest(&digest) }) {
+            let is_git = matches!(kind, Kind::Git | Kind::GitRepository);
+            if !(if is_git { crate::git::is_commit(&digest) } else { k8s::is_digest(&digest) }) {
                 bail!("`{name}` pins {url} to `{digest}`, which is not a whole commit or digest");
             } else if pins.insert(Request { kind, url: url.clone(), wanted }, Pin { digest, version, copied }).is_some()
             {

@@ -6,26 +6,36 @@ use base::{Diagnostic, Result};
 use data_encoding::BASE64;
 use stage::Location;
 
+use crate::Connection;
+
 pub const DOCKER_CONFIG: &str = ".dockerconfigjson";
 pub const SSH_KEY: &str = "ssh-privatekey";
 pub const KNOWN_HOSTS: &str = "ssh-knownhosts";
+/// An App's Secret cannot have these two.
+pub const SSH_PASSPHRASE: &str = "ssh-passphrase";
+pub const BEARER_TOKEN: &str = "bearerToken";
 
 /// The data of a source's Secret. The default is none, and then the user's own logins serve.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Login {
     /// The Secret's, for messages.
     pub name: String,
     pub data: BTreeMap<String, Vec<u8>>,
+    pub connection: Connection,
 }
 
 impl Login {
-    pub(crate) fn get(&self, key: &str) -> Option<String> {
+    pub fn get(&self, key: &str) -> Option<String> {
         self.data.get(key).map(|value| String::from_utf8_lossy(value).into_owned())
     }
 
     /// The value of an `Authorization` header.
     pub(crate) fn basic(&self) -> Option<String> {
         Some(basic(&self.get("username")?, &self.get("password")?))
+    }
+
+    pub(crate) fn basic_or_bearer(&self) -> Option<String> {
+        self.basic().or_else(|| Some(format!("Bearer {}", self.get(BEARER_TOKEN)?.trim())))
     }
 
     /// A misspelt key would look like a wrong password.

@@ -9,11 +9,16 @@ use crate::{Session, digest_of, login};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Kind {
+    Bucket,
     Bundle,
     Chart,
     Git,
+    /// This and the other two repositories are Flux's, which chooses by rules of its own.
+    GitRepository,
+    HelmRepository,
     Http,
     Image,
+    OciRepository,
     /// One manifest of a multi-platform image.
     Platform,
 }

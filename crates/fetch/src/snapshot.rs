@@ -50,6 +50,17 @@ impl Snapshot {
         self.members.range(folder.start_of_children()..).map_while(|(path, member)| Some((path.below(folder)?, member)))
     }
 
+    /// For a whole repository, where a link that leads outside is an error only to the render that reads it.
+    pub fn into_whole_tree(mut self) -> Result<Tree> {
+        let root = RelPath::default();
+        let links = self.members.iter().filter(|(_, member)| matches!(member, Member::Link(_)));
+        let refused: Vec<_> = links
+            .filter_map(|(path, _)| Some((path.clone(), Member::Refused(self.resolve(path.as_str(), &root).err()?))))
+            .collect();
+        self.members.extend(refused);
+        self.into_tree(&root)
+    }
+
     /// A link becomes what it leads to, and one to nothing is left out.
     pub fn into_tree(mut self, top: &RelPath) -> Result<Tree> {
         let top = &self.resolve(top.as_str(), &RelPath::default())?.unwrap_or_else(|| top.clone());

@@ -14,7 +14,7 @@ use stage::{RelPath, Wanted};
 use crate::pins::{Kind, Pin, Request};
 use crate::snapshot::{Member, Snapshot};
 use crate::{Login, Session, archive, login};
-use remote::Remote;
+pub use remote::Remote;
 
 const MAX_SUBMODULE_DEPTH: usize = 10;
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
@@ -25,7 +25,7 @@ pub fn fetch(session: Session, url: &str, wanted: &Wanted, needed: &RelPath, ski
     let known = is_commit(&request.wanted).then(|| Pin::to(request.wanted.to_lowercase()));
     let commit = session.pin(request, known, || ask(&remote, wanted))?.digest;
     let mut snapshot = Snapshot::default();
-    add_commit(&mut snapshot, &remote, &commit, &RelPath::default(), needed, 0)?;
+    add_commit(&mut snapshot, &remote, &commit, &RelPath::default(), Some(needed), 0)?;
     for (path, member) in snapshot.members.iter_mut().filter(|_| !skips_lfs) {
         if matches!(member, Member::File(content) if content.starts_with(LFS_POINTER)) {
             let error = Diagnostic::new(format!("`{path}` is stored in Git LFS, which is not fetched"));
@@ -63,13 +63,13 @@ fn ask(remote: &Remote, wanted: &Wanted) -> Result<Pin> {
     })
 }
 
-/// Puts a commit's files at `place`, with those submodules that have to do with the folder `needed`.
-fn add_commit(
+/// Puts a commit's files at `place`, with those submodules that have to do with the folder `needed`, if any.
+pub fn add_commit(
     snapshot: &mut Snapshot,
     remote: &Remote,
     commit: &str,
     place: &RelPath,
-    needed: &RelPath,
+    needed: Option<&RelPath>,
     depth: usize,
 ) -> Result<()> {
     let files = files_of(remote, commit)?;
@@ -80,13 +80,14 @@ fn add_commit(
             continue;
         };
         let inner_place = place.join(path)?;
-        let is_needed = inner_place.overlaps(needed);
+        let is_needed = needed.is_some_and(|needed| inner_place.overlaps(needed));
         let mut add = || {
             let Some(url) = submodule_url(&files, path, &remote.text)? else { return Ok(()) };
             if depth == MAX_SUBMODULE_DEPTH {
                 bail!("submodules nest more than {MAX_SUBMODULE_DEPTH} deep");
             }
-            let (none, mut inner) = (Login::default(), Remote::new(remote.session, &url)?);
+            let none = Login { connection: remote.session.login.connection.clone(), ..Login::default() };
+            let mut inner = Remote::new(remote.session, &url)?;
             if inner.url.host() != remote.url.host() || inner.url.port != remote.url.port {
                 inner.session.login = &none;
             }

@@ -51,8 +51,13 @@ impl<'a> Remote<'a> {
 
     /// The commit of HEAD and of each branch and tag, by its full name.
     pub fn refs(&self) -> Result<BTreeMap<String, String>> {
+        self.refs_with("HEAD")
+    }
+
+    /// Each branch and tag, and one further reference.
+    pub fn refs_with(&self, name: &str) -> Result<BTreeMap<String, String>> {
         let scratch = Scratch::new()?;
-        self.connected(&scratch, &[HISTORY[0], HISTORY[1], "HEAD"], |connection| {
+        self.connected(&scratch, &[HISTORY[0], HISTORY[1], name], |connection| {
             let (map, _) = connection.ref_map(Discard, Default::default()).map_err(failed)?;
             let listed = map.remote_refs.iter().map(|entry| entry.unpack());
             Ok(listed

@@ -42,8 +42,9 @@ impl<'a> SmartHttp<'a> {
     pub fn new(remote: &'a Remote<'a>) -> Result<Self> {
         let (home, url) = (parse_url(&login::public(&remote.text))?, &remote.url);
         let in_url = url.user().map(|user| login::basic(user, url.password().unwrap_or_default()));
-        let given_login = remote.session.login.basic().or(in_url).map(|value| Authorization(value, home.clone()));
-        if given_login.is_some() && !remote.session.fetcher.http.is_safe(&home) {
+        let given_login =
+            remote.session.login.basic_or_bearer().or(in_url).map(|value| Authorization(value, home.clone()));
+        if given_login.is_some() && !remote.session.http().is_safe(&home) {
             bail!("a password for git is sent only over HTTPS");
         }
         Ok(Self { remote, home, given_login, moved: None })
@@ -59,7 +60,7 @@ impl<'a> SmartHttp<'a> {
     }
 
     fn first_response(&self, mut request: Request) -> Result<Response> {
-        let http = &self.remote.session.fetcher.http;
+        let http = self.remote.session.http();
         let response = http.send(&request)?;
         if response.status == StatusCode::UNAUTHORIZED && request.authorization.is_none() && http.is_safe(&self.home) {
             request.authorization = self.remote.own_login.get_or_init(|| own_login(&self.home)).clone();
@@ -140,7 +141,7 @@ impl<'a> Exchange<'a> {
 
     fn response(&self) -> io::Result<&Response> {
         let send = || {
-            let response = self.remote.session.fetcher.http.send(&self.request.borrow()).and_then(Response::ok);
+            let response = self.remote.session.http().send(&self.request.borrow()).and_then(Response::ok);
             response.map_err(|error| self.remote.fault.replace(Some(error))).ok()
         };
         self.response.get_or_init(send).as_ref().ok_or_else(|| io::Error::other("the request failed"))

@@ -14,12 +14,24 @@ use tempfile::NamedTempFile;
 
 use super::remote::{Remote, failed};
 use crate::http::MAX_DOWNLOAD_BYTES;
-use crate::login::{KNOWN_HOSTS, SSH_KEY};
+use crate::login::{KNOWN_HOSTS, SSH_KEY, SSH_PASSPHRASE};
 
-const WITH_KEY: &str =
-    r#"printf '%s\n' "$KEY" | SSH_ASKPASS_REQUIRE=force SSH_ASKPASS=false ssh-add -q - && unset KEY && exec ssh "$@""#;
+/// `ssh-add` takes a passphrase only from a program. That one answers once, by removing itself.
+const WITH_KEY: &str = r#"ask=false
+if [ -n "$PASSPHRASE" ]; then
+  ask=$(mktemp) && printf '#!/bin/sh\nrm "$0" && printenv PASSPHRASE\n' >"$ask" && chmod u+x "$ask" || exit
+fi
+printf '%s\n' "$KEY" | SSH_ASKPASS_REQUIRE=force SSH_ASKPASS=$ask ssh-add -q -
+added=$?
+[ "$ask" = false ] || rm -f "$ask"
+[ "$added" = 0 ] || { echo "the Secret's SSH key cannot be opened" >&2; exit 1; }
+unset KEY PASSPHRASE
+exec ssh "$@""#;
 
 pub fn with_connection<'a, T>(remote: &Remote, work: impl FnOnce(Box<dyn Transport + 'a>) -> Result<T>) -> Result<T> {
+    if remote.session.login.connection.proxy.is_some() {
+        return Err("`proxySecretRef` is not supported with an SSH URL".into());
+    }
     let (mut known_hosts, mut log) = (NamedTempFile::new().map_err(failed)?, tempfile::tempfile().map_err(failed)?);
     let mut command = command(remote, &mut known_hosts)?;
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone().map_err(failed)?);
@@ -52,6 +64,7 @@ fn command(remote: &Remote, known_hosts: &mut NamedTempFile) -> Result<Command> 
             options += " IdentityFile=none LogLevel=ERROR";
             let mut command = Command::new("ssh-agent");
             command.args(["sh", "-c", WITH_KEY, "ssh", "-F", "none"]).env("KEY", key.replace('\r', ""));
+            command.env("PASSPHRASE", login.get(SSH_PASSPHRASE).unwrap_or_default());
             command
         }
         (None, Ok(own)) if !own.is_empty() => {

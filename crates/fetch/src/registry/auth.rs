@@ -7,17 +7,19 @@ use serde_json::Value as Json;
 
 use super::credentials::{self, Credential, Found};
 use super::{MAX_JSON_BYTES, Registry};
-use crate::ByLogin;
 use crate::http::{Authorization, Request, Response, STALLED, UNTRUSTED, parse_url};
+use crate::{ByLogin, Connection};
 
 /// What a run has learnt of registries.
 #[derive(Default)]
 pub struct Known {
-    /// The URL of its API, and how it asks for a login.
-    endpoints: Memo<String, Result<(Url, Option<Challenge>)>>,
+    endpoints: Memo<(Connection, String), Result<Endpoint>>,
     own_credentials: Memo<String, Found>,
     authorizations: ByLogin<Repository, Option<Authorization>>,
 }
+
+/// The URL of a registry's API, and how it asks for a login.
+type Endpoint = (Url, Option<Challenge>);
 
 #[derive(Clone)]
 enum Challenge {
@@ -31,8 +33,9 @@ enum Challenge {
 
 impl Registry<'_> {
     pub(super) fn send_authorized(self, request: impl FnOnce(&Url) -> Result<Request>) -> Result<Response> {
-        let (http, known) = (&self.session.fetcher.http, &self.session.fetcher.registries);
-        let (base, challenge) = known.endpoints.get(self.repository.registry.clone(), || self.ping())?;
+        let (http, known) = (self.session.http(), &self.session.fetcher.registries);
+        let way = (self.session.login.connection.clone(), self.repository.registry.clone());
+        let (base, challenge) = known.endpoints.get(way, || self.ping())?;
         let authorize = |challenge: Option<Challenge>| {
             let value = challenge.map(|challenge| self.answer(&challenge, &base)).transpose()?.flatten();
             Ok(value.map(|value| Authorization(value, base.clone())))
@@ -53,8 +56,8 @@ impl Registry<'_> {
     }
 
     /// Where plain HTTP is allowed it goes first: a TLS server refuses it at once, but a plain one may wait out a handshake.
-    fn ping(self) -> Result<(Url, Option<Challenge>)> {
-        let (http, host) = (&self.session.fetcher.http, &self.repository.registry);
+    fn ping(self) -> Result<Endpoint> {
+        let (http, host) = (self.session.http(), &self.repository.registry);
         let (secure, plain) = (parse_url(&format!("https://{host}/v2/"))?, parse_url(&format!("http://{host}/v2/"))?);
         let ping = |base: &Url| http.send(&Request { max_bytes: MAX_JSON_BYTES, ..Request::get(base.clone()) });
         let is_from = |response: &Response, base: &Url| response.url.origin() == base.origin();
@@ -89,7 +92,7 @@ impl Registry<'_> {
             (Challenge::Basic, _) => return Ok(None),
             (Challenge::Bearer { realm, service }, _) => (parse_url(realm)?, service),
         };
-        let http = &self.session.fetcher.http;
+        let http = self.session.http();
         if !http.is_safe(&realm) || !http.may_lead(base, &realm) {
             return Err(format!("the registry's login service, {}, has no TLS", realm.authority()).into());
         }
@@ -123,7 +126,7 @@ impl Registry<'_> {
             }
             Credential::None | Credential::Token(_) => {}
         }
-        self.session.fetcher.http.send(&request)
+        self.session.http().send(&request)
     }
 
     pub(super) fn denied(self, response: &Response) -> Diagnostic {

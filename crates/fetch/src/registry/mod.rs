@@ -5,6 +5,9 @@
 
 mod auth;
 mod credentials;
+mod signatures;
+
+use std::collections::BTreeMap;
 
 use base::{Diagnostic, Result, bail};
 use bytes::Bytes;
@@ -46,6 +49,7 @@ pub struct Descriptor {
     pub media_type: String,
     pub digest: String,
     pub platform: Option<Platform>,
+    annotations: Option<BTreeMap<String, String>>,
 }
 
 #[derive(Deserialize)]

@@ -1,0 +1,71 @@
+//! How one source's server is reached: whom we trust, who we are, and through which proxy.
+
+use base::{Result, causes};
+use reqwest::{Certificate, Identity, blocking};
+use stage::File;
+
+use crate::Options;
+
+/// The default is what the flags and the environment say.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Connection {
+    /// In PEM, and trusted beside the system's.
+    pub authorities: Option<Vec<u8>>,
+    pub identity: Option<ClientIdentity>,
+    pub proxy: Option<Proxy>,
+    /// A host that may be spoken to without TLS.
+    pub plain_host: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct ClientIdentity {
+    /// No other host is shown the certificate.
+    pub host: String,
+    /// The certificate and its key.
+    pub pem: Vec<u8>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Proxy {
+    pub address: String,
+    pub user_and_password: Option<(String, String)>,
+}
+
+impl Connection {
+    pub(crate) fn client(&self, options: &Options, identity: Option<&ClientIdentity>) -> Result<blocking::Client> {
+        install_tls();
+        let mut builder = blocking::Client::builder()
+            .user_agent(concat!("kubectl-apptemplate/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .timeout(Some(options.timeout).filter(|timeout| !timeout.is_zero()));
+        for path in &options.ca_files {
+            let text = File::on_disk(path, base::Secrecy::Public).text()?;
+            builder = builder.tls_certs_merge(certificates(text.bytes(), text.name())?);
+        }
+        if let Some(pem) = &self.authorities {
+            builder = builder.tls_certs_merge(certificates(pem, "ca.crt")?);
+        }
+        if let Some(ClientIdentity { pem, .. }) = identity {
+            let read = Identity::from_pem(pem).map_err(|_| "`tls.crt` and `tls.key` are no PEM certificate and key")?;
+            builder = builder.identity(read);
+        }
+        if let Some(Proxy { address, user_and_password }) = &self.proxy {
+            let is_http = address.split_once("://").is_some_and(|(scheme, _)| matches!(scheme, "http" | "https"));
+            let proxy = reqwest::Proxy::all(address).ok().filter(|_| is_http);
+            let proxy = proxy.ok_or("the proxy's `address` must be a URL that starts with http:// or https://")?;
+            builder = builder.proxy(user_and_password.iter().fold(proxy, |it, (user, word)| it.basic_auth(user, word)));
+        }
+        builder.build().map_err(|error| format!("cannot set up TLS: {}", causes(&error)).into())
+    }
+}
+
+fn certificates(pem: &[u8], name: &str) -> Result<Vec<Certificate>> {
+    let found = Certificate::from_pem_bundle(pem).ok().filter(|found| !found.is_empty());
+    Ok(found.ok_or_else(|| format!("`{name}` holds no PEM certificate"))?)
+}
+
+// It is deprecated for lack of post-quantum key exchange, but the other provider needs CMake to build.
+#[allow(deprecated)]
+fn install_tls() {
+    let _already_installed = rustls::crypto::ring::default_provider().install_default();
+}

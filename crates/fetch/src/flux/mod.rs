@@ -1,0 +1,59 @@
+//! Flux's kinds of source. They share the transports with an App's, and differ in what a reference means.
+
+mod bucket;
+mod git;
+mod oci;
+
+use base::Result;
+use bytes::Bytes;
+use signatures::Policy;
+use stage::Tree;
+
+use crate::http::parse_url;
+use crate::pins::{Kind, Pin, Request};
+use crate::{Session, chart, download};
+pub use bucket::Bucket;
+pub use git::GitRef;
+pub use oci::{OciArtifact, OciRef};
+
+/// The fetcher, with the login of one source.
+#[derive(Clone, Copy)]
+pub struct Flux<'a>(pub(crate) Session<'a>);
+
+pub struct Fetched {
+    pub tree: Tree,
+    /// As Flux spells it.
+    pub revision: String,
+}
+
+impl Flux<'_> {
+    pub fn file(self, url: &str) -> Result<Bytes> {
+        download::bytes(self.0, url, None)
+    }
+
+    /// Flux does not check the index's digest, so what is pinned is that of the download.
+    /// With `passes_login`, the login goes to whichever host the index names.
+    pub fn chart_of_index(self, url: &str, name: &str, wanted: &str, passes_login: bool) -> Result<Bytes> {
+        let (session, url) = (self.0, url.trim_end_matches('/'));
+        let home = parse_url(url)?;
+        let get = |wanted: &str| {
+            let index = chart::index(session, &home)?;
+            let release = index.choose_as_flux(name, wanted)?;
+            let url = chart::locate(&home, &release.url)?;
+            let download = || download::get(session, url.clone(), if passes_login { &url } else { &home });
+            let key = format!("{url} of {home} {passes_login}");
+            session.once(&session.fetcher.contents, key, download).map(|bytes| (release.version.clone(), bytes))
+        };
+        let pin = session.pin(Request::new(Kind::HelmRepository, url, chart::spell(name, wanted)), None, || {
+            let (version, bytes) = get(wanted)?;
+            Ok(Pin { version: Some(version), ..Pin::to(session.keep(bytes)?) })
+        })?;
+        session.content(&pin.digest, || Ok(get(pin.version.as_deref().unwrap_or(wanted))?.1))
+    }
+
+    pub fn chart_of_registry(self, url: &str, name: &str, wanted: &str, policy: Option<&Policy>) -> Result<Bytes> {
+        let url = url.trim_end_matches('/');
+        let request = Request::new(Kind::Chart, url, chart::spell(name, wanted));
+        chart::from_registry(self.0, request, &format!("{}/{name}", oci::without_scheme(url)?), wanted, policy)
+    }
+}

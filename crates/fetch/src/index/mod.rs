@@ -1,0 +1,157 @@
+//! A chart repository's `index.yaml`.
+//!
+//! A public one has tens of megabytes, nearly all of which nobody needs, so only the wanted charts are parsed.
+
+mod releases;
+mod sections;
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use base::{Diagnostic, Result, Source, did_you_mean};
+use bytes::Bytes;
+use go::semver::{Range, Version};
+use jiff::Timestamp;
+
+use releases::Charts;
+pub use releases::Release;
+
+/// A smaller index is parsed whole, which also finds the faults in other charts.
+const LARGE_BYTES: usize = 256 << 10;
+
+pub struct Index {
+    source: Source,
+    sections: HashMap<String, Section>,
+    whole: OnceLock<Result<Charts>>,
+}
+
+/// A chart's own lines, and its releases if they can be read from those alone.
+type Section = (Bytes, OnceLock<Option<Vec<Release>>>);
+
+impl Index {
+    pub fn read(source: &Source) -> Result<Self> {
+        let bytes = source.bytes();
+        let found = (bytes.len() >= LARGE_BYTES).then(|| sections::find(bytes)).flatten().into_iter().flatten();
+        let sections = found.map(|(name, lines)| (name.to_owned(), (bytes.slice(lines), OnceLock::new()))).collect();
+        let index = Self { source: source.clone(), sections, whole: OnceLock::new() };
+        if index.sections.is_empty() {
+            index.whole()?;
+        }
+        Ok(index)
+    }
+
+    fn whole(&self) -> Result<&Charts> {
+        self.whole.get_or_init(|| releases::read(&self.source)).as_ref().map_err(Clone::clone)
+    }
+
+    pub(crate) fn releases(&self, name: &str) -> Result<&[Release]> {
+        let alone = self.sections.get(name).and_then(|(lines, read)| {
+            let alone = || Source::new(self.source.name(), [sections::START, lines].concat(), self.source.secrecy());
+            read.get_or_init(|| releases::read(&alone()).ok()?.remove(name)).as_deref()
+        });
+        if let Some(releases) = alone {
+            return Ok(releases);
+        }
+        let charts = self.whole()?;
+        charts.get(name).map(Vec::as_slice).ok_or_else(|| {
+            let mut names: Vec<_> = charts.keys().collect();
+            names.sort();
+            Diagnostic::new("the index lists no such chart").with_optional_help(did_you_mean(name, names))
+        })
+    }
+
+    /// The release that is spelled as `wanted`, or else the highest in that range, and of equals the latest.
+    pub fn choose_as_flux(&self, name: &str, wanted: &str) -> Result<&Release> {
+        let releases = self.releases(name)?;
+        let exact = releases.iter().find(|release| !wanted.is_empty() && release.version == wanted);
+        let versions = releases.iter().map(|release| (release.version.as_str(), release));
+        let chosen =
+            exact.map_or_else(|| highest(versions, wanted, |release| release.created.parse::<Timestamp>().ok()), Ok)?;
+        if chosen.url.is_empty() {
+            return Err(format!("the index gives no URL for version {}", chosen.version).into());
+        }
+        Ok(chosen)
+    }
+}
+
+/// Flux's choice within a range: only versions of three numbers count. Among equals, `rank` decides, then the order.
+pub fn highest<'a, T, R: Ord>(
+    candidates: impl Iterator<Item = (&'a str, T)>,
+    wanted: &str,
+    rank: impl Fn(&T) -> R,
+) -> Result<T> {
+    let range = Range::parse(if wanted.is_empty() { "*" } else { wanted });
+    let range = range.ok_or_else(|| format!("`{wanted}` is not a version or a range of versions"))?;
+    let mut parsed: Vec<_> = candidates.filter_map(|(text, item)| Some((whole_version(text)?, item))).collect();
+    parsed.sort_by(|(a, first), (b, second)| b.compare(a).then_with(|| rank(second).cmp(&rank(first))));
+    match parsed.iter().position(|(version, _)| range.contains(version)) {
+        Some(place) => Ok(parsed.swap_remove(place).1),
+        None => {
+            let highest: Vec<_> = parsed.iter().take(5).map(|(version, _)| version.to_string()).collect();
+            let help = (!highest.is_empty()).then(|| format!("the highest are: {}", highest.join(", ")));
+            Err(Diagnostic::new(format!("no version fits `{wanted}`")).with_optional_help(help))
+        }
+    }
+}
+
+pub fn whole_version(text: &str) -> Option<Version> {
+    Version::parse(text).filter(|version| version.to_string() == text.strip_prefix('v').unwrap_or(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const INDEX: &str = "
+annotations: {entries: {web: [{version: 9.0.0, urls: [no]}]}}
+entries:
+  empty:
+  web:
+  - {version: 1.0.0+a, created: '2024-01-01T12:00:00+09:00', urls: [a, mirror]}
+  - dependencies: [{name: db, version: 7.0.0, urls: [no]}]
+    urls:
+    - b # the latest
+    version: 1.0.0+b
+    created: 2024-01-01T06:00:00Z
+  - {version: '2.0', urls: [short]}
+  - {version: 3.0.0-rc.1, urls: [rc]}
+  - {version: 0.1.0}
+";
+
+    #[test]
+    fn events_and_the_tree_give_the_same_choices() {
+        for text in [INDEX.to_owned(), INDEX.replace("[rc]", "*it").replace("empty:", "empty: &it [rc]")] {
+            let index = Index::read(&Source::new("index.yaml", text, base::Secrecy::Public)).unwrap();
+            let url = |wanted| index.choose_as_flux("web", wanted).map(|release| release.url.as_str()).ok();
+            let wanted = ["", "1.0.0+a", "2.0", "2.x", ">1.0.0-0", "0.1.0"];
+            assert_eq!(wanted.map(url), [Some("b"), Some("a"), Some("short"), None, Some("rc"), None]);
+        }
+    }
+
+    fn large(entries: &str) -> Index {
+        let text = format!("apiVersion: v1\nentries:\n{entries}generated: {}\n", "x".repeat(LARGE_BYTES));
+        Index::read(&Source::new("index.yaml", text, base::Secrecy::Public)).unwrap()
+    }
+
+    #[test]
+    fn a_large_index_is_parsed_only_where_it_is_needed() {
+        let index = large("  db:\n  - urls: [\n  web:\n  - version: 1.0.0\n    notes: |\n      db:\n\n    urls: [a]\n");
+        assert_eq!(index.choose_as_flux("web", "").unwrap().url, "a");
+        assert!(index.whole.get().is_none());
+        assert!(index.releases("db").is_err_and(|error| error.span.is_some()));
+    }
+
+    #[test]
+    fn a_large_index_of_another_layout_is_parsed_whole() {
+        let release = "{version: 1.0.0, urls: [a]}";
+        for entries in [
+            format!("  db:\n  - &it {release}\n  web:\n  - *it\n"),
+            format!("  web:\n  - {release}\n  'db': []\n"),
+            format!("    web:\n    - {release}\n"),
+        ] {
+            let index = large(&entries);
+            assert_eq!(index.choose_as_flux("web", "").unwrap().url, "a");
+            assert!(index.whole.get().is_some());
+        }
+    }
+}
