@@ -21,7 +21,7 @@ pub struct AccessFlags {
 
     /// Use no network and no cluster, only files and the cache
     #[arg(long, help_heading = "Network")]
-    offline: bool,
+    pub offline: bool,
     /// Trust the certificate authorities in this PEM file too
     #[arg(long = "ca-file", value_name = "FILE", help_heading = "Network")]
     ca_files: Vec<PathBuf>,
@@ -43,7 +43,7 @@ impl AccessFlags {
         (!self.offline).then(|| Cluster::new(cluster::Options { kubeconfig, context, timeout: self.request_timeout }))
     }
 
-    pub fn fetcher(&self, lock: Option<Lock>) -> Fetcher {
+    pub fn fetcher(&self, lock: Option<Lock>, progress: MultiProgress) -> Fetcher {
         Fetcher::new(fetch::Options {
             offline: self.offline,
             lock,
@@ -51,7 +51,7 @@ impl AccessFlags {
             ca_files: self.ca_files.clone(),
             plain_http: self.plain_http.clone(),
             timeout: self.request_timeout,
-            progress: MultiProgress::new(),
+            progress,
         })
     }
 }

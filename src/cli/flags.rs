@@ -2,35 +2,41 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use base::{CancelFlag, Result, Secrecy, Source};
 use clap::{ArgGroup, Args};
 use fetch::Lock;
-use k8s::KubeVersion;
-use stage::{ClusterFacts, File, Values};
+use go::time::Time;
+use indicatif::MultiProgress;
+use k8s::{KubeVersion, Selector};
+use stage::{ClusterFacts, File, Placeholders, Values};
 
 use super::access::AccessFlags;
+use super::controllers::ControllerFlags;
 use super::plan::Plan;
 use super::watchdog::parse_duration;
-use crate::inputs::{self, ImpliedApp, Selection, Settings, Sources};
-use crate::pipeline::{self, StageOptions};
+use crate::inputs::{self, Choice, ImpliedApp, Lowering, Selection, Settings, Sources};
+use crate::pipeline::{self, Jobs, StageOptions};
 use crate::world::{GivenObjects, Notices, RealWorld};
 
 #[derive(Args, Clone)]
 #[command(group(ArgGroup::new("input").args(["name", "files", "chart", "kustomize", "ytt"]).required(true).multiple(true)))]
 #[command(group(ArgGroup::new("without_app").args(["chart", "kustomize", "ytt"]).multiple(true)))]
 pub struct InputFlags {
-    /// `app/NAME` or `pkgi/NAME`: one object of the files, or without -f of the cluster. With --chart, this is the release's name
+    /// `app/NAME`, `helmrelease/NAME`, ...: one object of the files, or without -f of the cluster. With --chart, this is the release's name
     name: Option<String>,
 
-    /// Apps and PackageInstalls, and the objects that they refer to: a file, a folder, or `-` for stdin
+    /// What to render, and the objects that it refers to: a file, a folder, or `-` for stdin
     #[arg(short, long = "filename", value_name = "FILE", help_heading = "Input")]
     files: Vec<PathBuf>,
-    /// Read the subfolders of each folder too
+    /// Read subfolders too, and render whatever is renderable in the output
     #[arg(short = 'R', long, help_heading = "Input")]
     recursive: bool,
+    /// Render only the objects with these labels, as in kubectl
+    #[arg(short = 'l', long, value_name = "LABELS", value_parser = parse_selector, conflicts_with_all = ["name", "without_app"], help_heading = "Input")]
+    selector: Option<Arc<Selector>>,
     /// Render a chart's folder or .tgz, without an App
     #[arg(long, value_name = "PATH", conflicts_with = "sources", help_heading = "Input")]
     chart: Option<PathBuf>,
@@ -40,7 +46,7 @@ pub struct InputFlags {
     /// Render ytt templates, a folder or a file, without an App; after --chart and -k
     #[arg(long, value_name = "PATH", conflicts_with = "sources", help_heading = "Input")]
     ytt: Vec<PathBuf>,
-    /// Take DIR for what the App would fetch; NAME=DIR does so for the App of that name
+    /// Take DIR for what the App would fetch; NAME=DIR does so for the App or Flux source of that name
     #[arg(long = "source", value_name = "[NAME=]DIR", help_heading = "Input")]
     sources: Vec<PathBuf>,
     /// Take the folders that kctrl's local-fetch annotations name for those sources
@@ -52,6 +58,12 @@ pub struct InputFlags {
     /// Let `exec` stages run the programs that they name
     #[arg(long, help_heading = "Input")]
     allow_exec: bool,
+    /// Put placeholders where a value is encrypted, or its Secret cannot be had
+    #[arg(long, help_heading = "Input")]
+    placeholder_secrets: bool,
+    /// Do not check the signatures that Flux's `verify` asks for
+    #[arg(long, help_heading = "Input")]
+    skip_verify: bool,
     /// Leave out the stages after the Nth
     #[arg(long, value_name = "N", help_heading = "Input")]
     stop_after: Option<NonZeroUsize>,
@@ -79,14 +91,27 @@ pub struct InputFlags {
     #[arg(long, help_heading = "Cluster")]
     lookup: bool,
     #[command(flatten)]
+    controllers: ControllerFlags,
+    #[command(flatten)]
     access: AccessFlags,
 
-    /// Set namespaces and drop kapp's Config documents, as kapp does when it deploys
+    /// Set namespaces and drop kapp's Config documents, as the controller does when it deploys
     #[arg(long, help_heading = "Output")]
     pub as_deployed: bool,
     /// Give up after this long; 0 means never
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse_duration, help_heading = "Output")]
     pub timeout: Duration,
+    /// How many objects are worked on at once [default: the number of cores, or more while fetching]
+    #[arg(long, value_name = "N", help_heading = "Output")]
+    jobs: Option<NonZeroUsize>,
+
+    /// The seed and the clock, if they are to be those of another render.
+    #[arg(skip)]
+    pub entropy: Option<([u8; 32], Time)>,
+}
+
+fn parse_selector(text: &str) -> Result<Arc<Selector>, String> {
+    text.parse().map(Arc::new).map_err(|error: base::Diagnostic| error.message.clone())
 }
 
 impl InputFlags {
@@ -127,7 +152,8 @@ impl InputFlags {
     }
 
     pub fn plan(&self, lock: Option<Lock>, notices: &Notices, cancel: &CancelFlag) -> Result<Plan> {
-        let world = Arc::new(self.world(lock, notices)?);
+        let jobs = Jobs { limit: self.jobs, may_wait: !self.access.offline, progress: MultiProgress::new() };
+        let world = self.world(lock, notices, &jobs, cancel)?;
         let mut settings = Settings {
             namespace: self.namespace().into(),
             sources: Sources::new(&self.sources)?,
@@ -136,6 +162,8 @@ impl InputFlags {
             local: self.local,
             as_deployed: self.as_deployed,
             from_cluster: self.is_from_cluster(),
+            skips_verification: self.skip_verify,
+            flux: self.controllers.flux(),
             stages: StageOptions { lookup: self.lookup, allows_exec: self.allow_exec },
         };
         let selection = self.name.as_deref().filter(|_| !self.implies_app()).map(Selection::parse).transpose()?;
@@ -147,10 +175,13 @@ impl InputFlags {
             (None, Some(selection)) if settings.from_cluster => {
                 (vec![selection.in_cluster(self.namespace.as_deref(), &world)?], None)
             }
-            (None, selection) => (inputs::renderable(&world, selection.is_some())?, selection),
+            (None, selection) => (inputs::renderable(&world)?, selection),
         };
-        let pipelines = inputs::lower(&objects, selection, &settings, &world, cancel)?;
-        Ok(Plan { pipelines, world, recursive: self.recursive })
+        let choice = selection.map(Choice::Named).or(self.selector.as_deref().map(Choice::Labelled));
+        let lowering = Lowering::new(&objects, &settings, &world, cancel, &jobs);
+        let pipelines = lowering.pipelines(choice.unwrap_or(Choice::All), self.recursive)?;
+        drop(lowering);
+        Ok(Plan { pipelines, world, jobs, recursive: self.recursive })
     }
 
     fn implied_app(&self) -> Result<Option<ImpliedApp>> {
@@ -159,19 +190,27 @@ impl InputFlags {
         self.implies_app().then(app).transpose()
     }
 
-    fn world(&self, lock: Option<Lock>, notices: &Notices) -> Result<RealWorld> {
-        Ok(RealWorld {
-            given: GivenObjects::new(inputs::read_objects(&self.files, self.recursive)?, self.namespace()),
+    fn world(&self, lock: Option<Lock>, notices: &Notices, jobs: &Jobs, cancel: &CancelFlag) -> Result<Arc<RealWorld>> {
+        let mut world = Arc::new(RealWorld {
+            given: GivenObjects::new(Vec::new(), self.namespace()),
+            printed: Mutex::default(),
+            answers: self.recursive.then(Mutex::default),
+            placeholders: self.placeholder_secrets.then(Placeholders::default),
             default_namespace: self.namespace().into(),
             facts: self.facts()?,
             cluster: self.access.cluster(),
-            fetcher: self.access.fetcher(lock),
+            fetcher: self.access.fetcher(lock, jobs.progress.clone()),
             pgp_keys: self.access.pgp_keys.clone(),
             key_secrets: OnceLock::new(),
             notices: notices.clone(),
-            now: OnceLock::new(),
-            seed: OnceLock::new(),
-        })
+            now: self.entropy.clone().map_or_else(OnceLock::new, |(_, now)| now.into()),
+            seed: self.entropy.clone().map_or_else(OnceLock::new, |(seed, _)| seed.into()),
+        });
+        // Building a folder of the input takes a World already.
+        let given = inputs::read_objects(&self.files, self.recursive, |it| inputs::build_folder(it, &world, cancel))?;
+        Arc::get_mut(&mut world).ok_or("the files are still being read")?.given =
+            GivenObjects::new(given, self.namespace());
+        Ok(world)
     }
 
     fn facts(&self) -> Result<ClusterFacts> {
@@ -190,6 +229,7 @@ impl InputFlags {
         let api_versions = self.api_versions.as_ref().map(|given| given.iter().map(listed).collect::<Result<Vec<_>>>());
         Ok(ClusterFacts {
             kube_version: self.kube_version.clone(),
+            helm_version: self.controllers.helm_version(),
             api_versions: api_versions.transpose()?.map(|lists| lists.concat()),
             kapp_controller_version: self
                 .kapp_controller_version

@@ -4,6 +4,7 @@
 
 mod access;
 mod cache;
+mod controllers;
 mod diff;
 mod flags;
 mod lock;
@@ -33,7 +34,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Render Apps, Packages or a chart, and print the manifests
+    /// Render Apps, Packages, Flux objects or a chart, and print the manifests
     Render(Box<render::Flags>),
     /// Show what would change: against the cluster, a git revision or a saved render
     Diff(Box<diff::Flags>),

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use base::{CancelFlag, Result, Source};
-use stage::World;
+use stage::{Placeholders, World};
 
 use super::{Failed, Reporter};
-use crate::inputs;
-use crate::pipeline::{self, Pipeline};
+use crate::pipeline::{Jobs, Pipeline};
 use crate::world::RealWorld;
 
 pub struct Plan {
     pub pipelines: Vec<Pipeline>,
     pub world: Arc<RealWorld>,
+    pub jobs: Jobs,
     pub recursive: bool,
 }
 
@@ -25,17 +25,21 @@ impl Plan {
         finish: impl Fn(&Pipeline, &Source) -> Result<T> + Sync,
     ) -> Result<Vec<T>, Failed> {
         let world: Arc<dyn World> = self.world.clone();
-        let outcomes = pipeline::run_all(&self.pipelines, &world, cancel, |pipeline, stream| {
-            if self.recursive {
-                inputs::refuse_nested(stream)?;
-            }
-            finish(pipeline, stream)
+        let may_wait = self.jobs.may_wait && self.pipelines.iter().any(|pipeline| pipeline.fetch.is_remote());
+        let outcomes = Jobs { may_wait, ..self.jobs.clone() }.map("rendering", &self.pipelines, |pipeline| {
+            pipeline.run(&world, cancel, |stream| finish(pipeline, stream))
         });
-        self.world.fetcher.cache_fault().into_iter().for_each(|fault| reporter.notices.warn(fault));
+        let placeholders = world.placeholders().into_iter().flat_map(Placeholders::listing);
+        self.world.fetcher.cache_fault().into_iter().chain(placeholders).for_each(|it| reporter.notices.warn(it));
         let reported = outcomes.into_iter().map(|outcome| {
             outcome.warnings.iter().for_each(|warning| reporter.warn(warning));
             reporter.check(outcome.result)
         });
-        reported.collect::<Vec<_>>().into_iter().collect()
+        let reported: Vec<_> = reported.collect();
+        if self.recursive {
+            let failed = reported.iter().filter(|result| result.is_err()).count();
+            reporter.tell(&format!("{} rendered, {failed} failed", reported.len() - failed));
+        }
+        reported.into_iter().collect()
     }
 }

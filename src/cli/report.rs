@@ -43,6 +43,13 @@ impl Reporter {
         }
     }
 
+    /// For a line that holds no text of the user's.
+    pub fn tell(&self, line: &str) {
+        if self.aside.is_none() {
+            let _ = writeln!(anstream::stderr(), "{line}");
+        }
+    }
+
     fn report(&self, level: Level, diagnostic: &Diagnostic) {
         let mask = Mask::new(&self.notices.secrets(), diagnostic.span.as_ref());
         let mut main = Group::with_title(level.secondary_title(mask.message(&diagnostic.message)));

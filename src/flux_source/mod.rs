@@ -41,6 +41,12 @@ pub struct SourceRef {
     pub span: Span,
 }
 
+impl std::fmt::Display for SourceRef {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}/{}", self.kind, self.namespace, self.name)
+    }
+}
+
 #[derive(Clone)]
 pub struct Artifact {
     pub tree: Tree,
@@ -67,6 +73,16 @@ pub struct Verify<'a> {
 impl FluxSources {
     pub fn new(world: Arc<RealWorld>, folders: Sources, skip_verify: bool) -> Self {
         Self { world, folders, skip_verify, artifacts: Memo::default(), indexes: Memo::default() }
+    }
+
+    /// The objects that they lacked may be known by now.
+    pub fn forget_failures(&self) {
+        self.artifacts.forget_failures();
+    }
+
+    /// Whether it takes no network.
+    pub fn is_at_hand(&self, source: &SourceRef) -> bool {
+        self.folders.folder_for(&source.name).is_some()
     }
 
     /// One file, still packed. `login` has the keys of a source's Secret.

@@ -9,6 +9,8 @@ use yaml::{Node, Spanned};
 use super::Settings;
 use crate::pipeline::{Deployment, Fetch, Pipeline, Step, ValuesFrom, ValuesSource, find_stage};
 
+pub const NO_STAGE_FOR_VALUES: &str = "`--values` and `--set` are given, but no stage takes values";
+
 #[derive(Deserialize)]
 struct App {
     spec: Spanned<Spec>,
@@ -32,7 +34,7 @@ pub fn lower(app: &Object, origins: &[&Object], settings: &Settings) -> Result<P
     };
     let deployment =
         Deployment::of_app(app.node.get("spec").unwrap_or(&app.node), &owner.namespace, settings.as_deployed);
-    Ok(Pipeline { owner, fetch, steps, deployment })
+    Ok(Pipeline::new(owner, fetch, steps, deployment))
 }
 
 /// The Secrets from which the App's sops stages take their keys.
@@ -44,14 +46,10 @@ pub fn key_secrets(app: &Object, default_namespace: &str) -> Vec<Identity> {
 }
 
 fn steps(spec: &Spanned<Spec>, app: &Object, settings: &Settings) -> Result<Vec<Step>> {
-    let count = settings.stop_after.map_or(spec.template.len(), usize::from);
     if spec.template.is_empty() {
         return Err("the App has no stage in `spec.template`").at(&spec.span);
-    } else if count > spec.template.len() {
-        return Err(
-            format!("`--stop-after {count}` is past the App's last stage, which is {}", spec.template.len()).into()
-        );
     }
+    let count = settings.stage_count(spec.template.len(), "App")?;
     let mut further = settings.values.as_slice();
     let step = |entry: &Node| {
         let (name, fields) = match entry.entries()?[..] {
@@ -71,11 +69,11 @@ fn steps(spec: &Spanned<Spec>, app: &Object, settings: &Settings) -> Result<Vec<
                 listed.into_iter().map(|entry| entry.value.into_source(app).at(&entry.span)).collect::<Result<_>>()?;
             values.extend(std::mem::take(&mut further).iter().cloned().map(ValuesSource::Given));
         }
-        Ok(Step { name: kind.name, stage, values })
+        Ok(Step { name: kind.name, stage, values, roles: None })
     };
     let steps = spec.template[..count].iter().map(step).collect::<Result<_>>()?;
     if !further.is_empty() && count == spec.template.len() {
-        return Err("`--values` and `--set` are given, but no stage takes values".into());
+        return Err(NO_STAGE_FOR_VALUES.into());
     }
     Ok(steps)
 }

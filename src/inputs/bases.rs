@@ -40,7 +40,7 @@ fn climb(node: &Node) -> usize {
     own.or_else(|| node.items().into_iter().flatten().chain(values).map(climb).max()).unwrap_or(0)
 }
 
-fn kustomization(folder: &Path) -> Option<Node> {
+pub fn kustomization(folder: &Path) -> Option<Node> {
     let path = KUSTOMIZATIONS.iter().map(|name| folder.join(name)).find(|path| local::is_file(path))?;
     yaml::parse_first(&File::on_disk(&path, Secrecy::Public).text().ok()?).ok()?
 }

@@ -40,3 +40,19 @@ pub fn items<'a>(map: &'a mut Node, path: &[&str]) -> Result<&'a mut Vec<Node>> 
     let Kind::List(items) = &mut list.kind else { unreachable!("it was just made a list") };
     Ok(items)
 }
+
+/// A map with these of its fields alone.
+pub fn only(map: &Node, names: &[&str]) -> Result<Node> {
+    let kept = map.entries()?.into_iter().filter(|(key, _)| key.text().is_some_and(|key| names.contains(&key)));
+    Ok(node(Kind::Map(kept.map(|(key, value)| (key.clone(), value.clone())).collect()), Style::Block, &map.span))
+}
+
+/// Moves each position in recorded output to the file that wrote it.
+pub fn retrace(node: &mut Node) {
+    node.span = node.span.clone().traced();
+    match &mut node.kind {
+        Kind::List(items) => items.iter_mut().for_each(retrace),
+        Kind::Map(entries) => entries.iter_mut().flat_map(|(key, value)| [key, value]).for_each(retrace),
+        Kind::Scalar(_) | Kind::Alias(_) => {}
+    }
+}

@@ -94,7 +94,7 @@ impl ImpliedApp {
 }
 
 /// With slashes, as an App has it. `None` if it lies outside.
-fn path_from(root: &Path, path: &Path) -> Option<String> {
+pub fn path_from(root: &Path, path: &Path) -> Option<String> {
     let real = local::canonicalize(path).ok()?;
     let names: Option<Vec<_>> =
         real.strip_prefix(local::canonicalize(root).ok()?).ok()?.iter().map(|name| name.to_str()).collect();

@@ -13,51 +13,104 @@ pub enum Kind {
     PackageInstall,
     Package,
     PackageRepository,
+    HelmRelease,
+    HelmChart,
+    Kustomization,
+    HelmApplicationVersion,
+    /// Made here, of Tiller's requests.
+    TillerRelease,
 }
 
-const KINDS: [Kind; 4] = [Kind::App, Kind::PackageInstall, Kind::Package, Kind::PackageRepository];
+struct Names {
+    kind: Kind,
+    name: &'static str,
+    /// The newest first.
+    api_versions: &'static [&'static str],
+    /// As kubectl takes them.
+    spellings: &'static [&'static str],
+}
+
+const KINDS: [Names; 9] = [
+    Names { kind: Kind::App, name: "App", api_versions: &["kappctrl.k14s.io/v1alpha1"], spellings: &["app", "apps"] },
+    Names {
+        kind: Kind::PackageInstall,
+        name: "PackageInstall",
+        api_versions: &["packaging.carvel.dev/v1alpha1"],
+        spellings: &["packageinstall", "packageinstalls", "pkgi"],
+    },
+    Names {
+        kind: Kind::Package,
+        name: "Package",
+        api_versions: &["data.packaging.carvel.dev/v1alpha1"],
+        spellings: &["package", "packages", "pkg"],
+    },
+    Names {
+        kind: Kind::PackageRepository,
+        name: "PackageRepository",
+        api_versions: &["packaging.carvel.dev/v1alpha1"],
+        spellings: &["packagerepository", "packagerepositories", "pkgr"],
+    },
+    Names {
+        kind: Kind::HelmRelease,
+        name: "HelmRelease",
+        api_versions: &[
+            "helm.toolkit.fluxcd.io/v2",
+            "helm.toolkit.fluxcd.io/v2beta2",
+            "helm.toolkit.fluxcd.io/v2beta1",
+        ],
+        spellings: &["helmrelease", "helmreleases", "hr"],
+    },
+    Names {
+        kind: Kind::HelmChart,
+        name: "HelmChart",
+        api_versions: &["source.toolkit.fluxcd.io/v1", "source.toolkit.fluxcd.io/v1beta2"],
+        spellings: &["helmchart", "helmcharts", "hc"],
+    },
+    Names {
+        kind: Kind::Kustomization,
+        name: "Kustomization",
+        api_versions: &["kustomize.toolkit.fluxcd.io/v1", "kustomize.toolkit.fluxcd.io/v1beta2"],
+        spellings: &["kustomization", "kustomizations", "ks"],
+    },
+    Names {
+        kind: Kind::HelmApplicationVersion,
+        name: "HelmApplicationVersion",
+        api_versions: &["application.kubesphere.io/v1alpha1"],
+        spellings: &["helmapplicationversion", "helmapplicationversions", "happver"],
+    },
+    Names { kind: Kind::TillerRelease, name: "Release", api_versions: &["hapi.release/v2"], spellings: &[] },
+];
 
 impl Kind {
+    /// A kind is known by its group too: KubeSphere has a HelmRelease, and kustomize a Kustomization.
     pub fn of(object: &Object) -> Option<Self> {
-        KINDS.into_iter().find(|kind| kind.name() == object.id.kind && kind.identity("", "").group == object.id.group)
+        let is_meant =
+            |names: &&Names| names.name == object.id.kind && names.kind.identity("", "").group == object.id.group;
+        KINDS.iter().find(is_meant).map(|names| names.kind)
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::App => "App",
-            Self::PackageInstall => "PackageInstall",
-            Self::Package => "Package",
-            Self::PackageRepository => "PackageRepository",
-        }
+        KINDS[self as usize].name
+    }
+
+    pub fn api_versions(self) -> &'static [&'static str] {
+        KINDS[self as usize].api_versions
     }
 
     pub fn api_version(self) -> &'static str {
-        match self {
-            Self::App => "kappctrl.k14s.io/v1alpha1",
-            Self::PackageInstall | Self::PackageRepository => "packaging.carvel.dev/v1alpha1",
-            Self::Package => "data.packaging.carvel.dev/v1alpha1",
-        }
+        self.api_versions()[0]
     }
 
     pub fn identity(self, namespace: &str, name: &str) -> Identity {
         Identity::new(self.api_version(), self.name(), namespace, name)
     }
-
-    /// As kubectl takes them.
-    fn spellings(self) -> [&'static str; 3] {
-        match self {
-            Self::App => ["app", "apps", "app"],
-            Self::PackageInstall => ["packageinstall", "packageinstalls", "pkgi"],
-            Self::Package => ["package", "packages", "pkg"],
-            Self::PackageRepository => ["packagerepository", "packagerepositories", "pkgr"],
-        }
-    }
 }
 
 /// `KIND/NAME`.
+#[derive(Clone, Copy)]
 pub struct Selection<'a> {
-    kind: Kind,
-    name: &'a str,
+    pub kind: Kind,
+    pub name: &'a str,
 }
 
 impl<'a> Selection<'a> {
@@ -66,12 +119,24 @@ impl<'a> Selection<'a> {
             Diagnostic::new(format!("`{text}` names no kind")).with_help(format!("write `app/{text}`"))
         })?;
         let bare = word.split('.').next().unwrap_or(word).to_lowercase();
-        let kind = KINDS.into_iter().find(|kind| kind.spellings().contains(&bare.as_str())).ok_or_else(|| {
-            let known = KINDS.map(|kind| kind.spellings()[0]).join(", ");
+        let names = KINDS.iter().find(|names| names.spellings.contains(&bare.as_str())).ok_or_else(|| {
+            let known =
+                KINDS.iter().filter_map(|names| names.spellings.first().copied()).collect::<Vec<_>>().join(", ");
             Diagnostic::new(format!("this release cannot render a `{word}`"))
                 .with_help(format!("the kinds are: {known}"))
         })?;
-        Ok(Self { kind, name })
+        Ok(Self { kind: names.kind, name })
+    }
+
+    pub fn fits(&self, object: &Object) -> bool {
+        let is_named = object.id.name == self.name || self.kind == Kind::Package && ref_name(object) == self.name;
+        is_named && Kind::of(object) == Some(self.kind)
+    }
+
+    pub fn not_among(&self, objects: &[Object], holders: &str) -> Diagnostic {
+        let names = objects.iter().filter(|object| Kind::of(object) == Some(self.kind)).map(|object| &object.id.name);
+        Diagnostic::new(format!("{holders} hold no {} named `{}`", self.kind.name(), self.name))
+            .with_optional_help(did_you_mean(self.name, names))
     }
 
     /// Of several with the name, the one in `namespace` is meant. A Package also goes by its `refName`.
@@ -89,8 +154,7 @@ impl<'a> Selection<'a> {
             named = of_kind().filter(|object| self.kind == Kind::Package && ref_name(object) == name).collect();
         }
         if named.is_empty() {
-            let help = did_you_mean(name, of_kind().map(|object| &object.id.name));
-            return Err(Diagnostic::new(format!("the files hold no {kind} named `{name}`")).with_optional_help(help));
+            return Err(self.not_among(objects, "the files"));
         }
         Ok(named)
     }
@@ -100,7 +164,8 @@ impl<'a> Selection<'a> {
         let mut id = self.kind.identity(namespace.unwrap_or_default(), self.name);
         let object = world.ask_cluster(|cluster| {
             id = id.or_in_namespace(cluster.namespace()?);
-            cluster.object(self.kind.api_version(), &id)
+            let mut answers = self.kind.api_versions().iter().map(|api_version| cluster.object(api_version, &id));
+            answers.find(|answer| !matches!(answer, Err(Fault::NotFound))).unwrap_or(Err(Fault::NotFound))
         });
         object.map_err(|fault| {
             let error = match fault {

@@ -1,4 +1,4 @@
-//! What kapp changes as it deploys, and `kubectl apply` does not: namespaces, and its own `Config` documents.
+//! What a controller changes as it deploys, and `kubectl apply` does not: namespaces, and kapp's `Config` documents.
 
 use std::collections::BTreeSet;
 
@@ -13,6 +13,8 @@ const USE_FLAG: &str = "`--as-deployed` prints the objects as kapp would apply t
 pub struct Deployment {
     /// Otherwise the output stays as it is, with a warning where that matters.
     is_applied: bool,
+    /// Helm only fills in a missing namespace.
+    is_by_kapp: bool,
     default_namespace: String,
     into_namespace: String,
     /// `FROM=TO`.
@@ -44,10 +46,23 @@ impl Deployment {
         let first_field = fields.into_iter().find_map(|(name, field)| Some((name, field?.span.clone())));
         Self {
             is_applied,
+            is_by_kapp: true,
             first_field,
             default_namespace: default.or(of_cluster).map_or(namespace.into(), |field| field.value),
             into_namespace: into.map(|field| field.value).unwrap_or_default(),
             mappings,
+        }
+    }
+
+    pub fn of_release(namespace: &str, is_applied: bool) -> Self {
+        let (default_namespace, into_namespace) = (namespace.into(), String::new());
+        Self {
+            is_applied,
+            is_by_kapp: false,
+            default_namespace,
+            into_namespace,
+            mappings: Vec::new(),
+            first_field: None,
         }
     }
 
@@ -61,12 +76,16 @@ impl Deployment {
         let objects = objects.collect::<Result<Vec<_>>>()?;
         let (mut text, mut origins, mut unknown) = (Vec::new(), Origins::NONE, BTreeSet::new());
         for ((document, range), inner) in documents.iter().zip(&objects) {
-            for object in inner.iter().filter(|object| object.api_version != KAPP_CONFIG) {
+            for object in inner.iter().filter(|object| !self.is_by_kapp || object.api_version != KAPP_CONFIG) {
                 let is_namespaced = k8s::is_namespaced_built_in(&object.id)
                     .or_else(|| objects.iter().flatten().find_map(|other| k8s::defined_scope(&other.node, &object.id)))
                     .or_else(|| world.is_namespaced(&object.api_version, &object.id.kind));
                 unknown.extend(is_namespaced.is_none().then_some(object.id.kind.as_str()));
-                let namespace = if is_namespaced.unwrap_or(true) { self.namespace_of(object)? } else { "" };
+                let namespace = match is_namespaced {
+                    Some(false) if self.is_by_kapp => "",
+                    Some(false) => &object.id.namespace,
+                    _ => self.namespace_of(object)?,
+                };
                 let is_document = object.node.span == document.root.span;
                 if object.node.span.origin().is_some() {
                     origins.push(text.len(), Origin::computed(object.node.span.clone().traced()));
@@ -88,7 +107,8 @@ impl Deployment {
         Ok((Source::generated(stream.name(), text, origins), Vec::from_iter(warning)))
     }
 
-    fn namespace_of<'a>(&'a self, object: &'a Object) -> Result<&'a str> {
+    /// Where an object of a namespaced kind ends up.
+    pub fn namespace_of<'a>(&'a self, object: &'a Object) -> Result<&'a str> {
         let chosen = [&self.into_namespace, &object.id.namespace].into_iter().find(|name| !name.is_empty());
         let namespace = chosen.unwrap_or(&self.default_namespace);
         let Some(first) = self.mappings.first() else { return Ok(namespace) };
@@ -107,7 +127,8 @@ impl Deployment {
                 .at(span.clone())
         });
         let is_config = |document: &yaml::Document| document.root.text_at(&["apiVersion"]) == KAPP_CONFIG;
-        let has_config = memchr::memmem::find(stream.bytes(), KAPP_CONFIG.as_bytes()).is_some()
+        let has_config = self.is_by_kapp
+            && memchr::memmem::find(stream.bytes(), KAPP_CONFIG.as_bytes()).is_some()
             && yaml::parse(stream).is_ok_and(|documents| documents.iter().any(is_config));
         let config =
             has_config.then(|| Diagnostic::new("the output holds a `Config` of kapp's, which no cluster accepts"));
@@ -118,7 +139,7 @@ impl Deployment {
 fn in_namespace(object: &Object, namespace: &str) -> Result<String> {
     let mut json = yaml::to_json(&object.node, &Preset::KUBERNETES)?;
     let metadata = json.get_mut("metadata").and_then(|metadata| metadata.as_object_mut());
-    let metadata = metadata.ok_or("kapp refuses an object without `metadata`").at(&object.node.span)?;
+    let metadata = metadata.ok_or("an object needs `metadata`").at(&object.node.span)?;
     match namespace {
         "" => metadata.shift_remove("namespace"),
         _ => metadata.insert("namespace".into(), namespace.into()),

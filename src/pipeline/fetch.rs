@@ -11,6 +11,12 @@ pub enum Content {
     Folder(Tree),
     Inline(Inline, Span),
     Remote(Remote, Span),
+    /// What was fetched while the pipeline was made, since its steps depend on it.
+    Artifact {
+        source: String,
+        revision: Option<String>,
+        tree: Tree,
+    },
 }
 
 impl Fetch {
@@ -20,6 +26,15 @@ impl Fetch {
 
     pub fn is_remote(&self) -> bool {
         self.0.iter().any(|(_, content)| matches!(content, Content::Remote(..)))
+    }
+
+    /// Says where each came from, which the object itself does not show.
+    pub fn artifacts(&self) -> impl Iterator<Item = String> {
+        self.0.iter().filter_map(|(_, content)| match content {
+            Content::Artifact { source, revision: Some(revision), .. } => Some(format!("from {source} at {revision}")),
+            Content::Artifact { source, .. } => Some(format!("from {source}")),
+            _ => None,
+        })
     }
 
     pub fn run(&self, world: &dyn World, owner: &Identity) -> Result<Tree> {
@@ -39,7 +54,7 @@ impl Fetch {
 impl Content {
     fn get(&self, folder: &RelPath, world: &dyn World, owner: &Identity) -> Result<Tree> {
         match self {
-            Self::Folder(tree) => Ok(tree.clone()),
+            Self::Folder(tree) | Self::Artifact { tree, .. } => Ok(tree.clone()),
             Self::Remote(remote, span) => world.fetch(remote).at(span),
             Self::Inline(inline, span) => {
                 let (files, mut tree) = (inline.files(folder, world, owner)?, Tree::default());

@@ -1,22 +1,36 @@
-//! Runs pipelines side by side. None waits for another, so the result does not depend on timing.
+//! Works on objects side by side. None waits for another, so the result does not depend on timing.
 
 use std::num::NonZeroUsize;
-use std::sync::Arc;
 
-use base::{CancelFlag, Result, Source, side_by_side};
-use stage::World;
+use base::side_by_side;
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{Outcome, Pipeline};
+#[derive(Clone)]
+pub struct Jobs {
+    pub limit: Option<NonZeroUsize>,
+    /// Whether the work may wait for the network, so that more threads than cores are of use.
+    pub may_wait: bool,
+    pub progress: MultiProgress,
+}
 
-/// The outcomes are in the pipelines' order. The calling thread must be a [`base::render_thread`].
-pub fn run_all<T: Send>(
-    pipelines: &[Pipeline],
-    world: &Arc<dyn World>,
-    cancel: &CancelFlag,
-    finish: impl Fn(&Pipeline, &Source) -> Result<T> + Sync,
-) -> Vec<Outcome<T>> {
-    let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let waits = pipelines.iter().any(|pipeline| pipeline.fetch.is_remote());
-    let threads = if pipelines.len() > 1 { cores().max(if waits { fetch::CONCURRENCY } else { 1 }) } else { 1 };
-    side_by_side(pipelines, threads, |pipeline| pipeline.run(world, cancel, |stream| finish(pipeline, stream)))
+impl Jobs {
+    /// The results are in the items' order. The calling thread must be a [`base::render_thread`].
+    pub fn map<I: Sync, T: Send>(&self, doing: &'static str, items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {
+        if items.len() <= 1 {
+            return items.iter().map(work).collect();
+        }
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let least = if self.may_wait { fetch::CONCURRENCY } else { 1 };
+        let threads = self.limit.map_or_else(|| cores().max(least), NonZeroUsize::get);
+        let bar = self.progress.add(bar(doing, items.len()));
+        side_by_side(items, threads, |item| (work(item), bar.inc(1)).0)
+    }
+}
+
+/// It shows on a terminal only, and goes when it is dropped.
+fn bar(doing: &'static str, length: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len}");
+    let bar = ProgressBar::hidden().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    bar.set_length(length as u64);
+    bar.with_message(doing).with_finish(ProgressFinish::AndClear)
 }

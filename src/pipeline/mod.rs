@@ -3,22 +3,26 @@
 mod deployment;
 mod downward;
 mod fetch;
+mod key_values;
 mod many;
 mod set;
 mod stages;
+mod step;
 mod values;
 
 use std::sync::Arc;
 
 use base::{Budget, CancelFlag, Diagnostic, Origins, Result, Source};
 use k8s::Identity;
-use stage::{Context, FileSet, Stage, World};
+use stage::{Context, FileSet, World};
 
 pub use self::fetch::{Content, Fetch};
 pub use deployment::Deployment;
-pub use many::run_all;
+pub use key_values::KeyValues;
+pub use many::Jobs;
 pub use set::parse_set;
 pub use stages::{StageOptions, find_stage};
+pub use step::Step;
 pub use values::{ValuesFrom, ValuesSource};
 
 const PRINTS_NOTHING: &str = "sops only decrypts files for a later stage, such as `ytt: {}`";
@@ -29,41 +33,74 @@ pub struct Pipeline {
     pub fetch: Fetch,
     pub steps: Vec<Step>,
     pub deployment: Deployment,
+    /// What the steps gave, if they have been run already.
+    settled: Option<Outcome<Source>>,
 }
 
-pub struct Step {
-    pub name: &'static str,
-    pub stage: Box<dyn Stage>,
-    /// Resolved just before the step runs, since one may name the stream.
-    pub values: Vec<ValuesSource>,
-}
-
+#[derive(Clone)]
 pub struct Outcome<T> {
     pub result: Result<T>,
     pub warnings: Vec<Diagnostic>,
 }
 
 impl Pipeline {
-    /// `finish` is given the last stream. If anything fails in generated text, all of it is run once
-    /// more with recording on, to find the template that wrote that text.
-    fn run<T>(&self, world: &Arc<dyn World>, cancel: &CancelFlag, finish: impl Fn(&Source) -> Result<T>) -> Outcome<T> {
-        let attempt = |recording| {
-            let mut warnings = Vec::new();
-            let stream = self.run_steps(world, &Budget::new(cancel.clone()), recording, &mut warnings);
-            let result = stream.and_then(|stream| {
-                finish(&stream).map_err(|error| error.with_note(format!("in the output of {}", self.owner)))
+    pub fn new(owner: Identity, fetch: Fetch, steps: Vec<Step>, deployment: Deployment) -> Self {
+        Self { owner, fetch, steps, deployment, settled: None }
+    }
+
+    /// For an object that no pipeline could be made of.
+    pub fn refused(owner: Identity, error: Diagnostic) -> Self {
+        let settled = Some(Outcome { result: Err(error), warnings: Vec::new() });
+        Self { settled, ..Self::new(owner, Fetch(Vec::new()), Vec::new(), Deployment::of_release("", false)) }
+    }
+
+    /// `finish` is given the output.
+    pub fn run<T>(
+        &self,
+        world: &Arc<dyn World>,
+        cancel: &CancelFlag,
+        finish: impl Fn(&Source) -> Result<T>,
+    ) -> Outcome<T> {
+        traced(|recording| {
+            let Outcome { result, mut warnings } = self.stream(world, cancel, recording);
+            let in_owner = |diagnostic: Diagnostic| diagnostic.with_note(format!("in {}", self.owner));
+            let result = result.and_then(|stream| {
+                let (stream, remarks) = self.deployment.apply(stream, &**world).map_err(in_owner)?;
+                warnings.extend(remarks.into_iter().map(in_owner));
+                finish(&stream).map_err(|error| self.in_output(error))
             });
             Outcome { result, warnings }
-        };
-        let mut outcome = attempt(false);
-        if let Err(error) = &mut outcome.result
-            && error.needs_origins()
-            && let Err(recorded) = attempt(true).result
-            && recorded.message == error.message
-        {
-            *error = recorded.traced();
-        }
-        outcome
+        })
+    }
+
+    /// Runs the steps now, for `inspect` to see what they print, and keeps that for [`Self::run`].
+    pub fn settle<T>(
+        &mut self,
+        world: &Arc<dyn World>,
+        cancel: &CancelFlag,
+        always_records: bool,
+        inspect: impl Fn(&Source) -> Result<T>,
+    ) -> Result<T> {
+        let Outcome { result, warnings } = traced(|recording| {
+            let Outcome { result, warnings } = self.stream(world, cancel, recording || always_records);
+            let inspected = |stream| Ok((inspect(&stream).map_err(|error| self.in_output(error))?, stream));
+            Outcome { result: result.and_then(inspected), warnings }
+        });
+        let stream = result.as_ref().map(|(_, stream)| stream.clone()).map_err(Diagnostic::clone);
+        self.settled = Some(Outcome { result: stream, warnings });
+        result.map(|(found, _)| found)
+    }
+
+    fn in_output(&self, error: Diagnostic) -> Diagnostic {
+        error.with_note(format!("in the output of {}", self.owner))
+    }
+
+    fn stream(&self, world: &Arc<dyn World>, cancel: &CancelFlag, recording: bool) -> Outcome<Source> {
+        self.settled.clone().filter(|settled| !recording || settled.result.is_err()).unwrap_or_else(|| {
+            let mut warnings = Vec::new();
+            let result = self.run_steps(world, &Budget::new(cancel.clone()), recording, &mut warnings);
+            Outcome { result, warnings }
+        })
     }
 
     fn run_steps(
@@ -84,17 +121,27 @@ impl Pipeline {
             let values = values::resolve(&step.values, &files, &**world, owner).map_err(in_step)?;
             let build_stage = stages::build_nested;
             let cx = Context { world, owner, values, budget, recording, warnings: Default::default(), build_stage };
-            let result = step.stage.run(files, &cx);
+            let result = step.run(files, &cx);
             warnings.extend(cx.warnings.into_inner().into_iter().map(in_step));
-            files = result.map_err(in_step)?;
+            files = result.map_err(|error| self.fetch.artifacts().fold(in_step(error), Diagnostic::with_note))?;
         }
-        let stream = files.stream_text().unwrap_or_else(|| {
+        Ok(files.stream_text().unwrap_or_else(|| {
             warnings.push(Diagnostic::new(format!("no stage of {owner} prints anything")).with_help(PRINTS_NOTHING));
             Source::generated("the output", "", Origins::NONE)
-        });
-        let in_owner = |diagnostic: Diagnostic| diagnostic.with_note(format!("in {owner}"));
-        let (stream, remarks) = self.deployment.apply(stream, &**world).map_err(in_owner)?;
-        warnings.extend(remarks.into_iter().map(in_owner));
-        Ok(stream)
+        }))
     }
+}
+
+/// If anything fails in generated text, all of it is run once more with recording on, to find the
+/// template that wrote that text.
+fn traced<T>(attempt: impl Fn(bool) -> Outcome<T>) -> Outcome<T> {
+    let mut outcome = attempt(false);
+    if let Err(error) = &mut outcome.result
+        && error.needs_origins()
+        && let Err(recorded) = attempt(true).result
+        && recorded.message == error.message
+    {
+        *error = recorded.traced();
+    }
+    outcome
 }

@@ -12,7 +12,7 @@ pub struct StageKind {
 }
 
 /// What flags change about stages.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct StageOptions {
     pub lookup: bool,
     pub allows_exec: bool,

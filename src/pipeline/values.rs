@@ -3,14 +3,16 @@
 use base::{At, Diagnostic, Result, bail};
 use k8s::{Identity, Object};
 use serde::Deserialize;
-use stage::{Entry, FileSet, RelPath, Values, World, data_files};
+use stage::{DataReference, Entry, FileSet, Placeholders, Referred, RelPath, Values, World, data_file};
 use yaml::{Node, Spanned};
 
+use super::KeyValues;
 use super::downward::DownwardApi;
 
 pub enum ValuesSource {
-    /// A Secret or a ConfigMap, by kind and name.
-    Data(&'static str, Spanned<String>),
+    /// Every key of a Secret or a ConfigMap.
+    Data(DataReference),
+    Key(KeyValues),
     /// A file of the root, or `-` for the stream.
     Path(Spanned<String>),
     /// With the object whose fields it reads.
@@ -38,9 +40,13 @@ struct Reference {
 
 impl ValuesFrom {
     pub fn into_source(self, app: &Object) -> Result<ValuesSource> {
+        let data = |kind, Reference { name }| {
+            let id = Spanned { value: Identity::new("v1", kind, &app.id.namespace, &name), span: name.span };
+            Ok(ValuesSource::Data(DataReference { id, is_optional: false }))
+        };
         match (self.secret_ref, self.config_map_ref, self.path.filter(|path| !path.is_empty()), self.downward_api) {
-            (Some(secret), None, None, None) => Ok(ValuesSource::Data("Secret", secret.name)),
-            (None, Some(config_map), None, None) => Ok(ValuesSource::Data("ConfigMap", config_map.name)),
+            (Some(secret), None, None, None) => data("Secret", secret),
+            (None, Some(config_map), None, None) => data("ConfigMap", config_map),
             (None, None, Some(path), None) => Ok(ValuesSource::Path(path)),
             (None, None, None, Some(downward)) => Ok(ValuesSource::Downward(downward, app.node.clone())),
             _ => bail!(
@@ -54,11 +60,8 @@ pub fn resolve(sources: &[ValuesSource], files: &FileSet, world: &dyn World, own
     let mut values = Vec::new();
     for source in sources {
         match source {
-            ValuesSource::Data(kind, name) => {
-                for (_, file) in data_files(kind, name, world, owner)? {
-                    values.push(Values::File(file.text()?));
-                }
-            }
+            ValuesSource::Data(reference) => values.extend(read_data(reference, world)?),
+            ValuesSource::Key(key) => values.extend(key.resolve(world)?),
             ValuesSource::Path(path) => values.push(read_path(path, files).at(&path.span)?),
             ValuesSource::Downward(api, app) => {
                 values.extend(api.files(app, world, owner)?.into_iter().map(Values::File))
@@ -67,6 +70,20 @@ pub fn resolve(sources: &[ValuesSource], files: &FileSet, world: &dyn World, own
         }
     }
     Ok(values)
+}
+
+/// No placeholder can stand for a whole file of values, so such a file is left out.
+fn read_data(reference: &DataReference, world: &dyn World) -> Result<Vec<Values>> {
+    let mut data = match reference.read(world)? {
+        Referred::Data(data) => data,
+        Referred::Absent => return Ok(Vec::new()),
+        Referred::Withheld(placeholders) => {
+            placeholders.note(&*reference.id, "all of its values, which are left out");
+            return Ok(Vec::new());
+        }
+    };
+    data.retain(|_, bytes| world.placeholders().is_none() || !Placeholders::is_one(bytes));
+    data.into_iter().map(|(key, bytes)| data_file(&reference.id, &key, bytes).text().map(Values::File)).collect()
 }
 
 fn read_path(path: &str, files: &FileSet) -> Result<Values> {

@@ -5,11 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use base::{Diagnostic, Result, did_you_mean};
 use k8s::{Identity, Object};
-use sops::{EncryptedDocuments, Keyring};
+use sops::{EncryptedDocuments, Keyring, Mac};
 use stage::{KeyFile, World};
 use yaml::Document;
 
-use super::RealWorld;
+use super::{RealWorld, made_secret};
 
 #[derive(Clone)]
 pub struct Given {
@@ -21,6 +21,7 @@ pub struct Given {
 
 struct Sealed {
     documents: EncryptedDocuments,
+    mac: Mac,
     opened: OnceLock<Result<Vec<Object>>>,
 }
 
@@ -28,12 +29,15 @@ struct Sealed {
 pub struct GivenObjects {
     pub all: Vec<Given>,
     by_identity: HashMap<Identity, usize>,
+    disguised: Vec<usize>,
+    /// For each Secret that a controller will make, the object that asks for it.
+    makers: HashMap<Identity, Identity>,
 }
 
 impl Given {
     /// The objects of one file, in its order.
-    pub fn read(documents: Vec<Document>) -> Result<Vec<Self>> {
-        let seal = |documents| (Arc::new(Sealed { documents, opened: OnceLock::new() }), 0);
+    pub fn read(documents: Vec<Document>, mac: Mac) -> Result<Vec<Self>> {
+        let seal = |documents| (Arc::new(Sealed { documents, mac, opened: OnceLock::new() }), 0);
         let mut seals: Vec<_> = EncryptedDocuments::among(&documents).into_iter().map(seal).collect();
         let mut given = Vec::new();
         for (index, document) in documents.into_iter().enumerate() {
@@ -55,13 +59,13 @@ impl Given {
 
     pub fn plain(&self, world: &RealWorld) -> Result<Object> {
         let Some((sealed, place)) = &self.seal else { return Ok(self.object.clone()) };
-        let objects = sealed.opened.get_or_init(|| open(&sealed.documents, world)).as_ref().map_err(Clone::clone)?;
+        let objects = sealed.opened.get_or_init(|| open(sealed, world)).as_ref().map_err(Clone::clone)?;
         Ok(objects.get(*place).ok_or("an encrypted list of objects changed its length")?.clone())
     }
 }
 
 /// With the keys that the Apps' sops stages name and the files hold; else the user's own; else those of the cluster.
-fn open(documents: &EncryptedDocuments, world: &RealWorld) -> Result<Vec<Object>> {
+fn open(Sealed { documents, mac, .. }: &Sealed, world: &RealWorld) -> Result<Vec<Object>> {
     let named = world.key_secrets.get().map_or(&[][..], Vec::as_slice);
     let in_files = |id| world.given.get(id).filter(|given| given.seal.is_none()).map(|given| given.object.clone());
     let in_cluster = |id| world.cluster.as_ref().filter(|_| world.given.get(id).is_none())?.object("v1", id).ok();
@@ -77,7 +81,7 @@ fn open(documents: &EncryptedDocuments, world: &RealWorld) -> Result<Vec<Object>
             KeySource::Cluster => keys_of(named.iter().filter_map(in_cluster).collect())?,
         };
         let keyring = Keyring::new(&keys, None);
-        match documents.decrypt(&|| Ok(&keyring), world) {
+        match documents.decrypt(*mac, &|| Ok(&keyring), world) {
             Ok(plain) => {
                 if matches!(source, KeySource::Own) {
                     let message =
@@ -103,7 +107,24 @@ enum KeySource {
 impl GivenObjects {
     pub fn new(all: Vec<Given>, default_namespace: &str) -> Self {
         let identity = |(index, given): (usize, &Given)| (given.object.id.or_in_namespace(default_namespace), index);
-        Self { by_identity: all.iter().enumerate().map(identity).collect(), all }
+        let maker = |given: &Given| {
+            let placed = |id: &Identity| id.or_in_namespace(default_namespace);
+            made_secret(&given.object).map(|secret| (placed(&secret), placed(&given.object.id)))
+        };
+        Self {
+            by_identity: all.iter().enumerate().map(identity).collect(),
+            disguised: (0..all.len()).filter(|&index| all[index].is_disguised()).collect(),
+            makers: all.iter().filter_map(maker).collect(),
+            all,
+        }
+    }
+
+    pub fn disguised(&self) -> impl Iterator<Item = &Given> {
+        self.disguised.iter().map(|&index| &self.all[index])
+    }
+
+    pub fn maker_of(&self, secret: &Identity) -> Option<&Identity> {
+        self.makers.get(secret)
     }
 
     pub fn get(&self, id: &Identity) -> Option<&Given> {

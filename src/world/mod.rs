@@ -2,26 +2,33 @@
 
 mod given;
 mod notices;
+mod objects;
 mod own_keys;
+mod printed;
 mod process;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
-use base::{Budget, Diagnostic, Result};
+use base::{Budget, Diagnostic, Result, locked};
 use bytes::Bytes;
 use cluster::{Cluster, Fault};
 use fetch::{Fetcher, Login};
 use go::time::{Time, Zone};
 use k8s::{Identity, KubeVersion, Object};
-use stage::{ClusterFacts, Finished, ImageAnswer, ImageQuery, KeyFile, Missing, Remote, Tree, World};
+use stage::{ClusterFacts, Finished, ImageAnswer, ImageQuery, KeyFile, Missing, Placeholders, Remote, Tree, World};
 
 pub use given::{Given, GivenObjects};
 pub use notices::Notices;
+pub use printed::{Printed, content, is_not_yet, is_twin, made_secret};
 
 pub struct RealWorld {
     pub given: GivenObjects,
+    pub printed: Mutex<Printed>,
+    /// The first answer to each question about objects. Only a recursive render keeps them.
+    pub answers: Option<Mutex<HashMap<Identity, printed::Answer>>>,
+    pub placeholders: Option<Placeholders>,
     pub default_namespace: String,
     pub facts: ClusterFacts,
     /// `None` when offline.
@@ -38,26 +45,13 @@ pub struct RealWorld {
 impl RealWorld {
     fn hand_out(&self, object: Object) -> Result<Object> {
         if object.id.is_secret() {
-            self.notices.hide(object.data()?.into_values());
+            self.hide(object.data()?.into_values().collect());
         }
         Ok(object)
     }
 
     pub fn ask_cluster<T>(&self, question: impl FnOnce(&Cluster) -> Result<T, Fault>) -> Result<T, Fault> {
         self.cluster.as_ref().map_or(Err(Fault::NoCluster), question)
-    }
-
-    /// The objects whose kind or name was encrypted, by their real identity.
-    fn undisguised(&self) -> Result<Vec<(Identity, Object)>> {
-        let plain = self.given.all.iter().filter(|given| given.is_disguised()).map(|given| given.plain(self));
-        plain.map(|object| object.map(|object| (object.id.or_in_namespace(&self.default_namespace), object))).collect()
-    }
-
-    fn in_files(&self, id: &Identity) -> Result<Option<Object>> {
-        match self.given.get(id) {
-            Some(given) => given.plain(self).map(Some),
-            None => Ok(self.undisguised()?.into_iter().rfind(|(found, _)| found == id).map(|(_, object)| object)),
-        }
     }
 
     /// What the flag gives, or else the cluster.
@@ -90,39 +84,12 @@ impl RealWorld {
 
 impl World for RealWorld {
     fn object(&self, api_version: &str, id: &Identity) -> Result<Object, Missing> {
-        let id = id.or_in_namespace(&self.default_namespace);
-        let found = self.in_files(&id).map_err(Missing::Faulty)?;
-        let object = found.map_or_else(|| self.ask_cluster(|cluster| cluster.object(api_version, &id)), Ok);
-        let object = object.map_err(|fault| {
-            let error = |more: &str| {
-                Diagnostic::new(format!("{id} is in none of the files{more}")).with_help(self.given.hint(&id))
-            };
-            match fault {
-                Fault::NoCluster => Missing::NotFound(error("")),
-                Fault::NotFound => Missing::NotFound(error(", and was not found in the cluster")),
-                Fault::Failed(cause) => Missing::Unknown(error(&format!(", and {}", cause.message))),
-            }
-        })?;
+        let object = self.find(api_version, &id.or_in_namespace(&self.default_namespace))?;
         self.hand_out(object).map_err(Missing::Faulty)
     }
 
     fn list(&self, api_version: &str, like: &Identity) -> Result<Vec<Object>> {
-        let fits = |id: &Identity| {
-            (&id.group, &id.kind) == (&like.group, &like.kind)
-                && (like.namespace.is_empty() || id.namespace == like.namespace)
-        };
-        let stored = match self.ask_cluster(|cluster| cluster.list(api_version, like)) {
-            Err(Fault::Failed(cause)) => return Err(cause.prefixed(format!("cannot list each {}", like.kind))),
-            listed => listed.unwrap_or_default(),
-        };
-        let mut found: Vec<_> =
-            stored.into_iter().map(|it| (it.id.or_in_namespace(&self.default_namespace), it)).collect();
-        found.extend(self.undisguised()?.into_iter().filter(|(id, _)| fits(id)));
-        for id in self.given.identities().filter(|id| fits(id)) {
-            found.extend(self.in_files(id)?.map(|object| (id.clone(), object)));
-        }
-        let sorted: BTreeMap<_, _> = found.into_iter().map(|(id, object)| ((id.namespace, id.name), object)).collect();
-        sorted.into_values().map(|object| self.hand_out(object)).collect()
+        self.find_all(api_version, like)?.into_iter().map(|object| self.hand_out(object)).collect()
     }
 
     fn facts(&self) -> &ClusterFacts {
@@ -146,7 +113,9 @@ impl World for RealWorld {
     fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool> {
         let id = Identity::new(api_version, kind, "", "");
         let defined = self.given.all.iter().rev().find_map(|given| k8s::defined_scope(&given.object.node, &id));
-        defined.or_else(|| self.ask_cluster(|cluster| cluster.is_namespaced(api_version, kind)).ok())
+        let printed =
+            || locked(&self.printed).objects.values().find_map(|object| k8s::defined_scope(&object.node, &id));
+        defined.or_else(printed).or_else(|| self.ask_cluster(|cluster| cluster.is_namespaced(api_version, kind)).ok())
     }
 
     fn fetch(&self, remote: &Remote) -> Result<Tree> {
@@ -162,7 +131,12 @@ impl World for RealWorld {
         own_keys::read(&self.pgp_keys)
     }
 
-    fn hide(&self, values: Vec<Vec<u8>>) {
+    fn placeholders(&self) -> Option<&Placeholders> {
+        self.placeholders.as_ref()
+    }
+
+    fn hide(&self, mut values: Vec<Vec<u8>>) {
+        values.retain(|value| self.placeholders.is_none() || !Placeholders::is_one(value));
         self.notices.hide(values);
     }
 

@@ -27,6 +27,8 @@ pub struct Context<'a> {
 #[derive(Clone)]
 pub enum Values {
     File(Source),
+    /// The `values` of a HelmRelease.
+    Inline(Node),
     /// A folder of the root, which only some stages take.
     Folder(RelPath),
     Assignment(Assignment),

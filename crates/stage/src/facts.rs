@@ -8,6 +8,15 @@ pub struct ClusterFacts {
     pub kube_version: Option<KubeVersion>,
     pub api_versions: Option<Vec<String>>,
     pub kapp_controller_version: Option<String>,
+    pub helm_version: HelmVersion,
+}
+
+/// The Helm that the cluster's controllers embed.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum HelmVersion {
+    Three,
+    #[default]
+    Four,
 }
 
 /// `kubernetesVersion` or `kappControllerVersion`. Left empty, it asks for the cluster's.

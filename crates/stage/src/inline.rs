@@ -7,7 +7,7 @@ use k8s::Identity;
 use serde::Deserialize;
 use yaml::Spanned;
 
-use crate::{File, RelPath, World};
+use crate::{File, RelPath, World, data_file};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -59,17 +59,8 @@ impl Inline {
 }
 
 /// A file for each key of a Secret or ConfigMap in the owner's namespace, in byte order of the keys.
-pub fn data_files(
-    kind: &str,
-    name: &Spanned<String>,
-    world: &dyn World,
-    owner: &Identity,
-) -> Result<Vec<(String, File)>> {
+fn data_files(kind: &str, name: &Spanned<String>, world: &dyn World, owner: &Identity) -> Result<Vec<(String, File)>> {
     let id = Identity::new("v1", kind, &owner.namespace, name);
-    let secrecy = if id.is_secret() { Secrecy::Secret } else { Secrecy::Public };
     let data = world.object("v1", &id).at(&name.span)?.data()?;
-    Ok(data
-        .into_iter()
-        .map(|(key, bytes)| (key.clone(), File::in_memory(format!("{id}[{key}]"), bytes, secrecy)))
-        .collect())
+    Ok(data.into_iter().map(|(key, bytes)| (key.clone(), data_file(&id, &key, bytes))).collect())
 }

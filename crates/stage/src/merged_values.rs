@@ -13,6 +13,7 @@ impl Context<'_> {
         for values in &self.values {
             match values {
                 Values::Folder(path) => bail!("`{path}` is a folder, not a values file"),
+                Values::Inline(node) => merge(&mut merged, yaml::to_json(node, &Preset::KUBERNETES)?),
                 Values::Assignment(set) => *place(&mut merged, &set.path).at(&set.span)? = to_json(&set.value),
                 Values::File(file) => {
                     for root in yaml::parse(file)?.iter().map(|document| &document.root).filter(|root| !root.is_null())

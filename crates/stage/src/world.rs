@@ -11,7 +11,7 @@ use go::time::Time;
 use k8s::{Identity, KubeVersion, Object};
 use zeroize::Zeroizing;
 
-use crate::{ClusterFacts, ImageAnswer, ImageQuery, Remote, Tree};
+use crate::{ClusterFacts, ImageAnswer, ImageQuery, Placeholders, Remote, Tree};
 
 pub trait World: Send + Sync {
     /// From the user's files, or else from the cluster. A Secret's values are masked in messages from then on.
@@ -41,6 +41,9 @@ pub trait World: Send + Sync {
 
     /// The user's own keys for sops.
     fn own_keys(&self) -> Result<Vec<KeyFile>>;
+
+    /// Set if they are to stand for secret values. Nothing is decrypted then.
+    fn placeholders(&self) -> Option<&Placeholders>;
 
     /// Masks these values in messages from now on.
     fn hide(&self, values: Vec<Vec<u8>>);
@@ -72,7 +75,7 @@ pub struct Finished {
 pub enum Missing {
     /// Some callers carry on without it. The others report this.
     NotFound(Diagnostic),
-    /// The files lack it, and the cluster forbids the question or does not answer.
+    /// The files lack it, and the cluster forbids the question, does not answer, or has yet to make it.
     Unknown(Diagnostic),
     /// It is there, and cannot be used.
     Faulty(Diagnostic),

@@ -1,5 +1,8 @@
 //! The one place for what differs between releases of Helm.
 
+use stage::HelmVersion;
+
+use crate::Client;
 use crate::values::NullRule;
 
 pub struct Dialect {
@@ -13,10 +16,30 @@ pub struct Dialect {
     pub null_rule: NullRule,
     /// Whether a file's last document keeps the blank lines at its end. They count in a `|+` scalar.
     pub keeps_trailing_space: bool,
+    /// The hooks of one release of Helm only, and then the events that make a hook a test.
+    pub own_hook_events: &'static [&'static str],
+    pub test_events: &'static [&'static str],
+    /// Set for Helm 2, whose server rendered charts, and knew no `crds/`.
+    pub tiller_version: Option<&'static str>,
 }
 
 impl Dialect {
-    pub const HELM_4: Self = Self {
+    pub fn of(client: Client, version: HelmVersion) -> &'static Self {
+        match (client, version) {
+            (Client::Tiller { .. }, _) => &Self::TILLER,
+            (Client::Helm, _) => &Self::HELM_4,
+        }
+    }
+
+    const TILLER: Self = Self {
+        null_rule: NullRule::DeleteDefaults,
+        own_hook_events: &["crd-install"],
+        test_events: &["test-success", "test-failure"],
+        tiller_version: Some("v2.17.0"),
+        ..Self::HELM_4
+    };
+
+    const HELM_4: Self = Self {
         build_info: ["v4.2.0", "06468084e85c244c712834933d25ea232a4c2093", "clean", "go1.26.3", "v1.36"],
         default_kube_version: "v1.36.0",
         built_in_apis: &[
@@ -87,5 +110,8 @@ impl Dialect {
         // New in 4.2.0, and reported there as a regression. `DeleteDefaults` alone is the older rule.
         null_rule: NullRule::DeleteDefaultsAndOwnNulls,
         keeps_trailing_space: true,
+        own_hook_events: &[],
+        test_events: &["test", "test-success"],
+        tiller_version: None,
     };
 }

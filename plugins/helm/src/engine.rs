@@ -12,19 +12,17 @@ use go::time::Time;
 use gotemplate::{Host, Machine, Map, TemplateSet, Text, Value};
 use stage::{Context, Seeds, World};
 
+use crate::Install;
 use crate::chart::TemplateFile;
+use crate::dialect::Dialect;
 use crate::instance::Instance;
-use crate::objects::{Capabilities, Files, VALUES_TYPE, chart_object};
+use crate::objects::{Capabilities, Files, VALUES_TYPE, chart_object, release_object};
 use crate::values::at_path;
-
-pub struct Release<'a> {
-    pub name: &'a str,
-    pub namespace: &'a str,
-}
 
 /// What Helm's own functions need.
 pub struct HelmHost {
     pub world: Arc<dyn World>,
+    pub dialect: &'static Dialect,
     pub may_look_up: bool,
     /// The names of the `include`s that are under way.
     pub includes: RefCell<Vec<Text>>,
@@ -41,6 +39,7 @@ struct Job<'c> {
 struct Planner<'c> {
     release: Value,
     capabilities: Value,
+    dialect: &'static Dialect,
     /// By the number of slashes, then by name.
     jobs: BTreeMap<(usize, Text), Job<'c>>,
 }
@@ -49,13 +48,13 @@ struct Planner<'c> {
 pub fn render(
     root: &Instance,
     values: Map,
-    release: &Release,
+    install: &Install,
     capabilities: Capabilities,
-    may_look_up: bool,
     cx: &Context,
 ) -> Result<BTreeMap<Text, Text>> {
-    let mut planner =
-        Planner { release: release.to_value(), capabilities: Value::object(capabilities), jobs: BTreeMap::new() };
+    let (dialect, may_look_up) = (capabilities.dialect, install.lookup);
+    let release = release_object(install, dialect, &**cx.world).into();
+    let mut planner = Planner { release, capabilities: Value::object(capabilities), dialect, jobs: BTreeMap::new() };
     planner.add_chart(root, values, "");
     let in_order = || planner.jobs.iter().rev().map(|((_, name), job)| (name, job));
     let mut templates = TemplateSet::default();
@@ -63,7 +62,8 @@ pub fn render(
         templates.add(name.clone(), job.file.parsed()?);
     }
 
-    let host = HelmHost { world: cx.world.clone(), may_look_up, includes: RefCell::default(), seeds: cx.seeds() };
+    let host =
+        HelmHost { world: cx.world.clone(), dialect, may_look_up, includes: RefCell::default(), seeds: cx.seeds() };
     let machine = Machine::new(&templates, &host, cx.budget, cx.recording);
     let mut rendered = BTreeMap::new();
     let mut total = 0;
@@ -93,7 +93,7 @@ impl<'c> Planner<'c> {
         });
         let scope = Map::from_iter([
             ("Subcharts", subcharts.collect::<Map>().into()),
-            ("Chart", chart_object(instance, parent_path.is_empty()).into()),
+            ("Chart", chart_object(instance, parent_path.is_empty(), self.dialect)),
             ("Files", Value::object(Files::new(&chart.files))),
             ("Release", self.release.clone()),
             ("Capabilities", self.capabilities.clone()),
@@ -106,20 +106,6 @@ impl<'c> Planner<'c> {
             self.jobs.insert((name.matches('/').count(), name.into()), job);
         }
         scope
-    }
-}
-
-impl Release<'_> {
-    fn to_value(&self) -> Value {
-        let fields = [
-            ("Name", self.name.into()),
-            ("Namespace", self.namespace.into()),
-            ("IsInstall", true.into()),
-            ("IsUpgrade", false.into()),
-            ("Revision", Value::int(1)),
-            ("Service", "Helm".into()),
-        ];
-        Map::from_iter(fields).into()
     }
 }
 

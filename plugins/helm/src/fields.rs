@@ -1,20 +1,16 @@
 //! The stage's fields in an App, and what they mean when they are absent.
 
-use base::{At, Diagnostic, Result, Span};
-use k8s::{Identity, KubeVersion};
+use base::{At, Result};
+use k8s::KubeVersion;
 use serde::Deserialize;
-use stage::{ApisField, Context, RelPath, VersionField};
+use stage::{ApisField, Context, FileSet, RelPath, Stage, VersionField};
 use yaml::{Node, Spanned};
 
-use crate::dialect::Dialect;
-use crate::engine::Release;
-
-const MAX_RELEASE_NAME: usize = 53;
+use crate::{Chart, Install};
 
 pub struct HelmTemplate {
     fields: Spanned<Fields>,
-    /// Whether `lookup` asks the World. In `helm template` it finds nothing.
-    pub(crate) lookup: bool,
+    lookup: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -31,46 +27,33 @@ struct Fields {
     _values_from: serde::de::IgnoredAny,
 }
 
+impl Stage for HelmTemplate {
+    fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
+        let Spanned { value: fields, span } = &self.fields;
+        let (path, path_span) = fields.path.as_ref().map_or(("", span), |path| (path, &path.span));
+        let chart = RelPath::new(path).and_then(|path| Chart::open(&files.root, &path)).at(path_span)?;
+        let name = fields.name.clone().filter(|name| !name.is_empty());
+        let name = name.unwrap_or_else(|| Spanned { value: cx.owner.name.clone(), span: span.clone() });
+        let namespace = if fields.namespace.is_empty() { &cx.owner.namespace } else { &fields.namespace };
+        let install = Install::new(chart.into(), name, namespace, self.lookup);
+        install.render(files, self.kube_version(cx)?, self.api_versions(cx)?.as_deref(), cx)
+    }
+}
+
 impl HelmTemplate {
     pub fn from_app(fields: &Node, lookup: bool) -> Result<Self> {
         Ok(Self { fields: yaml::from_node(fields)?, lookup })
     }
 
-    pub(crate) fn release<'a>(&'a self, app: &'a Identity) -> Result<Release<'a>> {
-        let given = self.fields.name.as_ref().filter(|name| !name.is_empty());
-        let name = given.map_or(&app.name, |name| &name.value);
-        let is_label = |label: &str| {
-            let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-            !label.is_empty() && label.trim_matches('-') == label && label.bytes().all(is_allowed)
-        };
-        if name.len() > MAX_RELEASE_NAME || !name.split('.').all(is_label) {
-            return Err(Diagnostic::new(format!("`{name}` is not a valid release name"))
-                .at(given.map_or(&self.fields.span, |name| &name.span).clone())
-                .with_help(format!("use up to {MAX_RELEASE_NAME} lower-case letters, digits, and inner `-` and `.`")));
-        }
-        let namespace = if self.fields.namespace.is_empty() { &app.namespace } else { &self.fields.namespace };
-        Ok(Release { name, namespace })
-    }
-
-    pub(crate) fn chart_path(&self) -> Result<RelPath> {
-        self.fields.path.as_ref().map_or(Ok(RelPath::default()), |path| RelPath::new(path).at(&path.span))
-    }
-
-    pub(crate) fn chart_span(&self) -> Span {
-        self.fields.path.as_ref().map_or(&self.fields.span, |path| &path.span).clone()
-    }
-
-    pub(crate) fn kube_version(&self, cx: &Context, dialect: &Dialect) -> Result<KubeVersion> {
-        match (&self.fields.kubernetes_version, &cx.world.facts().kube_version) {
-            (Some(field), _) if field.version.is_empty() => cx.world.kube_version().at(&field.span),
-            (Some(field), _) => field.version.parse().at(&field.span),
-            (None, Some(given)) => Ok(given.clone()),
-            (None, None) => Ok(dialect.default_kube_version.parse()?),
+    fn kube_version(&self, cx: &Context) -> Result<Option<KubeVersion>> {
+        match &self.fields.kubernetes_version {
+            Some(field) if field.version.is_empty() => cx.world.kube_version().map(Some).at(&field.span),
+            Some(field) => field.version.parse().map(Some).at(&field.span),
+            None => Ok(cx.world.facts().kube_version.clone()),
         }
     }
 
-    /// Those beyond Helm's built-in list. `None` if nobody said which the cluster has.
-    pub(crate) fn api_versions(&self, cx: &Context) -> Result<Option<Vec<String>>> {
+    fn api_versions(&self, cx: &Context) -> Result<Option<Vec<String>>> {
         match &self.fields.kubernetes_apis {
             Some(field) if field.group_versions.is_empty() => cx.world.api_versions().map(Some).at(&field.span),
             Some(field) => Ok(Some(field.group_versions.clone())),

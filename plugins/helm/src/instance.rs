@@ -5,8 +5,9 @@ use base::{Diagnostic, Result, bail};
 use go::semver::{Range, Version};
 use gotemplate::{Map, Value};
 use stage::Context;
+use yaml::Document;
 
-use crate::chart::{Chart, Dependency};
+use crate::chart::{Chart, Dependency, Metadata};
 use crate::dialect::Dialect;
 use crate::values::{self, NullRule, at_path, coalesce, fill_table};
 
@@ -17,7 +18,10 @@ const MAX_INSTANCES: usize = 10_000;
 pub struct Instance<'c> {
     pub chart: &'c Chart,
     pub name: String,
+    pub version: &'c str,
     pub defaults: Map,
+    /// Where the defaults were read.
+    pub files: &'c [Document],
     pub dependencies: Option<Vec<Dependency>>,
     pub children: Vec<Instance<'c>>,
 }
@@ -29,21 +33,20 @@ struct Resolver<'a> {
 }
 
 impl<'c> Instance<'c> {
-    pub fn resolve(chart: &'c Chart, given: &Map, dialect: &Dialect, cx: &Context) -> Result<Self> {
-        let mut root = Self::whole(chart, cx.recording)?;
-        Resolver { dialect, cx, instances: 0 }.choose_subcharts(&mut root, given, "")?;
-        root.import_values(cx)?;
-        Ok(root)
+    /// With everything that is in `charts/`, under its own name.
+    pub fn whole(chart: &'c Chart, files: &'c [Document], recording: bool) -> Result<Self> {
+        let defaults = Map::default();
+        values::merge_file(&defaults, files, recording)?;
+        let children = chart.subcharts.iter().map(|subchart| Self::whole(subchart, &subchart.values, recording));
+        let Metadata { name, version, dependencies, .. } = &chart.metadata;
+        let (name, dependencies) = (name.clone(), dependencies.clone());
+        Ok(Self { chart, name, version, defaults, files, dependencies, children: children.collect::<Result<_>>()? })
     }
 
-    /// With everything that is in `charts/`, under its own name.
-    fn whole(chart: &'c Chart, recording: bool) -> Result<Self> {
-        let defaults = Map::default();
-        values::merge_file(&defaults, &chart.values, recording)?;
-        let children =
-            chart.subcharts.iter().map(|subchart| Self::whole(subchart, recording)).collect::<Result<_>>()?;
-        let (name, dependencies) = (chart.metadata.name.clone(), chart.metadata.dependencies.clone());
-        Ok(Self { chart, name, defaults, dependencies, children })
+    /// Applies aliases, conditions, tags and imports.
+    pub fn resolve(&mut self, given: &Map, dialect: &Dialect, cx: &Context) -> Result<()> {
+        Resolver { dialect, cx, instances: 0 }.choose_subcharts(self, given, "")?;
+        self.import_values(cx)
     }
 
     /// Visits each chart before its subcharts, with the path that its files have in `# Source:`.

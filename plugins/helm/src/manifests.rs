@@ -7,6 +7,7 @@ use std::ops::Range;
 use base::{Diagnostic, Origin, Origins, Result, Source};
 use go::unicode::{trim_end_by, trim_start_by};
 use gotemplate::{Text, TextBuilder};
+use serde::Deserialize;
 use stage::{Context, Part, Role};
 
 use crate::dialect::Dialect;
@@ -25,20 +26,62 @@ const HOOK_EVENTS: [&str; 8] = [
     "pre-rollback",
     "post-rollback",
 ];
-const TEST_EVENTS: [&str; 2] = ["test", "test-success"];
+
+/// What is printed besides the manifests.
+#[derive(Clone)]
+pub struct Printed {
+    pub crds: bool,
+    pub hooks: bool,
+    /// `None` leaves out all tests.
+    pub tests: Option<Vec<TestFilter>>,
+}
+
+/// Where some filter does not exclude, only the tests that such a filter names stay.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct TestFilter {
+    name: String,
+    exclude: bool,
+}
 
 struct Document {
     file: Text,
     text: Text,
     kind: String,
+    name: String,
     role: Role,
 }
 
-pub fn assemble(root: &Instance, rendered: BTreeMap<Text, Text>, dialect: &Dialect, cx: &Context) -> Result<Vec<Part>> {
+impl Default for Printed {
+    fn default() -> Self {
+        Self { crds: true, hooks: true, tests: Some(Vec::new()) }
+    }
+}
+
+impl Printed {
+    fn has_hook(&self, Document { role, name, .. }: &Document) -> bool {
+        match (role, &self.tests) {
+            (Role::Test, None) => false,
+            (Role::Test, Some(filters)) => {
+                let is_named = |exclude| filters.iter().any(|filter| filter.exclude == exclude && filter.name == *name);
+                !is_named(true) && (is_named(false) || filters.iter().all(|filter| filter.exclude))
+            }
+            _ => self.hooks,
+        }
+    }
+}
+
+pub fn assemble(
+    root: &Instance,
+    rendered: BTreeMap<Text, Text>,
+    printed: &Printed,
+    dialect: &Dialect,
+    cx: &Context,
+) -> Result<Vec<Part>> {
     let mut templated = Vec::new();
     for (file, text) in rendered.iter().filter(|(file, _)| !file.ends_with(b"NOTES.txt")) {
         for range in split(text, dialect) {
-            templated.extend(classify(file, text.slice(range), cx)?);
+            templated.extend(classify(file, text.slice(range), dialect, cx)?);
         }
     }
     templated.sort_by_cached_key(|document| {
@@ -48,11 +91,12 @@ pub fn assemble(root: &Instance, rendered: BTreeMap<Text, Text>, dialect: &Diale
     let (manifests, hooks): (Vec<_>, Vec<_>) =
         templated.into_iter().partition(|document| document.role == Role::Manifest);
 
-    let mut parts: Vec<_> = crds(root, cx.recording)?.iter().chain(&manifests).map(to_part).collect();
+    let crds = if printed.crds && dialect.tiller_version.is_none() { crds(root, cx.recording)? } else { Vec::new() };
+    let mut parts: Vec<_> = crds.iter().chain(&manifests).map(to_part).collect();
     // Helm trims what stands before the hooks, and ends it with one line feed even if it is empty.
     let last = parts.pop().unwrap_or(Part { role: Role::Manifest, text: Default::default(), origins: Origins::NONE });
     parts.push(Part { text: [trim_end_by(&last.text, char::is_whitespace), b"\n"].concat().into(), ..last });
-    parts.extend(hooks.iter().map(to_part));
+    parts.extend(hooks.iter().filter(|hook| printed.has_hook(hook)).map(to_part));
     Ok(parts)
 }
 
@@ -71,6 +115,7 @@ fn crds(root: &Instance, recording: bool) -> Result<Vec<Document>> {
                     file: format!("{chart_path}/{path}").into(),
                     text,
                     kind: String::new(),
+                    name: String::new(),
                     role: Role::Crd,
                 });
             }
@@ -105,7 +150,7 @@ fn split(text: &[u8], dialect: &Dialect) -> Vec<Range<usize>> {
 }
 
 /// `None` for a hook of an unknown event, which Helm drops.
-fn classify(file: &Text, text: Text, cx: &Context) -> Result<Option<Document>> {
+fn classify(file: &Text, text: Text, dialect: &Dialect, cx: &Context) -> Result<Option<Document>> {
     let source = Source::generated(format!("{file} (rendered)"), text.to_vec(), text.origins().clone());
     let root = yaml::parse_first(&source)?;
     if let Some(other) = root.as_ref().filter(|root| !root.is_map() && !root.is_null()) {
@@ -116,22 +161,22 @@ fn classify(file: &Text, text: Text, cx: &Context) -> Result<Option<Document>> {
     root.iter().try_for_each(check_yaml)?;
     let fields = Fields::of(&root)?;
     let metadata = Fields::of(fields.get("metadata"))?;
-    string(fields.get("apiVersion")).and(string(metadata.get("name")))?;
+    let name = string(fields.get("apiVersion")).and(string(metadata.get("name")))?;
     let annotations = metadata.get("annotations").map(string_map).transpose()?.unwrap_or_default();
 
     let mut role = Role::Manifest;
     for event in annotations.get(HOOK_ANNOTATION).iter().flat_map(|events| events.split(',')) {
         let event = event.trim().to_lowercase();
-        if TEST_EVENTS.contains(&&*event) {
+        if dialect.test_events.contains(&&*event) {
             role = Role::Test;
-        } else if !HOOK_EVENTS.contains(&&*event) {
+        } else if !HOOK_EVENTS.contains(&&*event) && !dialect.own_hook_events.contains(&&*event) {
             cx.warn(Diagnostic::new(format!("a document of `{file}` is left out, as Helm knows no hook `{event}`")));
             return Ok(None);
         } else if role == Role::Manifest {
             role = Role::Hook;
         }
     }
-    Ok(Some(Document { file: file.clone(), kind: string(fields.get("kind"))?, text, role }))
+    Ok(Some(Document { file: file.clone(), kind: string(fields.get("kind"))?, name, text, role }))
 }
 
 fn to_part(Document { file, text, role, .. }: &Document) -> Part {

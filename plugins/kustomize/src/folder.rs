@@ -1,15 +1,18 @@
 //! A kustomization's folder, and what it may read from there.
 
+use std::sync::Arc;
+
 use base::{At, Diagnostic, Result, Secrecy, Source, bail};
 use serde::de::DeserializeOwned;
 use stage::{Context, Entry, File, RelPath, Tree};
 use yaml::{Matching, Node};
 
+use crate::flux::Decrypt;
 use crate::kustomization::{Kustomization, Text};
 use crate::remote::{self, Repository};
 use crate::{node, read};
 
-const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 #[derive(Clone)]
 pub struct Folder {
@@ -19,6 +22,8 @@ pub struct Folder {
     /// That of its kustomization.
     pub file_name: &'static str,
     restricts_loads: bool,
+    /// Set in a build of Flux's, which decrypts some files and renders no charts.
+    pub flux: Option<Arc<Decrypt>>,
     /// The kustomizations of this tree that led here, and itself.
     trail: Vec<RelPath>,
     /// The remote bases that led here.
@@ -34,7 +39,7 @@ impl Folder {
     /// For a kustomization that stands in the App.
     pub fn root(tree: Tree, restricts_loads: bool) -> Self {
         let (path, trail, remotes) = Default::default();
-        Self { tree, path, file_name: FILE_NAMES[0], restricts_loads, trail, remotes }
+        Self { tree, path, file_name: FILE_NAMES[0], restricts_loads, flux: None, trail, remotes }
     }
 
     pub fn start_at(&self, path: &str) -> Result<Self> {
@@ -51,6 +56,16 @@ impl Folder {
     }
 
     pub fn with_kustomization(mut self) -> Result<(Self, Kustomization)> {
+        let file =
+            self.kustomization_file()?.ok_or_else(|| format!("`{}` holds no `kustomization.yaml`", self.name()))?;
+        let kustomization = Kustomization::read(&first_document(&yaml_text(&file)?)?)?;
+        if kustomization.is_empty() {
+            bail!("`{}` is empty", file.name);
+        }
+        Ok((self, kustomization))
+    }
+
+    pub fn kustomization_file(&mut self) -> Result<Option<File>> {
         let mut found = None;
         for name in FILE_NAMES {
             if let Some(Entry::File(file)) = self.tree.entry(&self.path.join(name)?)? {
@@ -60,12 +75,7 @@ impl Folder {
                 self.file_name = name;
             }
         }
-        let file = found.ok_or_else(|| format!("`{}` holds no `kustomization.yaml`", self.name()))?;
-        let kustomization = Kustomization::read(&first_document(&yaml_text(&file)?)?)?;
-        if kustomization.is_empty() {
-            bail!("`{}` is empty", file.name);
-        }
-        Ok((self, kustomization))
+        Ok(found)
     }
 
     /// An entry of `resources` or `components`.
@@ -100,6 +110,12 @@ impl Folder {
             Some(Entry::Folder) => bail!("`{}` is a folder, not a file", self.tree.name_of(&path)),
             None => bail!("there is no file `{}`", self.tree.name_of(&path)),
         }
+    }
+
+    /// A patch, or a file for a Secret.
+    pub fn decrypted(&self, name: &str, cx: &Context) -> Result<File> {
+        let file = self.file(name, cx)?;
+        self.flux.as_ref().map_or(Ok(file.clone()), |decrypt| decrypt(file, cx))
     }
 
     pub fn text(&self, name: &Text, cx: &Context) -> Result<Source> {
@@ -149,6 +165,7 @@ impl Folder {
             bail!("this makes a cycle: the remote base is being built already");
         }
         let mut root = Self::root(repository.fetch(cx)?, true);
+        root.flux.clone_from(&self.flux);
         root.remotes = [&self.remotes[..], &[entry.to_owned()]].concat();
         root.start_at(&repository.folder).map(Found::Folder)
     }

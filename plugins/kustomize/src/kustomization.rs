@@ -75,7 +75,11 @@ pub struct Labels {
 impl Kustomization {
     /// Deprecated fields that have an equal are moved there.
     pub fn read(node: &Node) -> Result<Self> {
-        let mut it: Self = yaml::from_node_as(node, Matching::AnyCase)?;
+        Self::read_as(node, Matching::AnyCase)
+    }
+
+    pub fn read_as(node: &Node, matching: Matching) -> Result<Self> {
+        let mut it: Self = yaml::from_node_as(node, matching)?;
         let is_set = |(key, value): &(&Node, &Node)| {
             !matches!(key.text(), Some("apiVersion" | "kind")) && !value.is_null() && value.text() != Some("")
         };

@@ -3,10 +3,13 @@
 //! [`build`] gathers the objects of a [`kustomization`] and its bases, layer by layer. Each layer may
 //! [`generate`] more, and [`patch`] and [`transform`] them all. At the end come the hashes, the [`references`]
 //! to changed names, the [`vars`] and the [`order`]. Objects stay YAML [`node`]s throughout, with their spans.
+//!
+//! [`flux`] has the stages of Flux's controllers, which read and print objects as kustomize does.
 
 mod build;
 mod builtins;
 mod config;
+pub mod flux;
 mod folder;
 mod generate;
 mod kustomization;

@@ -1,6 +1,6 @@
 //! The order of the output.
 
-use base::{At, Result};
+use base::{At, Result, Span};
 use serde::Deserialize;
 use yaml::Spanned;
 
@@ -44,6 +44,12 @@ pub struct SortOptions {
 struct Ranks {
     order_first: Vec<String>,
     order_last: Vec<String>,
+}
+
+impl SortOptions {
+    pub fn fifo(span: &Span) -> Spanned<Self> {
+        Spanned { value: Self { order: "fifo".into(), legacy_sort_options: None }, span: span.clone() }
+    }
 }
 
 pub fn sort(resources: &mut [Resource], options: Option<&Spanned<SortOptions>>) -> Result<()> {

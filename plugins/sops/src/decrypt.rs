@@ -7,34 +7,53 @@ use aes_gcm::{AesGcm, KeyInit};
 use base::{Diagnostic, Result, Source, bail};
 use data_encoding::{BASE64, HEXUPPER};
 use sha2::{Digest, Sha256, Sha512};
-use stage::World;
+use stage::{Placeholders, World};
 
-use crate::LazyKeys;
 use crate::formats::{Encrypted, Format};
 use crate::metadata::{Metadata, Test};
 use crate::tree::{Entries, Entry, Value};
+use crate::{LazyKeys, stand_in};
 
 /// sops's nonces have 32 bytes, not the usual 12.
 type Cipher = AesGcm<Aes256, U32>;
 
-pub fn file(source: &Source, format: Format, keys: LazyKeys, world: &dyn World) -> Result<Vec<u8>> {
-    let plain = || format.write(documents(format.read(source)?, source, keys, world)?);
+/// kustomize sorts an object's keys and adds to them, so Flux cannot check the MAC, and does not.
+/// Each value is authenticated with its path all the same.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mac {
+    Checked,
+    Ignored,
+}
+
+pub fn file(source: &Source, [from, to]: [Format; 2], mac: Mac, keys: LazyKeys, world: &dyn World) -> Result<Vec<u8>> {
+    let plain = || to.write(documents(from.read(source)?, source, mac, keys, world)?);
     plain().map_err(|error| error.prefixed(format!("cannot decrypt `{}`", source.name())))
 }
 
 /// The values that were encrypted are masked in messages from now on.
-pub fn documents(file: Encrypted, source: &Source, keys: LazyKeys, world: &dyn World) -> Result<Vec<Entries>> {
+pub fn documents(
+    file: Encrypted,
+    source: &Source,
+    mac: Mac,
+    keys: LazyKeys,
+    world: &dyn World,
+) -> Result<Vec<Entries>> {
     let Encrypted { mut documents, metadata } = file;
     let metadata = Metadata::read(&metadata.ok_or("it has no `sops` metadata, so it is not encrypted or is cut off")?)?;
+    if let Some(placeholders) = world.placeholders() {
+        documents.iter_mut().try_for_each(|entries| stand_in::fill(entries, source.name(), placeholders))?;
+        return Ok(documents);
+    }
     let mut decrypt = || {
-        let cipher = Cipher::new_from_slice(&metadata.data_key(keys)?).map_err(|_| "its data key is damaged")?;
+        let key = metadata.data_key(keys).map_err(Placeholders::offer)?;
+        let cipher = Cipher::new_from_slice(&key).map_err(|_| "its data key is damaged")?;
         let mut walk = Walk { cipher, metadata: &metadata, source, mac: Sha512::new(), secrets: Vec::new() };
         if metadata.mac_only_encrypted {
             walk.mac.update(Sha256::digest("sops"));
         }
         documents.iter_mut().try_for_each(|entries| walk.entries(entries, "", false))?;
         let stored = walk.open(&metadata.mac, &metadata.last_modified).map(|(mac, _)| mac);
-        if stored != Some(HEXUPPER.encode(&walk.mac.finalize()).into()) {
+        if mac == Mac::Checked && stored != Some(HEXUPPER.encode(&walk.mac.finalize()).into()) {
             bail!("its MAC does not match, so something was changed, added or removed without sops");
         }
         Ok(walk.secrets)

@@ -3,13 +3,15 @@
 //! Each of the [`formats`] reads a file into a [`tree`]. Its [`metadata`] holds the data key, which
 //! one of the [`keys`] opens, and with that [`decrypt`] turns the leaves into plaintext.
 //!
-//! Invariants: nothing is released until the MAC matches, and no message holds a value.
+//! Invariants: nothing is released until the MAC matches, except as [`flux`] does it, and no message holds a value.
 
 mod decrypt;
+mod flux;
 mod formats;
 mod keys;
 mod metadata;
 mod shamir;
+mod stand_in;
 mod stream;
 mod tree;
 
@@ -20,6 +22,8 @@ use serde::Deserialize;
 use stage::{Context, File, FileSet, Found, KeyFile, Missing, RelPath, Stage, Tree};
 use yaml::{Node, Spanned};
 
+pub use decrypt::Mac;
+pub use flux::FluxDecryption;
 use formats::Format;
 pub use keys::Keyring;
 use keys::Method;
@@ -67,25 +71,6 @@ impl Sops {
         self.secret.as_ref().map(|name| name.as_str())
     }
 
-    fn keyring(&self, cx: &Context) -> Result<Keyring> {
-        let absence = match &self.secret {
-            None => Diagnostic::new("the stage has no `privateKeysSecretRef`").at(self.span.clone()),
-            Some(name) => match cx.world.object("v1", &k8s::Identity::new("v1", "Secret", &cx.owner.namespace, name)) {
-                Ok(secret) => return Ok(Keyring::new(&key_files(&secret)?, Some(self.method))),
-                Err(Missing::Faulty(error)) => return Err(error.at(name.span.clone())),
-                Err(Missing::NotFound(error) | Missing::Unknown(error)) => error.at(name.span.clone()),
-            },
-        };
-        let own = cx.world.own_keys()?;
-        if own.is_empty() {
-            return Err(absence.with_note(keys::NO_OWN_KEYS));
-        }
-        let keyring = Keyring::new(&own, None);
-        let message = format!("decrypting with your own keys ({}), because {}", keyring.places(), absence.message);
-        cx.warn(Diagnostic::new(message).at(absence.span.clone().unwrap_or(self.span.clone())));
-        Ok(keyring)
-    }
-
     fn encrypted_files(&self, files: &FileSet) -> Result<Vec<(RelPath, File)>> {
         if self.paths.is_empty() {
             return encrypted_at(".", files);
@@ -97,7 +82,11 @@ impl Sops {
 
 impl Stage for Sops {
     fn run(&self, mut files: FileSet, cx: &Context) -> Result<FileSet> {
-        let keyring = LazyCell::new(|| self.keyring(cx));
+        let keyring = LazyCell::new(|| {
+            let of_secret = |secret| Ok(Keyring::new(&key_files(&secret)?, Some(self.method)));
+            let unnamed = Diagnostic::new("the stage has no `privateKeysSecretRef`").at(self.span.clone());
+            find_keys(self.secret.as_ref().ok_or(unnamed), of_secret, cx)
+        });
         let keys = || keyring.as_ref().map_err(Clone::clone);
         match (self.paths.iter().find(|path| path.value == "-"), &mut files.stream) {
             (Some(_), Some(parts)) => stream::decrypt(parts, &keys, &**cx.world)?,
@@ -114,6 +103,30 @@ impl Stage for Sops {
         }
         Ok(files)
     }
+}
+
+/// Those of the Secret, or else the user's own.
+fn find_keys(
+    name: Result<&Spanned<String>>,
+    of_secret: impl Fn(k8s::Object) -> Result<Keyring>,
+    cx: &Context,
+) -> Result<Keyring> {
+    let absence = match name {
+        Err(unnamed) => unnamed,
+        Ok(name) => match cx.world.object("v1", &k8s::Identity::new("v1", "Secret", &cx.owner.namespace, name)) {
+            Ok(secret) => return of_secret(secret),
+            Err(Missing::Faulty(error)) => return Err(error.at(name.span.clone())),
+            Err(Missing::NotFound(error) | Missing::Unknown(error)) => error.at(name.span.clone()),
+        },
+    };
+    let own = cx.world.own_keys()?;
+    if own.is_empty() {
+        return Err(absence.with_note(keys::NO_OWN_KEYS));
+    }
+    let keyring = Keyring::new(&own, None);
+    let message = format!("decrypting with your own keys ({}), because {}", keyring.places(), absence.message);
+    cx.warn(absence.span.iter().cloned().fold(Diagnostic::new(message), Diagnostic::at));
+    Ok(keyring)
 }
 
 /// Gives the keys, once a file turns out to need them.
@@ -141,7 +154,7 @@ fn split_name(path: &str) -> Option<(&str, &str)> {
 fn replace(root: &mut Tree, path: RelPath, file: &File, keys: LazyKeys, cx: &Context) -> Result<()> {
     let Some((stem, extension)) = split_name(path.as_str()) else { return Ok(()) };
     let (format, source) = (Format::of(extension), file.text()?);
-    let plain = decrypt::file(&source, format, keys, &**cx.world).map_err(|error| {
+    let plain = decrypt::file(&source, [format; 2], Mac::Checked, keys, &**cx.world).map_err(|error| {
         let is_rules_file = stem.is_empty() || stem.ends_with('/');
         error.with_optional_help(
             is_rules_file.then(|| "this looks like sops's rules; choose `paths` that avoid it".into()),

@@ -5,9 +5,9 @@ use stage::{Part, World};
 use yaml::{Document, Kind, Node};
 
 use crate::formats::yaml::{read_documents, write_document};
-use crate::{LazyKeys, decrypt};
+use crate::{LazyKeys, Mac, decrypt};
 
-const LEAF_START: &str = "ENC[AES256_GCM,";
+pub const LEAF_START: &str = "ENC[AES256_GCM,";
 
 /// Documents that came from one file, which is told by the MAC that they share.
 pub struct EncryptedDocuments {
@@ -41,9 +41,9 @@ impl EncryptedDocuments {
     }
 
     /// Each document as YAML.
-    pub fn decrypt(&self, keys: LazyKeys, world: &dyn World) -> Result<Vec<Source>> {
+    pub fn decrypt(&self, mac: Mac, keys: LazyKeys, world: &dyn World) -> Result<Vec<Source>> {
         let plain =
-            read_documents(&self.documents).and_then(|file| decrypt::documents(file, self.source(), keys, world));
+            read_documents(&self.documents).and_then(|file| decrypt::documents(file, self.source(), mac, keys, world));
         let plain = plain.map_err(|error| error.prefixed(format!("cannot decrypt `{}`", self.file())))?;
         let name = format!("{} (decrypted)", self.file());
         Ok(plain.iter().map(|entries| Source::new(&name, write_document(entries), Secrecy::Secret)).collect())
@@ -76,7 +76,8 @@ pub fn decrypt(parts: &mut [Part], keys: LazyKeys, world: &dyn World) -> Result<
         }
     }
     for file in EncryptedDocuments::among(&documents) {
-        let plain = file.decrypt(keys, world).map_err(|error| error.at(file.documents[0].root.span.clone()))?;
+        let plain =
+            file.decrypt(Mac::Checked, keys, world).map_err(|error| error.at(file.documents[0].root.span.clone()))?;
         edits.extend(file.places.into_iter().zip(plain));
     }
     edits.sort_by_key(|(place, _)| std::cmp::Reverse(*place));

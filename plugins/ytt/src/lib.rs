@@ -77,6 +77,7 @@ impl Ytt {
         for given in &cx.values {
             match given {
                 Values::File(source) => values.extend(Layer::from_file(source, self.strict)?),
+                Values::Inline(node) => return Err(node.expected("a values file")),
                 Values::Assignment(assignment) => values.push(Layer::from_assignment(assignment)?),
                 Values::Folder(folder) => {
                     for input in

@@ -27,15 +27,13 @@ pub fn with_revision(name: &str, flags: &Flags, cancel: &CancelFlag, reporter: &
     let plan = plan(&flags.input, flags, cancel, reporter)?;
     let revision = Arc::new(reporter.check(Revision::open(name, &flags.input.paths()))?);
     let after = render(&plan, cancel, reporter)?;
-    let Some(input) = flags.input.without(|path| revision.lacks(path)) else {
+    let Some(mut input) = flags.input.without(|path| revision.lacks(path)) else {
         return Ok(Sides { before: Vec::new(), after });
     };
+    input.entropy = Some((plan.world.seed(), plan.world.now()));
     let earlier_reporter = reporter.for_errors(format!("at the revision `{name}`"));
     let before = local::with_overlay(revision.clone(), || {
-        let earlier = self::plan(&input, flags, cancel, &earlier_reporter)?;
-        earlier.world.seed.get_or_init(|| plan.world.seed());
-        earlier.world.now.get_or_init(|| plan.world.now());
-        render(&earlier, cancel, &earlier_reporter)
+        render(&self::plan(&input, flags, cancel, &earlier_reporter)?, cancel, &earlier_reporter)
     })?;
     if let [first, others @ ..] = &revision.ignored_reads()[..] {
         let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };

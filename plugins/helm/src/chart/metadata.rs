@@ -15,6 +15,9 @@ pub struct Metadata {
     pub version: String,
     pub chart_type: String,
     pub kube_version: String,
+    /// Only Helm 2 reads these two.
+    pub engine: String,
+    pub tiller_version: String,
     /// The fields that only templates read, under their names in `.Chart`.
     pub texts: Vec<(&'static str, String)>,
     pub keywords: Vec<String>,
@@ -67,6 +70,8 @@ impl Metadata {
             version: string(fields.get("version"))?,
             chart_type: string(fields.get("type"))?,
             kube_version: tidy(fields.get("kubeVersion"))?,
+            engine: tidy(fields.get("engine")).unwrap_or_default(),
+            tiller_version: tidy(fields.get("tillerVersion")).unwrap_or_default(),
             texts: texts.into_iter().map(|name| Ok((name, tidy(fields.get(name))?))).collect::<Result<_>>()?,
             keywords: list(fields.get("keywords"), |node| tidy(Some(node)))?,
             sources: list(fields.get("sources"), |node| tidy(Some(node)))?,
@@ -110,7 +115,7 @@ impl Metadata {
 }
 
 impl Dependency {
-    fn read(node: &Node) -> Result<Self> {
+    pub fn read(node: &Node) -> Result<Self> {
         if !node.is_map() {
             return Err(node.expected("a dependency"));
         }

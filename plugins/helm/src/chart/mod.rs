@@ -3,6 +3,7 @@
 mod archive;
 mod ignore;
 mod metadata;
+mod needed;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -16,17 +17,20 @@ use yaml::Document;
 use archive::Allowance;
 use ignore::Rules;
 pub use metadata::{Dependency, Metadata};
+pub use needed::Needed;
 
 const MAX_SUBCHART_DEPTH: usize = 50;
 
 pub struct Chart {
-    pub metadata: Metadata,
-    pub values: Vec<Document>,
-    pub schema: Option<File>,
-    pub templates: Vec<TemplateFile>,
+    pub(crate) metadata: Metadata,
+    values_file: Option<File>,
+    lock: Option<File>,
+    pub(crate) values: Vec<Document>,
+    pub(crate) schema: Option<File>,
+    pub(crate) templates: Vec<TemplateFile>,
     /// What `.Files` holds, `crds/` included, in the order in which it is stored.
-    pub files: Vec<(String, File)>,
-    pub subcharts: Vec<Arc<Chart>>,
+    pub(crate) files: Vec<(String, File)>,
+    pub(crate) subcharts: Vec<Arc<Chart>>,
 }
 
 /// Read and parsed when first needed, which for a disabled subchart is never.
@@ -39,7 +43,7 @@ pub struct TemplateFile {
 
 impl Chart {
     /// A folder, or an archive.
-    pub fn open(root: &Tree, path: &RelPath) -> Result<Arc<Self>> {
+    pub fn open(root: &Tree, path: &RelPath) -> Result<Self> {
         let (name, mut allowance) = (root.name_of(path), Allowance::default());
         let files = match root.entry(path)? {
             None => bail!("there is no chart at `{name}`"),
@@ -53,7 +57,35 @@ impl Chart {
                 root.walk(path, &|path, is_folder| rules.ignores(path, is_folder))?
             }
         };
-        let chart = Self::from_files(&name, files, &mut allowance, 0)?;
+        Self::at_top(&name, files, allowance)
+    }
+
+    pub fn of_archive(archive: &File) -> Result<Self> {
+        let mut allowance = Allowance::default();
+        Self::at_top(&archive.name, archive::unpack(archive, &mut allowance)?, allowance)
+    }
+
+    /// The paths count from the chart's top.
+    pub fn of_files(name: &str, files: Vec<(String, File)>) -> Result<Self> {
+        Self::at_top(name, files, Allowance::default())
+    }
+
+    pub fn name(&self) -> &str {
+        &self.metadata.name
+    }
+
+    pub fn version(&self) -> &str {
+        &self.metadata.version
+    }
+
+    /// Its values.yaml, or one of the files that templates can read.
+    pub fn file(&self, path: &str) -> Option<&File> {
+        let other = || self.files.iter().find(|(found, _)| found == path).map(|(_, file)| file);
+        if path == "values.yaml" { self.values_file.as_ref() } else { other() }
+    }
+
+    fn at_top(name: &str, files: Vec<(String, File)>, mut allowance: Allowance) -> Result<Self> {
+        let chart = Self::from_files(name, files, &mut allowance, 0)?;
         match chart.metadata.api_version.as_str() {
             "v1" | "v2" => Ok(chart),
             other => {
@@ -62,12 +94,7 @@ impl Chart {
         }
     }
 
-    fn from_files(
-        name: &str,
-        files: Vec<(String, File)>,
-        allowance: &mut Allowance,
-        depth: usize,
-    ) -> Result<Arc<Self>> {
+    fn from_files(name: &str, files: Vec<(String, File)>, allowance: &mut Allowance, depth: usize) -> Result<Self> {
         if depth > MAX_SUBCHART_DEPTH {
             bail!("subcharts nest more than {MAX_SUBCHART_DEPTH} deep in `{name}`");
         }
@@ -77,10 +104,20 @@ impl Chart {
             return Err(Diagnostic::new(format!("`{name}` has no Chart.yaml")).with_help(help));
         };
         let metadata = Metadata::read(description, named("requirements.yaml"))?;
-        let values = named("values.yaml").map_or(Ok(Vec::new()), |file| crate::values::parse_file(&file.text()?))?;
+        let values_file = named("values.yaml").cloned();
+        let lock = named("Chart.lock").or(named("requirements.lock")).cloned();
+        let values = values_file.as_ref().map_or(Ok(Vec::new()), |file| crate::values::parse_file(&file.text()?))?;
         let schema = named("values.schema.json").cloned();
-        let mut chart =
-            Self { metadata, values, schema, templates: Vec::new(), files: Vec::new(), subcharts: Vec::new() };
+        let mut chart = Self {
+            metadata,
+            values_file,
+            lock,
+            values,
+            schema,
+            templates: Vec::new(),
+            files: Vec::new(),
+            subcharts: Vec::new(),
+        };
         let mut nested: BTreeMap<String, Vec<(String, File)>> = BTreeMap::new();
         for (path, file) in files {
             match path.as_str() {
@@ -100,13 +137,14 @@ impl Chart {
             if subchart.ends_with(".tgz") {
                 files = archive::unpack(&files[0].1, allowance)?;
             }
-            chart.subcharts.push(Self::from_files(&format!("{name}/charts/{subchart}"), files, allowance, depth + 1)?);
+            let name = format!("{name}/charts/{subchart}");
+            chart.subcharts.push(Self::from_files(&name, files, allowance, depth + 1)?.into());
         }
-        Ok(Arc::new(chart))
+        Ok(chart)
     }
 
     /// Helm asks this of the top chart only.
-    pub fn check_installable(&self) -> Result<()> {
+    pub(crate) fn check_installable(&self) -> Result<()> {
         if self.metadata.is_library() {
             return Err(self.metadata.error("type", "a library chart cannot be rendered by itself"));
         }

@@ -14,7 +14,12 @@ const NOT_ENCODABLE: &str =
 
 pub fn register(library: &mut Library) {
     let own_origin = |call: &Call| call.machine.recording.then(|| Origin::computed(call.span()));
-    library.add("toYaml", move |call: &Call, value: Value| encode(&value, true, own_origin(call)).map(trimmed));
+    library.add("toYaml", move |call: &Call, value: Value| {
+        let document = encode(&value, true, own_origin(call))?;
+        // Charts for Helm 2 lean on the final line feed.
+        let keeps_line_feed = super::host(call).dialect.tiller_version.is_some();
+        Ok(if keeps_line_feed { document.unwrap_or_default().into() } else { trimmed(document) })
+    });
     library.add("toYamlPretty", move |call: &Call, value: Value| encode(&value, false, own_origin(call)).map(trimmed));
     library.add("mustToYaml", move |call: &Call, value: Value| {
         Ok(trimmed(Some(encode(&value, true, own_origin(call))?.ok_or(NOT_ENCODABLE)?)))

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use base::Result;
-use gotemplate::{Args, Field, List, Object, Text, Value};
+use gotemplate::{Args, Field, List, Map, Object, Text, Value};
 use k8s::KubeVersion;
 
 use crate::dialect::Dialect;
@@ -33,10 +33,14 @@ impl Object for Capabilities {
     }
 
     fn fields(&self) -> Vec<Field> {
+        let tiller = self.dialect.tiller_version.map(|version| {
+            let fields = [("SemVer", version), ("GitCommit", ""), ("GitTreeState", "clean")];
+            Field::new("TillerVersion", Map::from_iter(fields.map(|(name, text)| (name, text.into()))))
+        });
         vec![
             Field::new("KubeVersion", Value::object(ClusterVersion(self.kube_version.clone()))),
             Field::new("APIVersions", Value::Object(self.api_versions.clone())),
-            Field::new("HelmVersion", Value::object(BuildInfo(self.dialect))),
+            tiller.unwrap_or_else(|| Field::new("HelmVersion", Value::object(BuildInfo(self.dialect)))),
         ]
     }
 

@@ -3,9 +3,10 @@
 use gotemplate::{Map, MapType, Value};
 
 use crate::chart::Dependency;
+use crate::dialect::Dialect;
 use crate::instance::Instance;
 
-pub fn chart_object(instance: &Instance, is_root: bool) -> Map {
+pub fn chart_object(instance: &Instance, is_root: bool, dialect: &Dialect) -> Value {
     let metadata = &instance.chart.metadata;
     let maintainer = |details: &[String; 3]| {
         Map::from_iter(["Name", "Email", "URL"].into_iter().zip(details.iter().map(text))).into()
@@ -16,7 +17,7 @@ pub fn chart_object(instance: &Instance, is_root: bool) -> Map {
     let fields = [
         ("APIVersion", text(&metadata.api_version)),
         ("Name", text(&instance.name)),
-        ("Version", text(&metadata.version)),
+        ("Version", text(instance.version)),
         ("Type", text(&metadata.chart_type)),
         ("KubeVersion", text(&metadata.kube_version)),
         ("Keywords", list(&metadata.keywords, text)),
@@ -27,7 +28,14 @@ pub fn chart_object(instance: &Instance, is_root: bool) -> Map {
         ("Dependencies", list(instance.dependencies.as_deref().unwrap_or_default(), dependency)),
         ("IsRoot", is_root.into()),
     ];
-    fields.into_iter().chain(metadata.texts.iter().map(|(name, value)| (*name, text(value)))).collect()
+    let chart: Map =
+        fields.into_iter().chain(metadata.texts.iter().map(|(name, value)| (*name, text(value)))).collect();
+    if dialect.tiller_version.is_some() {
+        chart.insert("ApiVersion", text(&metadata.api_version));
+        chart.insert("Engine", text(&metadata.engine));
+        chart.insert("TillerVersion", text(&metadata.tiller_version));
+    }
+    chart.into()
 }
 
 fn dependency(dependency: &Dependency) -> Value {

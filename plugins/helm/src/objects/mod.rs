@@ -1,8 +1,9 @@
-//! The built-in objects that templates read: `.Capabilities`, `.Chart`, `.Files`, and the methods of `.Values`.
+//! The built-in objects that templates read: `.Capabilities`, `.Chart`, `.Files`, `.Release`, and the methods of `.Values`.
 
 mod capabilities;
 mod chart;
 mod files;
+mod release;
 
 use base::{Result, bail};
 use gotemplate::{Args, Map, MapType, Text, Value};
@@ -10,6 +11,7 @@ use gotemplate::{Args, Map, MapType, Text, Value};
 pub use capabilities::{ApiVersions, Capabilities};
 pub use chart::chart_object;
 pub use files::Files;
+pub use release::release_object;
 
 use crate::values::at_path;
 

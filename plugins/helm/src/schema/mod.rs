@@ -42,7 +42,7 @@ fn check_chart<'c>(
     cx: &Context,
     violations: &mut Vec<Diagnostic>,
 ) -> Result<()> {
-    place.defaults.push((place.keys.len(), &instance.chart.values));
+    place.defaults.push((place.keys.len(), instance.files));
     if let Some(file) = &instance.chart.schema {
         let Schema { validator, document: schema, skipped } = Schema::compile(&file.text()?)?;
         if let Some(first) = skipped.first() {

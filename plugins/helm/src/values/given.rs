@@ -5,16 +5,55 @@ use gotemplate::{Map, Value};
 use stage::{Context, Key, Setting, Values};
 use yaml::{Document, Node};
 
-pub fn merge_given(cx: &Context) -> Result<Map> {
-    let merged = Map::default();
-    for values in &cx.values {
+use super::from_yaml;
+
+/// As in Flux, inline values are one map however often they are given, and merging shares its parts. So an
+/// assignment into such a part changes what is merged the next time.
+pub fn merge_given(given: &[Values], recording: bool) -> Result<Map> {
+    let (mut merged, mut inline) = (Map::default(), None);
+    for values in given {
         match values {
-            Values::File(file) => super::merge_file(&merged, &super::parse_file(file)?, cx.recording)?,
+            Values::File(file) => {
+                for document in super::parse_file(file)? {
+                    merged = laid_over(&merged, &from_yaml(&document.root, recording)?.into_map().unwrap_or_default());
+                }
+            }
+            Values::Inline(node) => {
+                let read = from_yaml(node, recording)?.into_map().ok_or_else(|| node.expected("a map of values"))?;
+                merged = laid_over(&merged, inline.get_or_insert(read));
+            }
             Values::Folder(path) => return Err(format!("`{path}` is a folder, not a values file").into()),
-            Values::Assignment(set) => drop(assign(Some(merged.clone().into()), &set.path, &set.value).at(&set.span)?),
+            Values::Assignment(set) => {
+                let sharer = inline.iter().filter(|inline| reaches_an_item(inline, &set.path));
+                for map in sharer.chain([&merged]) {
+                    assign(Some(map.clone().into()), &set.path, &set.value).at(&set.span)?;
+                }
+            }
         }
     }
     Ok(merged)
+}
+
+/// Changes neither.
+fn laid_over(earlier: &Map, later: &Map) -> Map {
+    let merged = earlier.shallow_copy();
+    for (key, value) in later.entries() {
+        match (merged.get(&key), value) {
+            (Some(Value::Map(earlier)), Value::Map(later)) => merged.insert(key, laid_over(&earlier, &later)),
+            (_, value) => merged.insert(key, value),
+        }
+    }
+    merged
+}
+
+/// Go changes a list in place, where [`assign`] makes a new one.
+fn reaches_an_item(values: &Map, path: &[Key]) -> bool {
+    let [Key::Name(name), rest @ ..] = path else { return false };
+    match (values.get(&name.as_str().into()), rest) {
+        (Some(Value::Map(inner)), _) => reaches_an_item(&inner, rest),
+        (Some(Value::List(list)), [Key::Index(index), ..]) => *index < list.items().len(),
+        _ => false,
+    }
 }
 
 /// What `current` becomes. Lists grow with nulls as needed.
@@ -58,6 +97,7 @@ pub fn find_origin(path: &[String], cx: &Context, defaults: &[(usize, &[Document
     let in_file = |documents: &[Document], path| documents.iter().rev().find_map(|document| find(&document.root, path));
     let given = cx.values.iter().rev().find_map(|values| match values {
         Values::File(file) => in_file(&super::parse_file(file).ok()?, path),
+        Values::Inline(node) => find(node, path),
         Values::Folder(_) => None,
         Values::Assignment(set) => {
             let agrees = |(key, step): (&Key, &String)| match key {

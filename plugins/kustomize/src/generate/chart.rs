@@ -95,6 +95,9 @@ impl Chart {
         cx: &Context,
     ) -> Result<Vec<Resource>> {
         let render = || {
+            if folder.flux.is_some() {
+                return Err(Diagnostic::new("Flux does not build `helmCharts`").with_help("use a HelmRelease"));
+            }
             let (root, path) = self.find(if home.is_empty() { "charts" } else { home }, folder, cx)?;
             let values = self.values(&root, &path, folder, cx)?.into_iter().map(Values::File).collect();
             let fields = self.stage_fields(&path, given(&self.namespace).or(namespace), span)?;

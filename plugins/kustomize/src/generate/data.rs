@@ -113,8 +113,9 @@ impl Generator {
 
     fn data(&self, kind: &str, folder: &Folder, cx: &Context) -> Result<Data> {
         let mut data = Data::default();
+        let open = |name: &str| if kind == "Secret" { folder.decrypted(name, cx) } else { folder.file(name, cx) };
         for name in self.envs.iter().chain(given(&self.env)) {
-            let file = folder.file(name, cx).at(&name.span)?;
+            let file = open(name).at(&name.span)?;
             let source = Source::decode(&file.name, file.bytes()?, Secrecy::Secret)?;
             for line in String::from_utf8_lossy(source.bytes()).lines().map(str::trim_start) {
                 let (key, value) = line.split_once('=').unwrap_or((line, ""));
@@ -135,7 +136,7 @@ impl Generator {
             if key.is_empty() || path.is_empty() || path.contains('=') {
                 return Err("expected the path of a file, or `key=path`").at(&entry.span);
             }
-            data.add(key, folder.file(path, cx).and_then(|file| file.bytes()).at(&entry.span)?, &entry.span)?;
+            data.add(key, open(path).and_then(|file| file.bytes()).at(&entry.span)?, &entry.span)?;
         }
         Ok(data)
     }

@@ -11,7 +11,7 @@ use stage::Context;
 use yaml::{Node, Spanned};
 
 use crate::build::Build;
-use crate::folder::Folder;
+use crate::folder::{Folder, yaml_text};
 use crate::kustomization::{Text, given};
 use crate::node::{self, Edit};
 use crate::read;
@@ -83,7 +83,7 @@ impl Patch {
     fn documents(&self, trim: fn(&str) -> &str, folder: &Folder, cx: &Context) -> Result<Vec<Node>> {
         match (given(&self.path), self.patch.as_ref().filter(|text| !text.trim().is_empty())) {
             (Some(path), None) => {
-                let source = folder.text(path, cx)?;
+                let source = folder.decrypted(path, cx).and_then(|file| yaml_text(&file)).at(&path.span)?;
                 check_json(source.bytes()).at(&source.span(0..0)).and_then(|()| read::documents(&source))
             }
             (None, Some(text)) => {

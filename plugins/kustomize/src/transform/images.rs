@@ -3,7 +3,7 @@
 use base::{At, Result, Span};
 use go::regexp::Regexp;
 use serde::Deserialize;
-use yaml::Node;
+use yaml::{Node, Spanned};
 
 use crate::config::{FieldSpec, Leaf, visit_all};
 use crate::node::{self, Edit};
@@ -24,6 +24,14 @@ pub struct Image {
 }
 
 impl Image {
+    /// Flux's way to add one to a kustomization.
+    pub fn replace_in(image: Spanned<Self>, list: &mut Vec<Spanned<Self>>) {
+        match list.iter_mut().find(|listed| listed.name == image.name) {
+            Some(listed) => *listed = image,
+            None => list.push(image),
+        }
+    }
+
     /// Besides `specs`, this finds `containers` and `initContainers` at any depth.
     pub fn apply(&self, span: &Span, specs: &[FieldSpec], all: &mut [Resource]) -> Result<()> {
         let is_meant = self.matcher().at(span)?;

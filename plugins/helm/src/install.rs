@@ -1,0 +1,184 @@
+//! One render of one chart, with all that a controller can choose about it.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use base::{Diagnostic, Result};
+use go::semver::{Range, Version};
+use gotemplate::Map;
+use k8s::KubeVersion;
+use stage::{Context, FileSet, Stage, Values};
+use yaml::{Document, Spanned};
+
+use crate::chart::Chart;
+use crate::dialect::Dialect;
+use crate::instance::Instance;
+use crate::manifests::{self, Printed};
+use crate::objects::{ApiVersions, Capabilities};
+use crate::{engine, schema, values};
+
+const MAX_RELEASE_NAME: usize = 53;
+
+#[derive(Clone)]
+pub struct Install {
+    pub chart: Arc<Chart>,
+    pub name: Spanned<String>,
+    pub namespace: String,
+    /// Takes the place of the chart's own.
+    pub version: Option<String>,
+    pub defaults: Defaults,
+    /// Any but the first is an upgrade.
+    pub revision: i64,
+    pub client: Client,
+    pub checks_schema: bool,
+    pub printed: Printed,
+    /// Whether `lookup` asks the World. In `helm template` it finds nothing.
+    pub lookup: bool,
+}
+
+#[derive(Clone)]
+pub enum Defaults {
+    /// The chart's values.yaml.
+    Own,
+    Files(Vec<Document>),
+    /// All the values that an earlier revision had, when it was given these.
+    Computed(Arc<Install>, Vec<Values>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Client {
+    Helm,
+    /// For a chart that was sent inline, conditions, tags and aliases were the sender's work.
+    Tiller {
+        takes_all_subcharts: bool,
+    },
+}
+
+impl Stage for Install {
+    fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
+        let facts = cx.world.facts();
+        self.render(files, facts.kube_version.clone(), facts.api_versions.as_deref(), cx)
+    }
+}
+
+impl Install {
+    /// A first install, as `helm template` makes it.
+    pub fn new(chart: Arc<Chart>, name: Spanned<String>, namespace: &str, lookup: bool) -> Self {
+        Self {
+            chart,
+            name,
+            namespace: namespace.into(),
+            version: None,
+            defaults: Defaults::Own,
+            revision: 1,
+            client: Client::Helm,
+            checks_schema: true,
+            printed: Printed::default(),
+            lookup,
+        }
+    }
+
+    /// `apis` are those beyond Helm's built-in list, or `None` if nobody said which the cluster has.
+    pub(crate) fn render(
+        &self,
+        files: FileSet,
+        kube_version: Option<KubeVersion>,
+        apis: Option<&[String]>,
+        cx: &Context,
+    ) -> Result<FileSet> {
+        let dialect = Dialect::of(self.client, cx.world.facts().helm_version);
+        let kube_version = kube_version.map_or_else(|| dialect.default_kube_version.parse(), Ok)?;
+        self.check_name()?;
+        let (instance, values) = self.resolve(&cx.values, dialect, cx)?;
+        if self.checks_schema {
+            schema::validate(&instance, &values, cx)?;
+        }
+        check_kube_version(&self.chart, &kube_version)?;
+        dialect.tiller_version.map_or(Ok(()), |version| check_tiller(&self.chart, version, cx))?;
+
+        let api_versions = Rc::new(ApiVersions::new(dialect, apis.unwrap_or_default()));
+        let capabilities = Capabilities { kube_version, api_versions: api_versions.clone(), dialect };
+        let rendered = engine::render(&instance, values, self, capabilities, cx)?;
+        let stream = manifests::assemble(&instance, rendered, &self.printed, dialect, cx)?;
+        if apis.is_none() {
+            warn_of_unknown_apis(&api_versions.unanswered(), cx);
+        }
+        Ok(FileSet { root: files.root, stream: Some(stream) })
+    }
+
+    /// The charts that take part, and their values.
+    fn resolve(&self, given: &[Values], dialect: &Dialect, cx: &Context) -> Result<(Instance<'_>, Map)> {
+        let _level = cx.budget.enter()?;
+        let takes_all = self.client == Client::Tiller { takes_all_subcharts: true };
+        if !takes_all {
+            self.chart.check_installable()?;
+        }
+        let given = values::merge_given(given, cx.recording)?;
+        let files = match &self.defaults {
+            Defaults::Own => &self.chart.values[..],
+            Defaults::Files(documents) => documents,
+            Defaults::Computed(..) => &[],
+        };
+        let mut instance = Instance::whole(&self.chart, files, cx.recording)?;
+        instance.version = self.version.as_deref().unwrap_or(instance.version);
+        if let Defaults::Computed(earlier, its_values) = &self.defaults {
+            instance.defaults = earlier.resolve(its_values, dialect, cx)?.1;
+        }
+        if !takes_all {
+            instance.resolve(&given, dialect, cx)?;
+        }
+        let values = values::coalesce(&instance, &given, dialect.null_rule)?;
+        Ok((instance, values))
+    }
+
+    fn check_name(&self) -> Result<()> {
+        let is_label = |label: &str| {
+            let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+            !label.is_empty() && label.trim_matches('-') == label && label.bytes().all(is_allowed)
+        };
+        let Spanned { value: name, span } = &self.name;
+        if name.len() <= MAX_RELEASE_NAME && name.split('.').all(is_label) {
+            return Ok(());
+        }
+        Err(Diagnostic::new(format!("`{name}` is not a valid release name"))
+            .at(span.clone())
+            .with_help(format!("use up to {MAX_RELEASE_NAME} lower-case letters, digits, and inner `-` and `.`")))
+    }
+}
+
+fn is_within(range: &str, version: &str) -> bool {
+    range.is_empty()
+        || Range::parse(range).zip(Version::parse(version)).is_some_and(|(range, version)| range.contains(&version))
+}
+
+fn check_kube_version(chart: &Chart, cluster: &KubeVersion) -> Result<()> {
+    let wanted = &chart.metadata.kube_version;
+    if is_within(wanted, &cluster.numbers_only()) {
+        return Ok(());
+    }
+    let message = format!("the chart needs Kubernetes `{wanted}`, but is rendered for {}", cluster.text);
+    Err(chart.metadata.error("kubeVersion", message).with_help("`--kube-version` gives the cluster's version"))
+}
+
+fn check_tiller(chart: &Chart, version: &str, cx: &Context) -> Result<()> {
+    let (engine, wanted) = (&chart.metadata.engine, &chart.metadata.tiller_version);
+    if !matches!(engine.as_str(), "" | "gotpl") {
+        cx.warn(chart.metadata.error("engine", format!("Tiller has no engine `{engine}`, so it takes `gotpl`")));
+    }
+    if is_within(wanted, version) {
+        return Ok(());
+    }
+    Err(chart
+        .metadata
+        .error("tillerVersion", format!("the chart needs Tiller `{wanted}`, but is rendered for {version}")))
+}
+
+fn warn_of_unknown_apis(asked: &BTreeSet<String>, cx: &Context) {
+    if !asked.is_empty() {
+        let list = asked.iter().map(String::as_str).collect::<Vec<_>>().join(",");
+        let warning =
+            Diagnostic::new(format!("the chart asked about APIs that count as absent: {}", list.replace(',', ", ")));
+        cx.warn(warning.with_help(format!("name those that your cluster has: `--api-versions {list}`")));
+    }
+}
