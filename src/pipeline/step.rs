@@ -38,7 +38,7 @@ impl Step {
         let role = seen[0].role;
         let mut files = self.stage.run(FileSet { stream: Some(seen), ..files }, cx)?;
         let made = files.stream.take().into_iter().flatten().filter(|part| !part.text.is_empty());
-        others.splice(place..place, made.map(|part| marked(Part { role, ..part })));
+        others.splice(place..place, made.map(|part| Part { role, ..if place > 0 { marked(part) } else { part } }));
         Ok(FileSet { stream: Some(others), ..files })
     }
 }

@@ -66,6 +66,7 @@ impl Stage for Cue {
 fn values_file(values: &Values) -> Result<(Source, Format)> {
     match values {
         Values::Folder(folder) => bail!("the `cue` stage takes files as values, and `{folder}` is a folder"),
+        Values::Inline(_) => bail!("the `cue` stage takes no inline values"),
         Values::Assignment(assignment) => Ok((assigned(assignment)?, Format::Json)),
         Values::File(file) if file.name().starts_with("downwardAPI[") => Ok((file.clone(), Format::Yaml)),
         // The key of a Secret or a ConfigMap stands in brackets.

@@ -3,7 +3,7 @@
 use base::{At, Result};
 use k8s::KubeVersion;
 use serde::Deserialize;
-use stage::{ApisField, Context, FileSet, RelPath, Stage, VersionField};
+use stage::{ApisField, Context, FileSet, HelmVersion, RelPath, Stage, VersionField};
 use yaml::{Node, Spanned};
 
 use crate::{Chart, Install};
@@ -36,7 +36,12 @@ impl Stage for HelmTemplate {
         let name = name.unwrap_or_else(|| Spanned { value: cx.owner.name.clone(), span: span.clone() });
         let namespace = if fields.namespace.is_empty() { &cx.owner.namespace } else { &fields.namespace };
         let install = Install::new(chart.into(), name, namespace, self.lookup);
-        install.render(files, self.kube_version(cx)?, self.api_versions(cx)?.as_deref(), cx)
+        // Helm 3's `--kube-version` drops what a vendor appended.
+        let as_flag = |version: KubeVersion| match cx.world.facts().helm_version {
+            HelmVersion::Three => KubeVersion { text: version.numbers_only(), ..version },
+            HelmVersion::Four => version,
+        };
+        install.render(files, self.kube_version(cx)?.map(as_flag), self.api_versions(cx)?.as_deref(), cx)
     }
 }
 

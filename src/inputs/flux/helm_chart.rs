@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base::{At, Diagnostic, Memo, Result, Span, bail};
 use go::semver::{Range, Version};
-use helm::{Chart, Defaults, Install, Needed};
+use helm::{Chart, Defaults, Install, Needed, Printed};
 use k8s::Object;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -65,8 +65,9 @@ impl Built {
     pub fn into_install(self, name: Text, namespace: &str, lowering: &Lowering) -> (Fetch, Install) {
         let Self { chart, version, defaults, source, revision } = self;
         let install = Install::new(chart, name, namespace, lowering.settings.stages.lookup);
+        let printed = Printed { tests: None, ..Printed::default() };
         let content = Content::Artifact { source, revision, tree: Tree::default() };
-        (Fetch(vec![(RelPath::default(), content)]), Install { version, defaults, ..install })
+        (Fetch(vec![(RelPath::default(), content)]), Install { version, defaults, printed, ..install })
     }
 
     pub(super) fn of_object(object: &Object, lowering: &Lowering) -> Result<Self> {

@@ -184,7 +184,8 @@ impl Value {
                 match object.marshalled().map(|text| Ok(text.into())).or_else(|| object.underlying()) {
                     Some(value) => value?.data()?,
                     None => {
-                        let exported = object.fields().into_iter().filter(Field::is_exported);
+                        let exported =
+                            object.fields().into_iter().filter(|it| it.is_exported() && !it.json_name.is_empty());
                         Data::Entries(exported.map(|field| (field.json_name.into(), field.value)).collect())
                     }
                 }

@@ -51,9 +51,11 @@ pub trait Object: Any {
     }
 }
 
+#[derive(Clone)]
 pub struct Field {
     /// One that starts in lower case is printed, but cannot be read.
     pub name: &'static str,
+    /// Empty if JSON leaves it out.
     pub json_name: &'static str,
     pub value: Value,
 }

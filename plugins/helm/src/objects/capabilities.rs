@@ -51,7 +51,7 @@ impl Object for Capabilities {
 
 impl ApiVersions {
     pub fn new(dialect: &'static Dialect, added: &[String]) -> Self {
-        let built_in = dialect.built_in_apis.iter().flat_map(|(group, versions)| {
+        let built_in = dialect.built_in_apis().flat_map(|(group, versions)| {
             versions
                 .iter()
                 .map(move |version| if group.is_empty() { version.to_string() } else { format!("{group}/{version}") })
@@ -63,7 +63,7 @@ impl ApiVersions {
     pub fn unanswered(&self) -> BTreeSet<String> {
         let is_own = |api: &str| {
             let group = api.split('/').next().unwrap_or_default();
-            group == "v1" || self.dialect.built_in_apis.iter().any(|(own, _)| *own == group)
+            group == "v1" || self.dialect.built_in_apis().any(|(own, _)| own == group)
         };
         self.missed.take().into_iter().filter(|api| !is_own(api)).collect()
     }
@@ -140,7 +140,7 @@ impl Object for BuildInfo {
     fn fields(&self) -> Vec<Field> {
         let names = ["Version", "GitCommit", "GitTreeState", "GoVersion", "KubeClientVersion"];
         let json_names = ["version", "git_commit", "git_tree_state", "go_version", "kube_client_version"];
-        let fields = names.into_iter().zip(json_names).zip(self.0.build_info);
+        let fields = names.into_iter().zip(json_names).zip(self.0.build_info).filter(|(_, value)| !value.is_empty());
         fields.map(|((name, json_name), value)| Field { name, json_name, value: value.into() }).collect()
     }
 }

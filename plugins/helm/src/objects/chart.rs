@@ -35,7 +35,7 @@ pub fn chart_object(instance: &Instance, is_root: bool, dialect: &Dialect) -> Va
         chart.insert("Engine", text(&metadata.engine));
         chart.insert("TillerVersion", text(&metadata.tiller_version));
     }
-    chart.into()
+    if dialect.has_chart_struct { super::chart_struct::chart_struct(&chart) } else { chart.into() }
 }
 
 fn dependency(dependency: &Dependency) -> Value {

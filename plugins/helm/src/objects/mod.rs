@@ -2,6 +2,7 @@
 
 mod capabilities;
 mod chart;
+mod chart_struct;
 mod files;
 mod release;
 

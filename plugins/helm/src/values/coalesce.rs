@@ -13,9 +13,9 @@ use crate::instance::Instance;
 pub enum NullRule {
     /// It is a value like any other, to be settled in a later round.
     Keep,
-    /// The user's null deletes a default, but stays where there was none.
+    /// The user's null deletes a default, even one that is null, but stays where there was none.
     DeleteDefaults,
-    /// The same, and the nulls among the defaults vanish.
+    /// The nulls among the defaults vanish, so the user's null stays in their place.
     DeleteDefaultsAndOwnNulls,
 }
 
@@ -26,7 +26,6 @@ pub fn coalesce(instance: &Instance, given: &Map, rule: NullRule) -> Result<Map>
 }
 
 fn fill_chart(instance: &Instance, values: &Map, rule: NullRule) -> Result<()> {
-    let own_rule = if rule == NullRule::Keep { rule } else { NullRule::DeleteDefaults };
     let drops_nulls = rule == NullRule::DeleteDefaultsAndOwnNulls;
     for (key, default) in instance.defaults.deep_copy()?.entries() {
         let present = values.get(&key);
@@ -38,7 +37,7 @@ fn fill_chart(instance: &Instance, values: &Map, rule: NullRule) -> Result<()> {
         match (present, default) {
             (Some(Value::Nil), _) if rule != NullRule::Keep => values.remove(&key),
             (Some(Value::Map(present)), Value::Map(default)) => {
-                fill_table(&present, &default, if is_subchart { NullRule::Keep } else { own_rule });
+                fill_table(&present, &default, if is_subchart { NullRule::Keep } else { rule });
             }
             (None, Value::Nil) if drops_nulls => {}
             (None, default) => values.insert(key, default),
@@ -70,7 +69,8 @@ pub fn fill_table(table: &Map, defaults: &Map, rule: NullRule) {
         match (table.get(&key), default) {
             (None, default) => table.insert(key, default),
             (Some(Value::Map(inner)), Value::Map(default)) => fill_table(&inner, &default, rule),
-            (Some(Value::Nil), default) if rule != NullRule::Keep && !default.is_nil() => table.remove(&key),
+            (Some(Value::Nil), Value::Nil) if rule == NullRule::DeleteDefaultsAndOwnNulls => {}
+            (Some(Value::Nil), _) if rule != NullRule::Keep => table.remove(&key),
             _ => {}
         }
     }
