@@ -23,7 +23,11 @@ impl Notices {
     }
 
     pub fn warn(&self, warning: Diagnostic) {
-        locked(&self.warnings).entry(warning.message.clone()).or_insert(warning);
+        let place = |it: &Diagnostic| it.span.as_ref().map(|span| (span.source.name().to_owned(), span.range.start));
+        let mut warnings = locked(&self.warnings);
+        if warnings.get(&warning.message).is_none_or(|known| place(&warning) < place(known)) {
+            warnings.insert(warning.message.clone(), warning);
+        }
     }
 
     pub fn take_warnings(&self) -> Vec<Diagnostic> {
