@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use base::{At, Diagnostic, Result, Secrecy, bail};
+use base::{At, Diagnostic, Result, bail};
 use fetch::Index;
 use k8s::{Identity, Object};
 use stage::{Entry, File, RelPath, Tree, World};
@@ -102,8 +102,7 @@ impl FluxSources {
             "" | "default" => fetcher.chart_of_index(&spec.url, name, version, spec.pass_credentials),
             other => bail!("`type` is `{other}`, and must be `default` or `oci`"),
         };
-        let bytes = fetched.map_err(|error| error.prefixed(format!("cannot fetch {what}")))?;
-        Ok(File::in_memory(format!("{name}.tgz"), bytes, Secrecy::Public))
+        fetched.map_err(|error| error.prefixed(format!("cannot fetch {what}")))
     }
 }
 

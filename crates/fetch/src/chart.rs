@@ -23,7 +23,7 @@ pub fn fetch(session: Session, repository: &str, name: &str, version: &str) -> R
     let repository = repository.trim_end_matches('/');
     let request = Request::new(Kind::Chart, repository, spell(name, version));
     let packed = match repository.strip_prefix("oci://") {
-        Some(path) => from_registry(session, request, &format!("{path}/{name}"), version, None)?,
+        Some(path) => from_registry(session, request, &format!("{path}/{name}"), version, None)?.1,
         None => from_index(session, request, &parse_url(repository)?, name, version)?,
     };
     let mut snapshot = Snapshot::default();
@@ -83,7 +83,7 @@ pub fn from_registry(
     name: &str,
     wanted: &str,
     policy: Option<&Policy>,
-) -> Result<Bytes> {
+) -> Result<(Pin, Bytes)> {
     let repository = ImageName::parse(name)?.repository;
     let registry = Registry { session, repository: &repository };
     let pin = session.pin(request, None, || {
@@ -100,7 +100,7 @@ pub fn from_registry(
     policy.map(|policy| registry.verify(&pin.digest, policy)).transpose()?;
     let manifest = registry.manifest(&pin.digest)?;
     let layer = manifest.layers.iter().flatten().find(|layer| LAYER_TYPES.contains(&layer.media_type.as_str()));
-    registry.blob(&layer.ok_or("it has no layer that is a Helm chart")?.digest)
+    Ok((pin, registry.blob(&layer.ok_or("it has no layer that is a Helm chart")?.digest)?))
 }
 
 /// The place of the version that is spelled as `wanted`, or else of the highest in that range.

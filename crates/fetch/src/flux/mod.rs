@@ -4,10 +4,10 @@ mod bucket;
 mod git;
 mod oci;
 
-use base::Result;
+use base::{Result, Secrecy};
 use bytes::Bytes;
 use signatures::Policy;
-use stage::Tree;
+use stage::{File, Tree};
 
 use crate::http::parse_url;
 use crate::pins::{Kind, Pin, Request};
@@ -33,7 +33,7 @@ impl Flux<'_> {
 
     /// Flux does not check the index's digest, so what is pinned is that of the download.
     /// With `passes_login`, the login goes to whichever host the index names.
-    pub fn chart_of_index(self, url: &str, name: &str, wanted: &str, passes_login: bool) -> Result<Bytes> {
+    pub fn chart_of_index(self, url: &str, name: &str, wanted: &str, passes_login: bool) -> Result<File> {
         let (session, url) = (self.0, url.trim_end_matches('/'));
         let home = parse_url(url)?;
         let get = |wanted: &str| {
@@ -48,12 +48,19 @@ impl Flux<'_> {
             let (version, bytes) = get(wanted)?;
             Ok(Pin { version: Some(version), ..Pin::to(session.keep(bytes)?) })
         })?;
-        session.content(&pin.digest, || Ok(get(pin.version.as_deref().unwrap_or(wanted))?.1))
+        let bytes = session.content(&pin.digest, || Ok(get(pin.version.as_deref().unwrap_or(wanted))?.1))?;
+        Ok(archive(name, pin, bytes))
     }
 
-    pub fn chart_of_registry(self, url: &str, name: &str, wanted: &str, policy: Option<&Policy>) -> Result<Bytes> {
+    pub fn chart_of_registry(self, url: &str, name: &str, wanted: &str, policy: Option<&Policy>) -> Result<File> {
         let url = url.trim_end_matches('/');
         let request = Request::new(Kind::Chart, url, chart::spell(name, wanted));
-        chart::from_registry(self.0, request, &format!("{}/{name}", oci::without_scheme(url)?), wanted, policy)
+        let repository = format!("{}/{name}", oci::without_scheme(url)?);
+        chart::from_registry(self.0, request, &repository, wanted, policy).map(|(pin, bytes)| archive(name, pin, bytes))
     }
+}
+
+/// Parsed charts are shared by their archive's name, so that must tell the versions apart.
+fn archive(chart: &str, pin: Pin, bytes: Bytes) -> File {
+    File::in_memory(format!("{chart}-{}.tgz", pin.version.unwrap_or(pin.digest)), bytes, Secrecy::Public)
 }
