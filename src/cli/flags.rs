@@ -19,7 +19,7 @@ use super::plan::Plan;
 use super::watchdog::parse_duration;
 use crate::inputs::{self, Choice, ImpliedApp, Lowering, Selection, Settings, Sources};
 use crate::pipeline::{self, Jobs, StageOptions};
-use crate::world::{GivenObjects, Notices, RealWorld};
+use crate::world::{GivenObjects, Notices, RealWorld, WorkingTree};
 
 #[derive(Args, Clone)]
 #[command(group(ArgGroup::new("input").args(["name", "files", "chart", "kustomize", "ytt"]).required(true).multiple(true)))]
@@ -49,6 +49,9 @@ pub struct InputFlags {
     /// Take DIR for what the App would fetch; NAME=DIR does so for the App or Flux source of that name
     #[arg(long = "source", value_name = "[NAME=]DIR", help_heading = "Input")]
     sources: Vec<PathBuf>,
+    /// Fetch the git sources that name this checkout, instead of reading the working tree
+    #[arg(long, help_heading = "Input")]
+    remote: bool,
     /// Take the folders that kctrl's local-fetch annotations name for those sources
     #[arg(long, help_heading = "Input")]
     local: bool,
@@ -200,6 +203,7 @@ impl InputFlags {
             facts: self.facts()?,
             cluster: self.access.cluster(),
             fetcher: self.access.fetcher(lock, jobs.progress.clone()),
+            working_tree: WorkingTree::around(if self.remote { &[] } else { &self.files }, notices),
             pgp_keys: self.access.pgp_keys.clone(),
             key_secrets: OnceLock::new(),
             notices: notices.clone(),

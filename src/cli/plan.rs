@@ -29,6 +29,7 @@ impl Plan {
         let outcomes = Jobs { may_wait, ..self.jobs.clone() }.map("rendering", &self.pipelines, |pipeline| {
             pipeline.run(&world, cancel, |stream| finish(pipeline, stream))
         });
+        self.world.working_tree.notice().iter().for_each(|notice| reporter.note(notice));
         let placeholders = world.placeholders().into_iter().flat_map(Placeholders::listing);
         self.world.fetcher.cache_fault().into_iter().chain(placeholders).for_each(|it| reporter.notices.warn(it));
         let reported = outcomes.into_iter().map(|outcome| {

@@ -43,6 +43,12 @@ impl Reporter {
         }
     }
 
+    pub fn note(&self, note: &Diagnostic) {
+        if self.aside.is_none() {
+            self.report(Level::NOTE, note);
+        }
+    }
+
     /// For a line that holds no text of the user's.
     pub fn tell(&self, line: &str) {
         if self.aside.is_none() {

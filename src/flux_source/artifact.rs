@@ -7,7 +7,7 @@ use k8s::{Identity, Object};
 use stage::{Entry, RelPath};
 
 use super::spec::{Bucket, GitRepository, Include, OciRepository, given};
-use super::{Artifact, FluxSources, SourceRef, files, folder_hint};
+use super::{Artifact, FluxSources, SourceRef, files};
 
 const KINDS: [&str; 4] = ["GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"];
 const MAX_INCLUDE_DEPTH: usize = 20;
@@ -23,15 +23,16 @@ impl FluxSources {
 
     fn artifact_of(&self, id: &Identity) -> Result<Artifact> {
         self.artifacts.get(id.clone(), || {
+            if self.is_generated(id) {
+                return self.generate(id).map_err(|error| error.prefixed(id));
+            }
             let object = self.object(id)?;
             let object = object.as_ref();
             let artifact = match id.kind.as_str() {
                 "GitRepository" => self.git(id, object),
                 "OCIRepository" => self.oci(id, object),
                 "Bucket" => self.bucket(id, object),
-                _ => self.folder(id, object, None)?.ok_or_else(|| {
-                    Diagnostic::new("it is made inside a cluster, and cannot be fetched").with_help(folder_hint(id))
-                }),
+                _ => self.folder(id, object, None)?.ok_or_else(|| "no folder stands for it".into()),
             };
             artifact.map_err(|error| error.prefixed(id))
         })
@@ -51,8 +52,10 @@ impl FluxSources {
         let spec: GitRepository = self.spec(object)?;
         self.check_includes(&mut vec![id.clone()], &mut HashSet::new(), &spec)?;
         let pinned = given(&spec.r#ref.commit).map(|commit| format!("sha1:{commit}"));
-        let Artifact { mut tree, revision } =
-            self.folder(id, object, pinned)?.map_or_else(|| self.fetch_git(id, &spec), Ok)?;
+        let Artifact { mut tree, revision } = match self.implied(id)? {
+            Some(replaced) => self.working_tree(replaced, false)?,
+            None => self.folder(id, object, pinned)?.map_or_else(|| self.fetch_git(id, &spec), Ok)?,
+        };
         if !spec.sparse_checkout.is_empty() {
             let folders = spec.sparse_checkout.iter().map(|path| RelPath::new(path)).collect::<Result<Vec<_>>>()?;
             if let Some(absent) = folders.iter().find(|folder| matches!(tree.entry(folder), Ok(None))) {

@@ -1,11 +1,10 @@
 //! Which of a source's files exist for a render.
 
-use std::cell::RefCell;
 use std::path::Path;
 
-use base::{Diagnostic, Result};
+use base::Result;
 use fetch::{IGNORE_FILE, Ignore};
-use stage::{File, RelPath, Tree};
+use stage::{RelPath, Tree};
 
 const GIT_FILES: &str = ".git/\n.gitignore\n.gitmodules\n.gitattributes";
 /// These hold only for a source without a pattern of its own.
@@ -13,25 +12,8 @@ const DEFAULTS: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip .git
     .goreleaser.yml .travis.yml .gitlab-ci.yml .drone.yml appveyor.yml cloudbuild.yaml codeship-services.yml \
     codeship-steps.yml";
 
-/// A link that leads outside, or to nothing, is an error only to the render that reads it.
 pub fn of_folder(folder: &Path) -> Result<Tree> {
-    let (disk, mut tree, refused) = (Tree::on_disk(folder)?, Tree::default(), RefCell::new(Vec::new()));
-    let skips = |path: &str, is_folder: bool| {
-        let Ok(path) = RelPath::new(path) else { return true };
-        let fault = folder.join(path.as_str()).is_symlink().then(|| match disk.entry(&path) {
-            Ok(None) => Some(Diagnostic::new(format!("`{}` is a link to nothing", disk.name_of(&path)))),
-            entry => entry.err(),
-        });
-        let is_git = is_folder && path.as_str().rsplit('/').next() == Some(".git");
-        fault.flatten().map(|fault| refused.borrow_mut().push((path, fault))).is_some() || is_git
-    };
-    for (path, file) in disk.walk(&RelPath::default(), &skips)? {
-        tree.insert(RelPath::new(&path)?, file);
-    }
-    for (path, fault) in refused.take() {
-        tree.insert(path.clone(), File::refused(disk.name_of(&path), fault));
-    }
-    Ok(tree)
+    Tree::of_repository(folder, &|path, is_folder| is_folder && path.rsplit('/').next() == Some(".git"))
 }
 
 pub fn only(tree: &Tree, keeps: impl Fn(&RelPath) -> bool) -> Result<Tree> {
@@ -47,13 +29,23 @@ pub fn only(tree: &Tree, keeps: impl Fn(&RelPath) -> bool) -> Result<Tree> {
 
 /// For git and OCI: every `.sourceignore` counts, the deeper the later, and `field` last.
 pub fn without_ignored(tree: &Tree, field: &str) -> Result<Tree> {
-    let (root, mut own, mut built_in) = (RelPath::default(), Ignore::default(), Ignore::default());
+    let (root, mut own) = (RelPath::default(), Ignore::default());
     let mut files = tree.walk(&root, &|path, is_folder| !is_folder && path.rsplit('/').next() != Some(IGNORE_FILE))?;
     files.sort_by_key(|(path, _)| path.len());
     for (path, file) in files {
         own.add(&RelPath::new(path.trim_end_matches(IGNORE_FILE))?, &file.bytes()?);
     }
     own.add(&root, field.as_bytes());
+    without(tree, &own)
+}
+
+/// For a generated artifact, in which a `.sourceignore` is a file like any other.
+pub fn without_defaults(tree: &Tree) -> Result<Tree> {
+    without(tree, &Ignore::default())
+}
+
+fn without(tree: &Tree, own: &Ignore) -> Result<Tree> {
+    let (root, mut built_in) = (RelPath::default(), Ignore::default());
     built_in.add(&root, GIT_FILES.as_bytes());
     if own.is_empty() {
         built_in.add(&root, DEFAULTS.replace(' ', "\n").as_bytes());

@@ -3,6 +3,8 @@
 mod artifact;
 mod chart;
 mod files;
+mod generator;
+mod local;
 mod login;
 mod remote;
 mod spec;
@@ -80,11 +82,6 @@ impl FluxSources {
         self.artifacts.forget_failures();
     }
 
-    /// Whether it takes no network.
-    pub fn is_at_hand(&self, source: &SourceRef) -> bool {
-        self.folders.folder_for(&source.name).is_some()
-    }
-
     /// One file, still packed. `login` has the keys of a source's Secret.
     pub fn download(&self, url: &str, login: BTreeMap<String, Vec<u8>>) -> Result<File> {
         let name = fetch::public_url(url);
@@ -103,8 +100,11 @@ impl FluxSources {
             .or_in_namespace(&self.world.default_namespace)
     }
 
-    /// It may be absent if a folder stands for it.
+    /// It may be absent if a folder or the working tree stands for it.
     fn object(&self, id: &Identity) -> Result<Option<Object>> {
+        if self.implied(id)?.is_some() {
+            return Ok(None);
+        }
         match self.world.object(API_VERSION, id) {
             Ok(object) => Ok(Some(object)),
             Err(Missing::NotFound(_) | Missing::Unknown(_)) if self.folders.folder_for(&id.name).is_some() => Ok(None),

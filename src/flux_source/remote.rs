@@ -1,7 +1,7 @@
 //! Turns the fields of a GitRepository, OCIRepository or Bucket into a fetch.
 
 use base::{Diagnostic, Result};
-use fetch::{Fetched, GitRef, OciArtifact, OciRef};
+use fetch::{Fetched, OciArtifact, OciRef};
 use k8s::Identity;
 
 use super::login::Access;
@@ -11,12 +11,10 @@ use super::{Artifact, FluxSources, Verify, folder_hint};
 impl FluxSources {
     pub(super) fn fetch_git(&self, id: &Identity, spec: &GitRepository) -> Result<Artifact> {
         self.refuse_git_verify(id, spec.verify.as_ref())?;
-        let fields = &spec.r#ref;
-        let reference = (given(&fields.commit).map(|commit| GitRef::Commit { commit, branch: &fields.branch }))
-            .or(given(&fields.name).map(GitRef::Name))
-            .or(given(&fields.semver).map(GitRef::Semver))
-            .or(given(&fields.tag).map(GitRef::Tag))
-            .unwrap_or(GitRef::Branch(given(&fields.branch).unwrap_or("master")));
+        let reference = spec.r#ref.chosen();
+        if let Some(replaced) = self.world.working_tree.for_flux(&spec.url, reference, &self.world.fetcher) {
+            return self.working_tree(replaced, spec.recurse_submodules);
+        }
         let (secret, proxy) = (spec.secret_ref.as_ref(), spec.proxy_secret_ref.as_ref());
         let login = self.login(&id.namespace, Access { url: &spec.url, secret, proxy, ..Access::default() })?;
         artifact(id, &spec.url, self.world.fetcher.flux(&login).git(&spec.url, reference, spec.recurse_submodules))

@@ -126,8 +126,8 @@ impl Entry {
     fn into_content(self, namespace: &str) -> Result<Content> {
         let remote = |span: &Span, location: Result<Location>, sub_path: &str, secret: &Option<SecretRef>| {
             let secret = secret.as_ref().map(|secret| Identity::new("v1", "Secret", namespace, &secret.name));
-            let remote = Remote { location: location.at(span)?, sub_path: RelPath::new(sub_path).at(span)?, secret };
-            Ok(Content::Remote(remote, span.clone()))
+            let (location, sub_path) = (location.at(span)?, RelPath::new(sub_path).at(span)?);
+            Ok(Content::Remote(Remote { location, sub_path, secret, is_source: true }, span.clone()))
         };
         let image = |name, selection: &Option<SemverField>| Image::new(name, selection.as_ref());
         let named = [

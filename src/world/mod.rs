@@ -6,6 +6,7 @@ mod objects;
 mod own_keys;
 mod printed;
 mod process;
+mod working_tree;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -22,6 +23,7 @@ use stage::{ClusterFacts, Finished, ImageAnswer, ImageQuery, KeyFile, Missing, P
 pub use given::{Given, GivenObjects};
 pub use notices::Notices;
 pub use printed::{Printed, content, is_not_yet, is_twin, made_secret};
+pub use working_tree::{Replaced, WorkingTree};
 
 pub struct RealWorld {
     pub given: GivenObjects,
@@ -34,6 +36,7 @@ pub struct RealWorld {
     /// `None` when offline.
     pub cluster: Option<Cluster>,
     pub fetcher: Fetcher,
+    pub working_tree: WorkingTree,
     pub pgp_keys: Vec<PathBuf>,
     /// The Secrets that the Apps' sops stages take their keys from.
     pub key_secrets: OnceLock<Vec<Identity>>,
@@ -119,6 +122,9 @@ impl World for RealWorld {
     }
 
     fn fetch(&self, remote: &Remote) -> Result<Tree> {
+        if let Some(replaced) = self.working_tree.for_app(remote, &self.fetcher) {
+            return self.working_tree.read(replaced, &remote.sub_path, true);
+        }
         let login = remote.secret.as_ref().map(|secret| self.login(secret)).transpose()?;
         self.fetcher.fetch(remote, &login.unwrap_or_default())
     }

@@ -40,6 +40,12 @@ impl RealWorld {
         Ok(in_order(stored.chain(found)))
     }
 
+    /// Whether the files or the outputs so far have it. Nothing is waited for, and the cluster is not asked.
+    pub fn defines(&self, id: &Identity) -> Result<bool> {
+        self.note_answer(id, true)?;
+        Ok(self.at_hand(id)?.is_some())
+    }
+
     /// Those of the outputs alone.
     pub fn printed(&self, like: &Identity) -> Result<Vec<Object>> {
         self.note_answer(like, true)?;
@@ -76,7 +82,7 @@ impl RealWorld {
     }
 
     /// A file's object gives way to what a render made of that very file, which is what the cluster gets.
-    fn at_hand(&self, id: &Identity) -> Result<Option<Object>> {
+    pub fn at_hand(&self, id: &Identity) -> Result<Option<Object>> {
         let printed = locked(&self.printed).objects.get(id).cloned();
         match self.given.get(id) {
             Some(given) if printed.as_ref().is_some_and(|printed| is_twin(printed, &given.object)) => Ok(printed),
@@ -85,7 +91,7 @@ impl RealWorld {
         }
     }
 
-    fn all_at_hand(&self, like: &Identity) -> Result<HashMap<Identity, Object>> {
+    pub fn all_at_hand(&self, like: &Identity) -> Result<HashMap<Identity, Object>> {
         let mut ids: Vec<_> = self.given.identities().filter(|id| fits(id, like)).cloned().collect();
         ids.extend(self.undisguised()?.into_iter().map(|(id, _)| id).filter(|id| fits(id, like)));
         ids.extend(locked(&self.printed).objects.keys().filter(|id| fits(id, like)).cloned());

@@ -6,6 +6,7 @@ mod command_line;
 mod diff;
 mod downloads;
 mod further_stages;
+mod generators;
 #[cfg(target_os = "linux")]
 mod key_zeroing;
 mod limits;
@@ -17,4 +18,5 @@ mod registries;
 mod sandbox;
 mod saved_files;
 mod server;
+mod working_tree;
 mod ytt;

@@ -5,6 +5,7 @@ use std::io::{self, Cursor, Read};
 use base::{Diagnostic, Result, bail};
 use bytes::Bytes;
 use flate2::bufread::MultiGzDecoder;
+use stage::Tree;
 
 use crate::snapshot::{MAX_UNPACKED_BYTES, Member, Snapshot, member_path};
 
@@ -23,6 +24,13 @@ pub fn unpack_any(bytes: &[u8], snapshot: &mut Snapshot) -> Result<bool> {
         untar(bytes, snapshot, |snapshot, name, member| snapshot.add(name, member))?;
     }
     Ok(is_tar)
+}
+
+/// With or without gzip.
+pub fn unpack_tar(bytes: &[u8]) -> Result<Tree> {
+    let mut snapshot = Snapshot::default();
+    untar(bytes, &mut snapshot, |snapshot, name, member| snapshot.add(name, member))?;
+    snapshot.into_whole_tree()
 }
 
 fn inflated(bytes: &[u8]) -> impl Read {

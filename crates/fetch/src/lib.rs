@@ -21,6 +21,7 @@ mod pins;
 mod registry;
 mod revision;
 mod snapshot;
+mod working_tree;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -32,8 +33,9 @@ use bytes::Bytes;
 use data_encoding::HEXLOWER;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use sha2::{Digest, Sha256};
-use stage::{ImageAnswer, ImageQuery, Location, Remote, Tree};
+use stage::{ImageAnswer, ImageQuery, Location, Remote, Tree, Wanted};
 
+pub use archive::unpack_tar;
 pub use cache::Cache;
 pub use connection::{ClientIdentity, Connection, Proxy};
 pub use flux::{Bucket, Fetched, Flux, GitRef, OciArtifact, OciRef};
@@ -41,8 +43,9 @@ pub use ignore::{IGNORE_FILE, Ignore};
 pub use index::Index;
 pub use lock_file::Lock;
 pub use login::{BEARER_TOKEN, DOCKER_CONFIG, KNOWN_HOSTS, Login, SSH_KEY, SSH_PASSPHRASE, public as public_url};
-use pins::{Pin, Request};
+use pins::{Kind, Pin, Request};
 pub use revision::Revision;
+pub use working_tree::Checkout;
 
 /// How many requests may be under way for one stage's images, or one App's sources.
 pub const CONCURRENCY: usize = 8;
@@ -130,6 +133,19 @@ impl Fetcher {
             bar.inc(1);
             answer
         })
+    }
+
+    /// Whether this run reads a lock file that pins this source of an App.
+    pub fn locks_git(&self, url: &str, wanted: &Wanted) -> bool {
+        self.locks(&Request::for_wanted(Kind::Git, url, wanted))
+    }
+
+    pub fn locks_git_repository(&self, url: &str, reference: GitRef) -> bool {
+        self.locks(&reference.request(url))
+    }
+
+    fn locks(&self, request: &Request) -> bool {
+        self.options.lock.as_ref().is_some_and(|lock| lock.get(request, None).is_ok())
     }
 
     /// What this run has pinned.

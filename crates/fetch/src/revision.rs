@@ -15,6 +15,8 @@ use gix::worktree::stack::state::ignore::Source;
 use gix::{ObjectId, Repository, ThreadSafeRepository};
 use stage::local::{self, Kind, Overlay};
 
+use crate::working_tree::repository_around;
+
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 pub struct Revision {
@@ -36,10 +38,7 @@ enum Member {
 impl Revision {
     /// In the checkout that holds the first of `inputs` to lie in one.
     pub fn open(name: &str, inputs: &[PathBuf]) -> Result<Self> {
-        let folders = inputs.iter().filter_map(|path| path.canonicalize().ok());
-        let mut found =
-            folders.filter_map(|path| gix::discover(if path.is_dir() { &path } else { path.parent()? }).ok());
-        let repository = found.next().ok_or("`--base` needs a git checkout, and no input lies in one")?;
+        let repository = repository_around(inputs).ok_or("`--base` needs a git checkout, and no input lies in one")?;
         let top = repository.workdir().and_then(|top| top.canonicalize().ok()).ok_or("the repository is bare")?;
         let tree =
             repository.rev_parse_single(name).ok().and_then(|id| Some(id.object().ok()?.peel_to_tree().ok()?.id));
@@ -170,5 +169,9 @@ impl Overlay for Revision {
             return Err(io::Error::other("the revision keeps it in Git LFS, which is not read"));
         }
         Ok(Some(bytes.into()))
+    }
+
+    fn is_committed(&self, path: &Path) -> Option<bool> {
+        path.starts_with(&self.top).then(|| self.members.contains_key(path))
     }
 }

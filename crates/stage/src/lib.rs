@@ -21,6 +21,7 @@ use bytes::Bytes;
 pub use context::{Assignment, Context, Key, Seeds, Setting, Values};
 pub use facts::{ApisField, ClusterFacts, HelmVersion, VersionField};
 pub use inline::Inline;
+pub use merged_values::{merge_values, merge_values_file};
 pub use path::RelPath;
 pub use placeholders::Placeholders;
 pub use reference::{DataReference, Referred, data_file};

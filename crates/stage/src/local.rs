@@ -31,6 +31,9 @@ pub trait Overlay: Send + Sync {
 
     /// A file's bytes, or a link's target. `None` leaves it to the disk.
     fn content(&self, path: &Path) -> io::Result<Option<Bytes>>;
+
+    /// `None` outside the checkout.
+    fn is_committed(&self, path: &Path) -> Option<bool>;
 }
 
 /// Every thread sees the overlay until `work` is done.
@@ -78,6 +81,12 @@ pub fn list(folder: &Path) -> io::Result<Vec<(PathBuf, Kind)>> {
 
 pub fn list_on_disk(folder: &Path) -> io::Result<Vec<(PathBuf, Kind)>> {
     fs::read_dir(folder)?.map(|entry| entry.and_then(|it| Ok((it.path(), it.file_type()?.into())))).collect()
+}
+
+/// Whether the overlay's commit has this absolute path. `None` if no commit is laid over it.
+pub fn is_committed(path: &Path) -> Option<bool> {
+    let overlay = overlay()?;
+    overlay.is_committed(&canonicalize(path.parent()?).ok()?.join(path.file_name()?))
 }
 
 /// `None` if the disk has the file's bytes.

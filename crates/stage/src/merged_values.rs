@@ -1,6 +1,6 @@
 //! A step's values as one JSON object, for the stages that have no dialect of their own.
 
-use base::{At, Result, bail};
+use base::{At, Result, Source, bail};
 use serde_json::{Map, Value};
 use yaml::Preset;
 
@@ -13,27 +13,29 @@ impl Context<'_> {
         for values in &self.values {
             match values {
                 Values::Folder(path) => bail!("`{path}` is a folder, not a values file"),
-                Values::Inline(node) => merge(&mut merged, yaml::to_json(node, &Preset::KUBERNETES)?),
+                Values::Inline(node) => merge_values(&mut merged, yaml::to_json(node, &Preset::KUBERNETES)?),
                 Values::Assignment(set) => *place(&mut merged, &set.path).at(&set.span)? = to_json(&set.value),
-                Values::File(file) => {
-                    for root in yaml::parse(file)?.iter().map(|document| &document.root).filter(|root| !root.is_null())
-                    {
-                        if !root.is_map() {
-                            return Err(root.expected("a map of values"));
-                        }
-                        merge(&mut merged, yaml::to_json(root, &Preset::KUBERNETES)?);
-                    }
-                }
+                Values::File(file) => merge_values_file(&mut merged, file)?,
             }
         }
         Ok(merged)
     }
 }
 
-fn merge(earlier: &mut Value, later: Value) {
+pub fn merge_values_file(merged: &mut Value, file: &Source) -> Result<()> {
+    for root in yaml::parse(file)?.iter().map(|document| &document.root).filter(|root| !root.is_null()) {
+        if !root.is_map() {
+            return Err(root.expected("a map of values"));
+        }
+        merge_values(merged, yaml::to_json(root, &Preset::KUBERNETES)?);
+    }
+    Ok(())
+}
+
+pub fn merge_values(earlier: &mut Value, later: Value) {
     match (earlier, later) {
         (Value::Object(earlier), Value::Object(later)) => {
-            later.into_iter().for_each(|(key, value)| merge(earlier.entry(key).or_insert(Value::Null), value));
+            later.into_iter().for_each(|(key, value)| merge_values(earlier.entry(key).or_insert(Value::Null), value));
         }
         (earlier, later) => *earlier = later,
     }

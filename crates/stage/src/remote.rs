@@ -13,6 +13,8 @@ pub struct Remote {
     pub sub_path: RelPath,
     /// The Secret with the login. Without one, the user's own logins serve.
     pub secret: Option<Identity>,
+    /// Whether an App names it as its source, so that the user's checkout may stand for it.
+    pub is_source: bool,
 }
 
 #[derive(Clone)]

@@ -89,7 +89,7 @@ pub fn chart(repository: &str, name: &str, version: &str, cx: &Context) -> Resul
 }
 
 fn fetch(location: Location, cx: &Context) -> Result<Tree> {
-    cx.world.fetch(&Remote { location, sub_path: RelPath::default(), secret: None })
+    cx.world.fetch(&Remote { location, sub_path: RelPath::default(), secret: None, is_source: false })
 }
 
 #[cfg(test)]

@@ -24,19 +24,29 @@ pub enum GitRef<'a> {
     Branch(&'a str),
 }
 
+impl GitRef<'_> {
+    pub(crate) fn request(self, url: &str) -> Request {
+        let (field, wanted) = match self {
+            Self::Commit { commit, .. } => ("commit", commit),
+            Self::Name(name) => ("name", name),
+            Self::Semver(range) => ("semver", range),
+            Self::Tag(tag) => ("tag", tag),
+            Self::Branch(branch) => ("branch", branch),
+        };
+        Request::new(Kind::GitRepository, url, format!("{field} {wanted}"))
+    }
+}
+
 impl Flux<'_> {
     /// As in Flux, a file in Git LFS stays a pointer.
     pub fn git(self, url: &str, reference: GitRef, has_submodules: bool) -> Result<Fetched> {
-        let (field, wanted, shown) = match reference {
+        let (wanted, shown) = match reference {
             GitRef::Commit { commit, .. } if !is_commit(commit) => bail!("`ref.commit` must be 40 hexadecimal digits"),
-            GitRef::Commit { commit, branch } => ("commit", commit, branch),
-            GitRef::Name(name) => ("name", name, name),
-            GitRef::Semver(range) => ("semver", range, ""),
-            GitRef::Tag(tag) => ("tag", tag, tag),
-            GitRef::Branch(branch) => ("branch", branch, branch),
+            GitRef::Commit { commit, branch } => (commit, branch),
+            GitRef::Semver(range) => (range, ""),
+            GitRef::Name(name) | GitRef::Tag(name) | GitRef::Branch(name) => (name, name),
         };
-        let remote = Remote::new(self.0, url)?;
-        let request = Request::new(Kind::GitRepository, url, format!("{field} {wanted}"));
+        let (remote, request) = (Remote::new(self.0, url)?, reference.request(url));
         let known = matches!(reference, GitRef::Commit { .. }).then(|| Pin::to(wanted.to_lowercase()));
         let Pin { digest, version, .. } = self.0.pin(request, known, || match reference {
             GitRef::Semver(range) => highest_tag(&remote, range),

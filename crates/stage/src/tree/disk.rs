@@ -22,6 +22,8 @@ struct Walker<'a> {
     folder: &'a Folder,
     top: &'a RelPath,
     skips: &'a dyn Fn(&str, bool) -> bool,
+    /// Whether a faulty link or file is an error only to the render that reads it.
+    defers_faults: bool,
     ancestors: Vec<PathBuf>,
     entries: usize,
     found: Vec<(String, File)>,
@@ -54,13 +56,22 @@ impl Folder {
     }
 
     pub fn without_links(&self, path: &RelPath) -> Result<Option<RelPath>> {
-        let Some((real, _)) = self.resolve(path, &self.real.join(path.as_str()))? else { return Ok(None) };
-        let names = real.iter().skip(self.real.iter().count());
-        Ok(Some(names.fold(RelPath::default(), |path, name| path.child(&name.to_string_lossy()))))
+        Ok(self.resolve(path, &self.real.join(path.as_str()))?.map(|(real, _)| self.path_of(&real)))
     }
 
-    pub fn walk(&self, top: &RelPath, skips: &dyn Fn(&str, bool) -> bool) -> Result<Vec<(String, File)>> {
-        let mut walker = Walker { folder: self, top, skips, ancestors: Vec::new(), entries: 0, found: Vec::new() };
+    fn path_of(&self, real: &Path) -> RelPath {
+        let names = real.iter().skip(self.real.iter().count());
+        names.fold(RelPath::default(), |path, name| path.child(&name.to_string_lossy()))
+    }
+
+    pub fn walk(
+        &self,
+        top: &RelPath,
+        skips: &dyn Fn(&str, bool) -> bool,
+        defers_faults: bool,
+    ) -> Result<Vec<(String, File)>> {
+        let mut walker =
+            Walker { folder: self, top, skips, defers_faults, ancestors: Vec::new(), entries: 0, found: Vec::new() };
         if let Some((real, _)) =
             self.resolve(top, &self.real.join(top.as_str()))?.filter(|(_, kind)| *kind == Kind::Folder)
         {
@@ -105,23 +116,41 @@ impl Walker<'_> {
             bail!("`{}` holds more than {MAX_ENTRIES} files and folders", folder.name_of(self.top));
         }
         self.ancestors.push(real);
-        for (mut real, mut kind) in listing {
+        for (real, kind) in listing {
             let child = path.child(&real.file_name().unwrap_or_default().to_string_lossy());
             let from_top = child.below(self.top).unwrap_or_default();
             if (self.skips)(from_top, kind == Kind::Folder || kind == Kind::Link && local::is_folder(&real)) {
                 continue;
             }
-            if kind == Kind::Link {
-                let target = folder.resolve(&child, &real)?;
-                (real, kind) = target.ok_or_else(|| format!("`{}` is a link to nothing", folder.name_of(&child)))?;
-            }
-            if kind == Kind::Folder {
-                self.enter(&child, real)?;
-            } else {
-                self.found.push((from_top.to_owned(), folder.file(&child, real, kind)?));
-            }
+            let file = match if kind == Kind::Link { self.follow(&child, &real) } else { Ok((real, kind)) } {
+                Ok((real, Kind::Folder)) => {
+                    self.enter(&child, real)?;
+                    continue;
+                }
+                found => found.and_then(|(real, kind)| folder.file(&child, real, kind)),
+            };
+            let file = match file {
+                Err(fault) if self.defers_faults => File::refused(folder.name_of(&child), fault),
+                file => file?,
+            };
+            self.found.push((from_top.to_owned(), file));
         }
         self.ancestors.pop();
         Ok(())
+    }
+
+    fn follow(&self, path: &RelPath, link: &Path) -> Result<(PathBuf, Kind)> {
+        let name = self.folder.name_of(path);
+        let (real, kind) = self.folder.resolve(path, link)?.ok_or_else(|| format!("`{name}` is a link to nothing"))?;
+        if self.defers_faults {
+            let target = self.folder.path_of(&real);
+            let mut above = target.as_str().match_indices('/').map(|(end, _)| &target.as_str()[..end]);
+            if self.ancestors.contains(&real) {
+                bail!("`{name}` is a link to a folder that holds it");
+            } else if above.any(|it| (self.skips)(it, true)) || (self.skips)(target.as_str(), kind == Kind::Folder) {
+                bail!("`{name}` is a link to `{target}`, which is not part of the source");
+            }
+        }
+        Ok((real, kind))
     }
 }

@@ -49,6 +49,14 @@ impl Tree {
         Ok(Self { folder: Some(Arc::new(Folder::open(folder)?)), memory: Arc::default() })
     }
 
+    /// A folder's files, less what `skips` names, as in [`Self::walk`]. A repository holds more than a render
+    /// needs, so a link that leads outside, to nothing or to what is skipped is an error only when it is read.
+    pub fn of_repository(folder: &Path, skips: &dyn Fn(&str, bool) -> bool) -> Result<Self> {
+        let root = RelPath::default();
+        let files = Folder::open(folder)?.walk(&root, skips, true)?.into_iter();
+        Ok(Self { folder: None, memory: Arc::new(files.map(|(path, file)| (root.child(&path), Some(file))).collect()) })
+    }
+
     /// Hides any file of that path.
     pub fn insert(&mut self, path: RelPath, file: File) {
         Arc::make_mut(&mut self.memory).insert(path, Some(file));
@@ -97,7 +105,7 @@ impl Tree {
     /// The files below `top`, with their paths from there, folder by folder in byte order.
     /// `skips` is told each such path and whether it is a folder; a skipped folder is not opened.
     pub fn walk(&self, top: &RelPath, skips: &dyn Fn(&str, bool) -> bool) -> Result<Vec<(String, File)>> {
-        let mut found = self.folder.as_ref().map_or(Ok(Vec::new()), |folder| folder.walk(top, skips))?;
+        let mut found = self.folder.as_ref().map_or(Ok(Vec::new()), |folder| folder.walk(top, skips, false))?;
         let is_kept =
             |path: &str| !skips(path, false) && !path.match_indices('/').any(|(end, _)| skips(&path[..end], true));
         found.retain(|(path, _)| self.memory.is_empty() || !self.memory.contains_key(&top.child(path)));

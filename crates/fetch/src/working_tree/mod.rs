@@ -1,0 +1,93 @@
+//! A local checkout, read as the commit that `git add -A` would make of it.
+
+mod address;
+mod members;
+
+use std::path::{Path, PathBuf};
+
+use base::{Memo, Result, bail};
+use gix::remote::Direction;
+use gix::{Repository, ThreadSafeRepository};
+use stage::{Entry, RelPath, Tree};
+
+use address::Address;
+use members::Members;
+
+pub struct Checkout {
+    repository: ThreadSafeRepository,
+    /// From the working directory, since messages name files by it.
+    top: PathBuf,
+    remotes: Vec<Address>,
+    trees: Memo<(String, bool), Result<Tree>>,
+}
+
+impl Checkout {
+    pub fn around(inputs: &[PathBuf]) -> Option<Self> {
+        let repository = repository_around(inputs)?;
+        let top = from_working_directory(&repository.workdir()?.canonicalize().ok()?);
+        Some(Self { top, remotes: remotes(&repository), repository: repository.into_sync(), trees: Memo::default() })
+    }
+
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    pub fn has_remote(&self, url: &str) -> bool {
+        Address::parse(url).is_some_and(|address| self.remotes.iter().any(|remote| remote.is_same(&address)))
+    }
+
+    /// For a name that could also be a tag or a commit. As for `git checkout`, a tag goes first.
+    pub fn is_branch(&self, name: &str) -> bool {
+        let repository = self.repository.to_thread_local();
+        let has = |prefix: &str| repository.find_reference(&format!("refs/{prefix}/{name}")).is_ok();
+        let is_fetched = || repository.remote_names().iter().any(|remote| has(&format!("remotes/{remote}")));
+        let is_current = || repository.head_name().ok().flatten().is_some_and(|head| head.shorten() == name);
+        name == "HEAD"
+            || ["origin/", "refs/heads/"].iter().any(|prefix| name.starts_with(prefix))
+            || !has("tags") && (has("heads") || is_fetched() || is_current())
+    }
+
+    /// No link leads out of `folder`, or to a file that no commit would hold.
+    pub fn files(&self, folder: &RelPath, has_submodules: bool) -> Result<Tree> {
+        self.trees.get((folder.to_string(), has_submodules), || {
+            let whole = Tree::on_disk(&self.top)?;
+            let real = whole.without_links(folder)?;
+            let members = Members::read(self.repository.to_thread_local(), &self.top, has_submodules.then_some(&real))?;
+            if !matches!(whole.entry(&real)?, Some(Entry::Folder)) || members.lack(&real, true) {
+                bail!("it has no folder `{folder}` that git would commit");
+            }
+            let skips = |path: &str, is_folder| real.join(path).map_or(true, |path| members.lack(&path, is_folder));
+            let mut tree = Tree::of_repository(&self.top.join(real.as_str()), &skips)?;
+            members.add_absent(&real, &mut tree)?;
+            Ok(tree)
+        })
+    }
+}
+
+/// That of the first of `inputs` to lie in one.
+pub(crate) fn repository_around(inputs: &[PathBuf]) -> Option<Repository> {
+    let mut paths = inputs.iter().filter_map(|path| path.canonicalize().ok());
+    paths.find_map(|path| gix::discover(if path.is_dir() { &path } else { path.parent()? }).ok())
+}
+
+/// As they are written, which gix keeps back if another user owns the checkout, and as `insteadOf` spells them out.
+fn remotes(repository: &Repository) -> Vec<Address> {
+    let config = repository.config_snapshot();
+    let sections = config.plumbing().sections_by_name("remote").into_iter().flatten();
+    let written = sections.flat_map(|section| [section.values("url"), section.values("pushurl")].concat());
+    let names = repository.remote_names();
+    let spelt_out = names.iter().filter_map(|name| {
+        Some(repository.find_remote(name.to_string().as_str()).ok()?.url(Direction::Fetch)?.to_bstring())
+    });
+    written.chain(spelt_out).filter_map(|url| Address::parse(&url.to_string())).collect()
+}
+
+fn from_working_directory(path: &Path) -> PathBuf {
+    let here = Path::new(".").canonicalize().unwrap_or_default();
+    match (path.strip_prefix(&here), here.strip_prefix(path)) {
+        (Ok(_), Ok(_)) => ".".into(),
+        (Ok(below), _) => below.into(),
+        (_, Ok(above)) => above.iter().map(|_| "..").collect(),
+        _ => path.into(),
+    }
+}
