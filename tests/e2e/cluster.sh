@@ -5,7 +5,7 @@ as_reader() {
   KUBECONFIG=$work/reader.conf render "$@"
 }
 
-# define_kind GROUP KIND PLURAL [SCOPE]
+# define_kind GROUP KIND PLURAL [SCOPE [VERSION]]
 define_kind() {
   kubectl apply -f - <<END
 apiVersion: apiextensions.k8s.io/v1
@@ -16,7 +16,7 @@ spec:
   names: {kind: $2, plural: $3}
   scope: ${4:-Namespaced}
   versions:
-  - {name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+  - {name: ${5:-v1alpha1}, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
 END
   await kubectl get "$3.$1"
 }

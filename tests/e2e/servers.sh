@@ -28,11 +28,11 @@ listens() {
   (: <"/dev/tcp/127.0.0.1/$1") 2>/dev/null
 }
 
-# The first of three ports in a row on which nothing listens.
+# free_ports [COUNT]: the first of so many ports in a row, or of three, on which nothing listens.
 free_ports() {
   local first port
   for first in $(seq $((20000 + RANDOM % 10000)) 3 32000); do
-    for port in "$first" $((first + 1)) $((first + 2)); do
+    for port in $(seq "$first" $((first + ${1:-3} - 1))); do
       listens "$port" && continue 2
     done
     echo "$first" && return
@@ -72,16 +72,17 @@ start_api_server() {
   await kubectl get namespace default
 }
 
-# Serves the folder www, and the repositories in www/git. All below /private needs the login.
+# Serves the folder www, and the repositories in www/git. All below /private needs the login. `requests` is its log.
 # Sets $web, which has TLS, and $plain_web.
 start_web_server() {
   local port
   port=$(free_ports) web=https://127.0.0.1:$port plain_web=http://127.0.0.1:$((port + 1))
   mkdir -p www/git && ln -s . www/private && echo "user:$password" >users
   cat >lighttpd.conf <<END
-server.modules = ("mod_openssl", "mod_auth", "mod_authn_file", "mod_alias", "mod_setenv", "mod_cgi")
+server.modules = ("mod_openssl", "mod_auth", "mod_authn_file", "mod_alias", "mod_setenv", "mod_cgi", "mod_accesslog")
 server.bind = "127.0.0.1" server.port = $((port + 1)) server.document-root = "$PWD/www"
 server.stat-cache-engine = "disable"
+accesslog.filename = "|exec cat >>'$PWD/requests'"
 \$SERVER["socket"] == "127.0.0.1:$port" { ssl.engine = "enable" ssl.pemfile = "$PWD/server.crt" ssl.privkey = "$PWD/server.key" }
 auth.backend = "plain" auth.backend.plain.userfile = "$PWD/users"
 auth.require = ("/private/" => ("method" => "basic", "realm" => "test", "require" => "valid-user"))
@@ -130,6 +131,27 @@ END
 
 base64_for_urls() {
   basenc --base64url -w0 | tr -d =
+}
+
+# An S3 store at $s3_server, for the key `test` and the password. Each of its four parts takes two ports.
+start_s3_server() {
+  local port part flags=()
+  port=$(free_ports 8) s3_server=127.0.0.1:$port
+  for part in s3 master volume filer; do
+    flags+=("-$part.port" "$port" "-$part.port.grpc" $((port + 1)))
+    port=$((port + 2))
+  done
+  mkdir s3
+  echo "{\"identities\": [{\"name\": \"test\", \"actions\": [\"Admin\", \"Read\", \"List\", \"Write\"],
+    \"credentials\": [{\"accessKey\": \"test\", \"secretKey\": \"$password\"}]}]}" >s3.json
+  start weed server -dir s3 -ip 127.0.0.1 -ip.bind 127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB 16 \
+    -volume.max 200 -s3 -s3.port.iceberg 0 -s3.config s3.json -filer.localSocket filer.sock -s3.localSocket s3.sock "${flags[@]}"
+  await s3 "http://$s3_server/"
+}
+
+# s3 CURL'S_ARGUMENT...
+s3() {
+  curl -fsS --aws-sigv4 aws:amz:us-east-1:s3 -u "test:$password" -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD' "$@"
 }
 
 # Lets `git` in with the key client.key, at $ssh_server. known_hosts holds its own key.
