@@ -5,11 +5,12 @@ metadata:
   name: apptemplate
 spec:
   version: v@VERSION@
-  shortDescription: Render kapp-controller Apps and Helm charts
+  shortDescription: Render Carvel and Flux objects to manifests
   description: |
-    Prints the manifests that kapp-controller would apply for an App with
-    helmTemplate and ytt stages, or that Helm and ytt would give for a folder.
-    It needs neither those programs nor a cluster.
+    Prints the manifests that kapp-controller or Flux would apply for an App,
+    a HelmRelease or a whole repository, explains where a value came from, and
+    shows what a change will do. Helm, ytt, kustomize, sops, CUE and kbld run in
+    process, so it needs neither those programs nor a cluster.
   platforms:
   - uri: "@BASE_URL@/kubectl-apptemplate-v@VERSION@-linux-amd64.tar.gz"
     sha256: "@SHA256@"

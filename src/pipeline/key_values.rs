@@ -39,7 +39,7 @@ impl KeyValues {
         let is_placeholder = world.placeholders().is_some() && Placeholders::is_one(&bytes);
         let text = data_file(id, key, bytes).text()?;
         let Some(target) = &self.target else {
-            return Ok(Vec::from_iter((!is_placeholder).then_some(Values::File(text))));
+            return Ok(if is_placeholder { Vec::new() } else { vec![Values::File(first_document(text)?)] });
         };
         let assignments = self.assignments(target, &text, world).map_err(|error| {
             let error = error.prefixed(format!("cannot set `{}` from {}", target.value, text.name()));
@@ -72,4 +72,13 @@ impl KeyValues {
         }
         set(bare, false)
     }
+}
+
+/// Flux reads no further.
+fn first_document(text: Source) -> Result<Source> {
+    if memchr::memmem::find(text.bytes(), b"\n---").is_none() {
+        return Ok(text);
+    }
+    let end = yaml::parse_with_ranges(&text)?.first().map_or(0, |(_, range)| range.end);
+    Ok(Source::new(text.name(), text.bytes().slice(..end), text.secrecy()))
 }

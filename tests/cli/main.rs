@@ -15,6 +15,7 @@ mod links;
 mod lock_file;
 mod output_dir;
 mod registries;
+mod repositories;
 mod sandbox;
 mod saved_files;
 mod server;

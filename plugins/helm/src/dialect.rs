@@ -86,6 +86,10 @@ pub struct Dialect {
     /// Other kinds come after these, by name.
     pub install_order: &'static [&'static str],
     pub null_rule: NullRule,
+    /// How many documents of a values file are read.
+    pub values_documents: usize,
+    /// Whether `toToml` writes large and small floats with an exponent, and `mustToToml` and `mustToYaml` exist.
+    pub has_new_encoders: bool,
     /// Whether a file's last document keeps the blank lines at its end. They count in a `|+` scalar.
     pub keeps_trailing_space: bool,
     /// The hooks of one release of Helm only, and then the events that make a hook a test.
@@ -128,6 +132,8 @@ impl Dialect {
         // Without the two kinds of webhook.
         install_order: INSTALL_ORDER.split_at(INSTALL_ORDER.len() - 2).0,
         null_rule: NullRule::DeleteDefaults,
+        values_documents: 1,
+        has_new_encoders: false,
         keeps_trailing_space: false,
         ..Self::HELM_4
     };
@@ -140,6 +146,8 @@ impl Dialect {
         install_order: &INSTALL_ORDER,
         // New in 4.2.0, and reported there as a regression.
         null_rule: NullRule::DeleteDefaultsAndOwnNulls,
+        values_documents: usize::MAX,
+        has_new_encoders: true,
         keeps_trailing_space: true,
         own_hook_events: &[],
         test_events: &["test", "test-success"],

@@ -114,13 +114,13 @@ impl Install {
         if !takes_all {
             self.chart.check_installable()?;
         }
-        let given = values::merge_given(given, cx.recording)?;
+        let given = values::merge_given(given, dialect.values_documents, cx.recording)?;
         let files = match &self.defaults {
-            Defaults::Own => &self.chart.values[..],
+            Defaults::Own => self.chart.first_values(dialect.values_documents),
             Defaults::Files(documents) => documents,
             Defaults::Computed(..) => &[],
         };
-        let mut instance = Instance::whole(&self.chart, files, cx.recording)?;
+        let mut instance = Instance::whole(&self.chart, files, dialect.values_documents, cx.recording)?;
         instance.version = self.version.as_deref().unwrap_or(instance.version);
         if let Defaults::Computed(earlier, its_values) = &self.defaults {
             instance.defaults = earlier.resolve(its_values, dialect, cx)?.1;

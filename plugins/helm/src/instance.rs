@@ -34,10 +34,13 @@ struct Resolver<'a> {
 
 impl<'c> Instance<'c> {
     /// With everything that is in `charts/`, under its own name.
-    pub fn whole(chart: &'c Chart, files: &'c [Document], recording: bool) -> Result<Self> {
+    pub fn whole(chart: &'c Chart, files: &'c [Document], documents: usize, recording: bool) -> Result<Self> {
         let defaults = Map::default();
         values::merge_file(&defaults, files, recording)?;
-        let children = chart.subcharts.iter().map(|subchart| Self::whole(subchart, &subchart.values, recording));
+        let children = chart
+            .subcharts
+            .iter()
+            .map(|subchart| Self::whole(subchart, subchart.first_values(documents), documents, recording));
         let Metadata { name, version, dependencies, .. } = &chart.metadata;
         let (name, dependencies) = (name.clone(), dependencies.clone());
         Ok(Self { chart, name, version, defaults, files, dependencies, children: children.collect::<Result<_>>()? })

@@ -75,7 +75,8 @@ impl FluxDecryption {
         if object.node.text_at(&["metadata", "annotations", SWITCH]) == "disabled" {
             return Ok(None);
         } else if self.field.is_some() && sops.is_some_and(|sops| sops.get("mac").is_some()) {
-            let source = Source::new(id.to_string(), "", Secrecy::Secret);
+            let file = sops.and_then(|sops| sops.get("mac")?.span.origin()).map(|it| it.span.source.name().to_owned());
+            let source = Source::new(file.unwrap_or_else(|| id.to_string()), "", Secrecy::Secret);
             let plain = read_documents(&[document])
                 .and_then(|file| decrypt::documents(file, &source, Mac::Ignored, &|| self.keys(cx), &**cx.world));
             let plain = plain.map_err(|error| error.prefixed(format!("cannot decrypt {id}"))).at(&object.node.span)?;

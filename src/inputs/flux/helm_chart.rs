@@ -170,7 +170,7 @@ impl Built {
                 Some(_) => None,
             };
             match file {
-                Some(file) => documents.extend(helm::parse_values(&file.text()?)?),
+                Some(file) => documents.extend(helm::parse_values(&file.text()?)?.into_iter().take(1)),
                 None if spec.ignore_missing_values_files => {}
                 None => {
                     let top = if source.is_some() { "source's root, not from the chart" } else { "chart's folder" };

@@ -74,6 +74,10 @@ impl Chart {
         &self.metadata.name
     }
 
+    pub(crate) fn first_values(&self, documents: usize) -> &[Document] {
+        self.values.get(..documents).unwrap_or(&self.values)
+    }
+
     pub fn version(&self) -> &str {
         &self.metadata.version
     }

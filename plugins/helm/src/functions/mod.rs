@@ -40,6 +40,10 @@ fn host<'a>(call: &Call<'a>) -> &'a HelmHost {
     (call.machine.host as &dyn Any).downcast_ref().expect("only the engine runs this library")
 }
 
+fn needs_helm_4(call: &Call) -> Result<()> {
+    if host(call).dialect.has_new_encoders { Ok(()) } else { bail!("Helm 3 does not have this function") }
+}
+
 fn include(call: &Call, name: Text, dot: Value) -> Result<Text> {
     let under_way = &host(call).includes;
     let repeats = || under_way.borrow().iter().filter(|outer| **outer == name).count();

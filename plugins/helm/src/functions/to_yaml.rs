@@ -22,6 +22,7 @@ pub fn register(library: &mut Library) {
     });
     library.add("toYamlPretty", move |call: &Call, value: Value| encode(&value, false, own_origin(call)).map(trimmed));
     library.add("mustToYaml", move |call: &Call, value: Value| {
+        super::needs_helm_4(call)?;
         Ok(trimmed(Some(encode(&value, true, own_origin(call))?.ok_or(NOT_ENCODABLE)?)))
     });
 }

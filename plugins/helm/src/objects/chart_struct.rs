@@ -1,6 +1,6 @@
 //! `.Chart` in Helm 3: a struct. A misspelt field is an error, and its JSON leaves out what is empty.
 
-use gotemplate::{Field, Map, Object, Text, Value};
+use gotemplate::{Field, List, ListType, Map, Object, Text, Value};
 
 /// The names in templates and in JSON.
 type Names = &'static [(&'static str, &'static str)];
@@ -53,6 +53,7 @@ impl Struct {
     fn new(type_name: &'static str, names: Names, map: &Map) -> Self {
         let field = |&(name, json_name): &(&'static str, &'static str)| {
             let value = match (name, map.get(&Text::from(name)).unwrap_or(Value::Nil)) {
+                (_, Value::List(list)) if list.items().is_empty() => List::nil(ListType::Any).into(),
                 ("Maintainers", list) => Self::each("*chart.Maintainer", MAINTAINER, list),
                 ("Dependencies", list) => Self::each("*chart.Dependency", DEPENDENCY, list),
                 (_, value) => value,

@@ -9,12 +9,12 @@ use super::from_yaml;
 
 /// As in Flux, inline values are one map however often they are given, and merging shares its parts. So an
 /// assignment into such a part changes what is merged the next time.
-pub fn merge_given(given: &[Values], recording: bool) -> Result<Map> {
+pub fn merge_given(given: &[Values], documents: usize, recording: bool) -> Result<Map> {
     let (mut merged, mut inline) = (Map::default(), None);
     for values in given {
         match values {
             Values::File(file) => {
-                for document in super::parse_file(file)? {
+                for document in super::parse_file(file)?.into_iter().take(documents) {
                     merged = laid_over(&merged, &from_yaml(&document.root, recording)?.into_map().unwrap_or_default());
                 }
             }

@@ -1,0 +1,4 @@
+#@data/values-schema
+---
+name: ""
+replicas: 1
