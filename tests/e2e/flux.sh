@@ -86,6 +86,23 @@ test_releases_share_one_index_and_one_download() {
   expect "$(secret login username=user "password=$password" | charts -f flux.yaml -f -)" 2.0.0
 }
 
+test_a_large_index_is_downloaded_once_and_parsed_in_part() {
+  local index=$work/www/large-index/index.yaml
+  release_chart large-index 1.0.0
+  # 30 MB of other charts, and one that no parser would get past.
+  {
+    seq -f "  other-%g:|  - {version: 1.0.0, urls: [a.tgz], description: $(printf 'x%.0s' {1..950})}" 30000 | tr '|' '\n'
+    printf '  broken:\n  - urls: [\n'
+  } >others
+  sed -i '/^entries:/r others' "$index"
+  { flux_source HelmRepository "url: '$web/large-index'" && release web "$(chart_of HelmRepository)"; } >flux.yaml
+  expect "$(charts -f flux.yaml) $(charts -f flux.yaml)" '1.0.0 1.0.0'
+  expect "$(requests 'GET /large-index/index.yaml .*" 200 ') $(requests 'GET /large-index/index.yaml .*" 304 ')" '1 1'
+  helm package shop --version 2.0.0 -d "$work/www/large-index"
+  helm repo index "$work/www/large-index"
+  expect "$(charts -f flux.yaml)" 2.0.0
+}
+
 test_releases_take_charts_from_a_registry() {
   release_chart pushed 1.0.0
   release_chart pushed 1.1.0+b1
