@@ -2,9 +2,8 @@
 
 use base::{At, Budget, Result, Secrecy, Source, Span, bail};
 use bumpalo::Bump;
-use yaml::Preset;
 
-use crate::data::{self, Data, Format};
+use crate::data::{self, Data, Dialect, Format};
 use crate::eval::{self, Evaluator, Key, Value, Vertex};
 use crate::load::{Loader, MAIN};
 use crate::store::{Pos, Store};
@@ -84,7 +83,7 @@ pub fn export(request: &Request, files: &dyn Files, budget: &Budget) -> Result<S
         shared.splice(0..0, listed);
     }
     if let Some((field, text)) = &request.stream {
-        let objects = data::from_yaml(&store, text, &Preset::KUBERNETES)?;
+        let objects = data::from_yaml(&store, text, Dialect::Kubernetes)?;
         let list = store.expr(data::sequence(&store, objects.into_iter().map(Ok))?, Pos::NONE);
         shared.push(store.expr(data::record(&store, [(*field, Pos::NONE, list)], Pos::NONE), Pos::NONE));
     }

@@ -4,7 +4,7 @@ mod read;
 mod write;
 
 use crate::value::Atom;
-pub use read::{Format, from_json, from_toml, from_yaml, from_yaml_with_empty, record, sequence};
+pub use read::{Dialect, Format, from_json, from_toml, from_yaml, from_yaml_with_empty, record, sequence};
 
 pub enum Data<'a> {
     Atom(Atom<'a>),

@@ -29,6 +29,22 @@ impl Format {
     }
 }
 
+/// Whose rules give YAML's scalars their types.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Cue,
+    Kubernetes,
+}
+
+impl Dialect {
+    fn preset(self) -> &'static Preset {
+        match self {
+            Self::Cue => &Preset::CUE,
+            Self::Kubernetes => &Preset::KUBERNETES,
+        }
+    }
+}
+
 /// A struct of regular fields, each with the position of its label.
 pub fn record<'a>(
     store: &Store<'a>,
@@ -47,11 +63,11 @@ pub fn sequence<'a>(store: &Store<'a>, items: impl Iterator<Item = Result<&'a Ex
 }
 
 /// One expression for each document that is not empty.
-pub fn from_yaml<'a>(store: &Store<'a>, source: &Source, preset: &Preset) -> Result<Vec<&'a Expr<'a>>> {
+pub fn from_yaml<'a>(store: &Store<'a>, source: &Source, dialect: Dialect) -> Result<Vec<&'a Expr<'a>>> {
     let (file, documents) = (store.register(source), yaml::parse(source)?);
     let roots = documents.iter().map(|document| &document.root);
     let written = roots.filter(|root| root.text() != Some("") || root.style != Style::Plain);
-    written.map(|root| yaml_node(store, root, file, preset)).collect()
+    written.map(|root| yaml_node(store, root, file, dialect)).collect()
 }
 
 /// The same, but an empty document is `null`, and so is a text without any.
@@ -60,20 +76,20 @@ pub fn from_yaml_with_empty<'a>(store: &Store<'a>, source: &Source) -> Result<Ve
     if documents.is_empty() {
         return Ok(vec![store.expr(Node::Atom(Atom::Null), Pos::NONE)]);
     }
-    documents.iter().map(|document| yaml_node(store, &document.root, file, &Preset::CUE)).collect()
+    documents.iter().map(|document| yaml_node(store, &document.root, file, Dialect::Cue)).collect()
 }
 
-fn yaml_node<'a>(store: &Store<'a>, node: &yaml::Node, file: u32, preset: &Preset) -> Result<&'a Expr<'a>> {
+fn yaml_node<'a>(store: &Store<'a>, node: &yaml::Node, file: u32, dialect: Dialect) -> Result<&'a Expr<'a>> {
     let pos_of = |node: &yaml::Node| Pos { file, start: node.span.range.start as u32, end: node.span.range.end as u32 };
     let converted = match &node.resolved().kind {
-        Kind::List(items) => sequence(store, items.iter().map(|item| yaml_node(store, item, file, preset)))?,
+        Kind::List(items) => sequence(store, items.iter().map(|item| yaml_node(store, item, file, dialect)))?,
         Kind::Map(written) => {
             // Repeated keys are unified, but a key replaces one that `<<` brought in.
             let merges = written.iter().any(|(key, _)| key.text() == Some("<<"));
             let mut fields: Vec<(&str, Pos, &Expr)> = Vec::new();
             for (key, value) in node.entries()? {
-                let name = if key.is_null() { "null" } else { store.text(&key.key(preset)?) };
-                let field = (name, pos_of(key), yaml_node(store, value, file, preset)?);
+                let name = yaml_label(store, key.resolved(), dialect)?;
+                let field = (name, pos_of(key), yaml_node(store, value, file, dialect)?);
                 match fields.iter_mut().take_while(|_| merges).find(|known| known.0 == name) {
                     Some(known) => *known = field,
                     None => fields.push(field),
@@ -81,23 +97,46 @@ fn yaml_node<'a>(store: &Store<'a>, node: &yaml::Node, file: u32, preset: &Prese
             }
             record(store, fields, pos_of(node))
         }
-        _ => Node::Atom(yaml_scalar(store, node.resolved(), preset)?),
+        _ => Node::Atom(yaml_scalar(store, node.resolved(), dialect)?),
     };
     Ok(store.expr(converted, pos_of(node)))
 }
 
-fn yaml_scalar<'a>(store: &Store<'a>, node: &yaml::Node, preset: &Preset) -> Result<Atom<'a>> {
+fn yaml_label<'a>(store: &Store<'a>, key: &yaml::Node, dialect: Dialect) -> Result<&'a str> {
+    let text = key.text().unwrap_or_default();
+    // CUE keeps a number's spelling, but for its own way of writing an octal.
+    Ok(match (dialect, key.scalar(dialect.preset())?) {
+        (_, Some(Scalar::Null)) => "null",
+        (Dialect::Cue, Some(Scalar::Int(_))) if is_zero_padded(text) => store.text(&text.replacen('0', "0o", 1)),
+        (Dialect::Cue, Some(Scalar::Int(_) | Scalar::Float(_))) => store.text(text),
+        _ => store.text(&key.key(dialect.preset())?),
+    })
+}
+
+fn is_zero_padded(number: &str) -> bool {
+    let rest = number.trim_start_matches(['+', '-']).strip_prefix('0');
+    rest.is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_'))
+}
+
+fn yaml_scalar<'a>(store: &Store<'a>, node: &yaml::Node, dialect: Dialect) -> Result<Atom<'a>> {
     let text = node.text().unwrap_or_default();
     let invalid = |what| Diagnostic::new(format!("CUE has no value for this {what}")).at(node.span.clone());
     if node.tag.as_deref() == Some("!!binary") {
         let bytes = go::encoding::decode_base64(text.as_bytes()).map_err(|_| invalid("base64"))?;
         return Ok(Atom::Bytes(store.keep_all(&bytes)));
     }
-    Ok(match node.scalar(preset)? {
+    if dialect == Dialect::Cue && node.tag.as_deref().is_some_and(|tag| tag != "!" && !tag.starts_with("!!")) {
+        return Err(invalid("tag"));
+    }
+    Ok(match node.scalar(dialect.preset())? {
         None | Some(Scalar::Null) => Atom::Null,
         Some(Scalar::Bool(truth)) => Atom::Bool(truth),
         Some(Scalar::Int(whole)) => number::from_integer(store, &whole.into()),
         Some(Scalar::Str(text)) => Atom::String(store.text(&text)),
+        // What starts with a zero and is no octal, such as an account's number.
+        Some(Scalar::Float(_)) if dialect == Dialect::Cue && node.tag.is_none() && is_zero_padded(text) => {
+            Atom::String(store.text(text))
+        }
         Some(Scalar::Float(_)) => match text.trim_start_matches('+').replace('_', "") {
             digits if let (Ok(whole), None) = (digits.parse(), &node.tag) => number::from_integer(store, &whole),
             digits => number::float(store.text(&digits)).ok_or_else(|| invalid("number"))?,

@@ -20,13 +20,19 @@ impl Data<'_> {
             Self::Atom(Atom::Null) => writer.scalar(&Scalar::Null),
             Self::Atom(Atom::Bool(truth)) => writer.scalar(&Scalar::Bool(*truth)),
             Self::Atom(Atom::Int(whole)) => writer.scalar(&Scalar::Int((*whole).into())),
-            Self::Atom(Atom::Float(text)) if !text.contains(['.', 'e', 'E']) => writer.verbatim(&format!("{text}.")),
-            Self::Atom(Atom::BigInt(text) | Atom::Float(text)) => writer.verbatim(text),
+            Self::Atom(float @ Atom::Float(_)) => write_float(writer, &float.to_string()),
+            Self::Atom(Atom::BigInt(text)) => writer.verbatim(text),
             Self::Atom(Atom::String(text)) => writer.scalar(&Scalar::Str((*text).into())),
             Self::Atom(Atom::Bytes(bytes)) => writer.verbatim(format!("!!binary {}", BASE64.encode(bytes)).trim_end()),
             Self::List(items) => {
                 writer.begin_list();
-                items.iter().try_for_each(|item| item.write_yaml(writer))?;
+                for item in items {
+                    match item {
+                        // Only as a list's item does a float keep its spelling.
+                        Self::Atom(Atom::Float(text)) => write_float(writer, text),
+                        _ => item.write_yaml(writer)?,
+                    }
+                }
                 writer.end();
             }
             Self::Struct(fields) => {
@@ -74,4 +80,9 @@ impl Data<'_> {
         }
         Ok(())
     }
+}
+
+fn write_float(writer: &mut Writer, text: &str) {
+    let point = if text.contains(['.', 'e', 'E']) { "" } else { "." };
+    writer.verbatim(&format!("{text}{point}"));
 }

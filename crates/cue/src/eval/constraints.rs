@@ -153,6 +153,20 @@ impl<'a> Evaluator<'a, '_> {
         state.fault.get().is_none() && scalar.allows(atom) && scalar.checks.iter().all(passes)
     }
 
+    /// `admits` cannot tell a malformed regular expression from one that does not match.
+    pub(super) fn check_regexps(&self, vertex: &'a Vertex<'a>) -> Res<'a, ()> {
+        let state = self.resolved(vertex).1;
+        if let Outcome::Several { trials, .. } = state.outcome.get() {
+            return trials.iter().try_for_each(|trial| self.check_regexps(trial));
+        }
+        state.scalar.get().checks.iter().try_for_each(|check| match check.test {
+            Test::Bound(Op::Match | Op::NotMatch, Value::Atom(Atom::String(pattern))) => {
+                self.regexp(pattern, check.pos).map(drop)
+            }
+            _ => Ok(()),
+        })
+    }
+
     /// Those of a vertex that is resolved already, or of an atom.
     pub fn kinds(&self, value: Value<'a>) -> Kinds {
         match value {

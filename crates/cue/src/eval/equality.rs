@@ -10,12 +10,20 @@ use crate::store::Pos;
 use crate::syntax::ast::Presence;
 use crate::value::Kinds;
 
+/// The fields that count in a comparison.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Compared {
+    Regular,
+    /// Hidden fields and definitions too.
+    All,
+}
+
 impl<'a> Evaluator<'a, '_> {
-    /// `1` equals `1.0`, and only regular fields count.
-    pub fn is_equal(&self, a: Value<'a>, b: Value<'a>, pos: Pos) -> Res<'a, bool> {
+    /// Here `1` differs from `1.0`: only two bare numbers around `==` compare across kinds.
+    pub fn is_equal(&self, a: Value<'a>, b: Value<'a>, compared: Compared, pos: Pos) -> Res<'a, bool> {
         let _level = self.enter(pos)?;
         let (a, b) = match (self.concrete(a)?, self.concrete(b)?) {
-            (Value::Atom(a), Value::Atom(b)) => return Ok(a.compare(b).is_some_and(|order| order.is_eq())),
+            (Value::Atom(a), Value::Atom(b)) => return Ok(a == b),
             (a @ Value::Vertex(first), b @ Value::Vertex(second)) if self.kinds(a) == self.kinds(b) => (first, second),
             _ => return Ok(false),
         };
@@ -26,11 +34,18 @@ impl<'a> Evaluator<'a, '_> {
             side.sort_by_key(|child| child.label().map(|label| label.text));
         }
         for (a, b) in first.iter().zip(&second) {
-            if a.key != b.key || !self.is_equal(Value::Vertex(a), Value::Vertex(b), pos)? {
+            if a.key != b.key || !self.is_equal(Value::Vertex(a), Value::Vertex(b), compared, pos)? {
                 return Ok(false);
             }
         }
-        Ok(first.len() == second.len())
+        Ok(first.len() == second.len() && (compared == Compared::Regular || self.hides_the_same(a, b)))
+    }
+
+    fn hides_the_same(&self, a: &'a Vertex<'a>, b: &'a Vertex<'a>) -> bool {
+        let hidden =
+            |of| self.children(self.expand(of)).filter(|child| child.label().is_some_and(|label| !label.is_regular()));
+        hidden(a).count() == hidden(b).count()
+            && hidden(a).all(|this| hidden(b).any(|that| this.key == that.key && self.is_identical(this, that)))
     }
 
     pub(super) fn is_identical(&self, a: &'a Vertex<'a>, b: &'a Vertex<'a>) -> bool {

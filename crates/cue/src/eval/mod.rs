@@ -30,6 +30,7 @@ use crate::store::{Label, List, Pos, Store};
 use crate::syntax::ast::Expr;
 use crate::value::Atom;
 pub use constraints::{Check, Test};
+pub use equality::Compared;
 pub use fault::{Fault, Res};
 use route::Route;
 pub use vertex::{Key, Site, Value, Vertex};

@@ -1,6 +1,9 @@
 //! The operators on concrete values.
 
+use std::cmp::Ordering;
+
 use super::Evaluator;
+use super::equality::Compared;
 use super::fault::{Fault, Res};
 use super::vertex::Value;
 use crate::store::Pos;
@@ -23,14 +26,19 @@ impl<'a> Evaluator<'a, '_> {
         if op.compares() {
             return self.compare(op, left, right, pos).map(Atom::Bool);
         }
+        // The right side is always evaluated, but its kind does not matter once the left has decided.
+        if let (Op::And, Value::Atom(decided @ Atom::Bool(false))) | (Op::Or, Value::Atom(decided @ Atom::Bool(true))) =
+            (op, left)
+        {
+            return Ok(decided);
+        }
         let (Value::Atom(a), Value::Atom(b)) = (left, right) else { return Err(self.mismatch(op, left, right, pos)) };
         let like = |model: Atom, bytes: &[u8]| match model {
             Atom::String(_) => Atom::String(self.store.text(&String::from_utf8_lossy(bytes))),
             _ => Atom::Bytes(self.store.keep_all(bytes)),
         };
         match (op, a, b) {
-            (Op::And, Atom::Bool(a), Atom::Bool(b)) => Ok(Atom::Bool(a && b)),
-            (Op::Or, Atom::Bool(a), Atom::Bool(b)) => Ok(Atom::Bool(a || b)),
+            (Op::And | Op::Or, Atom::Bool(_), Atom::Bool(_)) => Ok(b),
             (Op::Add, ..) if let (Some(first), Some(second), true) = (a.bytes(), b.bytes(), a.kind() == b.kind()) => {
                 self.within(base::check_bytes(first.len() + second.len()), pos)?;
                 Ok(like(a, &[first, second].concat()))
@@ -50,7 +58,12 @@ impl<'a> Evaluator<'a, '_> {
 
     pub(super) fn compare(&self, op: Op, left: Value<'a>, right: Value<'a>, pos: Pos) -> Res<'a, bool> {
         let order = match (op, left, right) {
-            (Op::Equal | Op::NotEqual, ..) => return Ok(self.is_equal(left, right, pos)? == (op == Op::Equal)),
+            (Op::Equal | Op::NotEqual, Value::Atom(a), Value::Atom(b)) => {
+                return Ok(a.compare(b).is_some_and(Ordering::is_eq) == (op == Op::Equal));
+            }
+            (Op::Equal | Op::NotEqual, ..) => {
+                return Ok(self.is_equal(left, right, Compared::Regular, pos)? == (op == Op::Equal));
+            }
             (Op::Match | Op::NotMatch, Value::Atom(text), Value::Atom(Atom::String(pattern)))
                 if let Some(text) = text.bytes() =>
             {

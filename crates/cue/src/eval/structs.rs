@@ -218,6 +218,7 @@ impl<'a> Evaluator<'a, '_> {
         if let Some((filter, found)) = filter.map(|filter| self.resolved(filter)) {
             found.fault.get().map_or(Ok(()), Err)?;
             found.is_settled.get().then_some(()).ok_or_else(|| self.wait_for(filter, found))?;
+            self.check_regexps(filter)?;
         }
         let (shape, pattern) = (self.shape(state), Pattern { filter, field, site });
         shape.patterns.borrow_mut().push(pattern);

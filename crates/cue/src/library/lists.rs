@@ -6,7 +6,7 @@ use num_traits::{Signed, Zero};
 use super::call::{Builtin, Call, Outcome, function, validator};
 use super::predeclared::{count_matches, matches, snapshot};
 use super::strings::OUT_OF_RANGE;
-use crate::eval::{Key, Res, Value, Vertex};
+use crate::eval::{Compared, Key, Res, Value, Vertex};
 use crate::syntax::ast::Node;
 use crate::value::{Atom, Kinds, number};
 
@@ -61,11 +61,13 @@ pub static LIST: &[Builtin] = &[
     validator("MinItems", 2, Kinds::LIST, |c| c.not_yet(c.items(0)?.len() as i64 >= c.int(1)?, is_open(c)?)),
     validator("MaxItems", 2, Kinds::LIST, |c| c.give(c.items(0)?.len() as i64 <= c.int(1)?)),
     validator("Contains", 2, Kinds::LIST, |c| {
-        c.not_yet(any(c.items(0)?, |item| c.ev.is_equal(Value::Vertex(item), c.arguments[1], c.pos))?, is_open(c)?)
+        let is_sought = |item| c.ev.is_equal(Value::Vertex(item), c.arguments[1], Compared::All, c.pos);
+        c.not_yet(any(c.items(0)?, is_sought)?, is_open(c)?)
     }),
     validator("UniqueItems", 1, Kinds::LIST, |c| {
         let items: Vec<_> = c.items(0)?.into_iter().map(Value::Vertex).collect();
-        c.give(!any(0..items.len(), |at| any(&items[..at], |earlier| c.ev.is_equal(*earlier, items[at], c.pos)))?)
+        let is_equal = |a, b| c.ev.is_equal(a, b, Compared::Regular, c.pos);
+        c.give(!any(0..items.len(), |at| any(&items[..at], |earlier| is_equal(*earlier, items[at])))?)
     }),
     validator("MatchN", 3, Kinds::LIST, |c| {
         let test = |item| matches(c, snapshot(c, Value::Vertex(item))?, c.arguments[2]);

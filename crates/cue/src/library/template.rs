@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use base::{Secrecy, Source};
 use go::time::Time;
-use gotemplate::{Host, Library, List, ListType, Machine, Template, TemplateSet, Text, Value};
+use gotemplate::{ByteSlice, Host, Library, List, ListType, Machine, Template, TemplateSet, Text, Value};
 
 use super::call::{Builtin, Call, Outcome, function};
 use crate::data::Data;
@@ -46,6 +46,7 @@ fn convert(data: &Data) -> Value {
         Data::Atom(Atom::Bool(truth)) => Value::Bool(*truth),
         Data::Atom(Atom::Int(whole)) => Value::int64(*whole),
         Data::Atom(Atom::Float(text)) if let Ok(float) = text.parse() => Value::Float(float),
+        Data::Atom(Atom::Bytes(bytes)) => Value::object(ByteSlice(bytes.to_vec().into())),
         Data::Atom(atom) => Value::Str(atom.to_string().into()),
         Data::List(items) => Value::List(List::new(ListType::Any, items.iter().map(convert).collect())),
         Data::Struct(fields) => Value::Map(fields.iter().map(|(name, value)| (*name, convert(value))).collect()),

@@ -2,7 +2,6 @@
 
 use base::{Result, Secrecy, Source, bail};
 use go::glob::{Dialect, Glob};
-use yaml::Preset;
 
 use super::{Loader, MAIN};
 use crate::data::{self, Format};
@@ -107,7 +106,7 @@ impl<'a> Loader<'a, '_> {
         match format {
             Format::Json => data::from_json(self.store, self.budget, source),
             Format::Toml => Ok(vec![data::from_toml(self.store, source)?]),
-            Format::Yaml | Format::Cue => data::from_yaml(self.store, source, &Preset::CUE),
+            Format::Yaml | Format::Cue => data::from_yaml(self.store, source, data::Dialect::Cue),
         }
     }
 }
