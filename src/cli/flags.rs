@@ -26,7 +26,7 @@ use crate::world::{GivenObjects, Notices, RealWorld, WorkingTree};
 #[command(group(ArgGroup::new("without_app").args(["chart", "kustomize", "ytt"]).multiple(true)))]
 pub struct InputFlags {
     /// `app/NAME`, `helmrelease/NAME`, ...: one object of the files, or without -f of the cluster. With --chart, this is the release's name
-    name: Option<String>,
+    pub name: Option<String>,
 
     /// What to render, and the objects that it refers to: a file, a folder, or `-` for stdin
     #[arg(short, long = "filename", value_name = "FILE", help_heading = "Input")]
@@ -120,7 +120,7 @@ fn parse_selector(text: &str) -> Result<Arc<Selector>, String> {
 impl InputFlags {
     /// A name alone must say what kind of object to read from the cluster.
     pub fn lacks_input(&self) -> bool {
-        self.is_from_cluster() && self.name.as_ref().is_some_and(|name| !name.contains('/'))
+        self.is_from_cluster() && self.name.as_ref().is_none_or(|name| !name.contains('/'))
     }
 
     /// The files and folders that are named.

@@ -91,6 +91,16 @@ impl Mask {
     }
 }
 
+impl explain::Mask for Mask {
+    fn value(&self, text: &str) -> String {
+        self.value(text)
+    }
+
+    fn line(&self, line: &Span) -> String {
+        self.quotation(line, line.range.clone()).0
+    }
+}
+
 /// A URL's login, and its query, which may be a signature. An SSH user's name is no secret.
 fn in_urls(text: &[u8]) -> Vec<Range<usize>> {
     const URL: &str = r#"(?-u)(?:https?|oci)://(?:([^\s/]+)@)?[^\s?"'`]*(?:\?([^\s"'`]+))?|ssh://[^\s/:@]+:([^\s/]+)@"#;

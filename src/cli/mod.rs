@@ -6,6 +6,7 @@ mod access;
 mod cache;
 mod controllers;
 mod diff;
+mod explain;
 mod flags;
 mod lock;
 mod mask;
@@ -24,6 +25,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use report::Reporter;
 
+const NOTHING_TO_EXPLAIN: &str = "say what to render: with `-f`, `--chart`, `-k` or `--ytt`, or first with `app/NAME`";
+
 /// Prints the manifests that a GitOps controller would apply.
 #[derive(Parser)]
 #[command(name = "kubectl-apptemplate", bin_name = "kubectl apptemplate", version)]
@@ -36,6 +39,8 @@ struct Cli {
 enum Command {
     /// Render Apps, Packages, Flux objects or a chart, and print the manifests
     Render(Box<render::Flags>),
+    /// Say where a value, an object or a field comes from
+    Explain(Box<explain::Flags>),
     /// Show what would change: against the cluster, a git revision or a saved render
     Diff(Box<diff::Flags>),
     /// Write the commit or digest of every source and image to a lock file
@@ -57,6 +62,11 @@ pub fn run() -> ExitCode {
         Command::Render(flags) if flags.input.lacks_input() => no_input(),
         Command::Lock(flags) if flags.input.lacks_input() => no_input(),
         Command::Diff(flags) if flags.input.lacks_input() => no_input(),
+        Command::Explain(mut flags) => match flags.take_question() {
+            Err(message) => wrong_usage(&message),
+            Ok(_) if flags.input.lacks_input() => wrong_usage(NOTHING_TO_EXPLAIN),
+            Ok(question) => explain::run(*flags, question, &reporter),
+        },
         Command::Diff(flags) => return diff::run(*flags, &reporter),
         Command::Render(flags) => render::run(*flags, &reporter),
         Command::Lock(flags) => lock::run(*flags, &reporter),
@@ -67,7 +77,10 @@ pub fn run() -> ExitCode {
 }
 
 fn no_input() -> ! {
-    let message = "a name needs `--chart` or `--ytt`, or a kind, as in `app/NAME`";
+    wrong_usage("a name needs `--chart` or `--ytt`, or a kind, as in `app/NAME`")
+}
+
+fn wrong_usage(message: &str) -> ! {
     Cli::command().error(clap::error::ErrorKind::MissingRequiredArgument, message).exit()
 }
 

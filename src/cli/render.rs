@@ -1,15 +1,17 @@
 //! `render`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use base::{CancelFlag, Result, Source};
 use bytes::Bytes;
 use clap::Args;
+use stage::World;
 
 use super::flags::InputFlags;
 use super::output::{self, Format};
 use super::{Failed, Reporter, lock, output_dir, print, watchdog};
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Detail, Pipeline};
 
 const EXAMPLES: &str = "Examples:
   kubectl apptemplate render -f app.yaml | kubectl apply -f -
@@ -34,6 +36,9 @@ pub struct Flags {
     /// Print the App that --chart, -k and --ytt stand for, instead of rendering it
     #[arg(long, requires = "without_app", conflicts_with_all = ["output", "output_dir"], help_heading = "Output")]
     print_app: bool,
+    /// Fail on a value that is given to Helm or ytt, and that no template reads
+    #[arg(long, conflicts_with = "print_app", help_heading = "Values")]
+    strict_values: bool,
     #[command(flatten)]
     locked: lock::Locked,
 }
@@ -58,9 +63,15 @@ fn render(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Out
     }
     let lock = reporter.check(flags.locked.read())?;
     let plan = reporter.check(flags.input.plan(lock, &reporter.notices, cancel))?;
-    let results = plan.run(cancel, reporter, |pipeline, stream| shape(flags, pipeline, stream))?;
+    let world: Arc<dyn World> = plan.world.clone();
+    let results = plan.run(cancel, reporter, |pipeline, stream| {
+        let traced = flags.strict_values.then(|| pipeline.trace(&world, cancel, Detail::Values)).transpose()?;
+        Ok((shape(flags, pipeline, stream)?, traced.map(|(trace, _)| explain::unread_errors(&trace))))
+    })?;
+    let unread = results.iter().flat_map(|(_, errors)| errors).flatten();
+    unread.map(|error| reporter.check(Err(error.clone()))).fold(Ok(()), Result::and)?;
     let (mut streams, mut items, mut folders) = (Vec::new(), Vec::new(), Vec::new());
-    for result in results {
+    for (result, _) in results {
         match result {
             Shaped::Stream(text) => {
                 // ytt writes `---` only between its documents.

@@ -8,6 +8,7 @@ mod many;
 mod set;
 mod stages;
 mod step;
+mod trace;
 mod values;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use base::{Budget, CancelFlag, Diagnostic, Origins, Result, Source};
 use k8s::Identity;
 use stage::{Context, FileSet, World};
+use yaml::Node;
 
 pub use self::fetch::{Content, Fetch};
 pub use deployment::Deployment;
@@ -23,6 +25,8 @@ pub use many::Jobs;
 pub use set::parse_set;
 pub use stages::{StageOptions, find_stage};
 pub use step::Step;
+pub use trace::Detail;
+use trace::Tracer;
 pub use values::{ValuesFrom, ValuesSource};
 
 const PRINTS_NOTHING: &str = "sops only decrypts files for a later stage, such as `ytt: {}`";
@@ -33,6 +37,8 @@ pub struct Pipeline {
     pub fetch: Fetch,
     pub steps: Vec<Step>,
     pub deployment: Deployment,
+    /// Flux's list of the fields that it leaves to others. Only `diff` reads it.
+    pub drift_rules: Option<Node>,
     /// What the steps gave, if they have been run already.
     settled: Option<Outcome<Source>>,
 }
@@ -45,7 +51,7 @@ pub struct Outcome<T> {
 
 impl Pipeline {
     pub fn new(owner: Identity, fetch: Fetch, steps: Vec<Step>, deployment: Deployment) -> Self {
-        Self { owner, fetch, steps, deployment, settled: None }
+        Self { owner, fetch, steps, deployment, drift_rules: None, settled: None }
     }
 
     /// For an object that no pipeline could be made of.
@@ -61,8 +67,8 @@ impl Pipeline {
         cancel: &CancelFlag,
         finish: impl Fn(&Source) -> Result<T>,
     ) -> Outcome<T> {
-        traced(|recording| {
-            let Outcome { result, mut warnings } = self.stream(world, cancel, recording);
+        self.traced(|tracer| {
+            let Outcome { result, mut warnings } = self.stream(world, cancel, tracer.is_some(), tracer);
             let in_owner = |diagnostic: Diagnostic| diagnostic.with_note(format!("in {}", self.owner));
             let result = result.and_then(|stream| {
                 let (stream, remarks) = self.deployment.apply(stream, &**world).map_err(in_owner)?;
@@ -81,8 +87,8 @@ impl Pipeline {
         always_records: bool,
         inspect: impl Fn(&Source) -> Result<T>,
     ) -> Result<T> {
-        let Outcome { result, warnings } = traced(|recording| {
-            let Outcome { result, warnings } = self.stream(world, cancel, recording || always_records);
+        let Outcome { result, warnings } = self.traced(|tracer| {
+            let Outcome { result, warnings } = self.stream(world, cancel, tracer.is_some() || always_records, tracer);
             let inspected = |stream| Ok((inspect(&stream).map_err(|error| self.in_output(error))?, stream));
             Outcome { result: result.and_then(inspected), warnings }
         });
@@ -95,10 +101,16 @@ impl Pipeline {
         error.with_note(format!("in the output of {}", self.owner))
     }
 
-    fn stream(&self, world: &Arc<dyn World>, cancel: &CancelFlag, recording: bool) -> Outcome<Source> {
+    fn stream(
+        &self,
+        world: &Arc<dyn World>,
+        cancel: &CancelFlag,
+        recording: bool,
+        tracer: Option<&mut Tracer>,
+    ) -> Outcome<Source> {
         self.settled.clone().filter(|settled| !recording || settled.result.is_err()).unwrap_or_else(|| {
             let mut warnings = Vec::new();
-            let result = self.run_steps(world, &Budget::new(cancel.clone()), recording, &mut warnings);
+            let result = self.run_steps(world, &Budget::new(cancel.clone()), recording, tracer, &mut warnings);
             Outcome { result, warnings }
         })
     }
@@ -108,6 +120,7 @@ impl Pipeline {
         world: &Arc<dyn World>,
         budget: &Budget,
         recording: bool,
+        mut tracer: Option<&mut Tracer>,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Source> {
         let owner = &self.owner;
@@ -120,28 +133,35 @@ impl Pipeline {
             };
             let values = values::resolve(&step.values, &files, &**world, owner).map_err(in_step)?;
             let build_stage = stages::build_nested;
-            let cx = Context { world, owner, values, budget, recording, warnings: Default::default(), build_stage };
+            let running = tracer.as_ref().map(|tracer| tracer.begin(step, &files, &values));
+            let journal = running.as_ref().and_then(|running| running.journal.as_ref());
+            let cx =
+                Context { world, owner, values, budget, recording, journal, warnings: Default::default(), build_stage };
             let result = step.run(files, &cx);
             warnings.extend(cx.warnings.into_inner().into_iter().map(in_step));
             files = result.map_err(|error| self.fetch.artifacts().fold(in_step(error), Diagnostic::with_note))?;
+            if let Some((tracer, running)) = tracer.as_mut().zip(running) {
+                tracer.end(running, files.stream_text());
+            }
         }
         Ok(files.stream_text().unwrap_or_else(|| {
             warnings.push(Diagnostic::new(format!("no stage of {owner} prints anything")).with_help(PRINTS_NOTHING));
             Source::generated("the output", "", Origins::NONE)
         }))
     }
-}
 
-/// If anything fails in generated text, all of it is run once more with recording on, to find the
-/// template that wrote that text.
-fn traced<T>(attempt: impl Fn(bool) -> Outcome<T>) -> Outcome<T> {
-    let mut outcome = attempt(false);
-    if let Err(error) = &mut outcome.result
-        && error.needs_origins()
-        && let Err(recorded) = attempt(true).result
-        && recorded.message == error.message
-    {
-        *error = recorded.traced();
+    /// If anything fails in generated text, all of it is run once more with recording on, to find the
+    /// template that wrote that text.
+    fn traced<T>(&self, attempt: impl Fn(Option<&mut Tracer>) -> Outcome<T>) -> Outcome<T> {
+        let mut outcome = attempt(None);
+        if let Err(error) = &mut outcome.result
+            && error.needs_origins()
+            && let mut tracer = Tracer::new(self, Detail::Origins)
+            && let Err(recorded) = attempt(Some(&mut tracer)).result
+            && recorded.message == error.message
+        {
+            *error = explain::name_maker(recorded.traced(), error, &tracer.trace);
+        }
+        outcome
     }
-    outcome
 }

@@ -3,7 +3,10 @@
 use std::fs;
 use std::process::Command;
 
+use serde_json::{Value, json};
+
 use crate::sandbox::{CHART_YAML, Run, Sandbox};
+use crate::server::{Reply, Server};
 
 const NOTE: &str = "kind: Note\nmetadata: {name: a}\ntext: {{ .Values.text }}\n";
 
@@ -151,4 +154,40 @@ fn colour_is_used_only_where_it_is_wanted() {
     let forced = differences(Run::of(sandbox.command().args(arguments).env("CLICOLOR_FORCE", "1")));
     assert!(forced.contains("\x1b[32m+ Note\x1b[0m"), "{forced}");
     assert!(!differences(Run::of(sandbox.command().args(arguments))).contains('\x1b'));
+}
+
+#[test]
+fn fields_that_drift_detection_ignores_are_not_compared_with_the_cluster() {
+    let server = Server::start(|request| {
+        let stored = |name| json!({"metadata": {"name": name, "namespace": "default"}, "a/b": 9, "size": 9});
+        let answer = match request.path.strip_prefix("/apis/example.com/v1") {
+            Some("") => json!({"resources": [{"name": "notes", "kind": "Note", "namespaced": true}]}),
+            Some(path) if !path.ends_with("/new") => stored(path.rsplit('/').next()),
+            _ => return Reply::status(404),
+        };
+        Reply::Body(answer.to_string().into())
+    });
+    let notes = "{{ range list \"web\" \"db\" \"old\" \"new\" }}\n---\n\
+        {apiVersion: example.com/v1, kind: Note, metadata: {name: {{ . }} }, a/b: 1, size: 1}\n{{ end }}";
+    let sandbox = Sandbox::with_template(notes);
+    let cluster = format!("clusters: [{{name: a, cluster: {{server: 'http://{}'}}}}]", server.address);
+    sandbox.write(
+        "kubeconfig",
+        format!("{cluster}\ncontexts: [{{name: a, context: {{cluster: a}}}}]\ncurrent-context: a"),
+    );
+    let compare = |rules: &str| {
+        let source = "{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: repo}, spec: {}}";
+        let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: shop}\nspec:\n  \
+            chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: repo}}}";
+        sandbox.write("flux.yaml", format!("{source}\n---\n{release}\n  driftDetection: {{ignore: [{rules}]}}"));
+        sandbox.run("diff -f flux.yaml --source repo=. --kubeconfig kubeconfig --ignore metadata.labels -o json")
+    };
+    let rules = "{paths: [/a~1b]}, {paths: [/size], target: {name: w.*}}, {paths: [''], target: {name: old}}";
+    let report: Value = serde_json::from_str(&differences(compare(rules))).unwrap();
+    let [changed, added] = &report["objects"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!(changed["name"], "db");
+    assert_eq!(changed["fields"], json!([{"path": "size", "change": "changed", "before": 9, "after": 1}]));
+    assert_eq!((&added["name"], &added["object"]["a/b"]), (&json!("new"), &json!(1)));
+    let refused = compare("{paths: [spec.size]}");
+    assert!(refused.status == Some(2) && refused.stderr.contains("expected a JSON pointer"), "{}", refused.stderr);
 }

@@ -127,3 +127,12 @@ fn an_apps_sources_are_fetched_at_the_same_time() {
         "from: /a.yml\n---\nfrom: /b.yml\n"
     );
 }
+
+#[test]
+fn explain_gives_a_download_with_its_digest_and_without_its_credentials() {
+    let server = Server::start(|_| Reply::Body("a: 1".into()));
+    let fetch = format!("http: {{url: 'http://me:pw7@{}/a.yml?sig=pw8'}}", server.address);
+    let output = Sandbox::with_app(&fetch, "ytt: {}").run("explain -f app.yaml").output();
+    let digest = data_encoding::HEXLOWER.encode(&<sha2::Sha256 as sha2::Digest>::digest("a: 1"));
+    assert!(output.contains(&format!("source: http://{}/a.yml at sha256:{digest}\n", server.address)), "{output}");
+}

@@ -14,6 +14,7 @@ mod limits;
 mod links;
 mod lock_file;
 mod output_dir;
+mod planted;
 mod registries;
 mod repositories;
 mod sandbox;

@@ -83,6 +83,7 @@ impl Diagnostic {
 
     /// Moves a position in generated text to the template that wrote it.
     pub fn traced(mut self) -> Self {
+        self.0.notes.iter_mut().for_each(|note| note.span = note.span.take().map(Span::traced));
         let Some(origin) = self.span.as_ref().and_then(Span::origin) else { return self };
         let mut trail = origin.via.into_iter();
         let mut notes = Vec::new();

@@ -6,6 +6,7 @@ mod budget;
 mod conversions;
 mod diagnostic;
 mod origins;
+pub mod reads;
 mod source;
 mod suggest;
 mod threads;

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use crate::Span;
+use crate::reads::Feed;
 
 #[derive(Clone, Debug)]
 pub struct Origin {
@@ -14,6 +15,8 @@ pub struct Origin {
     pub verbatim: bool,
     /// The calls that passed the text on, innermost first.
     pub via: Vec<Span>,
+    /// Empty unless the values were tagged.
+    pub feed: Feed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,12 +33,17 @@ pub struct Origins(Vec<(usize, Origin)>);
 impl Origin {
     /// Text that stands in a template as it is.
     pub fn copied(span: Span) -> Self {
-        Self { span, kind: OriginKind::Template, verbatim: true, via: Vec::new() }
+        Self { span, kind: OriginKind::Template, verbatim: true, via: Vec::new(), feed: Feed::default() }
     }
 
     /// Text that an expression gave.
     pub fn computed(span: Span) -> Self {
         Self { verbatim: false, ..Self::copied(span) }
+    }
+
+    /// The same, with the values that the expression has read.
+    pub fn computed_from_reads(span: Span) -> Self {
+        Self { feed: crate::reads::so_far(), ..Self::computed(span) }
     }
 
     fn narrowed(&self, part: Range<usize>) -> Self {
@@ -88,6 +96,20 @@ impl Origins {
     pub fn of(&self, range: Range<usize>) -> Option<Origin> {
         let (start, origin) = &self.0[self.0.partition_point(|(start, _)| *start <= range.start).checked_sub(1)?];
         Some(origin.narrowed(range.start - start..range.end - start))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Origin> {
+        self.0.iter().map(|(_, origin)| origin)
+    }
+
+    /// The values that any piece was made from.
+    pub fn feed(&self) -> Feed {
+        self.iter().flat_map(|origin| origin.feed.tags()).cloned().collect()
+    }
+
+    pub fn fed_by(mut self, feed: &Feed) -> Self {
+        self.0.iter_mut().for_each(|(_, origin)| origin.feed.add(feed));
+        self
     }
 
     /// Notes that the text went through one more call, unless its last step was a part of that call.

@@ -24,6 +24,23 @@ pub fn compare(before: &Object, after: &Object, base: Base) -> Vec<FieldChange> 
     comparison.changes
 }
 
+/// The changes at or below the places that `field` names, or all of them. Of a new object, only such places count.
+pub fn changes_at(before: Option<&Object>, after: &Object, field: Option<&Path>) -> Vec<FieldChange> {
+    let Some(field) = field else { return before.map(|old| compare(old, after, Base::Rendered)).unwrap_or_default() };
+    let (old, new) = (before.map_or(&Value::Null, |old| &old.content), &after.content);
+    let mut places = Vec::new();
+    for (root, path) in [new, old].into_iter().flat_map(|root| field.find(root).into_iter().map(move |it| (root, it))) {
+        places.extend(Some(path.by_names(root)).filter(|named| !places.contains(named)));
+    }
+    let mut comparison = Comparison { is_stored: false, path: Path::default(), changes: Vec::new() };
+    for place in places {
+        let [old, new] = [old, new].map(|root| place.find(root).first()?.get(root));
+        comparison.path = place;
+        comparison.values(old.filter(|_| before.is_some()), new, None);
+    }
+    comparison.changes
+}
+
 impl Comparison {
     fn values(&mut self, before: Option<&Value>, after: Option<&Value>, schema: Option<Field>) {
         match (before, after) {

@@ -35,6 +35,11 @@ impl Report {
     }
 }
 
+/// For two versions of an object that this run has rendered.
+pub fn hide_changes(fields: &mut [FieldChange], id: &Identity, mask: Mask) {
+    hide_fields(fields, id, Base::Rendered, mask);
+}
+
 /// A saved render and a cluster hold secrets that this run never saw. What a secret replaces is taken for one.
 fn hide_fields(fields: &mut [FieldChange], id: &Identity, base: Base, mask: Mask) {
     // An item that is told only by its place may have been any other item of its list.

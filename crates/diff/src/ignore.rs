@@ -1,5 +1,6 @@
 //! What a comparison leaves out: `KIND`, `KIND/NAME`, `FIELD.PATH`, or `KIND[/NAME]:FIELD.PATH`.
 
+use std::fmt;
 use std::str::FromStr;
 
 use k8s::Identity;
@@ -15,8 +16,10 @@ pub enum Ignore {
     Word(Objects, Path),
 }
 
+/// `KIND`, `KIND/NAME` or `KIND/NAMESPACE/NAME`.
 #[derive(Clone)]
 pub struct Objects {
+    /// Before a name, `*` stands for any.
     kind: String,
     /// May hold `*`.
     name: Option<String>,
@@ -37,14 +40,30 @@ impl Ignore {
 }
 
 impl Objects {
-    fn read(text: &str) -> Option<Self> {
+    pub fn read(text: &str) -> Option<Self> {
         let (kind, name) = text.split_once('/').map_or((text, None), |(kind, name)| (kind, Some(name)));
         let is_kind = !kind.is_empty() && kind.chars().all(|c| c.is_ascii_alphanumeric());
+        let is_kind = is_kind || kind == "*" && name.is_some();
         (is_kind && name != Some("")).then(|| Self { kind: kind.into(), name: name.map(Into::into) })
     }
 
-    fn hold(&self, id: &Identity) -> bool {
-        id.is_called(&self.kind) && self.name.as_ref().is_none_or(|name| fits_glob(name, &id.name))
+    pub fn has_kind(&self, kind: &str) -> bool {
+        self.kind == "*" || Identity::new("", kind, "", "").is_called(&self.kind)
+    }
+
+    pub fn hold(&self, id: &Identity) -> bool {
+        let fits = |name: &String| match name.split_once('/') {
+            Some((namespace, name)) => fits_glob(namespace, &id.namespace) && fits_glob(name, &id.name),
+            None => fits_glob(name, &id.name),
+        };
+        self.has_kind(&id.kind) && self.name.as_ref().is_none_or(fits)
+    }
+}
+
+impl fmt::Display for Objects {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.kind)?;
+        self.name.iter().try_for_each(|name| write!(f, "/{name}"))
     }
 }
 

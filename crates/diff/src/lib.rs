@@ -19,10 +19,11 @@ use std::collections::HashMap;
 use k8s::Identity;
 use serde_json::Value;
 
-pub use hide::{HIDDEN, hide_all, hide_in, is_secret_field};
-pub use ignore::Ignore;
+pub use fields::changes_at;
+pub use hide::{HIDDEN, hide_all, hide_changes, hide_in, is_secret_field};
+pub use ignore::{Ignore, Objects};
 pub use images::ImageChange;
-pub use object::Object;
+pub use object::{Object, as_compared};
 pub use path::{Path, Step};
 pub use text::{Line, Sign};
 

@@ -5,7 +5,7 @@ use k8s::Identity;
 use serde_json::{Map, Value};
 use yaml::{Node, Preset};
 
-use crate::{Ignore, Path};
+use crate::{Ignore, Path, Step};
 
 #[derive(Clone)]
 pub struct Object {
@@ -56,6 +56,18 @@ impl Object {
         drop_unset(&mut self.content);
         Some(self)
     }
+}
+
+/// Where a field of the object `id` is in its [`Object::content`].
+pub fn as_compared(field: &Path, id: &Identity) -> Path {
+    let mut field = field.clone();
+    if let Some(Step::Key(top)) = field.0.first_mut()
+        && top == "stringData"
+        && id.is_secret()
+    {
+        *top = "data".into();
+    }
+    field
 }
 
 fn decode_secret(fields: &mut Map<String, Value>) {

@@ -19,9 +19,13 @@ use crate::{Session, archive, download};
 /// The second is what Helm wrote before 3.7.
 pub const LAYER_TYPES: [&str; 2] = ["application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"];
 
+pub fn request(repository: &str, name: &str, version: &str) -> Request {
+    Request::new(Kind::Chart, repository.trim_end_matches('/'), spell(name, version))
+}
+
 pub fn fetch(session: Session, repository: &str, name: &str, version: &str) -> Result<Snapshot> {
     let repository = repository.trim_end_matches('/');
-    let request = Request::new(Kind::Chart, repository, spell(name, version));
+    let request = request(repository, name, version);
     let packed = match repository.strip_prefix("oci://") {
         Some(path) => from_registry(session, request, &format!("{path}/{name}"), version, None)?.1,
         None => from_index(session, request, &parse_url(repository)?, name, version)?,

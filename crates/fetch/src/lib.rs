@@ -33,7 +33,7 @@ use bytes::Bytes;
 use data_encoding::HEXLOWER;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use sha2::{Digest, Sha256};
-use stage::{ImageAnswer, ImageQuery, Location, Remote, Tree, Wanted};
+use stage::{Image, ImageAnswer, ImageQuery, Location, Remote, Tree, Wanted};
 
 pub use archive::unpack_tar;
 pub use cache::Cache;
@@ -148,6 +148,20 @@ impl Fetcher {
         self.options.lock.as_ref().is_some_and(|lock| lock.get(request, None).is_ok())
     }
 
+    /// The commit or digest that this run has fetched for it, after its tag or version if one was chosen.
+    pub fn revision(&self, location: &Location) -> Option<String> {
+        let of_image = |kind, image: &Image| Request::for_wanted(kind, &image.repository.to_string(), &image.reference);
+        let request = match location {
+            Location::Git { url, reference, .. } => Request::for_wanted(Kind::Git, url, reference),
+            Location::Http { url, .. } => Request::new(Kind::Http, url, ""),
+            Location::Image(image) => of_image(Kind::Image, image),
+            Location::Bundle(image) => of_image(Kind::Bundle, image),
+            Location::Chart { repository, name, version } => chart::request(repository, name, version),
+        };
+        let Pin { digest, version, .. } = locked(&self.used).get(&request)?.clone();
+        Some(version.map(|version| version + "@").unwrap_or_default() + &digest)
+    }
+
     /// What this run has pinned.
     pub fn lock(&self) -> Lock {
         Lock::of(locked(&self.used).clone())
@@ -229,7 +243,8 @@ fn digest_of(bytes: &[u8]) -> String {
     format!("sha256:{}", HEXLOWER.encode(&Sha256::digest(bytes)))
 }
 
-fn describe(location: &Location) -> String {
+/// It holds no credential.
+pub fn describe(location: &Location) -> String {
     match location {
         Location::Git { url, .. } => format!("the git repository {}", login::public(url)),
         Location::Http { url, .. } => login::public(url),

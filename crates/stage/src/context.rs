@@ -8,7 +8,7 @@ use k8s::Identity;
 use sha2::{Digest, Sha256};
 use yaml::Node;
 
-use crate::{FileSet, RelPath, Stage, World};
+use crate::{Cause, Draft, FileSet, Journal, RelPath, Stage, World};
 
 pub struct Context<'a> {
     pub world: &'a Arc<dyn World>,
@@ -19,6 +19,8 @@ pub struct Context<'a> {
     pub budget: &'a Budget,
     /// Whether to note where each piece of output comes from. A normal render does not.
     pub recording: bool,
+    /// For `explain`, which records too.
+    pub journal: Option<&'a Journal>,
     pub warnings: RefCell<Vec<Diagnostic>>,
     /// Makes another stage, from its name and its fields as an App has them.
     pub build_stage: fn(&str, &Node) -> Result<Box<dyn Stage>>,
@@ -67,7 +69,17 @@ impl Context<'_> {
         let nested = Context { values, warnings: RefCell::default(), ..*self };
         let result = (self.build_stage)(stage, fields)?.run(files, &nested);
         self.warnings.borrow_mut().append(&mut nested.warnings.into_inner());
+        if let Some(stream) = self.journal.and_then(|_| result.as_ref().ok()?.stream_text()) {
+            self.note_draft(Cause::Source, &stream);
+        }
         result
+    }
+
+    /// For `explain`: objects that the stage has as text anyway.
+    pub fn note_draft(&self, cause: Cause, stream: &Source) {
+        if let Some(journal) = self.journal.filter(|journal| journal.follows.is_some()) {
+            journal.drafts.borrow_mut().push(Draft { stream: stream.clone(), cause });
+        }
     }
 
     pub fn seeds(&self) -> Seeds {

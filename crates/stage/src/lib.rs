@@ -6,6 +6,8 @@
 mod context;
 mod facts;
 mod inline;
+mod journal;
+mod ledger;
 pub mod local;
 mod merged_values;
 mod path;
@@ -17,10 +19,13 @@ mod world;
 
 use base::{Origins, Result, Source};
 use bytes::Bytes;
+use yaml::Spanned;
 
 pub use context::{Assignment, Context, Key, Seeds, Setting, Values};
 pub use facts::{ApisField, ClusterFacts, HelmVersion, VersionField};
 pub use inline::Inline;
+pub use journal::{Cause, Draft, Journal, KindFilter};
+pub use ledger::{Leaf, Ledger, Mention};
 pub use merged_values::{merge_values, merge_values_file};
 pub use path::RelPath;
 pub use placeholders::Placeholders;
@@ -31,6 +36,11 @@ pub use world::{Finished, KeyFile, Missing, World};
 
 pub trait Stage: Send + Sync {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet>;
+
+    /// For `explain`: the paths that it reads, with `-` for the stream.
+    fn paths(&self, files: &FileSet) -> Vec<&str> {
+        Vec::from_iter(files.stream.is_some().then_some("-"))
+    }
 }
 
 #[derive(Clone, Default)]
@@ -62,6 +72,12 @@ pub enum Role {
 pub enum Found {
     File(File),
     Folder(Vec<(String, File)>),
+}
+
+/// For [`Stage::paths`].
+pub fn paths_or<'a>(paths: impl IntoIterator<Item = &'a Spanned<String>>, default: &'a str) -> Vec<&'a str> {
+    let named: Vec<_> = paths.into_iter().map(|path| path.as_str()).collect();
+    if named.is_empty() { vec![default] } else { named }
 }
 
 impl FileSet {

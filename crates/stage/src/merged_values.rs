@@ -4,7 +4,7 @@ use base::{At, Result, Source, bail};
 use serde_json::{Map, Value};
 use yaml::Preset;
 
-use crate::{Context, Key, Setting, Values};
+use crate::{Context, Key, Ledger, Setting, Values};
 
 impl Context<'_> {
     /// Maps merge, and anything else replaces, null too. Scalars are typed as Kubernetes types them.
@@ -18,6 +18,7 @@ impl Context<'_> {
                 Values::File(file) => merge_values_file(&mut merged, file)?,
             }
         }
+        self.journal.inspect(|journal| journal.values.borrow_mut().push(Ledger::of_merged(&self.values, &merged)));
         Ok(merged)
     }
 }
@@ -58,7 +59,7 @@ fn place<'a>(root: &'a mut Value, path: &[Key]) -> Result<&'a mut Value> {
     })
 }
 
-fn to_json(setting: &Setting) -> Value {
+pub(crate) fn to_json(setting: &Setting) -> Value {
     match setting {
         Setting::Null => Value::Null,
         Setting::Bool(truth) => (*truth).into(),

@@ -1,11 +1,11 @@
 //! The `cue` stage, which follows `cue export --out yaml` of CUE 0.16.
 
-use base::{At, Diagnostic, Result, Secrecy, Source, bail};
+use base::{At, Diagnostic, Origin, Origins, Result, Secrecy, Source, Span, bail};
 use cue::{Format, Request};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
-use stage::{Assignment, Context, Entry, FileSet, Key, Part, RelPath, Role, Setting, Stage, Tree, Values};
+use stage::{Assignment, Context, Entry, FileSet, Key, RelPath, Setting, Stage, Tree, Values};
 use yaml::{Node, Spanned};
 
 /// The field that holds the objects of the stage before.
@@ -14,6 +14,8 @@ const STREAM_FIELD: &str = "input";
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Cue {
+    #[serde(skip)]
+    span: Option<Span>,
     paths: Vec<Spanned<String>>,
     input_expression: String,
     output_expression: String,
@@ -24,7 +26,7 @@ pub struct Cue {
 
 impl Cue {
     pub fn from_app(fields: &Node) -> Result<Self> {
-        yaml::from_node(fields)
+        Ok(Self { span: Some(fields.span.clone()), ..yaml::from_node(fields)? })
     }
 }
 
@@ -56,10 +58,23 @@ impl Stage for Cue {
             request.paths.push((".", None));
         }
         let text = cue::export(&request, &Root(&files.root), cx.budget)?;
-        Ok(FileSet {
-            stream: Some(vec![Part { role: Role::Manifest, text: text.into(), origins: Default::default() }]),
-            ..files
-        })
+        note_values(cx);
+        // A field is the unification of many places, so the stage itself is the origin.
+        let origin = self.span.clone().filter(|_| cx.recording).map(Origin::computed);
+        Ok(files.with_output(text, origin.map_or(Origins::NONE, Origins::whole)))
+    }
+
+    fn paths(&self, _: &FileSet) -> Vec<&str> {
+        stage::paths_or(&self.paths, ".")
+    }
+}
+
+/// For `explain`, of the values in YAML and JSON. They have unified, so merging them gives the same.
+fn note_values(cx: &Context) {
+    if cx.journal.is_some() {
+        let is_data = |values: &&Values| matches!(values_file(values), Ok((_, Format::Yaml | Format::Json)));
+        let values = cx.values.iter().filter(is_data).cloned().collect();
+        drop(Context { values, warnings: Default::default(), ..*cx }.merged_values());
     }
 }
 

@@ -43,6 +43,10 @@ impl Stage for HelmTemplate {
         };
         install.render(files, self.kube_version(cx)?.map(as_flag), self.api_versions(cx)?.as_deref(), cx)
     }
+
+    fn paths(&self, _: &FileSet) -> Vec<&str> {
+        stage::paths_or(&self.fields.path, ".")
+    }
 }
 
 impl HelmTemplate {

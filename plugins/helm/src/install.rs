@@ -97,6 +97,7 @@ impl Install {
         check_kube_version(&self.chart, &kube_version)?;
         dialect.tiller_version.map_or(Ok(()), |version| check_tiller(&self.chart, version, cx))?;
 
+        values::track(&instance, &values, cx)?;
         let api_versions = Rc::new(ApiVersions::new(dialect, apis.unwrap_or_default()));
         let capabilities = Capabilities { kube_version, api_versions: api_versions.clone(), dialect };
         let rendered = engine::render(&instance, values, self, capabilities, cx)?;

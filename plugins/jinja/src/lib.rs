@@ -58,6 +58,10 @@ impl Stage for Jinja {
         }
         Ok(files.with_output(text, origins))
     }
+
+    fn paths(&self, _: &FileSet) -> Vec<&str> {
+        stage::paths_or(&self.paths, ".")
+    }
 }
 
 /// A file whatever its name, or a folder's `*.j2` files but for those whose names start with `_`.

@@ -71,6 +71,10 @@ impl Stage for Jsonnet {
         let text = yaml::to_yaml_stream(&convert::objects(&value, cx.budget).at(&start)?)?;
         Ok(files.with_output(text, origins(start, cx)))
     }
+
+    fn paths(&self, _: &FileSet) -> Vec<&str> {
+        [stage::paths_or(&self.path, DEFAULT_PATH), self.lib_paths.iter().map(|path| path.as_str()).collect()].concat()
+    }
 }
 
 /// A file that is a function is called with the argument `values`, if there are any or it needs one.

@@ -4,6 +4,7 @@
 //! others, and [`resolve`] says what each becomes. All of it is printed by way of [`json`].
 
 mod config;
+mod drafts;
 mod json;
 mod origins;
 mod resolve;
@@ -74,6 +75,7 @@ impl Stage for Kbld {
             });
         }
         let resolved = resolve::resolve_all(&references, &config, self.platform.as_ref(), &**cx.world)?;
+        drafts::note(&objects, &references, &resolved, &config, cx);
 
         let (mut text, mut origins) = (String::new(), Origins::NONE);
         for (mut object, node) in objects {
@@ -85,7 +87,7 @@ impl Stage for Kbld {
                 annotate(&mut object, images, &node, cx);
             }
             if cx.recording {
-                origins.push(text.len(), node.span.origin().unwrap_or_else(|| Origin::computed(node.span.clone())));
+                origins.push(text.len(), origin_of(&node));
             }
             text.push_str("---\n");
             text.push_str(&json::to_yaml(object));
@@ -93,6 +95,16 @@ impl Stage for Kbld {
         }
         Ok(files.with_output(text, origins))
     }
+
+    fn paths(&self, files: &FileSet) -> Vec<&str> {
+        stage::paths_or(&self.paths, if files.stream.is_some() { "-" } else { "." })
+    }
+}
+
+/// All of an object has the origin of its `kind`.
+fn origin_of(object: &Node) -> Origin {
+    let span = &object.get("kind").unwrap_or(object).span;
+    Origin { verbatim: false, ..span.origin().unwrap_or_else(|| Origin::computed(span.clone())) }
 }
 
 fn inputs_at(path: &str, files: &FileSet) -> Result<Vec<Source>> {

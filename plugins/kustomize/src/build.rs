@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use base::{At, Diagnostic, Result, Source, bail};
-use stage::Context;
+use base::{At, Diagnostic, Result, Source, Span, bail};
+use stage::{Cause, Context};
 
 use crate::config::{Config, FieldSpec, merge_specs};
 use crate::folder::{Folder, Found, yaml_text};
@@ -14,7 +14,7 @@ use crate::provenance::{self, Provenance};
 use crate::resource::{Resource, check_unique};
 use crate::transform::{self, Affix, Namespace};
 use crate::vars::Vars;
-use crate::{builtins, order, patch, read, references};
+use crate::{builtins, order, patch, read, references, write};
 
 const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
@@ -63,8 +63,11 @@ impl<'a> Build<'a> {
         let Gathered { mut resources, config, vars } = gathered;
         let config = config.unwrap_or_default();
         generate::add_hashes(&mut resources)?;
+        draft(cx, Cause::Edit("the hash of its content", None), &resources);
         references::update(&mut resources, &config)?;
+        draft(cx, Cause::Edit("the new name of an object that it refers to", None), &resources);
         vars.substitute(&mut resources, &config, cx)?;
+        draft(cx, Cause::Edit("`vars`", None), &resources);
         resources.iter().try_for_each(read::check_names)?;
         resources.retain(|resource| resource.annotation(LOCAL_CONFIG).is_none_or(|value| value == "false"));
         check_unique(&resources)?;
@@ -77,6 +80,7 @@ impl<'a> Build<'a> {
         let own = layer.own;
         own.resources.iter().try_for_each(|entry| self.gather(entry, layer, gathered))?;
         check_unique(&gathered.resources)?;
+        draft(self.cx, Cause::Stage, &gathered.resources);
         Config::extend(&mut gathered.config, own, layer.folder, self.cx)?;
         self.generate(layer, &mut gathered.resources)?;
         for entry in &own.components {
@@ -99,6 +103,7 @@ impl<'a> Build<'a> {
         match layer.folder.find(entry, self.cx).at(&entry.span)? {
             Found::File(file) => {
                 let resources = yaml_text(&file).and_then(|text| read::resources(&text)).map_err(listed)?;
+                draft(self.cx, Cause::Source, &resources);
                 gathered.resources.extend(self.admit(resources, layer.provenance_of(entry)));
                 Ok(())
             }
@@ -149,6 +154,7 @@ impl<'a> Build<'a> {
                 let made = generator.make(kind, &own.generator_options, &generator.span, folder, self.cx)?;
                 let made = self.admit(vec![made], layer.provenance_of_builtin(&format!("{kind}Generator")));
                 generate::absorb(resources, made, generator.behavior())?;
+                draft(self.cx, edit("the generator", &generator.span), resources);
             }
         }
         for chart in &own.helm_charts {
@@ -156,6 +162,7 @@ impl<'a> Build<'a> {
             let made = chart.render(home, layer.namespace, &chart.span, folder, self.cx)?;
             let made = self.admit(made, layer.provenance_of_builtin("HelmChartInflationGenerator"));
             generate::absorb(resources, made, Behavior::Create)?;
+            draft(self.cx, edit("the chart", &chart.span), resources);
         }
         builtins::generate(self, layer, resources)
     }
@@ -163,26 +170,30 @@ impl<'a> Build<'a> {
     /// The order is fixed, whatever that of the fields.
     fn transform(&mut self, layer: &Layer, config: &Config, all: &mut Vec<Resource>) -> Result<()> {
         let Layer { own, folder, .. } = layer;
-        let done = |kind: &str, all: &mut [Resource]| transform::note(all, layer.provenance_of_builtin(kind));
+        let cx = self.cx;
+        let done = |kind: &str, what, span: Option<&Span>, all: &mut [Resource]| {
+            transform::note(all, layer.provenance_of_builtin(kind));
+            draft(cx, Cause::Edit(what, span.cloned()), all);
+        };
         if !own.patches_strategic_merge.is_empty() {
             patch::merge_each(&own.patches_strategic_merge, all, folder, self)?;
-            done("PatchStrategicMergeTransformer", all);
+            done("PatchStrategicMergeTransformer", "the patch", None, all);
         }
         for patch in &own.patches {
             patch.apply(&patch.span, all, folder, self)?;
-            done("PatchTransformer", all);
+            done("PatchTransformer", "the patch", Some(&patch.span), all);
         }
         if let Some(namespace) = &own.namespace {
             Namespace::default().apply(namespace, &config.namespace, all)?;
-            done("NamespaceTransformer", all);
+            done("NamespaceTransformer", "`namespace`", Some(&namespace.span), all);
         }
         if let Some(prefix) = &own.name_prefix {
             Affix::Prefix.apply(prefix, &config.name_prefix, all)?;
-            done("PrefixTransformer", all);
+            done("PrefixTransformer", "`namePrefix`", Some(&prefix.span), all);
         }
         if let Some(suffix) = &own.name_suffix {
             Affix::Suffix.apply(suffix, &config.name_suffix, all)?;
-            done("SuffixTransformer", all);
+            done("SuffixTransformer", "`nameSuffix`", Some(&suffix.span), all);
         }
         for labels in &own.labels {
             let (mut specs, own_labels) = (labels.fields.clone(), [FieldSpec::everywhere("metadata/labels")]);
@@ -193,34 +204,45 @@ impl<'a> Build<'a> {
             };
             further.iter().try_for_each(|more| merge_specs(&mut specs, more)).at(&labels.span)?;
             transform::add_pairs(&labels.pairs, &specs, all)?;
-            done("LabelTransformer", all);
+            done("LabelTransformer", "`labels`", Some(&labels.span), all);
         }
         if !own.labels.is_empty() || !own.common_labels.is_empty() {
             transform::add_pairs(&own.common_labels, &config.common_labels, all)?;
-            done("LabelTransformer", all);
+            done("LabelTransformer", "`commonLabels`", None, all);
         }
         if !own.common_annotations.is_empty() {
             transform::add_pairs(&own.common_annotations, &config.common_annotations, all)?;
-            done("AnnotationsTransformer", all);
+            done("AnnotationsTransformer", "`commonAnnotations`", None, all);
         }
         for patch in &own.patches_json6902 {
             patch.apply_as_json6902(&patch.span, all, folder, self.cx)?;
-            done("PatchJson6902Transformer", all);
+            done("PatchJson6902Transformer", "the patch", Some(&patch.span), all);
         }
         for replicas in &own.replicas {
             replicas.apply(&replicas.span, &config.replicas, all)?;
-            done("ReplicaCountTransformer", all);
+            done("ReplicaCountTransformer", "`replicas`", Some(&replicas.span), all);
         }
         for image in &own.images {
             image.apply(&image.span, &config.images, all)?;
-            done("ImageTagTransformer", all);
+            done("ImageTagTransformer", "`images`", Some(&image.span), all);
         }
         if !own.replacements.is_empty() {
             transform::replace_each(&own.replacements, all, folder, self.cx)?;
-            done("ReplacementTransformer", all);
+            done("ReplacementTransformer", "the replacement", None, all);
         }
         Ok(())
     }
+}
+
+pub fn edit(what: &'static str, span: &Span) -> Cause {
+    Cause::Edit(what, Some(span.clone()))
+}
+
+/// For `explain`.
+pub fn draft(cx: &Context, cause: Cause, all: &[Resource]) {
+    let Some(journal) = cx.journal else { return };
+    journal
+        .draft(cause, |follows| write::stream(all.iter().filter(|it| follows(it.id().kind)).map(|it| &it.node), true));
 }
 
 impl Layer<'_> {

@@ -7,9 +7,10 @@ use std::rc::Rc;
 use base::{At, Diagnostic, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use stage::Cause;
 use yaml::{Matching, Preset, Spanned};
 
-use crate::build::{Build, Gathered, Layer};
+use crate::build::{Build, Gathered, Layer, draft, edit};
 use crate::config::FieldSpec;
 use crate::generate::{self, Behavior, Chart, ChartGlobals, Generator, GeneratorOptions};
 use crate::kustomization::{Pairs, Text, given};
@@ -56,14 +57,18 @@ pub fn generate(build: &mut Build, layer: &Layer, all: &mut Vec<Resource>) -> Re
             kind => return Err(format!("there is no built-in generator `{kind}` here")).at(span),
         };
         generate::absorb(all, build.admit(made, provenance(&config)), behavior)?;
+        draft(build.cx, edit("the generator", span), all);
     }
     Ok(())
 }
 
 pub fn transform(build: &mut Build, layer: &Layer, entries: &[Text], all: &mut Vec<Resource>) -> Result<()> {
-    for config in configs(build, layer, entries)? {
+    let configs = configs(build, layer, entries)?;
+    draft(build.cx, Cause::Stage, all);
+    for config in configs {
         run(&config, build, layer, all).at(&config.span())?;
         transform::note(all, provenance(&config));
+        draft(build.cx, edit("the transformer", &config.span()), all);
     }
     Ok(())
 }

@@ -34,6 +34,7 @@ use yaml::{Kind, Node, Spanned};
 use build::Build;
 use folder::Folder;
 use kustomization::Kustomization;
+pub use select::{Selection, Target};
 
 pub struct Kustomize {
     /// The folder to build. Without it, `fields` are the kustomization, and its folder is the root.
@@ -89,5 +90,14 @@ impl Stage for Kustomize {
         let resources = Build::run(&folder, &kustomization, stream.as_ref(), cx)?;
         let (text, origins) = write::stream(resources.iter().map(|resource| &resource.node), cx.recording)?;
         Ok(files.with_output(text, origins))
+    }
+
+    fn paths(&self, files: &FileSet) -> Vec<&str> {
+        let listed = self.fields.get("resources").and_then(Node::items).into_iter().flatten().filter_map(Node::text);
+        let mut paths: Vec<_> = listed.chain(self.path.iter().map(|path| path.as_str())).collect();
+        if self.path.is_none() && files.stream.is_some() && !paths.contains(&"-") {
+            paths.insert(0, "-");
+        }
+        if paths.is_empty() { vec!["."] } else { paths }
     }
 }

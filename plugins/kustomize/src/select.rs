@@ -2,7 +2,9 @@
 
 use base::{At, Result};
 use go::regexp::Regexp;
+use k8s::Identity;
 use serde::Deserialize;
+use serde_json::Value;
 use yaml::Spanned;
 
 use crate::node::Edit;
@@ -40,7 +42,7 @@ impl Selection {
     }
 
     /// For a patch, the name and the namespace may each be the first or the present one.
-    pub fn has(&self, resource: &Resource) -> bool {
+    pub(crate) fn has(&self, resource: &Resource) -> bool {
         let (id, first) = (resource.id(), resource.first_id());
         let [group, version, kind, name, namespace] = &self.patterns;
         fits(kind, id.kind)
@@ -51,20 +53,29 @@ impl Selection {
             && self.has_labels_of(resource)
     }
 
+    /// For an object that is no part of a build.
+    pub fn has_object(&self, api_version: &str, id: &Identity, metadata: &Value) -> bool {
+        let version = api_version.rsplit('/').next().unwrap_or_default();
+        let texts = [&id.group, version, &id.kind, &id.name, &id.namespace];
+        self.patterns.iter().zip(texts).all(|(pattern, text)| fits(pattern, text))
+            && self.labels.matches(|key| metadata["labels"][key].as_str())
+            && self.annotations.matches(|key| metadata["annotations"][key].as_str())
+    }
+
     /// For a replacement, any one identity that the object has had must fit as a whole.
-    pub fn has_an_id_of(&self, resource: &Resource) -> bool {
+    pub(crate) fn has_an_id_of(&self, resource: &Resource) -> bool {
         resource.ids().any(|Id { group, version, kind, name, namespace, .. }| {
             self.patterns.iter().zip([group, version, kind, name, namespace]).all(|(pattern, text)| fits(pattern, text))
         })
     }
 
-    pub fn has_labels_of(&self, resource: &Resource) -> bool {
+    pub(crate) fn has_labels_of(&self, resource: &Resource) -> bool {
         self.labels.matches(|key| resource.metadata("labels")?.field(key)?.text())
             && self.annotations.matches(|key| resource.annotation(key))
     }
 
     /// As an entry of `reject`, where either half is enough.
-    pub fn rejects(&self, resource: &Resource) -> bool {
+    pub(crate) fn rejects(&self, resource: &Resource) -> bool {
         self.patterns.iter().any(Option::is_some) && self.has_an_id_of(resource)
             || !(self.labels.is_empty() && self.annotations.is_empty()) && self.has_labels_of(resource)
     }

@@ -103,6 +103,10 @@ impl Stage for Sops {
         }
         Ok(files)
     }
+
+    fn paths(&self, _: &FileSet) -> Vec<&str> {
+        stage::paths_or(&self.paths, ".")
+    }
 }
 
 /// Those of the Secret, or else the user's own.

@@ -105,10 +105,16 @@ impl Stage for Ytt {
             validates: true,
             given: self.given_values(&files.root, cx)?,
         };
-        let documents = library.evaluate(&Thread::new(cx.budget))?.documents;
+        let mut thread = Thread::new(cx.budget);
+        thread.is_recording = cx.journal.is_some();
+        let documents = library.evaluate(&thread, cx.journal)?.documents;
         let (text, origins) =
             data::write_documents(documents.iter().filter(|document| !document.value.is_empty()), cx.recording)?;
         Ok(files.with_output(text, origins))
+    }
+
+    fn paths(&self, files: &FileSet) -> Vec<&str> {
+        stage::paths_or(&self.paths, if files.stream.is_some() { "-" } else { "." })
     }
 }
 

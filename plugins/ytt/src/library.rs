@@ -4,9 +4,10 @@
 use std::rc::Rc;
 
 use base::{At, Diagnostic, Result};
+use stage::{Cause, Journal, Ledger};
 use starlark::{Exports, Thread};
 
-use crate::data::{Data, Item, Shape};
+use crate::data::{Data, Item, Shape, write_documents};
 use crate::files::{Input, Language};
 use crate::host::{Scope, evaluate};
 use crate::overlay::{self, Overlay};
@@ -84,13 +85,19 @@ impl Library {
     }
 
     /// The values, and the layers for the libraries inside this one.
-    pub fn values(&self, thread: &Thread) -> Result<(Data, Layers)> {
+    pub fn values(&self, thread: &Thread, ledger: Option<&mut Ledger>) -> Result<(Data, Layers)> {
         let schemas = self.layers(thread, SCHEMA, &self.given.schemas)?;
-        Layers { schemas, values: self.layers(thread, VALUES, &self.given.values)? }.resolve(thread, self.validates)
+        Layers { schemas, values: self.layers(thread, VALUES, &self.given.values)? }.resolve(
+            thread,
+            self.validates,
+            ledger,
+        )
     }
 
-    pub fn evaluate(&self, thread: &Thread) -> Result<Evaluated<'_>> {
-        let (values, for_libraries) = self.values(thread)?;
+    pub fn evaluate(&self, thread: &Thread, journal: Option<&Journal>) -> Result<Evaluated<'_>> {
+        let mut ledger = journal.map(|_| Ledger { tracks_reads: true, ..Ledger::default() });
+        let (values, for_libraries) = self.values(thread, ledger.as_mut())?;
+        journal.inspect(|journal| journal.values.borrow_mut().extend(ledger));
         let (scope, mut files, mut modules) = (self.scope(values, for_libraries), Vec::new(), Vec::new());
         for file in self.files() {
             if self.holds(file, SCHEMA)? || self.holds(file, VALUES)? {
@@ -102,12 +109,12 @@ impl Library {
             }
         }
         scope.for_libraries.check_all_used()?;
-        Ok(Evaluated { documents: apply_overlays(thread, files)?, modules })
+        Ok(Evaluated { documents: apply_overlays(thread, files, journal)?, modules })
     }
 }
 
 /// Lays the overlays among the files' documents over the rest.
-fn apply_overlays(thread: &Thread, mut files: Vec<Vec<Item>>) -> Result<Vec<Item>> {
+fn apply_overlays(thread: &Thread, mut files: Vec<Vec<Item>>, journal: Option<&Journal>) -> Result<Vec<Item>> {
     let mut overlays = Vec::new();
     for documents in &mut files {
         overlays.extend(documents.extract_if(.., |document| document.annotation(overlay::MATCH).is_some()));
@@ -125,13 +132,27 @@ fn apply_overlays(thread: &Thread, mut files: Vec<Vec<Item>>) -> Result<Vec<Item
     for (number, documents) in files.into_iter().enumerate() {
         all.extend(documents.into_iter().map(|document| in_file(number, document)));
     }
+    note_draft(journal, Cause::Stage, &all);
     for right in overlays {
+        let place = right.annotation(overlay::MATCH).map(|annotation| annotation.span.clone());
         // What it appends goes to the last file.
         Overlay::new(thread).onto_documents(&mut all, &in_file(last, right))?;
+        note_draft(journal, Cause::Edit("the overlay", place), &all);
     }
     for document in &mut all {
         document.key = Data::Null;
         overlay::strip_item(document);
     }
     Ok(all)
+}
+
+fn note_draft(journal: Option<&Journal>, cause: Cause, documents: &[Item]) {
+    let Some(journal) = journal else { return };
+    journal.draft(cause, |follows| {
+        let kind = |document: &Item| document.value.get(&Data::text("kind")).map(Data::label).unwrap_or_default();
+        let is_followed = |document: &&Item| {
+            !document.value.is_empty() && (kind(document).ends_with("List") || follows(&kind(document)))
+        };
+        write_documents(documents.iter().filter(is_followed), true)
+    });
 }

@@ -64,11 +64,11 @@ impl Instance {
                 Ok(changed.into_value())
             }),
             ("data_values", |instance, thread, args| {
-                args.exactly::<0>().and_then(|_| Ok(instance.library().values(thread)?.0.to_struct()))
+                args.exactly::<0>().and_then(|_| Ok(instance.library().values(thread, None)?.0.to_struct()))
             }),
             ("eval", |instance, thread, args| {
                 args.exactly::<0>()?;
-                Ok(Data::many(Shape::Documents, instance.library().evaluate(thread)?.documents).to_fragment())
+                Ok(Data::many(Shape::Documents, instance.library().evaluate(thread, None)?.documents).to_fragment())
             }),
             ("export", Self::export),
         ];
@@ -103,7 +103,7 @@ impl Instance {
             bail!("`{name}` is private, as it begins with `_`");
         }
         let library = self.library();
-        let mut modules = library.evaluate(thread)?.modules;
+        let mut modules = library.evaluate(thread, None)?.modules;
         modules.retain(|(file, _)| path.is_none() || file.path_from(&library.root) == path.as_deref());
         match &modules.iter().filter_map(|(file, exports)| Some((&file.path, exports.get(&name)?))).collect::<Vec<_>>()
             [..]

@@ -1,5 +1,6 @@
 //! `diff`.
 
+mod drift;
 mod sides;
 
 use std::path::PathBuf;

@@ -10,7 +10,7 @@ use fetch::Revision;
 use stage::World;
 use stage::local::{self, Kind};
 
-use super::Flags;
+use super::{Flags, drift};
 use crate::cli::flags::InputFlags;
 use crate::cli::plan::Plan;
 use crate::cli::{Failed, Reporter};
@@ -62,15 +62,29 @@ pub fn with_cluster(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> 
         _ => "there is no kubeconfig, and so no cluster to compare with".into(),
     });
     reporter.check(connected.map_err(|error| error.with_help(OTHER_SIDES)))?;
-    let after = render(&plan, cancel, reporter)?;
-    let stored = side_by_side(&after, fetch::CONCURRENCY, |object| {
+    let rendered = plan.run(cancel, reporter, |pipeline, stream| {
+        let objects = objects_in(stream)?;
+        Ok(drift::ignored_fields(pipeline.drift_rules.as_ref(), &objects)?.into_iter().zip(objects))
+    })?;
+    let rendered: Vec<_> =
+        rendered.into_iter().flatten().filter(|(ignored, _)| !ignored.contains(&diff::Path::default())).collect();
+    let stored = side_by_side(&rendered, fetch::CONCURRENCY, |(_, object)| {
         match plan.world.ask_cluster(|cluster| stored(object, cluster)) {
             Err(Fault::Failed(cause)) => Err(cause.prefixed(format!("cannot get {}", object.id))),
             found => Ok(found.ok()),
         }
     });
-    let before = reporter.check(stored.into_iter().collect::<Result<Vec<_>>>())?.into_iter().flatten().collect();
-    Ok(Sides { before, after })
+    let stored = reporter.check(stored.into_iter().collect::<Result<Vec<_>>>())?;
+    let mut sides = Sides { before: Vec::new(), after: Vec::new() };
+    for ((ignored, mut object), stored) in rendered.into_iter().zip(stored) {
+        // An object that is yet to be made is shown whole.
+        if let Some(mut stored) = stored {
+            ignored.iter().for_each(|field| [&mut object, &mut stored].into_iter().for_each(|side| side.remove(field)));
+            sides.before.push(stored);
+        }
+        sides.after.push(object);
+    }
+    Ok(sides)
 }
 
 fn stored(rendered: &Object, cluster: &Cluster) -> Result<Object, Fault> {

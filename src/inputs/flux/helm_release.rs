@@ -142,7 +142,14 @@ pub fn lower(object: &Object, lowering: &Lowering) -> Result<Pipeline> {
         }
         steps.push(Step::new("labels", labels.clone()).on(roles));
     }
-    Ok(Pipeline::new(object.id.clone(), fetch, steps, Deployment::of_release(namespace, lowering.settings.as_deployed)))
+    let mut pipeline = Pipeline::new(
+        object.id.clone(),
+        fetch,
+        steps,
+        Deployment::of_release(namespace, lowering.settings.as_deployed),
+    );
+    pipeline.drift_rules = object.node.get("spec").and_then(|spec| spec.get("driftDetection")?.get("ignore")).cloned();
+    Ok(pipeline)
 }
 
 impl Spec {

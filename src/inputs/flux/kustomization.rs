@@ -129,7 +129,10 @@ pub fn lower(object: &Object, lowering: &Lowering) -> Result<Pipeline> {
     let Artifact { tree, revision } = lowering.sources.artifact(&source)?;
     let content = Content::Artifact { source: source.to_string(), revision, tree };
     let fetch = Fetch(vec![(RelPath::default(), content)]);
-    Ok(Pipeline::new(object.id.clone(), fetch, steps, Deployment::of_release(&lowering.settings.namespace, false)))
+    let mut pipeline =
+        Pipeline::new(object.id.clone(), fetch, steps, Deployment::of_release(&lowering.settings.namespace, false));
+    pipeline.drift_rules = object.node.get("spec").and_then(|spec| spec.get("ignore")).cloned();
+    Ok(pipeline)
 }
 
 fn edits(object: &Object, lowering: &Lowering) -> Result<Node> {

@@ -1,5 +1,6 @@
 //! The report for programs. Fields may be added, but none changes its meaning.
 
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::{VERBS, count, verb};
@@ -41,6 +42,12 @@ fn object(ObjectChange { id, api_version, change }: &ObjectChange) -> Value {
         Change::Removed => {}
     }
     entry
+}
+
+impl Serialize for FieldChange {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        field(self).serialize(serializer)
+    }
 }
 
 fn field(FieldChange { path, before, after, is_reordering, .. }: &FieldChange) -> Value {

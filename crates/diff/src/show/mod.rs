@@ -8,7 +8,7 @@ use std::fmt::Write;
 
 pub use json::{json, json_text};
 pub use markdown::markdown;
-pub use rows::{printable, title, yaml_lines};
+pub use rows::{field_lines, printable, title, yaml_lines};
 
 use crate::{Change, Report};
 use rows::{Row, Tone};

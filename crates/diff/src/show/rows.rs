@@ -99,6 +99,11 @@ pub fn details(object: &ObjectChange) -> Option<Vec<Row>> {
     Some([Row { tone: Tone::Heading, ..heading(object) }].into_iter().chain(body).collect())
 }
 
+/// Its path, and then its lines with their signs.
+pub fn field_lines(change: &FieldChange) -> Vec<String> {
+    field(change).into_iter().map(|row| row.text).collect()
+}
+
 fn field(change: &FieldChange) -> Vec<Row> {
     let FieldChange { path, before, after, .. } = change;
     let remark = if change.is_reordering { " (order)" } else { "" };

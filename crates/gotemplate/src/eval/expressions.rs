@@ -20,11 +20,19 @@ impl<'a> Frame<'a> {
             };
             let slot = target.ok_or_else(|| self.blame(undeclared(), &pipeline.value))?;
             self.variables[slot].clone_from(&value);
+            if self.machine.recording {
+                self.feeds.assign(slot, self.feeds.latest.clone());
+            }
         }
         Ok(value)
     }
 
+    #[inline]
     fn eval(&mut self, expr: &Expr, dot: &Slot) -> Result<Slot> {
+        if self.machine.recording { self.eval_recording(expr, dot) } else { self.eval_plain(expr, dot) }
+    }
+
+    pub(super) fn eval_plain(&mut self, expr: &Expr, dot: &Slot) -> Result<Slot> {
         Ok(Some(match &expr.kind {
             ExprKind::Dot => return Ok(dot.clone()),
             ExprKind::Nil => return Ok(None),
@@ -70,7 +78,7 @@ impl<'a> Frame<'a> {
     fn with_origin(&self, value: Value, range: &Range<usize>) -> Value {
         match value {
             Value::Str(text) if self.machine.recording => {
-                text.or_origin(Origin::computed(locate(self.source, range.clone()))).into()
+                text.or_origin(Origin::computed_from_reads(locate(self.source, range.clone()))).into()
             }
             other => other,
         }

@@ -1,6 +1,7 @@
 //! Runs templates.
 
 mod expressions;
+mod feeds;
 mod statements;
 
 use std::any::Any;
@@ -50,6 +51,7 @@ struct Frame<'a> {
     machine: &'a Machine<'a>,
     source: &'a Source,
     variables: Vec<Slot>,
+    feeds: feeds::Feeds,
 }
 
 /// Go has two kinds of nothing, and templates can tell them apart. `Some(Nil)` is a nil that was
@@ -105,7 +107,8 @@ impl<'a> Machine<'a> {
     }
 
     fn run_body(&self, body: &Body, dot: Slot, out: &mut TextBuilder) -> Result<()> {
-        let mut frame = Frame { machine: self, source: &body.source, variables: vec![None; body.slots] };
+        let (variables, feeds) = (vec![None; body.slots], Default::default());
+        let mut frame = Frame { machine: self, source: &body.source, variables, feeds };
         frame.variables[0].clone_from(&dot);
         frame.run(&body.nodes, &dot, out).map(drop)
     }

@@ -1,5 +1,6 @@
 //! Runs nodes: text, printing, conditions, loops and `template`.
 
+use base::reads::Feed;
 use base::{Diagnostic, Origin, Origins, Result, check_bytes};
 
 use super::{Frame, Slot, locate, name_of};
@@ -36,7 +37,7 @@ impl Frame<'_> {
                 Node::If(block) | Node::With(block) => {
                     let value = self.pipeline(&block.pipeline, dot)?;
                     flow = match (value.as_ref().is_some_and(Value::is_true), node) {
-                        (true, Node::With(_)) => self.run(&block.then, &value, out)?,
+                        (true, Node::With(_)) => self.run_with(&block.then, &value, self.feeds.latest.clone(), out)?,
                         (true, _) => self.run(&block.then, dot, out)?,
                         (false, _) if block.otherwise.is_empty() => Flow::Next,
                         (false, _) => self.run(&block.otherwise, dot, out)?,
@@ -57,6 +58,15 @@ impl Frame<'_> {
         Ok(Flow::Next)
     }
 
+    /// With another dot.
+    #[inline]
+    fn run_with(&mut self, nodes: &[Node], dot: &Slot, feed: Feed, out: &mut TextBuilder) -> Result<Flow> {
+        let outer = std::mem::replace(&mut self.feeds.dot, feed);
+        let flow = self.run(nodes, dot, out);
+        self.feeds.dot = outer;
+        flow
+    }
+
     #[cold]
     pub(super) fn blame(&self, error: Diagnostic, expr: &Expr) -> Diagnostic {
         error.at(locate(self.source, expr.range.clone()))
@@ -65,7 +75,8 @@ impl Frame<'_> {
     fn print(&self, value: Slot, expr: &Expr, out: &mut TextBuilder) -> Result<()> {
         if self.machine.recording {
             let action = locate(self.source, expr.range.clone());
-            out.origins.push(out.bytes.len(), Origin::computed(action.clone()));
+            out.origins
+                .push(out.bytes.len(), Origin { feed: self.feeds.latest.clone(), ..Origin::computed(action.clone()) });
             if let Some(Value::Str(text)) = &value {
                 out.origins.append(out.bytes.len(), text.origins().clone().passed_through(&action));
             }
@@ -106,11 +117,17 @@ impl Frame<'_> {
             let flow = self.run(&block.otherwise, dot, out)?;
             return Ok(if flow == Flow::Break { Flow::Next } else { flow });
         }
+        let whole = self.feeds.latest.clone();
         for (key, item) in turns {
+            let mut feed = Feed::default();
+            if self.machine.recording {
+                feed = key.as_text().map_or(whole.clone(), |key| key.origins().feed());
+                targets.iter().flatten().for_each(|target| self.feeds.assign(*target, feed.clone()));
+            }
             for (target, value) in targets.iter().rev().flatten().zip([&item, &key]) {
                 self.variables[*target] = Some(value.clone());
             }
-            if self.run(&block.then, &Some(item), out)? == Flow::Break {
+            if self.run_with(&block.then, &Some(item), feed, out)? == Flow::Break {
                 break;
             }
         }

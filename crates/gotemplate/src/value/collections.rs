@@ -125,7 +125,10 @@ impl Map {
     /// Every read of a single entry comes through here.
     #[inline]
     pub fn get(&self, key: &Text) -> Option<Value> {
-        self.shared.content.borrow().get(key).cloned()
+        let content = self.shared.content.borrow();
+        let (stored, value) = content.get_key_value(key)?;
+        note_read(stored);
+        Some(value.clone())
     }
 
     /// What indexing gives for a key that is not there.
@@ -143,11 +146,11 @@ impl Map {
 
     /// A copy, so that the map may change while it is walked.
     pub fn entries(&self) -> Vec<(Text, Value)> {
-        self.shared.content.borrow().iter().map(|(key, value)| (key.clone(), value.clone())).collect()
+        self.shared.content.borrow().iter().map(|(key, value)| (note_read(key).clone(), value.clone())).collect()
     }
 
     pub fn keys(&self) -> Vec<Text> {
-        self.shared.content.borrow().keys().cloned().collect()
+        self.shared.content.borrow().keys().map(note_read).cloned().collect()
     }
 
     /// A new map of the same type, whose values are shared with this one.
@@ -175,6 +178,13 @@ impl Map {
     pub fn is_same(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.shared, &other.shared)
     }
+}
+
+/// The key of a tagged value carries the tag, so that copies and merges keep it.
+#[inline]
+fn note_read(key: &Text) -> &Text {
+    key.origins().iter().for_each(|origin| origin.feed.read());
+    key
 }
 
 impl Default for Map {

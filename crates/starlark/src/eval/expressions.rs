@@ -29,6 +29,9 @@ impl Frame<'_> {
             ExprKind::Name(name) => match self.program.names.meanings[*name] {
                 Meaning::Builtin(index) => Ok(self.thread.builtins[index].clone()),
                 Meaning::Variable { levels, slot } => {
+                    if self.thread.is_recording {
+                        self.holder(levels).read_feed(slot);
+                    }
                     let value = self.holder(levels).slots.borrow()[slot].clone();
                     value.ok_or_else(|| {
                         format!("`{}` is used before it has a value", self.program.text(&expr.range)).into()
@@ -81,7 +84,11 @@ impl Frame<'_> {
 
     fn call(&self, callee: &Expr, arguments: &[Argument], whole: &Expr) -> Result<Value> {
         let callee = self.eval(callee)?;
-        self.thread.call(&callee, self.arguments(arguments)?).map_err(|error| {
+        let (args, feeds) = match &callee {
+            Value::Function(function) if self.thread.is_recording => self.arguments_recording(function, arguments)?,
+            _ => (self.arguments(arguments)?, Vec::new()),
+        };
+        self.thread.call_fed(&callee, args, feeds).map_err(|error| {
             let name = match &callee {
                 Value::Function(function) => function.name(),
                 Value::Builtin(builtin) => &builtin.name,
@@ -93,28 +100,31 @@ impl Frame<'_> {
 
     pub(super) fn arguments(&self, arguments: &[Argument]) -> Result<Args> {
         let mut args = Args::default();
-        for argument in arguments {
-            match argument {
-                Argument::Positional(value) => args.positional.push(self.eval(value)?),
-                Argument::Named(name, value) => args.named.push((name.clone(), self.eval(value)?)),
-                Argument::Spread(values) => {
-                    args.positional.extend(self.located(self.eval(values)?.elements(), &values.range)?)
-                }
-                Argument::SpreadNamed(values) => {
-                    let mapping = self.eval(values)?;
-                    for (key, value) in
-                        self.located(mapping.entries().ok_or_else(|| mapping.expected("a dict")), &values.range)?
-                    {
-                        let name = self.located(key.as_str().cloned(), &values.range)?;
-                        if args.named.iter().any(|(earlier, _)| *earlier == name) {
-                            bail!("the argument `{}` is given twice", String::from_utf8_lossy(&name));
-                        }
-                        args.named.push((name, value));
+        arguments.iter().try_for_each(|argument| self.add_argument(argument, &mut args))?;
+        Ok(args)
+    }
+
+    pub(super) fn add_argument(&self, argument: &Argument, args: &mut Args) -> Result<()> {
+        match argument {
+            Argument::Positional(value) => args.positional.push(self.eval(value)?),
+            Argument::Named(name, value) => args.named.push((name.clone(), self.eval(value)?)),
+            Argument::Spread(values) => {
+                args.positional.extend(self.located(self.eval(values)?.elements(), &values.range)?)
+            }
+            Argument::SpreadNamed(values) => {
+                let mapping = self.eval(values)?;
+                for (key, value) in
+                    self.located(mapping.entries().ok_or_else(|| mapping.expected("a dict")), &values.range)?
+                {
+                    let name = self.located(key.as_str().cloned(), &values.range)?;
+                    if args.named.iter().any(|(earlier, _)| *earlier == name) {
+                        bail!("the argument `{}` is given twice", String::from_utf8_lossy(&name));
                     }
+                    args.named.push((name, value));
                 }
             }
         }
-        Ok(args)
+        Ok(())
     }
 
     fn dict(&self, entries: &[(Expr, Expr)]) -> Result<Value> {

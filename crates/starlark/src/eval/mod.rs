@@ -2,6 +2,7 @@
 
 mod access;
 mod expressions;
+mod feeds;
 mod operators;
 mod statements;
 
@@ -9,6 +10,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use base::reads::Feed;
 use base::{Budget, Diagnostic, Result, bail, did_you_mean};
 
 pub(crate) use access::{attribute, attribute_names, position, slice_bounds};
@@ -35,6 +37,8 @@ pub trait Host {
 
 pub struct Thread<'a> {
     pub budget: &'a Budget,
+    /// Whether to follow the values that the host has tagged.
+    pub is_recording: bool,
     pub(crate) builtins: Vec<Value>,
 }
 
@@ -48,6 +52,8 @@ pub struct Function {
 /// Those of one call, or a module's globals.
 struct Variables {
     slots: RefCell<Vec<Option<Value>>>,
+    /// By slot. Empty unless recording.
+    feeds: RefCell<Vec<Feed>>,
     outer: Option<Rc<Variables>>,
     module: Rc<Module>,
 }
@@ -65,7 +71,7 @@ struct Frame<'a> {
 
 impl<'a> Thread<'a> {
     pub fn new(budget: &'a Budget) -> Self {
-        Self { budget, builtins: crate::library::values() }
+        Self { budget, is_recording: false, builtins: crate::library::values() }
     }
 
     pub fn run(&self, program: &Arc<Program>, host: Rc<dyn Host>) -> Result<Exports> {
@@ -73,7 +79,7 @@ impl<'a> Thread<'a> {
             RefCell::new(vec![None; program.names.slot_counts[0]]),
             Rc::new(Module { program: program.clone(), host }),
         );
-        let variables = Rc::new(Variables { slots, outer: None, module });
+        let variables = Rc::new(Variables { slots, feeds: RefCell::default(), outer: None, module });
         Frame { thread: self, variables: &variables, program }.run(&program.body)?;
         let slots = variables.slots.borrow();
         let own = program.names.globals.iter().filter(|(name, _)| !program.loaded.contains(name));
@@ -84,6 +90,10 @@ impl<'a> Thread<'a> {
     }
 
     pub fn call(&self, callee: &Value, args: Args) -> Result<Value> {
+        self.call_fed(callee, args, Vec::new())
+    }
+
+    fn call_fed(&self, callee: &Value, args: Args, feeds: Vec<Feed>) -> Result<Value> {
         let _level = self.budget.enter()?;
         let function = match callee {
             Value::Builtin(builtin) => {
@@ -98,6 +108,7 @@ impl<'a> Thread<'a> {
         slots.resize(module.program.names.slot_counts[definition.scope], None);
         let variables = Rc::new(Variables {
             slots: RefCell::new(slots),
+            feeds: RefCell::new(feeds),
             outer: Some(function.outer.clone()),
             module: module.clone(),
         });

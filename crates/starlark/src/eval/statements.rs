@@ -20,7 +20,9 @@ impl Frame<'_> {
     pub(super) fn run(&self, statements: &[Statement]) -> Result<Flow> {
         let _level = self.thread.budget.enter()?;
         for statement in statements {
-            match self.statement(statement)? {
+            let flow =
+                if self.thread.is_recording { self.statement_recording(statement) } else { self.statement(statement) };
+            match flow? {
                 Flow::Next => {}
                 flow => return Ok(flow),
             }
@@ -32,7 +34,7 @@ impl Frame<'_> {
         result.map_err(|error| if error.span.is_some() { error } else { error.at(self.program.locate(range)) })
     }
 
-    fn statement(&self, statement: &Statement) -> Result<Flow> {
+    pub(super) fn statement(&self, statement: &Statement) -> Result<Flow> {
         match statement {
             Statement::Expr(expr) => drop(self.eval(expr)?),
             Statement::Assign { target, operator: None, value } => self.assign(target, self.eval(value)?)?,
@@ -93,6 +95,9 @@ impl Frame<'_> {
     fn assign(&self, target: &Expr, value: Value) -> Result<()> {
         let result = match &target.kind {
             ExprKind::Name(name) if let Meaning::Variable { levels, slot } = self.program.names.meanings[*name] => {
+                if self.thread.is_recording {
+                    self.holder(levels).set_feed(slot, &value);
+                }
                 let _replaced = self.holder(levels).slots.borrow_mut()[slot].replace(value);
                 Ok(())
             }

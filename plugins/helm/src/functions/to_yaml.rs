@@ -13,7 +13,7 @@ const NOT_ENCODABLE: &str =
     "YAML cannot be made of NaN, infinity, a control character or a key of over 1000 characters";
 
 pub fn register(library: &mut Library) {
-    let own_origin = |call: &Call| call.machine.recording.then(|| Origin::computed(call.span()));
+    let own_origin = |call: &Call| call.machine.recording.then(|| Origin::computed_from_reads(call.span()));
     library.add("toYaml", move |call: &Call, value: Value| {
         let document = encode(&value, true, own_origin(call))?;
         // Charts for Helm 2 lean on the final line feed.

@@ -2,6 +2,7 @@
 
 mod coalesce;
 mod given;
+mod ledger;
 pub mod loose;
 
 use base::{Diagnostic, Origins, Result, Source};
@@ -10,6 +11,7 @@ use yaml::{Document, Node, Preset, Scalar};
 
 pub use coalesce::{NullRule, coalesce, fill_table};
 pub use given::{find_origin, merge_given};
+pub use ledger::track;
 
 pub fn parse_file(file: &Source) -> Result<Vec<Document>> {
     let documents = yaml::parse(file)?;

@@ -49,6 +49,10 @@ impl Stage for FluxBuild {
         let (text, origins) = write::stream(resources.iter().map(|resource| &resource.node), cx.recording)?;
         Ok(files.with_output(text, origins))
     }
+
+    fn paths(&self, _: &FileSet) -> Vec<&str> {
+        vec![&self.path]
+    }
 }
 
 impl FluxBuild {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use base::{At, Diagnostic, Result, Source, Span};
 use k8s::{Identity, Object};
-use stage::{Context, DataReference, FileSet, Placeholders, Referred, Stage};
+use stage::{Cause, Context, DataReference, FileSet, Placeholders, Referred, Stage};
 use yaml::{Kind, Node, Preset, Spanned};
 
 use super::substitute::{Variables, substitute};
@@ -41,7 +41,8 @@ impl Stage for PostBuild {
             let (text, origins) = write::stream([&resource.node], cx.recording)?;
             if text.contains('$') {
                 let printed = Source::generated("the object", text, origins);
-                let replaced = substitute(&printed, &found).and_then(|text| reread(&text));
+                let replaced = substitute(&printed, &found).inspect(|text| cx.note_draft(Cause::Stage, text));
+                let replaced = replaced.and_then(|text| reread(&text));
                 resource.node =
                     replaced.map_err(|error| error.prefixed(format!("cannot substitute in {}", resource.id())))?;
             }

@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use stage::Context;
 use yaml::{Node, Spanned};
 
-use crate::build::Build;
+use crate::build::{Build, draft, edit};
 use crate::folder::{Folder, yaml_text};
 use crate::kustomization::{Text, given};
 use crate::node::{self, Edit};
@@ -126,6 +126,7 @@ pub fn merge_each(entries: &[Text], all: &mut Vec<Resource>, folder: &Folder, bu
             Ok(())
         };
         apply().map_err(|error: Diagnostic| error.called_from("in the patch listed at", entry.span.clone()))?;
+        draft(build.cx, edit("the patch", &entry.span), all);
     }
     let error = Diagnostic::new("`patchesStrategicMerge` holds no patch");
     if count > 0 { Ok(()) } else { Err(entries.iter().fold(error, |error, entry| error.at(entry.span.clone()))) }

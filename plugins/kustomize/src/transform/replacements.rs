@@ -6,6 +6,7 @@ use stage::Context;
 use yaml::{Matching, Node, Spanned};
 
 use super::field_path::{self, Editor, Reached};
+use crate::build::{draft, edit};
 use crate::config::covers;
 use crate::folder::Folder;
 use crate::kustomization::{Text, given};
@@ -64,6 +65,7 @@ pub fn replace_each(
     for entry in listed {
         let Some(path) = given(&entry.path) else {
             entry.apply(all, cx).at(&entry.span)?;
+            draft(cx, edit("the replacement", &entry.span), all);
             continue;
         };
         if entry.source.is_some() || !entry.targets.is_empty() {
@@ -72,6 +74,7 @@ pub fn replace_each(
         let file = folder.document(path, cx)?;
         for node in file.items().unwrap_or(std::slice::from_ref(&file)) {
             yaml::from_node_as::<Replacement>(node, Matching::Loose)?.apply(all, cx).at(&node.span)?;
+            draft(cx, edit("the replacement", &node.span), all);
         }
     }
     Ok(())

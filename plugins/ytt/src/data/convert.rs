@@ -107,10 +107,10 @@ impl Data {
 
     /// Structs and lists all the way down.
     pub fn to_struct(&self) -> Value {
-        self.unpacked(Self::to_struct, Record::structure)
+        self.unpacked(Self::to_struct, |fields| Record::fed_structure(fields, self.items()))
     }
 
-    fn unpacked(&self, inner: fn(&Self) -> Value, map: fn(Vec<(Value, Value)>) -> Value) -> Value {
+    fn unpacked(&self, inner: fn(&Self) -> Value, map: impl Fn(Vec<(Value, Value)>) -> Value) -> Value {
         match self.shape() {
             None => self.to_fragment(),
             Some(Shape::Map) => map(self.items().iter().map(|item| (item.key.to_key(), inner(&item.value))).collect()),

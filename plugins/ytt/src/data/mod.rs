@@ -9,6 +9,7 @@ mod write;
 
 use std::rc::Rc;
 
+use base::reads::Feed;
 use base::{Diagnostic, Span};
 use starlark::{Args, Bytes};
 
@@ -50,6 +51,8 @@ pub struct Item {
     pub value: Data,
     pub annotations: Vec<Rc<Annotation>>,
     pub span: Option<Span>,
+    /// The data values that its value was made from.
+    pub feed: Feed,
 }
 
 /// `#@name arguments`

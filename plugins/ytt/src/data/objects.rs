@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 
 use base::Result;
+use base::reads::Feed;
 use starlark::{Object, Value};
 
-use super::{Data, Shape};
+use super::{Data, Item, Shape};
 
 /// YAML as a value: what a function with YAML in its body returns. It holds null if no node was reached.
 pub struct Fragment(RefCell<Data>);
@@ -16,6 +17,8 @@ pub struct Record {
     /// Only a module has one.
     name: Option<String>,
     fields: Vec<(Value, Value)>,
+    /// By field, for data values that are tagged.
+    feeds: Vec<Feed>,
 }
 
 const STRUCT: &str = "struct";
@@ -86,15 +89,22 @@ impl Object for Fragment {
 
 impl Record {
     pub fn structure(fields: Vec<(Value, Value)>) -> Value {
-        Value::object(Self { type_name: STRUCT, name: None, fields })
+        Self::fed_structure(fields, &[])
+    }
+
+    /// The fields were made of `items`.
+    pub fn fed_structure(fields: Vec<(Value, Value)>, items: &[Item]) -> Value {
+        let count = items.iter().rposition(|item| !item.feed.is_empty()).map_or(0, |last| last + 1);
+        let feeds = items[..count].iter().map(|item| item.feed.clone()).collect();
+        Value::object(Self { type_name: STRUCT, name: None, fields, feeds })
     }
 
     pub fn of<'a>(type_name: &'static str, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
-        Value::object(Self { type_name, name: None, fields: named(fields) })
+        Value::object(Self { type_name, name: None, fields: named(fields), feeds: Vec::new() })
     }
 
     pub fn module<'a>(name: &str, members: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
-        Value::object(Self { type_name: "module", name: Some(name.into()), fields: named(members) })
+        Value::object(Self { type_name: "module", name: Some(name.into()), fields: named(members), feeds: Vec::new() })
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -126,8 +136,12 @@ impl Object for Record {
     }
 
     fn attribute(&self, name: &str) -> Option<Value> {
-        let found = self.fields.iter().find(|(key, _)| matches!(key, Value::Str(key) if **key == *name.as_bytes()));
-        found.map(|(_, value)| value.clone())
+        let at = self.fields.iter().position(|(key, _)| matches!(key, Value::Str(key) if **key == *name.as_bytes()))?;
+        if let Some(feed) = self.feeds.get(at) {
+            feed.read();
+            feed.hold();
+        }
+        Some(self.fields[at].1.clone())
     }
 
     fn attribute_names(&self) -> Vec<String> {
@@ -139,10 +153,12 @@ impl Object for Record {
     }
 
     fn elements(&self) -> Option<Vec<Value>> {
+        self.feeds.iter().for_each(Feed::read);
         Some(self.as_struct()?.iter().map(|(key, _)| key.clone()).collect())
     }
 
     fn entries(&self) -> Option<Vec<(Value, Value)>> {
+        self.feeds.iter().for_each(Feed::read);
         self.as_struct().map(<[_]>::to_vec)
     }
 

@@ -38,7 +38,8 @@ impl Printer<'_> {
         let offset = self.start + self.writer.offset();
         check_bytes(offset)?;
         if let Some((origins, span)) = self.origins.as_mut().zip(item.span.as_ref()) {
-            origins.push(offset, span.origin().unwrap_or_else(|| Origin::computed(span.clone())));
+            let origin = span.origin().unwrap_or_else(|| Origin::computed(span.clone()));
+            origins.push(offset, Origin { feed: item.feed.clone(), ..origin });
         }
         if has_key {
             self.writer

@@ -134,7 +134,7 @@ impl<'a> Overlay<'a> {
         for &index in matches {
             let target = &mut left[index];
             if target.value.is_null() || right.value.shape().is_none() {
-                target.value = right.value.clone();
+                (target.value, target.feed) = (right.value.clone(), right.feed.clone());
                 target.span = right.span.clone().or(target.span.take());
             } else if let Err(error) = self.content(&mut target.value, &right.value, defaults) {
                 let is_outermost = shape == Shape::Documents || error.span.is_none();

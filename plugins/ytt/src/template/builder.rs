@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use base::reads::{self, Feed};
 use base::{Diagnostic, Result, check_bytes, check_items};
 use starlark::{Args, Value};
 
@@ -22,6 +23,8 @@ pub struct Builder {
     next_annotations: Vec<Rc<Annotation>>,
     next_key: Option<Data>,
     text: Option<Vec<u8>>,
+    /// Goes to the node whose key or value the text becomes.
+    text_feed: Feed,
 }
 
 struct Open {
@@ -49,20 +52,25 @@ impl Builder {
                     value: item.value.clone(),
                     annotations: std::mem::take(&mut self.next_annotations),
                     span: item.span.clone(),
+                    feed: std::mem::take(&mut self.text_feed),
                 };
                 self.open.push(Open { parent: *parent, item, family: family.clone(), replacement: None });
             }
             Hook::SetValue => match args.exactly()? {
                 [value] if value.type_name() == REPLACED => {}
-                [value] => self.current()?.item.value = Data::from_value(&value)?,
+                [value] => self.set_value(Data::from_value(&value)?, reads::so_far())?,
             },
             Hook::Text(text) => self.print(text)?,
             Hook::Print => {
                 let [value] = args.exactly()?;
+                self.text_feed.add(&reads::so_far());
                 self.print(value.as_str().map_err(|error| error.with_help("`str()` makes text of a value"))?)?;
             }
             Hook::TextIsKey => self.next_key = Some(self.take_text()),
-            Hook::TextIsValue => self.current()?.item.value = self.take_text(),
+            Hook::TextIsValue => {
+                let (text, feed) = (self.take_text(), std::mem::take(&mut self.text_feed));
+                self.set_value(text, feed)?
+            }
         }
         Ok(())
     }
@@ -74,7 +82,7 @@ impl Builder {
         if data.shape() != Some(current.parent) && !(current.parent == Shape::Documents && is_list) {
             return Err(data.expected(current.parent.noun()));
         }
-        current.replacement = Some(data);
+        (current.replacement, current.item.feed) = (Some(data), reads::so_far());
         Ok(Record::of(REPLACED, []))
     }
 
@@ -82,6 +90,13 @@ impl Builder {
     pub fn finish(mut self) -> Result<Data> {
         self.close(|_| true)?;
         Ok(if self.top.is_null() && self.text.is_some() { self.take_text() } else { self.top })
+    }
+
+    fn set_value(&mut self, value: Data, feed: Feed) -> Result<()> {
+        let item = &mut self.current()?.item;
+        item.value = value;
+        item.feed.add(&feed);
+        Ok(())
     }
 
     fn current(&mut self) -> Result<&mut Open> {
@@ -114,12 +129,8 @@ impl Builder {
             };
             let overrides = self.overrides_keys || matches!(&replacement, Data::Many(new) if new.is_plain);
             for new in replacement.items() {
-                add(
-                    siblings,
-                    parent,
-                    Item { span: new.span.clone().or_else(|| item.span.clone()), ..new.clone() },
-                    overrides,
-                )?;
+                let Item { span, feed, .. } = if new.span.is_some() { new } else { &item };
+                add(siblings, parent, Item { span: span.clone(), feed: feed.clone(), ..new.clone() }, overrides)?;
             }
         }
         Ok(())

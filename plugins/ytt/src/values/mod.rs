@@ -1,5 +1,6 @@
 //! Data values: documents that are laid over each other, under a schema if there is one.
 
+mod ledger;
 mod schema;
 mod validation;
 
@@ -7,7 +8,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use base::{At, Result, Source, bail};
-use stage::{Assignment, Key, Setting};
+use stage::{Assignment, Key, Ledger, Setting};
 use starlark::Thread;
 
 use crate::data::{Data, Item, Shape, read_documents};
@@ -112,7 +113,7 @@ fn read_route(text: &str) -> Result<Vec<(String, String)>> {
 
 impl Layers {
     /// The values, and the layers that are meant for libraries further in.
-    pub fn resolve(self, thread: &Thread, validates: bool) -> Result<(Data, Self)> {
+    pub fn resolve(self, thread: &Thread, validates: bool, ledger: Option<&mut Ledger>) -> Result<(Data, Self)> {
         let split = |layers: Vec<Layer>| layers.into_iter().partition::<Vec<_>, _>(|layer| layer.route.is_empty());
         let ((own_schemas, schemas), (own_values, values)) = (split(self.schemas), split(self.values));
         let described = own_schemas.iter().try_fold(None, |below, layer| lay(thread, below, layer).map(Some))?;
@@ -132,6 +133,13 @@ impl Layers {
             validation::run(thread, &document, schema.as_ref())?;
         }
         strip_annotations(&mut document.value);
+        if let Some(ledger) = ledger {
+            schema.iter().for_each(|schema| ledger::add_mentions(ledger, &[], &schema.default_item().value, false));
+            own_values
+                .iter()
+                .for_each(|layer| ledger::add_mentions(ledger, &[], &layer.document.value, layer.is_plain));
+            ledger::tag_leaves(ledger, &[], &mut document.value);
+        }
         Ok((document.value, Self { schemas, values }))
     }
 

@@ -1,0 +1,68 @@
+//! A pipeline: its sources, and what each stage read and gave.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::veil::{Named, Veil};
+use crate::{StageLabel, Trace, text};
+
+#[derive(Serialize)]
+pub struct Overview {
+    input: Named,
+    sources: Vec<Fetched>,
+    stages: Vec<StageRun>,
+}
+
+#[derive(Serialize)]
+pub struct Fetched {
+    pub source: String,
+    pub revision: Option<String>,
+    /// The folder that it fills, unless that is the root.
+    pub path: Option<String>,
+}
+
+#[derive(Serialize)]
+struct StageRun {
+    #[serde(flatten)]
+    label: StageLabel,
+    inputs: Vec<String>,
+    values: Vec<String>,
+    milliseconds: f64,
+    /// In the stream after it. `None` if there is no stream, or it is not YAML.
+    objects: Option<usize>,
+}
+
+pub fn overview(trace: &Trace, mut sources: Vec<Fetched>, veil: &Veil) -> Overview {
+    sources.iter_mut().for_each(|fetched| fetched.source = veil.text(&fetched.source));
+    let stages = trace.stages.iter().map(|stage| {
+        let documents = stage.output.as_ref().and_then(|output| yaml::parse(output).ok());
+        StageRun {
+            label: stage.label,
+            inputs: stage.inputs.clone(),
+            values: stage.values.clone(),
+            milliseconds: stage.time.as_micros() as f64 / 1000.0,
+            objects: documents.map(|all| all.into_iter().flat_map(|it| k8s::flatten_lists(it.root)).count()),
+        }
+    });
+    Overview { input: veil.named(&trace.owner), sources, stages: stages.collect() }
+}
+
+impl fmt::Display for Overview {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        text::line(f, &self.input.to_string())?;
+        for Fetched { source, revision, path } in &self.sources {
+            let revision = revision.as_ref().map(|revision| format!(" at {revision}")).unwrap_or_default();
+            let path = path.as_ref().map(|path| format!(", into {path}")).unwrap_or_default();
+            text::line(f, &format!("  source: {source}{revision}{path}"))?;
+        }
+        for StageRun { label, inputs, values, milliseconds, objects } in &self.stages {
+            let objects = objects.map(|count| text::counted(count, "object") + ", ").unwrap_or_default();
+            text::line(f, &format!("  {label}: {objects}{milliseconds:.1} ms"))?;
+            let input = |name: &String| ["reads".into(), if name == "-" { "the stream".into() } else { name.clone() }];
+            let rows = inputs.iter().map(input).chain(values.iter().map(|name| ["values".into(), name.clone()]));
+            text::table(f, "    ", &rows.collect::<Vec<_>>())?;
+        }
+        Ok(())
+    }
+}
