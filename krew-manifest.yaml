@@ -1,4 +1,4 @@
-# scripts/package fills in the words between @ signs, and keeps the platforms whose archives it finds.
+# scripts/krew-manifest fills in the words between @ signs, and keeps the platforms whose archives it finds.
 apiVersion: krew.googlecontainertools.github.com/v1alpha2
 kind: Plugin
 metadata:

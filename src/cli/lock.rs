@@ -7,11 +7,16 @@ use clap::Args;
 use fetch::Lock;
 
 use super::flags::InputFlags;
-use super::{Failed, Reporter, watchdog};
+use super::{Failed, Reporter, interrupt, watchdog};
 
 const DEFAULT_FILE: &str = "apptemplate.lock.yaml";
 
+const EXAMPLES: &str = "Examples:
+  kubectl apptemplate lock -f app.yaml
+  kubectl apptemplate render -f app.yaml --locked --offline";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Flags {
     #[command(flatten)]
     pub input: InputFlags,
@@ -43,5 +48,6 @@ pub fn run(Flags { input, lock_file }: Flags, reporter: &Reporter) -> Result<(),
         let plan = worker.check(input.plan(None, &worker.notices, cancel))?;
         plan.run(cancel, &worker, |_, _| Ok(())).map(|_| plan.world.fetcher.lock())
     });
-    reporter.check(reporter.check(lock)??.write(&lock_file))
+    let lock = reporter.check(lock)??;
+    reporter.check(interrupt::deferred(|| lock.write(&lock_file)))
 }

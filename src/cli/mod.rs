@@ -4,10 +4,12 @@
 
 mod access;
 mod cache;
+mod completion;
 mod controllers;
 mod diff;
 mod explain;
 mod flags;
+mod interrupt;
 mod lock;
 mod mask;
 mod output;
@@ -26,10 +28,15 @@ use clap::{CommandFactory, Parser, Subcommand};
 use report::Reporter;
 
 const NOTHING_TO_EXPLAIN: &str = "say what to render: with `-f`, `--chart`, `-k` or `--ytt`, or first with `app/NAME`";
+const EXAMPLES: &str = "Examples:
+  kubectl apptemplate render -f app.yaml | kubectl apply -f -
+  kubectl apptemplate render -f clusters/production --recursive
+  kubectl apptemplate explain -f app.yaml deployment/web spec.replicas
+  kubectl apptemplate diff -f clusters/production --recursive --base origin/main";
 
 /// Prints the manifests that a GitOps controller would apply.
 #[derive(Parser)]
-#[command(name = "kubectl-apptemplate", bin_name = "kubectl apptemplate", version)]
+#[command(name = "kubectl-apptemplate", bin_name = "kubectl apptemplate", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -48,6 +55,10 @@ enum Command {
     /// Show or clean the cache of fetched content
     #[command(subcommand)]
     Cache(cache::Command),
+    /// Print a script that completes commands and flags
+    Completion(completion::Flags),
+    /// Print the JSON Schema of an App, for editors
+    Schema,
     /// Print this program's version
     Version,
 }
@@ -58,6 +69,11 @@ struct Failed;
 /// 0 means done, 1 failed, and 2, which clap gives, wrong usage.
 pub fn run() -> ExitCode {
     let reporter = Reporter::default();
+    // These words are a command line that is not finished, so clap must not judge them.
+    if std::env::args_os().nth(1).is_some_and(|word| word == "__complete") {
+        let words: Vec<_> = std::env::args_os().skip(2).map(|word| word.to_string_lossy().into()).collect();
+        return print(&[completion::answer(&words, Cli::command())]).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let outcome = match Cli::parse().command {
         Command::Render(flags) if flags.input.lacks_input() => no_input(),
         Command::Lock(flags) if flags.input.lacks_input() => no_input(),
@@ -71,6 +87,8 @@ pub fn run() -> ExitCode {
         Command::Render(flags) => render::run(*flags, &reporter),
         Command::Lock(flags) => lock::run(*flags, &reporter),
         Command::Cache(command) => reporter.check(cache::run(command)),
+        Command::Completion(flags) => reporter.check(print(&[completion::script(&flags, Cli::command())])),
+        Command::Schema => reporter.check(print(&[format!("{:#}\n", crate::inputs::app_schema())])),
         Command::Version => reporter.check(print(&[concat!("kubectl-apptemplate ", env!("CARGO_PKG_VERSION"), "\n")])),
     };
     outcome.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

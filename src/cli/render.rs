@@ -10,14 +10,15 @@ use stage::World;
 
 use super::flags::InputFlags;
 use super::output::{self, Format};
-use super::{Failed, Reporter, lock, output_dir, print, watchdog};
+use super::{Failed, Reporter, interrupt, lock, output_dir, print, watchdog};
 use crate::pipeline::{Detail, Pipeline};
 
 const EXAMPLES: &str = "Examples:
   kubectl apptemplate render -f app.yaml | kubectl apply -f -
   kubectl apptemplate render -f app.yaml -f secrets.yaml --source ./checkout
   kubectl apptemplate render -f app.yaml --locked --offline
-  kubectl apptemplate render app/shop -n production
+  kubectl apptemplate render -f clusters/production --recursive
+  kubectl apptemplate render helmrelease/shop -n production
   kubectl apptemplate render shop --chart ./chart --set replicas=3
   kubectl apptemplate render shop --chart ./chart --ytt ./overlays
   kubectl apptemplate render -k overlays/production";
@@ -53,7 +54,7 @@ pub fn run(flags: Flags, reporter: &Reporter) -> Result<(), Failed> {
     let output = watchdog::supervise(timeout, move |cancel| render(&flags, cancel, &worker_reporter));
     reporter.check(match reporter.check(output)?? {
         Output::Text(pieces) => print(&pieces),
-        Output::Folders(top, folders) => output_dir::write(&top, &folders),
+        Output::Folders(top, folders) => interrupt::deferred(|| output_dir::write(&top, &folders)),
     })
 }
 

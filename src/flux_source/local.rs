@@ -8,9 +8,6 @@ use super::spec::GitRepository;
 use super::{Artifact, FluxSources, SourceRef};
 use crate::world::Replaced;
 
-/// The GitRepository that `flux bootstrap` or Flux's operator makes for the repository itself.
-const BOOTSTRAP_SOURCE: &str = "flux-system";
-
 impl FluxSources {
     /// By the objects that are known so far.
     pub fn is_at_hand(&self, source: &SourceRef) -> bool {
@@ -21,10 +18,11 @@ impl FluxSources {
     pub(super) fn is_local(&self, source: &SourceRef) -> bool {
         let id = self.identity(source);
         let is_working_tree = || match self.world.at_hand(&id).ok()? {
-            None => self.as_bootstrap_source(&id),
+            None => self.world.working_tree.for_undefined(&id),
             Some(object) => {
                 let spec: GitRepository = yaml::from_node_lenient(object.node.get("spec")?).ok()?.0;
-                let replaced = self.world.working_tree.for_flux(&spec.url, spec.r#ref.chosen(), &self.world.fetcher);
+                let replaced =
+                    self.world.working_tree.for_flux(&id.name, &spec.url, spec.r#ref.chosen(), &self.world.fetcher);
                 replaced.filter(|_| spec.include.is_empty())
             }
         };
@@ -33,13 +31,9 @@ impl FluxSources {
 
     /// `Some` if nothing defines this source, and it is taken to be the checkout.
     pub(super) fn implied(&self, id: &Identity) -> Result<Option<Replaced>> {
-        let replaced = self.as_bootstrap_source(id).filter(|_| self.folders.folder_for(&id.name).is_none());
+        let replaced =
+            self.world.working_tree.for_undefined(id).filter(|_| self.folders.folder_for(&id.name).is_none());
         Ok(if replaced.is_some() && self.world.defines(id)? { None } else { replaced })
-    }
-
-    fn as_bootstrap_source(&self, id: &Identity) -> Option<Replaced> {
-        let has_name = id.kind == "GitRepository" && id.name == BOOTSTRAP_SOURCE;
-        has_name.then(|| self.world.working_tree.for_undefined(id))?
     }
 
     /// No commit holds these files, so they have no revision.

@@ -12,7 +12,7 @@ impl FluxSources {
     pub(super) fn fetch_git(&self, id: &Identity, spec: &GitRepository) -> Result<Artifact> {
         self.refuse_git_verify(id, spec.verify.as_ref())?;
         let reference = spec.r#ref.chosen();
-        if let Some(replaced) = self.world.working_tree.for_flux(&spec.url, reference, &self.world.fetcher) {
+        if let Some(replaced) = self.world.working_tree.for_flux(&id.name, &spec.url, reference, &self.world.fetcher) {
             return self.working_tree(replaced, spec.recurse_submodules);
         }
         let (secret, proxy) = (spec.secret_ref.as_ref(), spec.proxy_secret_ref.as_ref());

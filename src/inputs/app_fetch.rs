@@ -4,6 +4,7 @@ use std::path::Path;
 
 use base::{At, Diagnostic, Result, Span};
 use k8s::{Identity, SemverField};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use stage::{Image, Inline, Location, RelPath, Remote, Tree, Wanted};
 use yaml::{Node, Spanned};
@@ -13,9 +14,9 @@ use crate::pipeline::{Content, Fetch};
 const USE_SOURCE: &str = "`--source DIR` takes a folder for what the App would fetch";
 const LOCAL_FETCH: &str = "kctrl.carvel.dev/local-fetch-";
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Entry {
+pub struct Entry {
     inline: Option<Spanned<Inline>>,
     git: Option<Spanned<Git>>,
     http: Option<Spanned<Http>>,
@@ -26,13 +27,13 @@ struct Entry {
     _path: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct SecretRef {
     name: String,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct Git {
     url: String,
@@ -49,7 +50,7 @@ struct Git {
     _depth: Option<u64>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct Http {
     url: String,
@@ -58,7 +59,7 @@ struct Http {
     sub_path: String,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct PlainImage {
     url: String,
@@ -67,7 +68,7 @@ struct PlainImage {
     sub_path: String,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct Bundle {
     image: String,
@@ -75,7 +76,7 @@ struct Bundle {
     secret_ref: Option<SecretRef>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Chart {
     name: String,
@@ -83,7 +84,7 @@ struct Chart {
     repository: ChartRepository,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct ChartRepository {
     url: String,

@@ -2,6 +2,7 @@
 
 mod app;
 mod app_fetch;
+mod app_schema;
 mod bases;
 mod built_folder;
 mod choice;
@@ -27,6 +28,7 @@ use base::{CancelFlag, Diagnostic, Memo, Result, Source};
 use k8s::{Identity, Object};
 use stage::{Values, World};
 
+pub use app_schema::app_schema;
 pub use built_folder::build_folder;
 pub use choice::{Choice, renderable};
 pub use files::{read_named, read_objects};

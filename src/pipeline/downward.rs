@@ -4,18 +4,19 @@ use std::collections::BTreeMap;
 
 use base::{At, Diagnostic, Result, Secrecy, Source, bail, did_you_mean};
 use k8s::Identity;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use stage::{ApisField, VersionField, World};
 use yaml::{Node, Spanned};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DownwardApi {
     items: Vec<Spanned<Item>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Item {
     name: Spanned<String>,

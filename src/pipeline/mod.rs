@@ -23,7 +23,7 @@ pub use deployment::Deployment;
 pub use key_values::KeyValues;
 pub use many::Jobs;
 pub use set::parse_set;
-pub use stages::{StageOptions, find_stage};
+pub use stages::{STAGES, StageOptions, find_stage};
 pub use step::Step;
 pub use trace::Detail;
 use trace::Tracer;

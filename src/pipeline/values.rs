@@ -2,6 +2,7 @@
 
 use base::{At, Diagnostic, Result, bail};
 use k8s::{Identity, Object};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use stage::{DataReference, Entry, FileSet, Placeholders, Referred, RelPath, Values, World, data_file};
 use yaml::{Node, Spanned};
@@ -22,7 +23,7 @@ pub enum ValuesSource {
 }
 
 /// An entry as an App has it.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ValuesFrom {
     secret_ref: Option<Reference>,
@@ -32,7 +33,7 @@ pub struct ValuesFrom {
     downward_api: Option<DownwardApi>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Reference {
     name: Spanned<String>,

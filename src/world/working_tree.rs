@@ -13,6 +13,8 @@ use stage::{Location, RelPath, Remote, Tree, Wanted};
 
 use super::Notices;
 
+/// The GitRepository that `flux bootstrap` or Flux's operator makes for the repository itself.
+const BOOTSTRAP_SOURCE: &str = "flux-system";
 const HINT: &str = "`--remote` fetches instead";
 
 pub struct WorkingTree {
@@ -51,9 +53,12 @@ impl WorkingTree {
         })
     }
 
-    pub fn for_flux(&self, url: &str, reference: GitRef, fetcher: &Fetcher) -> Option<Replaced> {
-        self.checkout().filter(|it| it.has_remote(url) && !fetcher.locks_git_repository(url, reference))?;
+    pub fn for_flux(&self, name: &str, url: &str, reference: GitRef, fetcher: &Fetcher) -> Option<Replaced> {
+        let checkout =
+            self.checkout().filter(|it| it.has_remote(url) && !fetcher.locks_git_repository(url, reference))?;
         let (what, is_pinned) = match reference {
+            // Tenants often keep their files on a branch of the platform's repository.
+            GitRef::Branch(branch) if name != BOOTSTRAP_SOURCE && checkout.is_apart_from(branch) => return None,
             GitRef::Branch(branch) => (format!("the branch `{branch}`"), false),
             GitRef::Name(name) => (format!("`{name}`"), name.starts_with("refs/tags/")),
             GitRef::Tag(tag) => (format!("the tag `{tag}`"), true),
@@ -64,7 +69,8 @@ impl WorkingTree {
     }
 
     pub fn for_undefined(&self, id: &Identity) -> Option<Replaced> {
-        self.checkout().map(|_| Replaced { what: id.to_string(), is_pinned: false })
+        let has_name = id.kind == "GitRepository" && id.name == BOOTSTRAP_SOURCE;
+        has_name.then(|| self.checkout())?.map(|_| Replaced { what: id.to_string(), is_pinned: false })
     }
 
     pub fn read(&self, replaced: Replaced, folder: &RelPath, has_submodules: bool) -> Result<Tree> {

@@ -5,6 +5,7 @@ mod cases;
 mod command_line;
 mod diff;
 mod downloads;
+mod editors;
 mod further_stages;
 mod generators;
 #[cfg(target_os = "linux")]

@@ -53,3 +53,23 @@ fn names_neither_leave_the_folder_nor_collide() {
     sandbox.render(RENDER).output();
     assert_eq!(names(&sandbox, FOLDER), [".apptemplate-files", "a_..%2F..%2Fx.yaml", "b_N~2.yaml", "b_n.yaml"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_the_folder_whole() {
+    use std::os::unix::process::ExitStatusExt;
+
+    use rustix::process::{Pid, Signal, kill_process};
+
+    let sandbox = Sandbox::with_template("{{ range until 10000 }}\n---\nkind: K{{ . }}\n{{ end }}");
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_kubectl-apptemplate"));
+    command.current_dir(sandbox.path("")).args(["render", "--chart", "chart", "--output-dir", "out"]);
+    let mut child = command.spawn().unwrap();
+    while !sandbox.path("out").exists() && child.try_wait().unwrap().is_none() {
+        std::thread::yield_now();
+    }
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    assert_eq!(child.wait().unwrap().signal(), Some(Signal::INT.as_raw()));
+    let count = |folder| std::fs::read_dir(sandbox.path(folder)).unwrap().count();
+    assert_eq!((count("out"), count("out/app_default_release-name")), (1, 10_001));
+}

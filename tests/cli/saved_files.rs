@@ -54,3 +54,63 @@ fn latin_1_is_refused_where_it_would_reach_an_object() {
         .assert_refused("chart/templates/t.yaml:2:7");
     sandbox.write("chart/values.yaml", b"a: caf\xe9").render("--chart chart").assert_refused("chart/values.yaml:1:7");
 }
+
+type Save = fn(&str) -> Vec<u8>;
+
+fn utf_16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+#[test]
+fn a_flux_repository_saved_in_each_way() {
+    let files = [
+        (
+            "mon dépôt/sync.yaml",
+            "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: a}\nspec:\n  path: mes apps\n  \
+             sourceRef: {kind: GitRepository, name: repo}\n  postBuild:\n    substitute: {word: première}\n",
+        ),
+        (
+            "mon dépôt/mes apps/web.yaml",
+            "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: web}\nspec:\n  \
+             chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: repo}}}\n  values:\n    text: |-\n      ${word}\n      seconde\n",
+        ),
+        ("mon dépôt/chart/Chart.yaml", CHART_YAML),
+        ("mon dépôt/chart/templates/t.yaml", "apiVersion: v1\nkind: A\nmetadata: {name: a}\ntext: {{ toJson .Values.text }}\n"),
+    ];
+    let ways: [Save; 4] = [
+        |text| text.trim_end().into(),
+        |text| text.replace('\n', "\r\n").into(),
+        |text| format!("\u{feff}{text}").into(),
+        utf_16,
+    ];
+    for save in ways {
+        let sandbox = Sandbox::new();
+        files.iter().for_each(|(name, text)| _ = sandbox.write(name, save(text)));
+        let arguments =
+            ["render", "hr/web", "-R", "-f", "mon dépôt/sync.yaml", "--source", "repo=mon dépôt", "-o", "json"];
+        let output = Run::of(sandbox.command().args(arguments)).output();
+        assert_eq!(
+            serde_json::from_str::<serde_json::Value>(&output).unwrap()["items"][0]["text"],
+            "première\nseconde"
+        );
+    }
+}
+
+#[test]
+fn what_the_reference_tool_misreads_is_a_warning() {
+    let sandbox = Sandbox::with_template("size: {{ len .Values.a }}");
+    let warnings = |file: &str, content: Vec<u8>, arguments| {
+        let run = sandbox.write(file, content).render(arguments);
+        assert_eq!(run.status, Some(0), "{}", run.stderr);
+        run.stderr
+    };
+    let (chart, line) = ("--chart chart --values v.yaml", format!("a: {}", "x".repeat(4093)));
+    assert!(warnings("v.yaml", line.clone().into(), chart).contains("Helm loses the last line of `v.yaml`"));
+    assert_eq!(warnings("v.yaml", format!("{line}\n").into(), chart), "");
+    assert!(
+        warnings("chart/values.yaml", utf_16("a: b"), "--chart chart")
+            .contains("`chart/values.yaml`, which is in UTF-16")
+    );
+    assert!(warnings("t.yml", "\u{feff}a: b".into(), "--ytt t.yml").contains("ytt misreads `t.yml`"));
+    assert_eq!(warnings("t.yml", "a: b".into(), "--ytt t.yml"), "");
+}

@@ -210,3 +210,19 @@ fn a_link_reaches_only_what_a_commit_would_hold() {
     replace(&sandbox, "app.yaml", "subPath: apps", "subPath: .git/refs");
     sandbox.render("-f app.yaml --offline").assert_refused("no folder `.git/refs`");
 }
+
+#[test]
+fn a_branch_with_work_of_its_own_is_fetched_unless_the_checkout_builds_on_it() {
+    let sandbox = checkout();
+    define_source(&sandbox, "ref: {branch: tenant}");
+    replace(&sandbox, "flux.yaml", "flux-system", "team");
+    commit(&sandbox);
+    git(&sandbox, "update-ref refs/remotes/origin/HEAD HEAD");
+    commit(sandbox.write("apps/b.yaml", note("b")));
+    commit(sandbox.write("apps/c.yaml", note("c")));
+    git(&sandbox, "update-ref refs/remotes/origin/tenant HEAD");
+    git(&sandbox, "checkout -q HEAD~1");
+    assert_eq!(names(&sandbox, "flux.yaml"), ["a", "b"]);
+    git(&sandbox, "checkout -q HEAD~1");
+    sandbox.render("-f flux.yaml --offline").assert_refused(NOT_FETCHED);
+}

@@ -53,3 +53,53 @@ test_openssl_accepts_the_generated_certificates() {
   done
   kubectl get secret dsa -o 'go-template={{.data.key | base64decode}}' | openssl pkey -check -noout
 }
+
+test_kubectl_completes_the_plugins_flags() {
+  kubectl apptemplate completion kubectl >kubectl_complete-apptemplate
+  chmod +x kubectl_complete-apptemplate
+  PATH=$PWD:$PATH kubectl __complete apptemplate render --rec | grep '^--recursive'
+}
+
+test_bash_completes_the_flags() {
+  # shellcheck source=/dev/null
+  source <(kubectl apptemplate completion bash)
+  COMP_WORDS=(kubectl-apptemplate render --rec) COMP_CWORD=2
+  "$(complete -p kubectl-apptemplate | sed 's/.*-F \([^ ]*\).*/\1/')" kubectl-apptemplate --rec render
+  expect "${COMPREPLY[*]}" --recursive
+}
+
+test_the_binary_needs_only_the_c_libraries() {
+  ldd "$work/kubectl-apptemplate" | awk '{ print $1 }' >needed
+  grep libc.so needed
+  if grep -vE '^(linux-vdso|libc|libm|libgcc_s|/lib.*/ld-linux.*)\.so' needed; then return 1; fi
+}
+
+test_a_full_disk_changes_nothing() {
+  mkdir small
+  # shellcheck disable=SC2016
+  unshare --map-root-user --mount bash -eus "${example[@]}" <<'SCRIPT'
+mount -t tmpfs -o size=64k none small
+kubectl apptemplate render "$@" --output-dir small/out
+kubectl apptemplate lock "$@" --lock-file small/lock.yaml
+if cat /dev/zero >small/rest; then exit 1; fi
+cp -r small before
+if kubectl apptemplate render "$@" --set replicas=9 --output-dir small/out 2>refusals; then exit 1; fi
+if kubectl apptemplate lock "$@" --lock-file small/lock.yaml 2>>refusals; then exit 1; fi
+diff -r before small
+SCRIPT
+  expect "$(grep -c 'No space left' refusals)" 2
+}
+
+test_the_comparison_with_helm_agrees_or_says_what_differs() {
+  export APPTEMPLATE=$work/kubectl-apptemplate RUNS=1
+  "$root/scripts/compare" helm "$root/examples/flux/charts/web" | grep 'The objects agree'
+  cp -r "$root/examples/flux/charts/web" chart
+  echo '{kind: Note, metadata: {name: a}, text: {{ randAlpha 9 }}}' >chart/templates/random.yaml
+  if "$root/scripts/compare" helm chart >report; then return 1; fi
+  grep 'The objects differ' report
+}
+
+test_the_scaling_benchmark_renders_each_of_its_shapes() {
+  APPTEMPLATE=$work/kubectl-apptemplate RUNS=1 "$root/scripts/scaling" 2 >table
+  expect "$(grep -c 'x$' table)" "$(grep -c '^shape_' "$root/scripts/scaling")"
+}

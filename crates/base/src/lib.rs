@@ -16,6 +16,6 @@ pub use budget::{
 };
 pub use diagnostic::{At, Details, Diagnostic, Note, Result, causes};
 pub use origins::{Origin, OriginKind, Origins};
-pub use source::{Secrecy, Source, Span};
+pub use source::{Mark, Secrecy, Source, Span};
 pub use suggest::{did_you_mean, nearest};
 pub use threads::{Memo, locked, render_thread, side_by_side};

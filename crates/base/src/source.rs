@@ -19,6 +19,14 @@ struct Content {
     secrecy: Secrecy,
     /// Set for generated text. Empty unless the render recorded origins.
     origins: Option<Origins>,
+    mark: Option<Mark>,
+}
+
+/// The byte order mark that a file was saved with.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mark {
+    Utf8,
+    Utf16,
 }
 
 /// What a message must hide when it quotes a source.
@@ -42,18 +50,23 @@ pub struct Span {
 impl Source {
     /// Takes the bytes as they are.
     pub fn new(name: impl Into<String>, bytes: impl Into<Bytes>, secrecy: Secrecy) -> Self {
-        Self(Arc::new(Content { name: name.into(), bytes: bytes.into(), secrecy, origins: None }))
+        Self(Arc::new(Content { name: name.into(), bytes: bytes.into(), secrecy, origins: None, mark: None }))
     }
 
     /// Takes a text file as people save it: UTF-8 or UTF-16, with or without a byte order mark.
     pub fn decode(name: impl Into<String>, bytes: Bytes, secrecy: Secrecy) -> Result<Self> {
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
         let bad_at = malformed.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten();
         let decoded = match text {
             Cow::Borrowed(text) => bytes.slice_ref(text.as_bytes()),
             Cow::Owned(text) => text.into(),
         };
-        let source = Self::new(name, decoded, secrecy);
+        let mark = if encoding == encoding_rs::UTF_8 {
+            (decoded.len() < bytes.len()).then_some(Mark::Utf8)
+        } else {
+            Some(Mark::Utf16)
+        };
+        let source = Self(Arc::new(Content { name: name.into(), bytes: decoded, secrecy, origins: None, mark }));
         match bad_at {
             None => Ok(source),
             Some(at) => Err(Diagnostic::new("this is neither UTF-8 nor UTF-16 text")
@@ -65,7 +78,7 @@ impl Source {
     /// Text that a render made. An error in it is traced back through `origins`.
     pub fn generated(name: impl Into<String>, bytes: impl Into<Bytes>, origins: Origins) -> Self {
         let (name, bytes) = (name.into(), bytes.into());
-        Self(Arc::new(Content { name, bytes, secrecy: Secrecy::Objects, origins: Some(origins) }))
+        Self(Arc::new(Content { name, bytes, secrecy: Secrecy::Objects, origins: Some(origins), mark: None }))
     }
 
     /// For a language in which CRLF would otherwise end up in strings.
@@ -81,6 +94,10 @@ impl Source {
     #[inline]
     pub fn bytes(&self) -> &Bytes {
         &self.0.bytes
+    }
+
+    pub fn mark(&self) -> Option<Mark> {
+        self.0.mark
     }
 
     pub fn secrecy(&self) -> Secrecy {

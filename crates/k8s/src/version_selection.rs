@@ -8,16 +8,17 @@ use std::fmt;
 
 use base::{Diagnostic, Result};
 use go::semver::Version;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// `refSelection` or `tagSelection`.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SemverField {
     pub semver: VersionSelection,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct VersionSelection {
     pub constraints: String,
@@ -25,7 +26,7 @@ pub struct VersionSelection {
 }
 
 /// With no identifiers, every prerelease passes.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Prereleases {
     identifiers: Vec<String>,

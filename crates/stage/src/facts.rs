@@ -1,6 +1,7 @@
 //! Facts about the cluster: as the user gives them, and as an App gives or asks for them.
 
 use k8s::KubeVersion;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 #[derive(Clone, Debug, Default)]
@@ -20,14 +21,14 @@ pub enum HelmVersion {
 }
 
 /// `kubernetesVersion` or `kappControllerVersion`. Left empty, it asks for the cluster's.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct VersionField {
     pub version: String,
 }
 
 /// `kubernetesAPIs`. Left empty, it asks for the cluster's.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ApisField {
     pub group_versions: Vec<String>,

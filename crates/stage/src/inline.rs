@@ -4,26 +4,27 @@ use std::collections::BTreeMap;
 
 use base::{At, Diagnostic, Result, Secrecy};
 use k8s::Identity;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use yaml::Spanned;
 
 use crate::{File, RelPath, World, data_file};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Inline {
     paths: BTreeMap<String, Spanned<String>>,
     paths_from: Vec<Spanned<PathsFrom>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct PathsFrom {
     secret_ref: Option<Reference>,
     config_map_ref: Option<Reference>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Reference {
     name: Spanned<String>,

@@ -2,6 +2,7 @@
 
 use base::{At, Diagnostic, Origin, Origins, Result, Secrecy, Source, Span, bail};
 use cue::{Format, Request};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -11,7 +12,7 @@ use yaml::{Node, Spanned};
 /// The field that holds the objects of the stage before.
 const STREAM_FIELD: &str = "input";
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Cue {
     #[serde(skip)]
@@ -21,6 +22,7 @@ pub struct Cue {
     output_expression: String,
     /// The pipeline reads it.
     #[serde(rename = "valuesFrom")]
+    #[schemars(with = "yaml::Node")]
     _values_from: IgnoredAny,
 }
 

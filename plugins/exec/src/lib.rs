@@ -3,6 +3,7 @@
 mod results;
 
 use base::{At, Diagnostic, Origin, Origins, Result, Secrecy, Source};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use stage::{Context, FileSet, Finished, Stage};
@@ -21,7 +22,7 @@ const LAST_LINES: usize = 20;
 #[doc = include_str!("../../../docs/exec.md")]
 struct Manual;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Exec {
     command: Spanned<Vec<String>>,

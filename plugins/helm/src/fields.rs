@@ -2,20 +2,22 @@
 
 use base::{At, Result};
 use k8s::KubeVersion;
+use schemars::JsonSchema;
 use serde::Deserialize;
-use stage::{ApisField, Context, FileSet, HelmVersion, RelPath, Stage, VersionField};
+use stage::{ApisField, Context, FileSet, HelmVersion, RelPath, Stage, Values, VersionField};
 use yaml::{Node, Spanned};
 
-use crate::{Chart, Install};
+use crate::dialect::Dialect;
+use crate::{Chart, Install, misread};
 
 pub struct HelmTemplate {
     fields: Spanned<Fields>,
     lookup: bool,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Fields {
+pub struct Fields {
     name: Option<Spanned<String>>,
     namespace: String,
     path: Option<Spanned<String>>,
@@ -24,6 +26,7 @@ struct Fields {
     kubernetes_apis: Option<Spanned<ApisField>>,
     /// The pipeline reads it.
     #[serde(rename = "valuesFrom")]
+    #[schemars(with = "yaml::Node")]
     _values_from: serde::de::IgnoredAny,
 }
 
@@ -36,6 +39,11 @@ impl Stage for HelmTemplate {
         let name = name.unwrap_or_else(|| Spanned { value: cx.owner.name.clone(), span: span.clone() });
         let namespace = if fields.namespace.is_empty() { &cx.owner.namespace } else { &fields.namespace };
         let install = Install::new(chart.into(), name, namespace, self.lookup);
+        for values in &cx.values {
+            if let Values::File(file) = values {
+                misread::check_values(file, Dialect::of(install.client, cx.world.facts().helm_version), cx);
+            }
+        }
         // Helm 3's `--kube-version` drops what a vendor appended.
         let as_flag = |version: KubeVersion| match cx.world.facts().helm_version {
             HelmVersion::Three => KubeVersion { text: version.numbers_only(), ..version },

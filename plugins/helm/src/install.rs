@@ -102,6 +102,7 @@ impl Install {
         let capabilities = Capabilities { kube_version, api_versions: api_versions.clone(), dialect };
         let rendered = engine::render(&instance, values, self, capabilities, cx)?;
         let stream = manifests::assemble(&instance, rendered, &self.printed, dialect, cx)?;
+        crate::misread::check_charts(&instance, dialect, cx);
         if apis.is_none() {
             warn_of_unknown_apis(&api_versions.unanswered(), cx);
         }

@@ -13,12 +13,13 @@ mod functions;
 mod install;
 mod instance;
 mod manifests;
+mod misread;
 mod objects;
 mod schema;
 mod values;
 
 pub use chart::{Chart, Needed};
-pub use fields::HelmTemplate;
+pub use fields::{Fields, HelmTemplate};
 pub use install::{Client, Defaults, Install};
 pub use manifests::{Printed, TestFilter};
 pub use values::parse_file as parse_values;

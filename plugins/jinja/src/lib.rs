@@ -6,6 +6,7 @@ mod templates;
 use base::{At, Origin, Origins, Result, Source, bail, check_bytes};
 use minijinja::value::Serde;
 use minijinja::{OutputSpanKind, Value};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
@@ -14,12 +15,13 @@ use yaml::{Node, Spanned};
 
 use templates::{STREAM, Templates};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Jinja {
     paths: Vec<Spanned<String>>,
     /// The pipeline reads it.
     #[serde(rename = "valuesFrom")]
+    #[schemars(with = "yaml::Node")]
     _values_from: IgnoredAny,
 }
 

@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use base::{At, Diagnostic, Origin, Origins, Result, Span};
 use rsjsonnet_lang::arena::Arena;
 use rsjsonnet_lang::program::{EvalError, EvalErrorKind, Program, Thunk, Value};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use stage::{Context, Entry, FileSet, RelPath, Stage};
@@ -24,7 +25,7 @@ const VALUES: &str = "values";
 /// The interpreter counts more frames than `jsonnet` does, and keeps them on the heap.
 const MAX_FRAMES: usize = 20_000;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Jsonnet {
     path: Option<Spanned<String>>,
@@ -32,6 +33,7 @@ pub struct Jsonnet {
     ext_vars: BTreeMap<String, String>,
     /// The pipeline reads it.
     #[serde(rename = "valuesFrom")]
+    #[schemars(with = "yaml::Node")]
     _values_from: IgnoredAny,
 }
 

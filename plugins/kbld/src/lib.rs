@@ -14,6 +14,7 @@ use std::collections::HashSet;
 
 use base::{At, Diagnostic, Origin, Origins, Result, Source};
 use k8s::Platform;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use stage::{Context, FileSet, Found, RelPath, Stage};
@@ -30,9 +31,9 @@ pub struct Kbld {
     platform: Option<Platform>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Fields {
+pub struct Fields {
     paths: Vec<Spanned<String>>,
     platform: Option<Spanned<String>>,
 }

@@ -223,7 +223,7 @@ impl<'a> Build<'a> {
             done("ReplicaCountTransformer", "`replicas`", Some(&replicas.span), all);
         }
         for image in &own.images {
-            image.apply(&image.span, &config.images, all)?;
+            image.apply(&image.span, &config.images, all, self.cx)?;
             done("ImageTagTransformer", "`images`", Some(&image.span), all);
         }
         if !own.replacements.is_empty() {

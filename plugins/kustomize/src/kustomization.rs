@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use base::{At, Diagnostic, Result};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use yaml::{Matching, Node, Spanned};
@@ -17,12 +18,13 @@ use crate::vars::Var;
 pub type Text = Spanned<String>;
 pub type Pairs = BTreeMap<String, Text>;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Kustomization {
     api_version: Option<Text>,
     kind: Option<Text>,
     #[serde(rename = "metadata")]
+    #[schemars(with = "yaml::Node")]
     _metadata: IgnoredAny,
     pub resources: Vec<Text>,
     bases: Vec<Text>,
@@ -63,7 +65,7 @@ pub struct Kustomization {
     has_fields: bool,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Labels {
     pub pairs: Pairs,

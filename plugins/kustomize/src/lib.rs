@@ -44,6 +44,16 @@ pub struct Kustomize {
     restricts_loads: bool,
 }
 
+/// What [`Kustomize::from_app`] takes, for a schema.
+#[derive(schemars::JsonSchema)]
+#[schemars(rename_all = "camelCase")]
+pub struct Fields {
+    pub path: Option<String>,
+    pub load_restrictor: Option<String>,
+    #[schemars(flatten)]
+    _own: kustomization::Kustomization,
+}
+
 impl Kustomize {
     pub fn from_app(fields: &Node) -> Result<Self> {
         let (mut path, mut restricts_loads, mut others) = (None, true, Vec::new());

@@ -1,6 +1,7 @@
 //! The order of the output.
 
 use base::{At, Result, Span};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use yaml::Spanned;
 
@@ -32,14 +33,14 @@ const FIRST: [&str; 22] = [
 ];
 const LAST: [&str; 2] = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct SortOptions {
     order: String,
     legacy_sort_options: Option<Ranks>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct Ranks {
     order_first: Vec<String>,

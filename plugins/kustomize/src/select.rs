@@ -3,6 +3,7 @@
 use base::{At, Result};
 use go::regexp::Regexp;
 use k8s::Identity;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use yaml::Spanned;
@@ -11,7 +12,7 @@ use crate::node::Edit;
 use crate::resource::{Id, Resource};
 
 /// The first five are regular expressions.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Target {
     group: String,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use base::{At, Diagnostic, Result, check_bytes};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use stage::Context;
 use yaml::{Kind, Node, Preset, Scalar, Spanned, Style};
@@ -12,7 +13,7 @@ use crate::node::{self, Edit};
 use crate::resource::{Id, Resource, split_api_version};
 use crate::transform::field_path;
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Var {
     name: String,
@@ -20,7 +21,7 @@ pub struct Var {
     fieldref: FieldReference,
 }
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct ObjectReference {
     api_version: String,
@@ -31,7 +32,7 @@ struct ObjectReference {
     namespace: String,
 }
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct FieldReference {
     field_path: String,

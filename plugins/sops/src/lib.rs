@@ -18,6 +18,7 @@ mod tree;
 use std::cell::LazyCell;
 
 use base::{At, Diagnostic, Result, Secrecy, Span};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use stage::{Context, File, FileSet, Found, KeyFile, Missing, RelPath, Stage, Tree};
 use yaml::{Node, Spanned};
@@ -38,21 +39,21 @@ pub struct Sops {
     span: Span,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Fields {
+pub struct Fields {
     age: Option<Keys>,
     pgp: Option<Keys>,
     paths: Vec<Spanned<String>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Keys {
     private_keys_secret_ref: Option<Reference>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Reference {
     name: Spanned<String>,

@@ -1,9 +1,9 @@
 //! The input files: what each is taken for, by its name and by the file marks.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use base::{At, Result, Source, bail};
+use base::{At, Diagnostic, Result, Source, bail};
 use go::regexp::Regexp;
 use stage::File;
 use yaml::Spanned;
@@ -19,6 +19,7 @@ pub struct Input {
     pub language: Language,
     pub is_template: bool,
     marked_for_output: Option<bool>,
+    has_mark: Cell<bool>,
     compiled: RefCell<Vec<(Dialect, Rc<Compiled>)>>,
 }
 
@@ -47,7 +48,15 @@ fn language_of(path: &str) -> Language {
 impl Input {
     pub fn new(path: String, content: Content) -> Self {
         let language = language_of(&path);
-        Self { path, content, language, is_template: true, marked_for_output: None, compiled: RefCell::default() }
+        Self {
+            path,
+            content,
+            language,
+            is_template: true,
+            marked_for_output: None,
+            has_mark: Cell::new(false),
+            compiled: RefCell::default(),
+        }
     }
 
     /// Whether `load` takes it.
@@ -82,9 +91,20 @@ impl Input {
 
     pub fn source(&self) -> Result<Source> {
         match &self.content {
-            Content::File(file) => file.text(),
+            Content::File(file) => file.text().inspect(|source| self.has_mark.set(source.mark().is_some())),
             Content::Stream(source) => Ok(source.clone()),
         }
+    }
+
+    /// If it was read as a template, and ytt would take its byte order mark for text.
+    pub fn misread_warning(&self) -> Option<Diagnostic> {
+        let message = || {
+            format!(
+                "ytt misreads `{}`, which starts with a byte order mark, so your controller will not deploy this",
+                self.path
+            )
+        };
+        self.has_mark.get().then(|| Diagnostic::new(message()).with_help("save the file as UTF-8 without one"))
     }
 
     pub fn compiled(&self, dialect: Dialect) -> Result<Rc<Compiled>> {

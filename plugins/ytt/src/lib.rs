@@ -14,6 +14,7 @@ mod template;
 mod values;
 
 use base::{At, Result, bail};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use stage::{Context, File, FileSet, Found, Inline, RelPath, Stage, Tree, Values};
@@ -28,7 +29,7 @@ use values::{Layer, Layers};
 /// What ytt calls its standard input.
 const STREAM_NAME: &str = "stdin.yml";
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Ytt {
     paths: Vec<Spanned<String>>,
@@ -38,6 +39,7 @@ pub struct Ytt {
     strict: bool,
     /// The pipeline reads it.
     #[serde(rename = "valuesFrom")]
+    #[schemars(with = "yaml::Node")]
     _values_from: IgnoredAny,
 }
 
@@ -108,6 +110,7 @@ impl Stage for Ytt {
         let mut thread = Thread::new(cx.budget);
         thread.is_recording = cx.journal.is_some();
         let documents = library.evaluate(&thread, cx.journal)?.documents;
+        library.inputs.iter().filter_map(|input| input.misread_warning()).for_each(|warning| cx.warn(warning));
         let (text, origins) =
             data::write_documents(documents.iter().filter(|document| !document.value.is_empty()), cx.recording)?;
         Ok(files.with_output(text, origins))

@@ -47,6 +47,18 @@ impl Checkout {
             || !has("tags") && (has("heads") || is_fetched() || is_current())
     }
 
+    /// Whether a branch of `origin` has work of its own, of which the checkout has none. The default branch never has.
+    pub fn is_apart_from(&self, branch: &str) -> bool {
+        let repository = self.repository.to_thread_local();
+        let tip = |name: &str| repository.rev_parse_single(name).ok().map(|id| id.detach());
+        let base = |one, other| repository.merge_base(one, other).ok().flatten().map(|id| id.detach());
+        let tips = (tip("HEAD"), tip("refs/remotes/origin/HEAD"), tip(&format!("refs/remotes/origin/{branch}")));
+        let (Some(head), Some(default), Some(named)) = tips else { return false };
+        let is_current = repository.head_name().ok().flatten().is_some_and(|head| head.shorten() == branch);
+        let is_before_its_work = |shared| shared != named && base(shared, default) == Some(shared);
+        !is_current && base(named, default) != Some(named) && base(head, named).is_none_or(is_before_its_work)
+    }
+
     /// No link leads out of `folder`, or to a file that no commit would hold.
     pub fn files(&self, folder: &RelPath, has_submodules: bool) -> Result<Tree> {
         self.trees.get((folder.to_string(), has_submodules), || {

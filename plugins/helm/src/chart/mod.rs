@@ -38,7 +38,7 @@ pub struct TemplateFile {
     /// From the chart's top: `templates/a.yaml`.
     pub path: String,
     file: File,
-    parsed: OnceLock<Result<Template>>,
+    parsed: OnceLock<Result<(Template, Source)>>,
 }
 
 impl Chart {
@@ -170,8 +170,14 @@ impl TemplateFile {
     }
 
     pub fn parsed(&self) -> Result<&Template> {
-        let parse = || Template::parse(&read_loosely(&self.file)?, crate::functions::library());
-        self.parsed.get_or_init(parse).as_ref().map_err(Clone::clone)
+        let parse = |source| Ok((Template::parse(&source, crate::functions::library())?, source));
+        let parsed = self.parsed.get_or_init(|| read_loosely(&self.file).and_then(parse));
+        parsed.as_ref().map(|(template, _)| template).map_err(Clone::clone)
+    }
+
+    /// `None` unless it has been parsed.
+    pub fn source(&self) -> Option<&Source> {
+        self.parsed.get()?.as_ref().ok().map(|(_, source)| source)
     }
 }
 

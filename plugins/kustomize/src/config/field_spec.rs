@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 
 use base::Result;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use yaml::{Kind, Node};
 
 use crate::node::{self, Edit};
 use crate::resource::{Id, Resource};
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FieldSpec {
     pub group: String,

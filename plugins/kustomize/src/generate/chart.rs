@@ -1,6 +1,7 @@
 //! `helmCharts`, rendered by the `helmTemplate` stage.
 
 use base::{At, Diagnostic, Result, Source, Span};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use stage::{Context, Entry, FileSet, RelPath, Role, Tree, Values};
@@ -16,7 +17,7 @@ use crate::{patch, read, remote, write};
 /// What `helm template` calls a release that has no name.
 const DEFAULT_RELEASE: &str = "release-name";
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Chart {
     name: String,
@@ -37,19 +38,21 @@ pub struct Chart {
     skip_tests: bool,
     devel: bool,
     #[serde(rename = "debug")]
+    #[schemars(with = "yaml::Node")]
     _debug: IgnoredAny,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ChartGlobals {
     pub chart_home: String,
     #[serde(rename = "configHome")]
+    #[schemars(with = "yaml::Node")]
     _config_home: IgnoredAny,
 }
 
 /// An entry of `helmChartInflationGenerator`. kustomize takes its last five fields and does not use them.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct OldChart {
     chart_name: String,
@@ -60,10 +63,15 @@ pub struct OldChart {
     values: Option<Text>,
     values_local: Option<Node>,
     values_merge: Option<Text>,
+    #[schemars(with = "yaml::Node")]
     _chart_repo_name: IgnoredAny,
+    #[schemars(with = "yaml::Node")]
     _helm_bin: IgnoredAny,
+    #[schemars(with = "yaml::Node")]
     _helm_home: IgnoredAny,
+    #[schemars(with = "yaml::Node")]
     _release_namespace: IgnoredAny,
+    #[schemars(with = "yaml::Node")]
     _extra_args: IgnoredAny,
 }
 

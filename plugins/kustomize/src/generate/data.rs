@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use base::{At, Diagnostic, Result, Secrecy, Source, Span};
 use bytes::Bytes;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use stage::Context;
 
@@ -15,7 +16,7 @@ use crate::resource::Resource;
 
 const BASE64_LINE: usize = 70;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Generator {
     name: String,
@@ -29,7 +30,7 @@ pub struct Generator {
     r#type: Option<Text>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct GeneratorOptions {
     labels: Pairs,

@@ -5,6 +5,7 @@ mod merge;
 mod merge_list;
 
 use base::{At, Diagnostic, Result, Span, did_you_mean};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use stage::Context;
@@ -24,7 +25,7 @@ pub use merge::merge;
 /// Stands for an object's [`History`] among its annotations while a patch runs.
 const HISTORY: &str = "internal.config.kubernetes.io/history";
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Patch {
     pub path: Option<Text>,
@@ -33,7 +34,7 @@ pub struct Patch {
     pub options: Options,
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Options {
     allow_name_change: bool,

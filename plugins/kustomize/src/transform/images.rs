@@ -1,8 +1,10 @@
 //! `images`.
 
-use base::{At, Result, Span};
+use base::{At, Diagnostic, Result, Span};
 use go::regexp::Regexp;
+use schemars::JsonSchema;
 use serde::Deserialize;
+use stage::Context;
 use yaml::{Node, Spanned};
 
 use crate::config::{FieldSpec, Leaf, visit_all};
@@ -12,7 +14,7 @@ use crate::select::Name;
 
 type Matcher = dyn Fn(&str) -> bool;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Image {
     /// A regular expression.
@@ -33,11 +35,14 @@ impl Image {
     }
 
     /// Besides `specs`, this finds `containers` and `initContainers` at any depth.
-    pub fn apply(&self, span: &Span, specs: &[FieldSpec], all: &mut [Resource]) -> Result<()> {
+    pub fn apply(&self, span: &Span, specs: &[FieldSpec], all: &mut [Resource], cx: &Context) -> Result<()> {
+        let mut is_doubled = false;
         let is_meant = self.matcher().at(span)?;
         let mut update = |field: &mut Node| {
             let old = field.text().ok_or_else(|| field.expected("an image"))?;
             // kustomize adds a `tagSuffix` twice where both ways lead to one field.
+            is_doubled |=
+                field.span == *span && is_meant(old) && self.rewrite(old) != old && !self.tag_suffix.is_empty();
             if field.span != *span && is_meant(old) { field.set_string(self.rewrite(old), span) } else { Ok(()) }
         };
         for resource in all.iter_mut().filter(|resource| resource.node.text_of("kind") != "CustomResourceDefinition") {
@@ -50,6 +55,11 @@ impl Image {
             };
             node::walk(&mut resource.node, &mut in_containers).map_err(|error| resource.blame(error))?;
             visit_all(specs, resource, Leaf::Existing, &mut update)?;
+        }
+        if is_doubled {
+            let warning =
+                Diagnostic::new("kustomize adds this `tagSuffix` twice, so your controller will deploy another image");
+            cx.warn(warning.at(span.clone()).with_help("write the whole tag as `newTag`"));
         }
         Ok(())
     }

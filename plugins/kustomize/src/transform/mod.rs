@@ -10,6 +10,7 @@ mod value_add;
 use std::rc::Rc;
 
 use base::{Diagnostic, Result, Span, did_you_mean};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use yaml::Node;
 
@@ -86,7 +87,7 @@ impl Affix {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Replicas {
     name: String,

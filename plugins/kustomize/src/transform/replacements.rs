@@ -1,6 +1,7 @@
 //! `replacements`: copies one field's value to others.
 
 use base::{At, Diagnostic, Result};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use stage::Context;
 use yaml::{Matching, Node, Spanned};
@@ -14,7 +15,7 @@ use crate::node::{self, Edit};
 use crate::resource::{Id, Resource, or_default};
 use crate::select::{Selection, Target};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Replacement {
     /// A file with one replacement, or a list of them.
@@ -24,7 +25,7 @@ pub struct Replacement {
     targets: Vec<Spanned<Destination>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct Source {
     group: String,
@@ -36,7 +37,7 @@ struct Source {
     options: Options,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct Destination {
     select: Option<Spanned<Target>>,
@@ -45,7 +46,7 @@ struct Destination {
     options: Options,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Options {
     delimiter: String,
