@@ -75,7 +75,10 @@ fn a_flux_repository_saved_in_each_way() {
              chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: repo}}}\n  values:\n    text: |-\n      ${word}\n      seconde\n",
         ),
         ("mon dépôt/chart/Chart.yaml", CHART_YAML),
-        ("mon dépôt/chart/templates/t.yaml", "apiVersion: v1\nkind: A\nmetadata: {name: a}\ntext: {{ toJson .Values.text }}\n"),
+        (
+            "mon dépôt/chart/templates/t.yaml",
+            "apiVersion: v1\nkind: A\nmetadata: {name: a}\ntext: {{ toJson .Values.text }}\n",
+        ),
     ];
     let ways: [Save; 4] = [
         |text| text.trim_end().into(),

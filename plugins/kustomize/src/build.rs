@@ -12,6 +12,7 @@ use crate::kustomization::{Kustomization, Text};
 use crate::openapi::OpenApi;
 use crate::provenance::{self, Provenance};
 use crate::resource::{Resource, check_unique};
+use crate::roster::Roster;
 use crate::transform::{self, Affix, Namespace};
 use crate::vars::Vars;
 use crate::{builtins, order, patch, read, references, write};
@@ -149,20 +150,21 @@ impl<'a> Build<'a> {
 
     fn generate(&mut self, layer: &Layer, resources: &mut Vec<Resource>) -> Result<()> {
         let Layer { own, folder, .. } = layer;
+        let roster = &mut Roster::new(resources);
         for (kind, generators) in [("ConfigMap", &own.config_map_generator), ("Secret", &own.secret_generator)] {
             for generator in generators {
                 let made = generator.make(kind, &own.generator_options, &generator.span, folder, self.cx)?;
                 let made = self.admit(vec![made], layer.provenance_of_builtin(&format!("{kind}Generator")));
-                generate::absorb(resources, made, generator.behavior())?;
-                draft(self.cx, edit("the generator", &generator.span), resources);
+                generate::absorb(roster, made, generator.behavior())?;
+                draft(self.cx, edit("the generator", &generator.span), roster);
             }
         }
         for chart in &own.helm_charts {
             let home = own.helm_globals.as_ref().map_or("", |globals| &globals.chart_home);
             let made = chart.render(home, layer.namespace, &chart.span, folder, self.cx)?;
             let made = self.admit(made, layer.provenance_of_builtin("HelmChartInflationGenerator"));
-            generate::absorb(resources, made, Behavior::Create)?;
-            draft(self.cx, edit("the chart", &chart.span), resources);
+            generate::absorb(roster, made, Behavior::Create)?;
+            draft(self.cx, edit("the chart", &chart.span), roster);
         }
         builtins::generate(self, layer, resources)
     }
@@ -175,13 +177,14 @@ impl<'a> Build<'a> {
             transform::note(all, layer.provenance_of_builtin(kind));
             draft(cx, Cause::Edit(what, span.cloned()), all);
         };
+        let roster = &mut Roster::new(all);
         if !own.patches_strategic_merge.is_empty() {
-            patch::merge_each(&own.patches_strategic_merge, all, folder, self)?;
-            done("PatchStrategicMergeTransformer", "the patch", None, all);
+            patch::merge_each(&own.patches_strategic_merge, roster, folder, self)?;
+            done("PatchStrategicMergeTransformer", "the patch", None, roster.all_mut());
         }
         for patch in &own.patches {
-            patch.apply(&patch.span, all, folder, self)?;
-            done("PatchTransformer", "the patch", Some(&patch.span), all);
+            patch.apply(&patch.span, roster, folder, self)?;
+            done("PatchTransformer", "the patch", Some(&patch.span), roster.all_mut());
         }
         if let Some(namespace) = &own.namespace {
             Namespace::default().apply(namespace, &config.namespace, all)?;
@@ -214,9 +217,10 @@ impl<'a> Build<'a> {
             transform::add_pairs(&own.common_annotations, &config.common_annotations, all)?;
             done("AnnotationsTransformer", "`commonAnnotations`", None, all);
         }
+        let roster = &mut Roster::new(all);
         for patch in &own.patches_json6902 {
-            patch.apply_as_json6902(&patch.span, all, folder, self.cx)?;
-            done("PatchJson6902Transformer", "the patch", Some(&patch.span), all);
+            patch.apply_as_json6902(&patch.span, roster, folder, self.cx)?;
+            done("PatchJson6902Transformer", "the patch", Some(&patch.span), roster.all_mut());
         }
         for replicas in &own.replicas {
             replicas.apply(&replicas.span, &config.replicas, all)?;

@@ -18,6 +18,7 @@ use crate::node::Edit;
 use crate::patch::{self, Patch};
 use crate::provenance::Provenance;
 use crate::resource::{Id, Resource, check_unique};
+use crate::roster::Roster;
 use crate::transform::{self, Affix, Image, Namespace, Replacement, Replicas, ValueAdd};
 use crate::{read, write};
 
@@ -56,7 +57,7 @@ pub fn generate(build: &mut Build, layer: &Layer, all: &mut Vec<Resource>) -> Re
             }
             kind => return Err(format!("there is no built-in generator `{kind}` here")).at(span),
         };
-        generate::absorb(all, build.admit(made, provenance(&config)), behavior)?;
+        generate::absorb(&mut Roster::new(all), build.admit(made, provenance(&config)), behavior)?;
         draft(build.cx, edit("the generator", span), all);
     }
     Ok(())
@@ -104,12 +105,15 @@ fn run(config: &Resource, build: &mut Build, layer: &Layer, all: &mut Vec<Resour
             }
             Ok(())
         }
-        "PatchTransformer" => fields::<Patch>(config)?.apply(span, all, folder, build),
-        "PatchJson6902Transformer" => {
-            Patch { patch: it.json_op, ..fields(config)? }.apply_as_json6902(span, all, folder, build.cx)
-        }
+        "PatchTransformer" => fields::<Patch>(config)?.apply(span, &mut Roster::new(all), folder, build),
+        "PatchJson6902Transformer" => Patch { patch: it.json_op, ..fields(config)? }.apply_as_json6902(
+            span,
+            &mut Roster::new(all),
+            folder,
+            build.cx,
+        ),
         "PatchStrategicMergeTransformer" => {
-            patch::merge_each(&[it.paths, Vec::from_iter(it.patches)].concat(), all, folder, build)
+            patch::merge_each(&[it.paths, Vec::from_iter(it.patches)].concat(), &mut Roster::new(all), folder, build)
         }
         kind => Err(format!("there is no built-in transformer `{kind}` here").into()),
     }

@@ -22,6 +22,7 @@ mod read;
 mod references;
 mod remote;
 mod resource;
+mod roster;
 mod select;
 mod transform;
 mod vars;

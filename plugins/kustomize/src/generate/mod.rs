@@ -9,6 +9,7 @@ use yaml::Node;
 
 use crate::node::{self, Edit};
 use crate::resource::Resource;
+use crate::roster::Roster;
 use crate::write;
 pub use chart::{Chart, ChartGlobals, OldChart};
 pub use data::{Generator, GeneratorOptions};
@@ -21,20 +22,19 @@ pub enum Behavior {
     Replace,
 }
 
-pub fn absorb(all: &mut Vec<Resource>, made: Vec<Resource>, behavior: Behavior) -> Result<()> {
+pub fn absorb(all: &mut Roster, made: Vec<Resource>, behavior: Behavior) -> Result<()> {
     for new in made {
         let id = new.id();
         let error = |message: &str| Diagnostic::new(format!("{id} {message}")).at(new.span());
-        let mut namesakes = all.iter_mut().filter(|old| old.ids().any(|old| old == id));
-        match (namesakes.next(), namesakes.next(), behavior) {
-            (None, _, Behavior::Create) => all.push(new),
-            (None, ..) => return Err(error("is in no base, so it cannot be merged or replaced")),
-            (Some(old), _, Behavior::Create) => {
-                let error = error("exists already").with_note_at("it comes from", old.span());
+        match (&all.bearers(id)[..], behavior) {
+            ([], Behavior::Create) => all.push(new),
+            ([], _) => return Err(error("is in no base, so it cannot be merged or replaced")),
+            (&[old, ..], Behavior::Create) => {
+                let error = error("exists already").with_note_at("it comes from", all[old].span());
                 return Err(error.with_help("a generator may say `behavior: merge` or `behavior: replace`"));
             }
-            (Some(old), None, _) => *old = succeed(old, new, behavior)?,
-            (Some(one), Some(other), _) => return Err(error(&format!("could be {} or {}", one.id(), other.id()))),
+            (&[only], _) => all.change(only, |old| succeed(old, new, behavior).map(|new| *old = new))?,
+            (&[one, other, ..], _) => return Err(error(&format!("could be {} or {}", all[one].id(), all[other].id()))),
         }
     }
     Ok(())

@@ -17,6 +17,7 @@ use crate::kustomization::{Text, given};
 use crate::node::{self, Edit};
 use crate::read;
 use crate::resource::{History, Resource, check_unique};
+use crate::roster::Roster;
 use crate::select::{Selection, Target};
 use json::Operations;
 pub use json::read_as_json;
@@ -43,7 +44,7 @@ pub struct Options {
 
 impl Patch {
     /// A list is a JSON 6902 patch, and objects are strategic merge patches.
-    pub fn apply(&self, span: &Span, all: &mut Vec<Resource>, folder: &Folder, build: &mut Build) -> Result<()> {
+    pub fn apply(&self, span: &Span, all: &mut Roster, folder: &Folder, build: &mut Build) -> Result<()> {
         let mut apply = || {
             let mut documents = self.documents(str::trim, folder, build.cx)?;
             if documents.first().is_some_and(|first| first.items().is_some_and(|items| !items.is_empty())) {
@@ -68,7 +69,7 @@ impl Patch {
     }
 
     /// As an entry of `patchesJson6902`, where references do not follow a name that the patch changes.
-    pub fn apply_as_json6902(&self, span: &Span, all: &mut [Resource], folder: &Folder, cx: &Context) -> Result<()> {
+    pub fn apply_as_json6902(&self, span: &Span, all: &mut Roster, folder: &Folder, cx: &Context) -> Result<()> {
         let mut apply = || {
             self.target
                 .as_ref()
@@ -94,26 +95,27 @@ impl Patch {
         }
     }
 
-    fn apply_operations(&self, list: Node, remembers_id: bool, all: &mut [Resource], cx: &Context) -> Result<()> {
+    fn apply_operations(&self, list: Node, remembers_id: bool, all: &mut Roster, cx: &Context) -> Result<()> {
         let target = self.target.as_ref().ok_or("a JSON 6902 patch needs a `target`")?;
         let operations = Operations::read(list)?;
         for index in select(target, all, cx)? {
-            let resource = &mut all[index];
-            if remembers_id {
-                resource.remember_id();
-            }
-            mark_history(resource)?;
-            operations.apply(&mut resource.node, cx.budget).map_err(|error| resource.blame(error))?;
-            unmark_history(resource);
-            resource.has_shared_values = false;
-            resource.make_strings("annotations")?;
+            all.change(index, |resource| {
+                if remembers_id {
+                    resource.remember_id();
+                }
+                mark_history(resource)?;
+                operations.apply(&mut resource.node, cx.budget).map_err(|error| resource.blame(error))?;
+                unmark_history(resource);
+                resource.has_shared_values = false;
+                resource.make_strings("annotations")
+            })?;
         }
         Ok(())
     }
 }
 
 /// `patchesStrategicMerge`: each entry is a path, or the patches themselves.
-pub fn merge_each(entries: &[Text], all: &mut Vec<Resource>, folder: &Folder, build: &mut Build) -> Result<()> {
+pub fn merge_each(entries: &[Text], all: &mut Roster, folder: &Folder, build: &mut Build) -> Result<()> {
     let mut count = 0;
     for entry in entries {
         let mut apply = || {
@@ -139,9 +141,11 @@ fn check_json(text: &[u8]) -> Result<()> {
     fault.map_or(Ok(()), |fault| Err(format!("a patch that starts with `[` must be JSON: {fault}").into()))
 }
 
-fn select(target: &Spanned<Target>, all: &[Resource], cx: &Context) -> Result<Vec<usize>> {
+fn select(target: &Spanned<Target>, all: &mut Roster, cx: &Context) -> Result<Vec<usize>> {
     let selection = Selection::new(target)?;
-    let chosen: Vec<_> = (0..all.len()).filter(|&index| selection.has(&all[index])).collect();
+    let is_literal = !target.name.is_empty() && target.name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'-');
+    let mut chosen = if is_literal { all.named(&target.name) } else { (0..all.len()).collect() };
+    chosen.retain(|&index| selection.has(&all[index]));
     if chosen.is_empty() {
         let help = did_you_mean(&target.name, all.iter().map(|resource| resource.first_id().name));
         cx.warn(
@@ -152,9 +156,9 @@ fn select(target: &Spanned<Target>, all: &[Resource], cx: &Context) -> Result<Ve
 }
 
 /// The object that has, or once had, the patch's identity.
-fn find(patch: &Resource, all: &[Resource]) -> Result<usize> {
+fn find(patch: &Resource, all: &mut Roster) -> Result<usize> {
     let wanted = patch.id();
-    let mut found = (0..all.len()).filter(|&index| all[index].ids().any(|id| id == wanted));
+    let mut found = all.bearers(wanted).into_iter();
     let error = match (found.next(), found.next()) {
         (Some(only), None) => return Ok(only),
         (Some(one), Some(other)) => {
@@ -180,16 +184,17 @@ fn fitted<'a>(patch: &'a mut Resource, resource: &Resource) -> Result<&'a Resour
     Ok(patch)
 }
 
-fn merge_into(
-    index: usize,
-    patch: &Resource,
-    options: Options,
-    all: &mut Vec<Resource>,
-    build: &mut Build,
-) -> Result<()> {
+fn merge_into(index: usize, patch: &Resource, options: Options, all: &mut Roster, build: &mut Build) -> Result<()> {
     build.cx.budget.enter().map(drop)?;
     build.openapi.note_patch();
-    let resource = &mut all[index];
+    if !all.change(index, |resource| merge_whole(resource, patch, options, build))? {
+        all.remove(index);
+    }
+    Ok(())
+}
+
+/// False if the patch deletes the object.
+fn merge_whole(resource: &mut Resource, patch: &Resource, options: Options, build: &Build) -> Result<bool> {
     if options.allow_name_change || options.allow_kind_change {
         resource.remember_id();
     }
@@ -199,10 +204,7 @@ fn merge_into(
     let was_marked = mark_history(resource)?;
     let head = resource.head();
     let merged = merge(Some(std::mem::replace(resource, head).node), Some(&patch.node), None, &build.openapi);
-    let Some(merged) = merged.map_err(|error| resource.blame(error))? else {
-        all.remove(index);
-        return Ok(());
-    };
+    let Some(merged) = merged.map_err(|error| resource.blame(error))? else { return Ok(false) };
     resource.node = merged;
     if was_marked && !unmark_history(resource) {
         resource.history = History::default();
@@ -212,7 +214,7 @@ fn merge_into(
     name.map_or(Ok(()), |name| metadata.set("name", name))?;
     metadata.remove("namespace");
     namespace.map_or(Ok(()), |namespace| metadata.set("namespace", namespace))?;
-    resource.spread_edits()
+    resource.spread_edits().map(|()| true)
 }
 
 /// So a JSON patch can add an annotation to an object that shows none, as in kustomize.

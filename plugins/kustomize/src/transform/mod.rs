@@ -26,7 +26,8 @@ pub use value_add::ValueAdd;
 
 /// To be called after each transformer. Every object lists it, changed or not.
 pub fn note(all: &mut [Resource], transformer: Option<Rc<Provenance>>) {
-    all.iter_mut().for_each(|resource| resource.history.provenance.extend(transformer.clone()));
+    let Some(transformer) = transformer else { return };
+    all.iter_mut().for_each(|resource| resource.history.provenance.push(transformer.clone()));
 }
 
 /// Labels or annotations.
