@@ -38,7 +38,8 @@ pub fn script(flags: &Flags, mut command: Command) -> Vec<u8> {
     };
     let (name, mut script) = (command.get_name().to_owned(), Vec::new());
     clap_complete::generate(shell, &mut command, name, &mut script);
-    script
+    // In its script for bash, clap spells a name that has a hyphen in two ways, which then never match.
+    String::from_utf8_lossy(&script).replace("kubectl__subcmd__apptemplate", "kubectl__apptemplate").into()
 }
 
 /// What can stand for the last word, a line each, and then a directive.

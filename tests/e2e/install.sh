@@ -76,8 +76,7 @@ test_the_binary_needs_only_the_c_libraries() {
 
 test_a_full_disk_changes_nothing() {
   mkdir small
-  # shellcheck disable=SC2016
-  unshare --map-root-user --mount bash -eus "${example[@]}" <<'SCRIPT'
+  unshare --map-root-user --mount bash -eus -- "${example[@]}" <<'SCRIPT'
 mount -t tmpfs -o size=64k none small
 kubectl apptemplate render "$@" --output-dir small/out
 kubectl apptemplate lock "$@" --lock-file small/lock.yaml

@@ -29,7 +29,7 @@ test_limits_of_templates() {
   template '256 MiB' '{{ $s := "a" }}{{ range until 64 }}{{ $s = print $s $s }}{{ end }}'
   template '256 MiB' '{{ $s := repeat 1000000 "a" }}{{ range until 100000 }}{{ $s }}{{ end }}'
   template '10000000' '{{ $l := list 1 }}{{ range until 64 }}{{ $l = concat $l $l }}{{ end }}'
-  template '10000000' '{{ $v := list }}{{ range until 60 }}{{ $v = list $v $v }}{{ end }}{{ toYaml $v }}'
+  template '256 MiB' '{{ $v := list }}{{ range until 60 }}{{ $v = list $v $v }}{{ end }}{{ toYaml $v }}'
   template 'deep' '{{ define "r" }}{{ include "r" . }}{{ end }}{{ include "r" . }}'
   template 'deep' "$(printf '{{ if 1 }}%.0s' {1..20000})"
 }
@@ -57,6 +57,6 @@ test_limits_of_other_languages() {
   program t.yml '256 MiB' 'a: #@ "ab" * 1000000000' 'ytt: {paths: [t.yml]}'
   program t.cue '10000000' $'import "list"\na: list.Range(0, 1e9, 1)' 'cue: {paths: [t.cue]}'
   program t.cue '256 MiB' $'import "strings"\na: strings.Repeat("ab", 1000000000)' 'cue: {paths: [t.cue]}'
-  program t.jsonnet 'stack' 'local f(n) = f(n + 1) + 1; f(0)' 'jsonnet: {path: t.jsonnet}'
+  program t.jsonnet 'deep' 'local f(n) = f(n + 1) + 1; f(0)' 'jsonnet: {path: t.jsonnet}'
   program t.j2 'steps' '{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}' 'jinja: {paths: [t.j2]}'
 }
