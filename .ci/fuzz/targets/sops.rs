@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = fuzz::sops(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let _ = fuzz::sops(input);
+});
