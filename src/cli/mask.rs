@@ -105,6 +105,9 @@ impl explain::Mask for Mask {
 fn in_urls(text: &[u8]) -> Vec<Range<usize>> {
     const URL: &str = r#"(?-u)(?:https?|oci)://(?:([^\s/]+)@)?[^\s?"'`]*(?:\?([^\s"'`]+))?|ssh://[^\s/:@]+:([^\s/]+)@"#;
     static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(URL).ok());
+    if find_all(text, b"://").is_empty() {
+        return Vec::new();
+    }
     let urls = PATTERN.iter().flat_map(|pattern| pattern.captures_iter(text));
     urls.flat_map(|url| url.iter().skip(1).flatten().map(|part| part.range()).collect::<Vec<_>>()).collect()
 }

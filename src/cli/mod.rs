@@ -43,6 +43,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Render Apps, Packages, Flux objects or a chart, and print the manifests
     Render(Box<render::Flags>),

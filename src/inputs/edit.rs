@@ -8,7 +8,7 @@ pub fn text(text: &str, span: &Span) -> Node {
 }
 
 pub fn null(span: &Span) -> Node {
-    node(Kind::Scalar(String::new()), Style::Plain, span)
+    node(Kind::Scalar("".into()), Style::Plain, span)
 }
 
 fn node(kind: Kind, style: Style, span: &Span) -> Node {

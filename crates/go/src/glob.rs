@@ -20,9 +20,21 @@ pub enum Dialect {
 
 #[derive(Debug)]
 enum Piece {
-    Class { ranges: Vec<(char, char)>, negated: bool },
+    Class(Class),
     Run { crosses_folders: bool },
     OneOf(Vec<Glob>),
+}
+
+#[derive(Debug)]
+struct Class {
+    ranges: Vec<(char, char)>,
+    negated: bool,
+}
+
+impl Class {
+    fn holds(&self, c: char) -> bool {
+        self.ranges.iter().any(|&(low, high)| low <= c && c <= high) != self.negated
+    }
 }
 
 const MAX_BRACES: usize = 100;
@@ -35,7 +47,7 @@ impl Glob {
 
     fn parse(rest: &mut Peekable<Chars>, dialect: Dialect, braces: usize) -> Option<Self> {
         let extended = dialect == Dialect::Extended;
-        let single = |c, negated| Piece::Class { ranges: vec![(c, c)], negated };
+        let single = |c, negated| Piece::Class(Class { ranges: vec![(c, c)], negated });
         let mut pieces = Vec::new();
         while let Some(next) = rest.next_if(|c| braces == 0 || !matches!(c, ',' | '}')) {
             pieces.push(match next {
@@ -68,10 +80,15 @@ impl Glob {
             let low = member(rest)?;
             ranges.push((low, if rest.next_if_eq(&'-').is_some() { member(rest)? } else { low }));
         }
-        Some(Piece::Class { ranges, negated })
+        Some(Piece::Class(Class { ranges, negated }))
     }
 
     pub fn matches(&self, name: &str) -> bool {
+        // Most names fail at one of their ends.
+        let ends = [self.0.first().zip(name.chars().next()), self.0.last().zip(name.chars().next_back())];
+        if ends.iter().flatten().any(|(piece, c)| matches!(piece, Piece::Class(class) if !class.holds(*c))) {
+            return false;
+        }
         let name: Vec<char> = name.chars().collect();
         let mut reachable = vec![false; name.len() + 1];
         reachable[0] = true;
@@ -82,9 +99,9 @@ impl Glob {
     fn advance(&self, name: &[char], reachable: &mut [bool]) {
         for piece in &self.0 {
             match piece {
-                Piece::Class { ranges, negated } => {
+                Piece::Class(class) => {
                     for (at, c) in name.iter().enumerate().rev() {
-                        reachable[at + 1] = reachable[at] && ranges.iter().any(|(a, z)| a <= c && c <= z) != *negated;
+                        reachable[at + 1] = reachable[at] && class.holds(*c);
                     }
                     reachable[0] = false;
                     if !reachable.contains(&true) {

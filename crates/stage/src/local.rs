@@ -64,6 +64,14 @@ pub fn kind(path: &Path) -> io::Result<Kind> {
     }
 }
 
+/// Of what stands at an absolute path, of which only the last name may be a link.
+pub(crate) fn own_kind(path: &Path) -> io::Result<Kind> {
+    match overlay() {
+        Some(overlay) => overlay.kind(path),
+        None => Ok(path.symlink_metadata()?.file_type().into()),
+    }
+}
+
 pub fn is_folder(path: &Path) -> bool {
     kind(path).is_ok_and(|kind| kind == Kind::Folder)
 }

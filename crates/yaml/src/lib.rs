@@ -12,6 +12,7 @@ mod node;
 pub mod parser;
 mod preset;
 mod scalar;
+mod scan;
 mod schema;
 mod tree;
 mod writer;

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use base::{Diagnostic, Result, Span};
+use compact_str::CompactString;
 
+use crate::scalar::spells_null;
 use crate::{Preset, Scalar};
 
 #[derive(Clone, Debug)]
@@ -35,7 +37,7 @@ pub struct Node {
 #[derive(Clone, Debug)]
 pub enum Kind {
     /// With escapes and folding undone.
-    Scalar(String),
+    Scalar(CompactString),
     List(Vec<Node>),
     /// In order, with repeated keys and `<<` as written.
     Map(Vec<(Node, Node)>),
@@ -85,8 +87,9 @@ impl Node {
     }
 
     /// Null is spelled the same in every preset.
+    #[inline]
     pub fn is_null(&self) -> bool {
-        matches!(self.scalar(&Preset::KUBERNETES), Ok(Some(Scalar::Null)))
+        self.text().is_some_and(spells_null) && matches!(self.scalar(&Preset::KUBERNETES), Ok(Some(Scalar::Null)))
     }
 
     /// A map's entries with each `<<` expanded in its place; of two equal keys the later one counts.
@@ -116,8 +119,12 @@ impl Node {
 
     /// The value under a key, if this is a map and has it.
     pub fn get(&self, key: &str) -> Option<&Node> {
-        let entries = self.is_map().then(|| self.entries().ok())??;
-        entries.into_iter().rev().find(|(found, _)| found.text() == Some(key)).map(|(_, value)| value)
+        let Kind::Map(own) = &self.resolved().kind else { return None };
+        let is_wanted = |found: &Node| found.text() == Some(key);
+        if own.iter().any(|(found, _)| found.is_merge_key()) {
+            return self.entries().ok()?.into_iter().rfind(|(found, _)| is_wanted(found)).map(|(_, value)| value);
+        }
+        own.iter().rfind(|(found, _)| is_wanted(found)).map(|(_, value)| value)
     }
 
     /// The text of the scalar at the end of a way through maps. Empty if there is none.

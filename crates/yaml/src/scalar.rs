@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use base::{Diagnostic, Result};
 use go::time::Zone;
 
-use crate::{Kind, Node, Preset, Style};
+use crate::{Node, Preset, Style};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Scalar<'a> {
@@ -20,13 +20,18 @@ pub enum Scalar<'a> {
 
 impl Node {
     /// `None` for a list or a map. An error if the text does not fit its tag.
+    #[inline]
     pub fn scalar(&self, preset: &Preset) -> Result<Option<Scalar<'_>>> {
         let node = self.resolved();
-        let Kind::Scalar(text) = &node.kind else { return Ok(None) };
-        let string = Scalar::Str(text.into());
-        let Some(tag) = node.tag.as_deref().filter(|tag| *tag != "?") else {
-            return Ok(Some(if node.style == Style::Plain { preset.read_plain(text) } else { string }));
-        };
+        let Some(text) = node.text() else { return Ok(None) };
+        Ok(Some(match node.tag.as_deref().filter(|tag| *tag != "?") {
+            None if node.style == Style::Plain => preset.read_plain(text),
+            None => Scalar::Str(text.into()),
+            Some(tag) => node.tagged(text, tag, preset)?,
+        }))
+    }
+
+    fn tagged<'a>(&self, text: &'a str, tag: &str, preset: &Preset) -> Result<Scalar<'a>> {
         let typed = match (tag, preset.read_plain(text)) {
             ("!!null", typed @ Scalar::Null)
             | ("!!bool", typed @ Scalar::Bool(_))
@@ -39,9 +44,9 @@ impl Node {
                 let bytes = go::encoding::decode_base64(text.as_bytes()).ok();
                 bytes.map(|bytes| Scalar::Str(go::unicode::chars(&bytes).collect()))
             }
-            _ => Some(string),
+            _ => Some(Scalar::Str(text.into())),
         };
-        typed.map(Some).ok_or_else(|| Diagnostic::new(format!("this is not a valid {tag}")).at(node.span.clone()))
+        typed.ok_or_else(|| Diagnostic::new(format!("this is not a valid {tag}")).at(self.span.clone()))
     }
 
     /// In RFC 3339, if go-yaml reads this as a time.
@@ -82,9 +87,11 @@ impl<'a> Scalar<'a> {
 }
 
 impl Preset {
+    #[inline]
     pub(crate) fn read_plain<'a>(&self, text: &'a str) -> Scalar<'a> {
         match text {
-            "" | "~" | "null" | "Null" | "NULL" => Scalar::Null,
+            _ if is_long_word(text) => Scalar::Str(text.into()),
+            _ if spells_null(text) => Scalar::Null,
             "true" | "True" | "TRUE" => Scalar::Bool(true),
             "false" | "False" | "FALSE" => Scalar::Bool(false),
             "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" if self.old_booleans => Scalar::Bool(true),
@@ -92,6 +99,11 @@ impl Preset {
             _ => read_number(text).unwrap_or(Scalar::Str(text.into())),
         }
     }
+}
+
+#[inline]
+pub(crate) fn spells_null(text: &str) -> bool {
+    matches!(text, "" | "~" | "null" | "Null" | "NULL")
 }
 
 fn read_number(text: &str) -> Option<Scalar<'static>> {
@@ -124,16 +136,23 @@ pub(crate) fn special_float(number: f64) -> Option<&'static str> {
 }
 
 fn read_timestamp(text: &str) -> Option<go::time::Time> {
-    text.as_bytes().get(4).filter(|&&byte| byte == b'-')?;
+    let [b'0'..=b'9', _, _, _, b'-', ..] = text.as_bytes() else { return None };
     let layouts = ["2006-1-2T15:4:5Z07:00", "2006-1-2t15:4:5Z07:00", "2006-1-2 15:4:5", "2006-1-2"];
     layouts.into_iter().find_map(|layout| go::layout::parse(layout, text, &Zone::UTC))
 }
 
 /// Whether some YAML 1.1 reader would take this string for something else, were it not quoted.
 pub(crate) fn looks_typed(text: &str) -> bool {
-    !matches!(Preset::KUBERNETES.read_plain(text), Scalar::Str(_))
-        || read_timestamp(text).is_some()
-        || is_sexagesimal(text)
+    !is_long_word(text)
+        && (!matches!(Preset::KUBERNETES.read_plain(text), Scalar::Str(_))
+            || read_timestamp(text).is_some()
+            || is_sexagesimal(text))
+}
+
+/// Most text is told from all other types by this alone.
+#[inline]
+fn is_long_word(text: &str) -> bool {
+    text.len() > "false".len() && text.as_bytes()[0].is_ascii_alphabetic()
 }
 
 /// `1:30` and `12:00:00.5`.

@@ -93,7 +93,7 @@ impl<'a> Builder<'a> {
             }
             Event::Scalar { text, style, properties } => {
                 let size = Size { weight: 1 + text.len() / BYTES_A_NODE, height: 0 };
-                self.add(Kind::Scalar(text.into_owned()), style, properties, range, size)?;
+                self.add(Kind::Scalar(text.into()), style, properties, range, size)?;
             }
             Event::Alias(name) => {
                 let (target, size) =

@@ -20,7 +20,7 @@ pub fn new(kind: Kind, span: &Span) -> Node {
 }
 
 pub fn plain(text: impl Into<String>, span: &Span) -> Node {
-    new(Kind::Scalar(text.into()), span)
+    new(Kind::Scalar(text.into().into()), span)
 }
 
 /// Like [`plain`], but the type stays open: other text may change it, and a merge makes it a string.

@@ -60,7 +60,7 @@ fn print(node: &Node, within: Within, writer: &mut Writer, note: &mut impl FnMut
             writer.end();
         }
         Kind::Scalar(text) if within == Within::Brackets && is_quoted_in_brackets(node) => {
-            writer.scalar(&Scalar::Str(text.into()));
+            writer.scalar(&Scalar::Str(text.as_str().into()));
         }
         _ => writer.scalar(&value(node)?),
     }

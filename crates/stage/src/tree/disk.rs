@@ -1,9 +1,9 @@
 //! Looks at a real folder, following only the links that stay inside it.
 
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
 
-use base::{Diagnostic, Result, Secrecy, bail};
+use base::{Diagnostic, Memo, Result, Secrecy, bail};
 
 use super::{Content, Entry, File, unreadable};
 use crate::RelPath;
@@ -16,6 +16,7 @@ pub struct Folder {
     /// As the user wrote it, for messages.
     given: PathBuf,
     real: PathBuf,
+    is_real_folder: Memo<PathBuf, bool>,
 }
 
 struct Walker<'a> {
@@ -35,7 +36,7 @@ impl Folder {
         if !local::is_folder(&real) {
             bail!("`{}` is not a folder", given.display());
         }
-        Ok(Self { given: given.strip_prefix(".").unwrap_or(given).to_owned(), real })
+        Ok(Self { given: given.strip_prefix(".").unwrap_or(given).to_owned(), real, is_real_folder: Memo::default() })
     }
 
     pub fn name_of(&self, path: &RelPath) -> String {
@@ -47,7 +48,7 @@ impl Folder {
     }
 
     pub fn entry(&self, path: &RelPath) -> Result<Option<Entry>> {
-        let resolved = self.resolve(path, &self.real.join(path.as_str()))?;
+        let resolved = self.locate(path)?;
         let entry = |(real, kind): (PathBuf, Kind)| match kind {
             Kind::Folder => Ok(Entry::Folder),
             _ => self.file(path, real, kind).map(Entry::File),
@@ -56,7 +57,7 @@ impl Folder {
     }
 
     pub fn without_links(&self, path: &RelPath) -> Result<Option<RelPath>> {
-        Ok(self.resolve(path, &self.real.join(path.as_str()))?.map(|(real, _)| self.path_of(&real)))
+        Ok(self.locate(path)?.map(|(real, _)| self.path_of(&real)))
     }
 
     fn path_of(&self, real: &Path) -> RelPath {
@@ -72,12 +73,28 @@ impl Folder {
     ) -> Result<Vec<(String, File)>> {
         let mut walker =
             Walker { folder: self, top, skips, defers_faults, ancestors: Vec::new(), entries: 0, found: Vec::new() };
-        if let Some((real, _)) =
-            self.resolve(top, &self.real.join(top.as_str()))?.filter(|(_, kind)| *kind == Kind::Folder)
-        {
+        if let Some((real, _)) = self.locate(top)?.filter(|(_, kind)| *kind == Kind::Folder) {
             walker.enter(top, real)?;
         }
         Ok(walker.found)
+    }
+
+    /// Like [`Self::resolve`]. Most paths hold no link, and then one look at the disk is enough.
+    fn locate(&self, path: &RelPath) -> Result<Option<(PathBuf, Kind)>> {
+        let place = self.real.join(path.as_str());
+        match self.plain_kind(Path::new(path.as_str())) {
+            Some(Ok(kind)) if kind != Kind::Link => Ok(Some((place, kind))),
+            Some(Err(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
+            _ => self.resolve(path, &place),
+        }
+    }
+
+    /// What stands at the path itself. `None` unless the way to it is through real folders alone.
+    fn plain_kind(&self, path: &Path) -> Option<io::Result<Kind>> {
+        let parent = path.parent().filter(|_| matches!(path.components().next_back(), Some(Component::Normal(_))))?;
+        let is_real_folder = || matches!(self.plain_kind(parent), Some(Ok(Kind::Folder)));
+        let is_reached = parent.as_os_str().is_empty() || self.is_real_folder.get(parent.to_owned(), is_real_folder);
+        is_reached.then(|| local::own_kind(&self.real.join(path)))
     }
 
     /// Where `place` really is. `None` if there is nothing.

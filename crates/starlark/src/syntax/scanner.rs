@@ -7,10 +7,10 @@ use num_bigint::BigInt;
 /// Begins a hook. No template can hold it by accident, since YAML forbids it.
 pub const HOOK_MARK: u8 = 0;
 
-/// Longer ones stand before those that begin them.
+/// The commonest stand first, and longer ones before those that begin them.
 const SYMBOLS: [&str; 41] = [
-    "//=", "<<=", ">>=", "**", "//", "<<", ">>", "<=", ">=", "==", "!=", "+=", "-=", "*=", "/=", "%=", "&=", "|=",
-    "^=", "(", ")", "[", "]", "{", "}", ",", ":", ";", ".", "=", "+", "-", "*", "/", "%", "&", "|", "^", "~", "<", ">",
+    "(", ")", ".", ",", "[", "]", "{", "}", ":", ";", "==", "=", "//=", "<<=", ">>=", "**", "//", "<<", ">>", "<=",
+    ">=", "!=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "+", "-", "*", "/", "%", "&", "|", "^", "~", "<", ">",
 ];
 const KEYWORDS: [&str; 28] = [
     "and", "break", "continue", "def", "elif", "else", "end", "for", "if", "in", "lambda", "load", "not", "or", "pass",
@@ -34,7 +34,7 @@ pub enum Token<'a> {
 pub type Fault = (&'static str, Range<usize>);
 
 pub fn scan(text: &[u8]) -> Result<Vec<(Token<'_>, Range<usize>)>, Fault> {
-    let (mut tokens, mut at, mut brackets) = (Vec::new(), 0, Vec::new());
+    let (mut tokens, mut at, mut brackets) = (Vec::with_capacity(text.len() / 4), 0, Vec::new());
     while at < text.len() {
         let rest = &text[at..];
         let fault = |message| (message, at..at + 1);
@@ -49,23 +49,21 @@ pub fn scan(text: &[u8]) -> Result<Vec<(Token<'_>, Range<usize>)>, Fault> {
                     return Err(("this bracket is not closed", opening..opening + 1));
                 }
                 let length = count(digits, |byte| byte.is_ascii_digit());
-                let id =
-                    String::from_utf8_lossy(&digits[..length]).parse().map_err(|_| fault("unexpected character"))?;
+                let id = str::from_utf8(&digits[..length]).ok().and_then(|id| id.parse().ok());
+                let id = id.ok_or(fault("unexpected character"))?;
                 (Some(Token::Hook(id)), length + 1)
             }
             [b'"' | b'\'', ..] | [b'r', b'"' | b'\'', ..] => {
                 string(rest).map(|(text, length)| (Some(Token::Str(text)), length)).map_err(fault)?
             }
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number(rest).ok_or(fault("this is not a valid number"))?,
-            _ if let Some(word) = word(rest) => (
-                Some(KEYWORDS.into_iter().find(|keyword| *keyword == word).map_or(Token::Name(word), Token::Mark)),
-                word.len(),
-            ),
+            _ if let Some(word) = word(rest) => {
+                let keyword = starting(&KEYWORDS, rest[0]).find(|keyword| *keyword == word);
+                (Some(keyword.map_or(Token::Name(word), Token::Mark)), word.len())
+            }
             _ => {
-                let symbol = SYMBOLS
-                    .into_iter()
-                    .find(|symbol| rest.starts_with(symbol.as_bytes()))
-                    .ok_or(fault("unexpected character"))?;
+                let symbol = starting(&SYMBOLS, rest[0]).find(|symbol| rest.starts_with(symbol.as_bytes()));
+                let symbol = symbol.ok_or(fault("unexpected character"))?;
                 match symbol {
                     "(" | "[" | "{" => brackets.push(at),
                     ")" | "]" | "}" => drop(brackets.pop()),
@@ -88,8 +86,15 @@ fn count(text: &[u8], fits: impl Fn(u8) -> bool) -> usize {
     text.iter().take_while(|&&byte| fits(byte)).count()
 }
 
+fn starting(marks: &'static [&'static str], first: u8) -> impl Iterator<Item = &'static str> {
+    marks.iter().copied().filter(move |mark| mark.as_bytes()[0] == first)
+}
+
 fn word(text: &[u8]) -> Option<&str> {
-    let after = go::unicode::trim_start_by(text, |c| c == '_' || c.is_ascii_digit() || go::unicode::is_letter(c));
+    let mut after = &text[count(text, |byte| byte == b'_' || byte.is_ascii_alphanumeric())..];
+    if after.first().is_some_and(|byte| !byte.is_ascii()) {
+        after = go::unicode::trim_start_by(after, |c| c == '_' || c.is_ascii_digit() || go::unicode::is_letter(c));
+    }
     str::from_utf8(&text[..text.len() - after.len()]).ok().filter(|word| !word.is_empty())
 }
 

@@ -63,9 +63,9 @@ impl<'a> Parser<'a, '_> {
     fn blank_lines(&mut self, text: &mut String, indent: isize) -> Parsed<isize> {
         let mut widest = 0;
         loop {
-            while self.peek() == b' ' && self.column() < indent {
-                self.at += 1;
-            }
+            let limit = self.at.max(self.line_start + indent as usize);
+            self.skip_until(|byte| byte != b' ');
+            self.at = self.at.min(limit);
             widest = widest.max(self.column());
             if self.peek() == b'\t' && self.column() < indent {
                 return self.fail(Problem::Tab);

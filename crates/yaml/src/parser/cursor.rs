@@ -1,6 +1,7 @@
 //! Characters, line breaks, white space and comments.
 
 use super::{Event, Parsed, Parser, Problem};
+use crate::scan::{length_before, may_start_break};
 
 /// Refuses what may not stand in YAML, NUL included, so that zero can mean the end of the text.
 pub(super) fn checked_text(bytes: &[u8]) -> Parsed<&str> {
@@ -36,7 +37,7 @@ impl<'a> Parser<'a, '_> {
         (self.at - self.line_start) as isize
     }
 
-    /// Zero if there is no line break. YAML 1.1 also counts U+0085, U+2028 and U+2029.
+    /// Zero if there is no line break.
     #[inline]
     pub(super) fn break_length(&self, at: usize) -> usize {
         match self.byte(at) {
@@ -95,12 +96,28 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub(super) fn line_end(&self) -> usize {
-        let bytes = self.text.as_bytes();
-        let end = memchr::memchr2(b'\n', b'\r', &bytes[self.at..]).map_or(bytes.len(), |length| self.at + length);
-        if bytes[self.at..end].is_ascii() {
-            return end;
+        let mut end = self.at;
+        loop {
+            end += length_before(&self.text.as_bytes()[end..], may_start_break);
+            if end == self.text.len() || self.break_length(end) > 0 {
+                return end;
+            }
+            end += 1;
         }
-        (self.at..end).find(|&at| self.break_length(at) > 0).unwrap_or(end)
+    }
+
+    #[inline(always)]
+    pub(super) fn skip_until(&mut self, stops: impl Fn(u8) -> bool) {
+        self.at += length_before(&self.text.as_bytes()[self.at..], stops);
+    }
+
+    /// The cursor is at the first. One alone is as common as deep indentation.
+    #[inline]
+    pub(super) fn skip_spaces(&mut self) {
+        self.at += 1;
+        if self.peek() == b' ' {
+            self.skip_until(|byte| byte != b' ');
+        }
     }
 
     #[inline]
@@ -115,7 +132,7 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn skip_to_token(&mut self, in_flow: bool) -> Parsed {
         loop {
             match self.peek() {
-                b' ' => self.at += 1,
+                b' ' => self.skip_spaces(),
                 b'\t' if in_flow || !self.may_open_block => self.at += 1,
                 b'#' => self.comment()?,
                 _ if self.take_break().is_some() => self.may_open_block = true,

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::{Event, Parsed, Parser, Problem, Properties};
 use crate::Style;
+use crate::scan::may_start_break;
 
 const MAX_KEY_CHARS: usize = 1024;
 
@@ -25,16 +26,6 @@ impl Leaf<'_> {
         self.range.end
     }
 }
-
-/// The bytes at which a word of a plain scalar may end.
-const MAY_END_WORD: [bool; 256] = {
-    let (mut table, bytes, mut index) = ([false; 256], b"\0\t\n\r :,?[]{}\xc2\xe2", 0);
-    while index < bytes.len() {
-        table[bytes[index] as usize] = true;
-        index += 1;
-    }
-    table
-};
 
 impl<'a> Parser<'a, '_> {
     #[inline]
@@ -93,7 +84,7 @@ impl<'a> Parser<'a, '_> {
         let (mut line, mut gap) = (self.at..self.at, self.at..self.at);
         loop {
             let word_start = self.at;
-            self.skip_word(in_flow);
+            self.skip_words(in_flow);
             if self.at == word_start {
                 break;
             }
@@ -108,7 +99,8 @@ impl<'a> Parser<'a, '_> {
             loop {
                 match self.peek() {
                     b'\t' if self.may_open_block && self.column() <= indent => return self.fail(Problem::Tab),
-                    b' ' | b'\t' => self.at += 1,
+                    b' ' => self.skip_spaces(),
+                    b'\t' => self.at += 1,
                     _ if self.take_break().is_some() => self.may_open_block = true,
                     _ => break,
                 }
@@ -122,20 +114,31 @@ impl<'a> Parser<'a, '_> {
         Ok((folded.map_or(last_line.into(), |text| (text + last_line).into()), line.end))
     }
 
+    /// Steps over words and the spaces between them, up to the end of the scalar or of its line.
     #[inline]
-    fn skip_word(&mut self, in_flow: bool) {
+    fn skip_words(&mut self, in_flow: bool) {
+        let start = self.at;
+        let may_end = |byte| (byte == b':') | (byte == b'#') | (byte == b'\t') | may_start_break(byte);
+        let is_bracket = |byte| (byte == b'[') | (byte == b']') | (byte == b'{') | (byte == b'}');
         loop {
-            let rest = &self.text.as_bytes()[self.at..];
-            self.at += rest.iter().position(|&byte| MAY_END_WORD[usize::from(byte)]).unwrap_or(rest.len());
+            if in_flow {
+                self.skip_until(|byte| may_end(byte) | is_bracket(byte) | (byte == b',') | (byte == b'?'));
+            } else {
+                self.skip_until(may_end);
+            }
             let ends = match self.peek() {
                 b':' => self.is_separator(self.at + 1),
-                b',' | b'?' | b'[' | b']' | b'{' | b'}' => in_flow,
-                _ => self.is_separator(self.at),
+                b'#' => self.at > start && self.byte(self.at - 1) == b' ',
+                0xc2 | 0xe2 => self.is_separator(self.at),
+                _ => true,
             };
             if ends {
-                return;
+                break;
             }
             self.at += 1;
+        }
+        while self.at > start && self.byte(self.at - 1) == b' ' {
+            self.at -= 1;
         }
     }
 
@@ -144,9 +147,7 @@ impl<'a> Parser<'a, '_> {
         self.at += 1;
         let (mut text, mut copied) = (String::new(), self.at);
         loop {
-            let rest = &self.text.as_bytes()[self.at..];
-            let is_special = |&byte: &u8| byte == quote || matches!(byte, b'\\' | b'\n' | b'\r' | 0xc2 | 0xe2);
-            self.at += rest.iter().position(is_special).unwrap_or(rest.len());
+            self.skip_until(|byte| (byte == quote) | (byte == b'\\') | may_start_break(byte));
             let run = &self.text[copied..self.at];
             match self.peek() {
                 0 => return Err(Box::new((Problem::UnclosedQuote, opening..opening + 1))),
@@ -212,6 +213,10 @@ impl<'a> Parser<'a, '_> {
 
 /// Appends what the white space between two lines reads as: a space, or the breaks after the first.
 fn fold(text: &mut String, gap: &str, first_break_counts: bool) {
+    let is_one_break = gap.strip_prefix('\n').is_some_and(|rest| rest.bytes().fold(true, |all, it| all & (it == b' ')));
+    if is_one_break && first_break_counts {
+        return text.push(' ');
+    }
     let gap = gap.replace("\r\n", "\n").replace(['\r', '\u{85}'], "\n").replace([' ', '\t'], "");
     let mut breaks = gap.chars();
     match breaks.next().filter(|_| first_break_counts) {

@@ -79,12 +79,13 @@ impl<'p> Writer<'p> {
     /// Comes before each value of a map. The caller chooses the order; see [`Preset::sort_keys`].
     pub fn key(&mut self, key: &str) {
         let indent = self.next_entry();
-        if key.len() <= MAX_SIMPLE_KEY_BYTES && !key.contains(style::is_break) {
-            self.string(key, style::choose(key, self.preset), None);
+        let style = style::choose(key, self.preset);
+        if key.len() <= MAX_SIMPLE_KEY_BYTES && (style == Style::Plain || !key.contains(style::is_break)) {
+            self.string(key, style, None);
             self.place = Place::AfterKey;
         } else {
             self.out.push_str("? ");
-            self.string(key, style::choose(key, self.preset), Some(indent + STEP));
+            self.string(key, style, Some(indent + STEP));
             self.new_line(indent);
             self.place = Place::AfterIndicator;
         }
@@ -208,7 +209,12 @@ impl<'p> Writer<'p> {
         if self.out.len() > self.line_start {
             self.push_break('\n');
         }
-        self.out.extend(std::iter::repeat_n(' ', indent));
+        // Copying a fixed length, and cutting off what is too much, needs no call.
+        let end = self.out.len() + indent;
+        while self.out.len() < end {
+            self.out.push_str("                                ");
+        }
+        self.out.truncate(end);
     }
 
     fn push_break(&mut self, line_break: char) {

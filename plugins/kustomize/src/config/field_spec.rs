@@ -95,7 +95,7 @@ fn follow(node: &mut Node, path: Option<&str>, leaf: Leaf, visit: &mut Visit) ->
     let blank = match leaf {
         _ if is_list => Some(Kind::List(Vec::new())),
         Leaf::Existing => None,
-        Leaf::Scalar if rest.is_none() => Some(Kind::Scalar(String::new())),
+        Leaf::Scalar if rest.is_none() => Some(Kind::Scalar("".into())),
         Leaf::Scalar | Leaf::Map => Some(Kind::Map(Vec::new())),
     };
     if blank.is_some() && !is_list && node.field(name).is_none() {

@@ -4,6 +4,7 @@
 
 mod convert;
 mod objects;
+mod places;
 mod read;
 mod write;
 
@@ -14,6 +15,7 @@ use base::{Diagnostic, Span};
 use starlark::{Args, Bytes};
 
 pub use objects::{Fragment, Record};
+pub use places::Places;
 pub use read::{read_documents, read_key, read_scalar};
 pub use write::write_documents;
 
@@ -222,6 +224,10 @@ impl Annotation {
     /// Its named arguments. ytt ignores the others.
     pub fn options<const N: usize>(&self, names: [&str; N]) -> Result<[Option<starlark::Value>; N], Diagnostic> {
         self.args.clone().options(names).map_err(|error| self.blame(error))
+    }
+
+    pub fn names(&self, argument: &str) -> bool {
+        self.args.named.iter().any(|(name, _)| **name == *argument.as_bytes())
     }
 
     pub fn blame(&self, error: impl Into<Diagnostic>) -> Diagnostic {

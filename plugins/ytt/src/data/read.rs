@@ -1,11 +1,9 @@
 //! Reads YAML that holds no code.
 
-use std::collections::HashMap;
-
 use base::{At, Diagnostic, Result};
 use yaml::{Document, Node, Preset, Scalar, Style};
 
-use super::{Data, Item, Shape};
+use super::{Data, Item, Places, Shape};
 
 pub fn read_documents(documents: &[Document], is_strict: bool) -> Result<Vec<Item>> {
     let document = |document: &Document| {
@@ -22,19 +20,13 @@ fn read(node: &Node, is_strict: bool) -> Result<Data> {
     } else if !node.is_map() {
         return read_scalar(node, is_strict);
     }
-    /// Up to this size, a search is faster than a table.
-    const SMALL: usize = 32;
     let entries = node.entries()?;
-    let (mut items, mut places) = (Vec::<Item>::with_capacity(entries.len()), HashMap::new());
+    let (mut items, mut places) = (Vec::<Item>::with_capacity(entries.len()), Places::default());
     for (key, value) in &entries {
         let item =
             Item { span: Some(key.span.clone()), ..Item::entry(read_key(key, is_strict)?, read(value, is_strict)?) };
-        let earlier = match &item.key {
-            Data::Str(text) if entries.len() > SMALL => Some(*places.entry(text.clone()).or_insert(items.len())),
-            key => items.iter().position(|earlier| earlier.key.equals(key)),
-        };
-        match earlier.and_then(|index| items.get_mut(index)) {
-            Some(earlier) => *earlier = item,
+        match places.find(&items, &item.key) {
+            Some(earlier) => items[earlier] = item,
             None => items.push(item),
         }
     }

@@ -7,7 +7,7 @@ mod mismatch;
 use base::{Diagnostic, Result};
 use starlark::{Args, Thread, Value};
 
-use crate::data::{Annotation, Data, Item, Shape};
+use crate::data::{Annotation, Data, Item, Places, Shape};
 use expectation::Expectation;
 
 pub const MATCH: &str = "overlay/match";
@@ -33,7 +33,7 @@ impl<'a> Overlay<'a> {
     }
 
     pub fn onto_documents(&self, left: &mut Vec<Item>, right: &Item) -> Result<()> {
-        self.item(left, Shape::Documents, right, &Expectation::default())
+        self.item(left, &mut Places::default(), Shape::Documents, right, &Expectation::default())
     }
 
     pub fn onto_value(&self, left: &mut Data, right: &Data) -> Result<()> {
@@ -44,16 +44,30 @@ impl<'a> Overlay<'a> {
         let Some(shape) = right.shape() else { return Ok(()) };
         let siblings =
             left.items_mut(shape).map_err(|error| error.prefixed("the overlay does not fit what it is laid on"))?;
+        let mut places = Places::default();
         for item in right.items() {
-            self.item(siblings, shape, item, defaults).map_err(|error| item.blame(error))?;
-            if shape == Shape::Map && siblings.iter().filter(|sibling| sibling.key.equals(&item.key)).count() > 1 {
+            let length = siblings.len();
+            self.item(siblings, &mut places, shape, item, defaults).map_err(|error| item.blame(error))?;
+            // An entry that is found by something other than its key may be given a new key.
+            let may_rename = shape == Shape::Map && item.annotation(MATCH).is_some_and(|found| found.names("by"));
+            if may_rename || siblings.len() < length {
+                places = Places::default();
+            }
+            if may_rename && siblings.iter().filter(|sibling| sibling.key.equals(&item.key)).count() > 1 {
                 return Err(item.blame(format!("this would give the map the key `{}` twice", item.key.label())));
             }
         }
         Ok(())
     }
 
-    fn item(&self, left: &mut Vec<Item>, shape: Shape, right: &Item, defaults: &Expectation) -> Result<()> {
+    fn item(
+        &self,
+        left: &mut Vec<Item>,
+        places: &mut Places,
+        shape: Shape,
+        right: &Item,
+        defaults: &Expectation,
+    ) -> Result<()> {
         let _level = self.thread.budget.enter()?;
         let (action, annotation) = action(right)?;
         if shape == Shape::Map && matches!(action, "insert" | "append") {
@@ -64,7 +78,7 @@ impl<'a> Overlay<'a> {
             left.push(right.clone());
             return Ok(());
         }
-        let Some(matches) = self.find(left, shape, right, defaults)? else { return Ok(()) };
+        let Some(matches) = self.find(left, places, shape, right, defaults)? else { return Ok(()) };
         let Some(annotation) = annotation.filter(|_| action != "merge") else {
             return self.merge(left, shape, &matches, right, &defaults.for_children_of(right)?);
         };
@@ -77,7 +91,14 @@ impl<'a> Overlay<'a> {
     }
 
     /// `None` if `when` says to do nothing.
-    fn find(&self, left: &[Item], shape: Shape, right: &Item, defaults: &Expectation) -> Result<Option<Vec<usize>>> {
+    fn find(
+        &self,
+        left: &[Item],
+        places: &mut Places,
+        shape: Shape,
+        right: &Item,
+        defaults: &Expectation,
+    ) -> Result<Option<Vec<usize>>> {
         let annotation = right.annotation(MATCH);
         if annotation.is_none() && shape == Shape::List {
             return Ok(Some(Vec::new()));
@@ -95,22 +116,21 @@ impl<'a> Overlay<'a> {
             }
             by => by,
         };
+        let is_match = |by, index: usize, candidate: &Item| {
+            let place = if shape == Shape::Map { candidate.key.to_fragment() } else { index.into() };
+            let answer =
+                self.thread.call(by, Args::of([place, candidate.value.to_fragment(), right.value.to_fragment()]));
+            answer.and_then(|answer| answer.as_bool()).map_err(|error| candidate.note(blame(error), "while trying"))
+        };
         let mut matches = Vec::new();
-        for (index, candidate) in left.iter().enumerate() {
-            let is_match = match &by {
-                None => candidate.key.equals(&right.key),
-                Some(_) if shape == Shape::Documents && self.has_one_document => true,
-                Some(by) => {
-                    let place = if shape == Shape::Map { candidate.key.to_fragment() } else { index.into() };
-                    let answer = self
-                        .thread
-                        .call(by, Args::of([place, candidate.value.to_fragment(), right.value.to_fragment()]));
-                    answer
-                        .and_then(|answer| answer.as_bool())
-                        .map_err(|error| candidate.note(blame(error), "while trying"))?
+        match &by {
+            None => matches.extend(places.find(left, &right.key)),
+            Some(_) if shape == Shape::Documents && self.has_one_document => matches.extend(0..left.len()),
+            Some(by) => {
+                for (index, candidate) in left.iter().enumerate() {
+                    matches.extend(is_match(by, index, candidate)?.then_some(index));
                 }
-            };
-            matches.extend(is_match.then_some(index));
+            }
         }
         let expectation = Expectation { expects, missing_ok, when }.or(defaults);
         match expectation.unmet(self.thread, matches.len()).map_err(blame)? {

@@ -8,7 +8,7 @@ use base::{Diagnostic, Result, check_bytes, check_items};
 use starlark::{Args, Value};
 
 use super::{Hook, Template};
-use crate::data::{Annotation, Data, Item, Record, Shape};
+use crate::data::{Annotation, Data, Item, Places, Record, Shape};
 
 /// The type of what `template.replace` returns, having done its work.
 const REPLACED: &str = "noop";
@@ -18,6 +18,7 @@ const REPLACED: &str = "noop";
 pub struct Builder {
     overrides_keys: bool,
     top: Data,
+    top_places: Places,
     /// The last node and its ancestors. A node joins its parent once a node outside it is reached.
     open: Vec<Open>,
     next_annotations: Vec<Rc<Annotation>>,
@@ -30,6 +31,8 @@ pub struct Builder {
 struct Open {
     parent: Shape,
     item: Item,
+    /// Of the keys in its value.
+    places: Places,
     family: Range<usize>,
     replacement: Option<Data>,
 }
@@ -54,7 +57,8 @@ impl Builder {
                     span: item.span.clone(),
                     feed: std::mem::take(&mut self.text_feed),
                 };
-                self.open.push(Open { parent: *parent, item, family: family.clone(), replacement: None });
+                let places = Places::default();
+                self.open.push(Open { parent: *parent, item, places, family: family.clone(), replacement: None });
             }
             Hook::SetValue => match args.exactly()? {
                 [value] if value.type_name() == REPLACED => {}
@@ -93,8 +97,8 @@ impl Builder {
     }
 
     fn set_value(&mut self, value: Data, feed: Feed) -> Result<()> {
-        let item = &mut self.current()?.item;
-        item.value = value;
+        let Open { item, places, .. } = self.current()?;
+        (item.value, *places) = (value, Places::default());
         item.feed.add(&feed);
         Ok(())
     }
@@ -116,7 +120,8 @@ impl Builder {
 
     fn close(&mut self, is_done: impl Fn(&Range<usize>) -> bool) -> Result<()> {
         while let Some(Open { parent, item, replacement, .. }) = self.open.pop_if(|open| is_done(&open.family)) {
-            let holder = self.open.last_mut().map_or(&mut self.top, |open| &mut open.item.value);
+            let top = (&mut self.top, &mut self.top_places);
+            let (holder, places) = self.open.last_mut().map_or(top, |open| (&mut open.item.value, &mut open.places));
             if holder.is_null() {
                 *holder = Data::many(parent, Vec::new());
             }
@@ -124,22 +129,28 @@ impl Builder {
                 .items_mut(parent)
                 .map_err(|_| item.blame("this node does not fit beside those before it; is an `end` out of place?"))?;
             let Some(replacement) = replacement else {
-                add(siblings, parent, item, self.overrides_keys)?;
+                add(siblings, places, parent, item, self.overrides_keys)?;
                 continue;
             };
             let overrides = self.overrides_keys || matches!(&replacement, Data::Many(new) if new.is_plain);
             for new in replacement.items() {
                 let Item { span, feed, .. } = if new.span.is_some() { new } else { &item };
-                add(siblings, parent, Item { span: span.clone(), feed: feed.clone(), ..new.clone() }, overrides)?;
+                add(
+                    siblings,
+                    places,
+                    parent,
+                    Item { span: span.clone(), feed: feed.clone(), ..new.clone() },
+                    overrides,
+                )?;
             }
         }
         Ok(())
     }
 }
 
-fn add(siblings: &mut Vec<Item>, shape: Shape, item: Item, overrides_keys: bool) -> Result<()> {
+fn add(siblings: &mut Vec<Item>, places: &mut Places, shape: Shape, item: Item, overrides_keys: bool) -> Result<()> {
     if shape == Shape::Map
-        && let Some(earlier) = siblings.iter().position(|earlier| earlier.key.equals(&item.key))
+        && let Some(earlier) = places.find(siblings, &item.key)
     {
         if !overrides_keys && item.annotation("yaml/map-key-override").is_none() {
             let error = item.blame(Diagnostic::new(format!("the key `{}` is already in this map", item.key.label())));
@@ -148,6 +159,7 @@ fn add(siblings: &mut Vec<Item>, shape: Shape, item: Item, overrides_keys: bool)
                 .with_help("`#@yaml/map-key-override` lets it replace the first"));
         }
         siblings.remove(earlier);
+        *places = Places::default();
     }
     item.refuse_documents()?;
     siblings.push(item);
