@@ -32,7 +32,8 @@ impl Reporter {
     pub fn check<T>(&self, result: Result<T>) -> Result<T, Failed> {
         self.notices.take_warnings().iter().for_each(|warning| self.warn(warning));
         result.map_err(|error| {
-            self.report(Level::ERROR, &self.aside.iter().fold(error, Diagnostic::with_note));
+            let notes = error.span.as_ref().and_then(no_break_space).into_iter().chain(self.aside.clone());
+            self.report(Level::ERROR, &notes.fold(error, Diagnostic::with_note));
             Failed
         })
     }
@@ -77,6 +78,13 @@ impl Reporter {
         // If stderr is closed, the exit status must do.
         let _ = writeln!(anstream::stderr(), "{}", Renderer::styled().render(&groups));
     }
+}
+
+/// It comes with text that is pasted from a web page, and a parser may stumble over it only in the next line.
+fn no_break_space(Span { source, range }: &Span) -> Option<String> {
+    let start = source.line_start(source.line_start(range.start).saturating_sub(1));
+    let at = start + memchr::memmem::find(&source.bytes()[start..source.line_end(range.start)], "\u{a0}".as_bytes())?;
+    Some(format!("{} holds a no-break space (U+00A0), which only looks like a space", source.span(at..at)))
 }
 
 /// The span's first line with some around it, and what to underline there.

@@ -27,3 +27,16 @@ fn a_link_to_its_own_folder_is_refused() {
     symlink("..", sandbox.path("chart/templates/up")).unwrap();
     sandbox.render("--chart chart").assert_refused("a link to a folder that holds it");
 }
+
+#[test]
+fn a_link_on_the_way_to_a_file_counts_too() {
+    let (sandbox, outside) = (Sandbox::new(), Sandbox::new());
+    let object = "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}";
+    sandbox.write("base/real/deep/a.yaml", object).write("base/kustomization.yaml", "resources: [in/deep/a.yaml]");
+    symlink("real", sandbox.path("base/in")).unwrap();
+    assert!(sandbox.render("-k base").output().ends_with("name: shop\n"));
+
+    symlink(outside.write("real/deep/a.yaml", object).path("real"), sandbox.path("base/real/out")).unwrap();
+    sandbox.write("base/kustomization.yaml", "resources: [real/deep/a.yaml, real/out/deep/a.yaml]");
+    sandbox.render("-k base").assert_refused("`base/real/out/deep/a.yaml` is behind a link that leads outside");
+}

@@ -117,3 +117,12 @@ fn what_the_reference_tool_misreads_is_a_warning() {
     assert!(warnings("t.yml", "\u{feff}a: b".into(), "--ytt t.yml").contains("ytt misreads `t.yml`"));
     assert_eq!(warnings("t.yml", "a: b".into(), "--ytt t.yml"), "");
 }
+
+#[test]
+fn a_pasted_no_break_space_is_named() {
+    let sandbox = Sandbox::with_template("a: {{ .Values.a }}");
+    sandbox.write("chart/values.yaml", "a:\u{a0}1\nb: 2\n");
+    sandbox.render("--chart chart").assert_refused("chart/values.yaml:1:3 holds a no-break space");
+    sandbox.write("chart/values.yaml", "a: 1\n").write("chart/templates/t.yaml", "a: {{\u{a0}.Values.a }}");
+    sandbox.render("--chart chart").assert_refused("chart/templates/t.yaml:1:6 holds a no-break space");
+}

@@ -51,3 +51,23 @@ fn each_way_of_saving() {
         assert_eq!(render(saved, "").output(), "a: |\n  é\n  f\nb:\n- c: 1\n");
     }
 }
+
+#[test]
+fn keys_of_a_large_map_are_found_after_others_are_removed_and_renamed() {
+    let entries =
+        |numbers: std::ops::Range<usize>, value| String::from_iter(numbers.map(|n| format!("k{n}: {value}\n")));
+    let left = format!("{}#@yaml/map-key-override\nk0: a\n", entries(0..200, "#@ 'a'"));
+    let overlay = [
+        "#@overlay/match by=overlay.all\n---\n",
+        &entries(1..50, "b"),
+        "#@overlay/remove\nk50:\n",
+        &entries(51..100, "b"),
+        "#@overlay/match by=lambda key, *_: key == 'k100'\n#@overlay/replace\nnew: b\n",
+        &entries(101..200, "b"),
+    ];
+    let template = format!("#@ load('@ytt:overlay', 'overlay')\n---\n{left}{}", overlay.concat());
+    let expected = [&entries(1..50, "b"), &entries(51..100, "b"), "new: b\n", &entries(101..200, "b"), "k0: a\n"];
+    assert_eq!(render(&template, "").output(), expected.concat());
+    render(template + "k100: c\n", "").assert_refused("k100");
+    render(left + &entries(200..250, "a") + "k199: a\n", "").assert_refused("the key `k199` is already in this map");
+}

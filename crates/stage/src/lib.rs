@@ -34,6 +34,8 @@ pub use remote::{Image, ImageAnswer, ImageQuery, Location, Remote, Wanted};
 pub use tree::{Entry, File, Tree};
 pub use world::{Finished, KeyFile, Missing, World};
 
+const STREAM_NAME: &str = "the stage's output";
+
 pub trait Stage: Send + Sync {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet>;
 
@@ -103,12 +105,15 @@ impl FileSet {
     /// The stream's parts, joined. An error in it is traced to the template that wrote it.
     pub fn stream_text(&self) -> Option<Source> {
         let parts = self.stream.as_ref()?;
+        if let [only] = &parts[..] {
+            return Some(Source::generated(STREAM_NAME, only.text.clone(), only.origins.clone()));
+        }
         let (mut text, mut origins) =
             (Vec::with_capacity(parts.iter().map(|part| part.text.len()).sum()), Origins::NONE);
         for part in parts {
             origins.append(text.len(), part.origins.clone());
             text.extend_from_slice(&part.text);
         }
-        Some(Source::generated("the stage's output", text, origins))
+        Some(Source::generated(STREAM_NAME, text, origins))
     }
 }

@@ -60,6 +60,7 @@ pub enum Style {
 
 impl Node {
     /// The node itself, or the one that an alias stands for.
+    #[inline]
     pub fn resolved(&self) -> &Node {
         match &self.kind {
             Kind::Alias(target) => target,
@@ -68,6 +69,7 @@ impl Node {
     }
 
     /// A scalar's text, whatever its type.
+    #[inline]
     pub fn text(&self) -> Option<&str> {
         match &self.resolved().kind {
             Kind::Scalar(text) => Some(text),
@@ -75,6 +77,7 @@ impl Node {
         }
     }
 
+    #[inline]
     pub fn items(&self) -> Option<&[Node]> {
         match &self.resolved().kind {
             Kind::List(items) => Some(items),
@@ -82,6 +85,7 @@ impl Node {
         }
     }
 
+    #[inline]
     pub fn is_map(&self) -> bool {
         matches!(self.resolved().kind, Kind::Map(_))
     }
@@ -112,6 +116,7 @@ impl Node {
         Ok(())
     }
 
+    #[inline]
     pub fn is_merge_key(&self) -> bool {
         matches!(&self.kind, Kind::Scalar(text) if text == "<<")
             && self.tag.as_deref().map_or(self.style == Style::Plain, |tag| tag == "!!merge")

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use base::{At, Diagnostic, Origin, Origins, Result, check_bytes};
+use base::{At, Diagnostic, MAX_BYTES, Origin, Origins, Result, check_bytes};
 use serde_json::Value;
 use yaml::{Kind, Node, Preset, Scalar, Style, Writer};
 
@@ -13,21 +13,20 @@ use crate::node::{self, Edit};
 
 /// The origins are noted only if `is_recording`.
 pub fn stream<'a>(roots: impl IntoIterator<Item = &'a Node>, is_recording: bool) -> Result<(String, Origins)> {
-    let (mut text, mut origins) = (String::new(), Origins::NONE);
+    let roots = Vec::from_iter(roots);
+    let read_bytes: usize = roots.iter().map(|root| root.span.range.len()).sum();
+    let room = (read_bytes + read_bytes / 8).min(MAX_BYTES);
+    let (mut writer, mut origins) = (Writer::with_capacity(&Preset::KUBERNETES, room), Origins::NONE);
     for root in roots {
-        if !text.is_empty() {
-            text.push_str("---\n");
-        }
-        let (mut writer, start) = (Writer::new(&Preset::KUBERNETES), text.len());
+        writer.begin_document();
         print(root, Within::Nothing, &mut writer, &mut |offset, node| {
             if is_recording {
-                origins.push(start + offset, node.span.origin().unwrap_or_else(|| Origin::computed(node.span.clone())));
+                origins.push(offset, node.span.origin().unwrap_or_else(|| Origin::computed(node.span.clone())));
             }
         })?;
-        text.push_str(&writer.finish());
-        check_bytes(text.len())?;
+        check_bytes(writer.offset())?;
     }
-    Ok((text, origins))
+    Ok((writer.finish(), origins))
 }
 
 #[derive(Clone, Copy, PartialEq)]

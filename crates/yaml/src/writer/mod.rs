@@ -1,4 +1,4 @@
-//! Writes one document in block style, as go-yaml does.
+//! Writes documents in block style, as go-yaml does.
 //!
 //! The bytes matter as well as the meaning: charts hash this text into annotations, so a different
 //! quote or fold would restart a user's pods.
@@ -53,6 +53,21 @@ impl Preset {
 impl<'p> Writer<'p> {
     pub fn new(preset: &'p Preset) -> Self {
         Self { preset, out: String::new(), line_start: 0, open: Vec::new(), place: Place::Root }
+    }
+
+    /// For a text of about this size, which then need not be moved as it grows.
+    pub fn with_capacity(preset: &'p Preset, bytes: usize) -> Self {
+        Self { out: String::with_capacity(bytes), ..Self::new(preset) }
+    }
+
+    /// Comes before each of several documents, and puts a `---` between them.
+    pub fn begin_document(&mut self) {
+        if !self.out.is_empty() {
+            self.new_line(0);
+            self.out.push_str("---");
+            self.push_break('\n');
+        }
+        self.place = Place::Root;
     }
 
     /// How many bytes are written so far.
@@ -157,7 +172,7 @@ impl<'p> Writer<'p> {
         self.string(&lines.collect::<String>(), Style::Literal, Some(indent));
     }
 
-    /// The text, which ends with a line break.
+    /// The text, which ends with a line break unless it is empty.
     pub fn finish(mut self) -> String {
         self.new_line(0);
         self.out

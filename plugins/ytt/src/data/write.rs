@@ -10,32 +10,22 @@ pub fn write_documents<'a>(
     documents: impl IntoIterator<Item = &'a Item>,
     is_recording: bool,
 ) -> Result<(String, Origins)> {
-    let (mut text, mut origins) = (String::new(), Origins::NONE);
+    let mut printer = Printer { writer: Writer::new(&Preset::YTT), origins: is_recording.then_some(Origins::NONE) };
     for document in documents {
-        if !text.is_empty() {
-            text.push_str("---\n");
-        }
-        let mut printer = Printer {
-            writer: Writer::new(&Preset::YTT),
-            start: text.len(),
-            origins: is_recording.then_some(&mut origins),
-        };
+        printer.writer.begin_document();
         printer.item(document, false)?;
-        text.push_str(&printer.writer.finish());
     }
-    Ok((text, origins))
+    Ok((printer.writer.finish(), printer.origins.unwrap_or(Origins::NONE)))
 }
 
-struct Printer<'a> {
-    writer: Writer<'a>,
-    /// Where this document begins in the whole text.
-    start: usize,
-    origins: Option<&'a mut Origins>,
+struct Printer {
+    writer: Writer<'static>,
+    origins: Option<Origins>,
 }
 
-impl Printer<'_> {
+impl Printer {
     fn item(&mut self, item: &Item, has_key: bool) -> Result<()> {
-        let offset = self.start + self.writer.offset();
+        let offset = self.writer.offset();
         check_bytes(offset)?;
         if let Some((origins, span)) = self.origins.as_mut().zip(item.span.as_ref()) {
             let origin = span.origin().unwrap_or_else(|| Origin::computed(span.clone()));
