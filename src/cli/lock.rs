@@ -7,7 +7,7 @@ use clap::Args;
 use fetch::Lock;
 
 use super::flags::InputFlags;
-use super::{Failed, Reporter, interrupt, watchdog};
+use super::{FAILURE, Failed, Reporter, interrupt, watchdog};
 
 const DEFAULT_FILE: &str = "apptemplate.lock.yaml";
 
@@ -43,11 +43,9 @@ impl Locked {
 }
 
 pub fn run(Flags { input, lock_file }: Flags, reporter: &Reporter) -> Result<(), Failed> {
-    let worker = reporter.clone();
-    let lock = watchdog::supervise(input.timeout, move |cancel| {
-        let plan = worker.check(input.plan(None, &worker.notices, cancel))?;
-        plan.run(cancel, &worker, |_, _| Ok(())).map(|_| plan.world.fetcher.lock())
-    });
-    let lock = reporter.check(lock)??;
+    let lock = watchdog::supervise(input.timeout, FAILURE, reporter, |cancel| {
+        let plan = reporter.check(input.plan(None, &reporter.notices, cancel))?;
+        plan.run(cancel, reporter, |_, _| Ok(())).map(|_| plan.world.fetcher.lock())
+    })?;
     reporter.check(interrupt::deferred(|| lock.write(&lock_file)))
 }

@@ -27,6 +27,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use report::Reporter;
 
+const FAILURE: u8 = 1;
 const NOTHING_TO_EXPLAIN: &str = "say what to render: with `-f`, `--chart`, `-k` or `--ytt`, or first with `app/NAME`";
 const EXAMPLES: &str = "Examples:
   kubectl apptemplate render -f app.yaml | kubectl apply -f -
@@ -73,7 +74,7 @@ pub fn run() -> ExitCode {
     // These words are a command line that is not finished, so clap must not judge them.
     if std::env::args_os().nth(1).is_some_and(|word| word == "__complete") {
         let words: Vec<_> = std::env::args_os().skip(2).map(|word| word.to_string_lossy().into()).collect();
-        return print(&[completion::answer(&words, Cli::command())]).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+        return print(&[completion::answer(&words, Cli::command())]).map_or(FAILURE.into(), |()| ExitCode::SUCCESS);
     }
     let outcome = match Cli::parse().command {
         Command::Render(flags) if flags.input.lacks_input() => no_input(),
@@ -92,7 +93,7 @@ pub fn run() -> ExitCode {
         Command::Schema => reporter.check(print(&[format!("{:#}\n", crate::inputs::app_schema())])),
         Command::Version => reporter.check(print(&[concat!("kubectl-apptemplate ", env!("CARGO_PKG_VERSION"), "\n")])),
     };
-    outcome.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    outcome.map_or(FAILURE.into(), |()| ExitCode::SUCCESS)
 }
 
 fn no_input() -> ! {

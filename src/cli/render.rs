@@ -10,7 +10,7 @@ use stage::World;
 
 use super::flags::InputFlags;
 use super::output::{self, Format};
-use super::{Failed, Reporter, interrupt, lock, output_dir, print, watchdog};
+use super::{FAILURE, Failed, Reporter, interrupt, lock, output_dir, print, watchdog};
 use crate::pipeline::{Detail, Pipeline};
 
 const EXAMPLES: &str = "Examples:
@@ -50,9 +50,9 @@ enum Output {
 }
 
 pub fn run(flags: Flags, reporter: &Reporter) -> Result<(), Failed> {
-    let (timeout, worker_reporter) = (flags.input.timeout, reporter.clone());
-    let output = watchdog::supervise(timeout, move |cancel| render(&flags, cancel, &worker_reporter));
-    reporter.check(match reporter.check(output)?? {
+    let output =
+        watchdog::supervise(flags.input.timeout, FAILURE, reporter, |cancel| render(&flags, cancel, reporter))?;
+    reporter.check(match output {
         Output::Text(pieces) => print(&pieces),
         Output::Folders(top, folders) => interrupt::deferred(|| output_dir::write(&top, &folders)),
     })

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use base::side_by_side;
+use base::{cores, side_by_side};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 #[derive(Clone)]
@@ -14,12 +14,11 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    /// The results are in the items' order. The calling thread must be a [`base::render_thread`].
+    /// The results are in the items' order. The calling thread must have a stack of [`base::STACK_BYTES`].
     pub fn map<I: Sync, T: Send>(&self, doing: &'static str, items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {
         if items.len() <= 1 {
             return items.iter().map(work).collect();
         }
-        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let least = if self.may_wait { fetch::CONCURRENCY } else { 1 };
         let threads = self.limit.map_or_else(|| cores().max(least), NonZeroUsize::get);
         let bar = self.progress.add(bar(doing, items.len()));

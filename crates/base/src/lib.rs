@@ -18,4 +18,4 @@ pub use diagnostic::{At, Details, Diagnostic, Note, Result, causes};
 pub use origins::{Origin, OriginKind, Origins};
 pub use source::{Mark, Secrecy, Source, Span};
 pub use suggest::{did_you_mean, nearest};
-pub use threads::{Memo, locked, render_thread, side_by_side};
+pub use threads::{Memo, cores, locked, render_thread, side_by_side, spread, with_helper};

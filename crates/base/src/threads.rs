@@ -1,7 +1,9 @@
 //! Doing things side by side, and each only once.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
+use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
@@ -30,6 +32,34 @@ pub fn side_by_side<I: Sync, T: Send>(items: &[I], threads: usize, work: impl Fn
         }
         results.sort_by_key(|(index, _)| *index);
         results.into_iter().map(|(_, result)| result).collect()
+    })
+}
+
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZeroUsize::get)
+}
+
+/// Like [`side_by_side`], for work that takes as long as reading so many `bytes` of YAML. Little of it stays on this thread.
+pub fn spread<I: Send, T: Send>(items: Vec<I>, bytes: impl Fn(&I) -> usize, work: impl Fn(I) -> T + Sync) -> Vec<T> {
+    /// Less than this does not pay for starting a thread.
+    const BYTES_A_THREAD: usize = 96 << 10;
+    let sizes: Vec<_> = items.iter().map(bytes).collect();
+    let beside_largest = sizes.iter().sum::<usize>() - sizes.iter().max().unwrap_or(&0);
+    if beside_largest < BYTES_A_THREAD {
+        return items.into_iter().map(work).collect();
+    }
+    let mut queue: Vec<_> = items.into_iter().map(|item| Mutex::new(Some(item))).enumerate().collect();
+    queue.sort_by_key(|(index, _)| Reverse(sizes[*index]));
+    let threads = cores().min(1 + beside_largest / BYTES_A_THREAD);
+    let done = side_by_side(&queue, threads, |(index, item)| Some((*index, work(locked(item).take()?))));
+    done.into_iter().flatten().collect::<BTreeMap<_, _>>().into_values().collect()
+}
+
+/// Runs `work`, while another thread prepares what it will need. `work` must be able to do without that.
+pub fn with_helper<T>(prepare: impl FnOnce() + Send, work: impl FnOnce() -> T) -> T {
+    thread::scope(|scope| {
+        let _only_costs_time = render_thread().spawn_scoped(scope, prepare);
+        work()
     })
 }
 
@@ -63,6 +93,12 @@ impl<K, T, E> Memo<K, Result<T, E>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn spread_work_keeps_its_order() {
+        let sizes = vec![1 << 20, 0, 3 << 20, 2 << 20];
+        assert_eq!(spread(sizes, |&size| size, |size| size >> 20), [1, 0, 3, 2]);
+    }
 
     #[test]
     fn threads_share_one_answer_and_keep_the_order() {

@@ -1,5 +1,6 @@
 //! The tree: YAML as it was written, before any scalar has a type.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use base::{Diagnostic, Result, Span};
@@ -29,9 +30,27 @@ pub struct Node {
     pub kind: Kind,
     pub style: Style,
     /// The standard tags are in their short form: `!!str`. YAML's `?` leaves the type to the text, as no tag does.
-    pub tag: Option<Box<str>>,
-    pub anchor: Option<Box<str>>,
+    pub tag: Option<Label>,
+    pub anchor: Option<Label>,
     pub span: Span,
+}
+
+/// A tag or an anchor. Few nodes have one, so it takes only the room of a pointer in the others.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label(Box<CompactString>);
+
+impl<T: Into<CompactString>> From<T> for Label {
+    fn from(text: T) -> Self {
+        Self(Box::new(text.into()))
+    }
+}
+
+impl Deref for Label {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -138,7 +138,7 @@ impl<'a> Builder<'a> {
         size: Size,
     ) -> Result<(), Problem> {
         let Properties { anchor, tag } = properties;
-        let node = Node { kind, style, tag, anchor: anchor.map(Box::from), span: self.source.span(range) };
+        let node = Node { kind, style, tag, anchor: anchor.map(Into::into), span: self.source.span(range) };
         if let Some(name) = anchor {
             self.charge(size)?;
             self.anchors.insert(name, (Arc::new(node.clone()), size));

@@ -4,7 +4,7 @@
 //! Helm's order: the deepest paths first, and those in reverse order of name.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use base::Result;
@@ -42,6 +42,21 @@ struct Planner<'c> {
     dialect: &'static Dialect,
     /// By the number of slashes, then by name.
     jobs: BTreeMap<(usize, Text), Job<'c>>,
+}
+
+/// Where there is enough to do, another thread parses the templates during `work`, from the end at which [`render`] stops.
+pub fn while_parsing<T>(root: &Instance, work: impl FnOnce() -> T) -> T {
+    const FILES_WORTH_A_THREAD: usize = 24;
+    let (mut waiting, mut pending) = (Vec::new(), VecDeque::from([root]));
+    while let Some(instance) = pending.pop_front() {
+        waiting.extend(instance.chart.templates_to_run().filter(|file| file.source().is_none()));
+        pending.extend(&instance.children);
+    }
+    // A schema takes about as long to compile as the templates to parse.
+    if waiting.len() < if root.chart.schema.is_some() { 1 } else { FILES_WORTH_A_THREAD } {
+        return work();
+    }
+    base::with_helper(|| waiting.iter().for_each(|file| drop(file.parsed())), work)
 }
 
 /// The text of each template that is not a partial, by its name.
@@ -100,7 +115,7 @@ impl<'c> Planner<'c> {
             ("Values", values.as_type(VALUES_TYPE).into()),
         ]);
         let base_path = Text::from(format!("{path}/templates"));
-        for file in chart.templates.iter().filter(|file| file.is_partial() || !chart.metadata.is_library()) {
+        for file in chart.templates_to_run() {
             let name = format!("{path}/{}", file.path);
             let job = Job { file, scope: scope.clone(), base_path: base_path.clone() };
             self.jobs.insert((name.matches('/').count(), name.into()), job);

@@ -91,16 +91,17 @@ impl Install {
         let kube_version = kube_version.map_or_else(|| dialect.default_kube_version.parse(), Ok)?;
         self.check_name()?;
         let (instance, values) = self.resolve(&cx.values, dialect, cx)?;
-        if self.checks_schema {
-            schema::validate(&instance, &values, cx)?;
-        }
-        check_kube_version(&self.chart, &kube_version)?;
-        dialect.tiller_version.map_or(Ok(()), |version| check_tiller(&self.chart, version, cx))?;
-
-        values::track(&instance, &values, cx)?;
         let api_versions = Rc::new(ApiVersions::new(dialect, apis.unwrap_or_default()));
-        let capabilities = Capabilities { kube_version, api_versions: api_versions.clone(), dialect };
-        let rendered = engine::render(&instance, values, self, capabilities, cx)?;
+        let rendered = engine::while_parsing(&instance, || {
+            if self.checks_schema {
+                schema::validate(&instance, &values, cx)?;
+            }
+            check_kube_version(&self.chart, &kube_version)?;
+            dialect.tiller_version.map_or(Ok(()), |version| check_tiller(&self.chart, version, cx))?;
+            values::track(&instance, &values, cx)?;
+            let capabilities = Capabilities { kube_version, api_versions: api_versions.clone(), dialect };
+            engine::render(&instance, values, self, capabilities, cx)
+        })?;
         let stream = manifests::assemble(&instance, rendered, &self.printed, dialect, cx)?;
         crate::misread::check_charts(&instance, dialect, cx);
         if apis.is_none() {

@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use base::{At, Diagnostic, Result, Source, Span, bail};
+use base::{At, Result, Source, Span, bail};
 use stage::{Cause, Context};
 
 use crate::config::{Config, FieldSpec, merge_specs};
-use crate::folder::{Folder, Found, yaml_text};
+use crate::folder::{Folder, Found};
 use crate::generate::{self, Behavior};
 use crate::kustomization::{Kustomization, Text};
+use crate::listed::{self, Listed};
 use crate::openapi::OpenApi;
 use crate::provenance::{self, Provenance};
 use crate::resource::{Resource, check_unique};
@@ -79,7 +80,7 @@ impl<'a> Build<'a> {
 
     fn apply(&mut self, layer: &Layer, gathered: &mut Gathered) -> Result<()> {
         let own = layer.own;
-        own.resources.iter().try_for_each(|entry| self.gather(entry, layer, gathered))?;
+        self.gather(&own.resources, layer, gathered)?;
         check_unique(&gathered.resources)?;
         draft(self.cx, Cause::Stage, &gathered.resources);
         Config::extend(&mut gathered.config, own, layer.folder, self.cx)?;
@@ -97,25 +98,27 @@ impl<'a> Build<'a> {
         own.vars.iter().try_for_each(|var| gathered.vars.declare(var, &mut gathered.resources))
     }
 
-    /// Adds a file's objects, or what a base builds.
-    pub fn gather(&mut self, entry: &Text, layer: &Layer, gathered: &mut Gathered) -> Result<()> {
-        let _level = self.cx.budget.enter().at(&entry.span)?;
-        let listed = |error: Diagnostic| error.called_from("listed at", entry.span.clone());
-        match layer.folder.find(entry, self.cx).at(&entry.span)? {
-            Found::File(file) => {
-                let resources = yaml_text(&file).and_then(|text| read::resources(&text)).map_err(listed)?;
-                draft(self.cx, Cause::Source, &resources);
-                gathered.resources.extend(self.admit(resources, layer.provenance_of(entry)));
-                Ok(())
-            }
-            Found::Folder(folder) => {
-                let mut base = Gathered::default();
-                self.descend(folder, entry, false, layer, &mut base).map_err(listed)?;
-                gathered.resources.append(&mut base.resources);
-                Config::absorb(&mut gathered.config, base.config.unwrap_or_default()).map_err(listed)?;
-                gathered.vars.absorb(base.vars).map_err(listed)
+    /// Adds each file's objects, and what each base builds.
+    pub fn gather(&mut self, entries: &[Text], layer: &Layer, gathered: &mut Gathered) -> Result<()> {
+        for (entry, listed) in entries.iter().zip(listed::read(entries, layer.folder, self.cx)) {
+            let _level = self.cx.budget.enter().at(&entry.span)?;
+            let in_list = |error| listed::blame(error, entry);
+            match listed? {
+                Listed::Documents(documents) => {
+                    let resources = read::from_documents(documents).map_err(in_list)?;
+                    draft(self.cx, Cause::Source, &resources);
+                    gathered.resources.extend(self.admit(resources, layer.provenance_of(entry)));
+                }
+                Listed::Base(folder) => {
+                    let mut base = Gathered::default();
+                    self.descend(folder, entry, false, layer, &mut base).map_err(in_list)?;
+                    gathered.resources.append(&mut base.resources);
+                    Config::absorb(&mut gathered.config, base.config.unwrap_or_default()).map_err(in_list)?;
+                    gathered.vars.absorb(base.vars).map_err(in_list)?;
+                }
             }
         }
+        Ok(())
     }
 
     fn descend(

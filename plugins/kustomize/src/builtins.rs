@@ -125,7 +125,7 @@ fn configs(build: &mut Build, layer: &Layer, entries: &[Text]) -> Result<Vec<Res
     for entry in entries {
         match read::inline_resources(entry)? {
             Some(inline) => configs.extend(build.admit(inline, layer.provenance_of(layer.folder.file_name))),
-            None => build.gather(entry, layer, &mut listed)?,
+            None => build.gather(std::slice::from_ref(entry), layer, &mut listed)?,
         }
     }
     configs.append(&mut listed.resources);

@@ -13,6 +13,7 @@ pub mod flux;
 mod folder;
 mod generate;
 mod kustomization;
+mod listed;
 mod node;
 mod openapi;
 mod order;
@@ -99,7 +100,7 @@ impl Stage for Kustomize {
             None => (root, own),
         };
         let resources = Build::run(&folder, &kustomization, stream.as_ref(), cx)?;
-        let (text, origins) = write::stream(resources.iter().map(|resource| &resource.node), cx.recording)?;
+        let (text, origins) = write::stream(resources.into_iter().map(|resource| resource.node), cx.recording)?;
         Ok(files.with_output(text, origins))
     }
 

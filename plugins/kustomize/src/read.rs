@@ -21,8 +21,17 @@ pub fn documents(source: &Source) -> Result<Vec<Node>> {
         return Err(error.with_help("give the merge keys in the file that `openapi` names"));
     }
     let roots = documents.into_iter().map(|document| document.root).filter(|root| !root.is_null());
-    let has_aliases = source.bytes().contains(&b'&') || source.bytes().contains(&b'<');
+    let has_aliases = may_have_aliases(source.bytes());
     roots.map(|mut root| if has_aliases { expand(&mut root).map(|()| root) } else { Ok(root) }).collect()
+}
+
+/// Or merge keys. Descriptions are full of `&` and `<`, but seldom in these forms.
+fn may_have_aliases(text: &[u8]) -> bool {
+    memchr::memchr2_iter(b'&', b'<', text).any(|at| match text[at..] {
+        [b'<', next, ..] => next == b'<',
+        [_, next, ..] => !matches!(next, b' ' | b'&'),
+        _ => false,
+    })
 }
 
 /// kustomize takes a comment that is JSON for the schema of its field.

@@ -3,29 +3,49 @@
 //! kustomize writes an object with go-yaml v3, reads that again, and prints it by way of JSON. So keys are
 //! sorted, a date becomes a time, and `1.0` becomes `1`.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use base::{At, Diagnostic, MAX_BYTES, Origin, Origins, Result, check_bytes};
+use base::{At, Diagnostic, Origin, Origins, Result, check_bytes, spread};
 use serde_json::Value;
 use yaml::{Kind, Node, Preset, Scalar, Style, Writer};
 
 use crate::node::{self, Edit};
 
-/// The origins are noted only if `is_recording`.
-pub fn stream<'a>(roots: impl IntoIterator<Item = &'a Node>, is_recording: bool) -> Result<(String, Origins)> {
-    let roots = Vec::from_iter(roots);
-    let read_bytes: usize = roots.iter().map(|root| root.span.range.len()).sum();
-    let room = (read_bytes + read_bytes / 8).min(MAX_BYTES);
-    let (mut writer, mut origins) = (Writer::with_capacity(&Preset::KUBERNETES, room), Origins::NONE);
-    for root in roots {
-        writer.begin_document();
-        print(root, Within::Nothing, &mut writer, &mut |offset, node| {
-            if is_recording {
-                origins.push(offset, node.span.origin().unwrap_or_else(|| Origin::computed(node.span.clone())));
-            }
-        })?;
-        check_bytes(writer.offset())?;
+const SEPARATOR: &str = "---\n";
+
+/// The origins are noted only if `is_recording`. Nodes that are handed over are freed one by one, which makes room for the text.
+pub fn stream<N: Borrow<Node> + Send>(
+    roots: impl IntoIterator<Item = N>,
+    is_recording: bool,
+) -> Result<(String, Origins)> {
+    let (read_bytes, written_bytes) = (|root: &N| root.borrow().span.range.len(), AtomicUsize::new(0));
+    let documents = spread(Vec::from_iter(roots), read_bytes, |root| {
+        check_bytes(written_bytes.load(Ordering::Relaxed))?;
+        let (text, origins) = document(root.borrow(), read_bytes(&root), is_recording)?;
+        written_bytes.fetch_add(text.len() + SEPARATOR.len(), Ordering::Relaxed);
+        Ok((text, origins))
+    });
+    let (mut text, mut origins) = (String::with_capacity(written_bytes.into_inner()), Origins::NONE);
+    for (document, its_origins) in documents.into_iter().collect::<Result<Vec<_>>>()? {
+        if !text.is_empty() {
+            text.push_str(SEPARATOR);
+        }
+        origins.append(text.len(), its_origins);
+        text.push_str(&document);
     }
+    check_bytes(text.len())?;
+    Ok((text, origins))
+}
+
+fn document(root: &Node, read_bytes: usize, is_recording: bool) -> Result<(String, Origins)> {
+    let mut writer = Writer::with_capacity(&Preset::KUBERNETES, read_bytes + read_bytes / 8);
+    let mut origins = Origins::NONE;
+    print(root, Within::Nothing, &mut writer, &mut |offset, node| {
+        if is_recording {
+            origins.push(offset, node.span.origin().unwrap_or_else(|| Origin::computed(node.span.clone())));
+        }
+    })?;
     Ok((writer.finish(), origins))
 }
 

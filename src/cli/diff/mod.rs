@@ -56,13 +56,12 @@ enum Format {
 
 /// The exit statuses are those of `kubectl diff`.
 pub fn run(flags: Flags, reporter: &Reporter) -> ExitCode {
-    let worker = reporter.clone();
-    let outcome = watchdog::supervise(flags.input.timeout, move |cancel| {
-        compare(&flags, cancel, &worker).map(|report| (written(&report, flags.output), report.objects.is_empty()))
+    const FAILURE: u8 = 2;
+    let outcome = watchdog::supervise(flags.input.timeout, FAILURE, reporter, |cancel| {
+        compare(&flags, cancel, reporter).map(|report| (written(&report, flags.output), report.objects.is_empty()))
     });
-    let printed =
-        reporter.check(outcome).flatten().and_then(|(text, is_same)| reporter.check(print(&[text]).map(|()| is_same)));
-    ExitCode::from(printed.map_or(2, |is_same| u8::from(!is_same)))
+    let printed = outcome.and_then(|(text, is_same)| reporter.check(print(&[text]).map(|()| is_same)));
+    ExitCode::from(printed.map_or(FAILURE, |is_same| u8::from(!is_same)))
 }
 
 fn compare(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Report, Failed> {

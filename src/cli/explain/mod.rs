@@ -15,7 +15,7 @@ use super::flags::InputFlags;
 use super::lock::Locked;
 use super::mask::Mask;
 use super::plan::Plan;
-use super::{Failed, Reporter, print, watchdog};
+use super::{FAILURE, Failed, Reporter, print, watchdog};
 use crate::pipeline::{Content, Detail, Pipeline};
 use question::Question;
 
@@ -61,18 +61,17 @@ impl Flags {
 }
 
 pub fn run(flags: Flags, question: Question, reporter: &Reporter) -> Result<(), Failed> {
-    let worker = reporter.clone();
-    let text = watchdog::supervise(flags.input.timeout, move |cancel| {
+    let text = watchdog::supervise(flags.input.timeout, FAILURE, reporter, |cancel| {
         let plan =
-            worker.check(flags.locked.read().and_then(|lock| flags.input.plan(lock, &worker.notices, cancel)))?;
-        let traces = trace(&plan, question.detail(), cancel, &worker)?;
+            reporter.check(flags.locked.read().and_then(|lock| flags.input.plan(lock, &reporter.notices, cancel)))?;
+        let traces = trace(&plan, question.detail(), cancel, reporter)?;
         let objects: Vec<_> = traces.iter().flat_map(Trace::objects).collect();
-        let mask = Mask::new(&worker.notices.secrets(), None).with_data_of(objects.iter());
+        let mask = Mask::new(&reporter.notices.secrets(), None).with_data_of(objects.iter());
         let mask = (!flags.show_secrets).then_some(&mask as &dyn explain::Mask);
         let veiled: Vec<_> = traces.iter().map(|trace| (trace, Veil::new(trace, mask))).collect();
-        worker.check(answer(&question, &veiled, &plan, flags.output))
-    });
-    reporter.check(print(&[reporter.check(text)??]))
+        reporter.check(answer(&question, &veiled, &plan, flags.output))
+    })?;
+    reporter.check(print(&[text]))
 }
 
 /// Each pipeline is first run as `render` runs it, so that it fails and warns in the same way.

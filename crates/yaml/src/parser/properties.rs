@@ -1,13 +1,14 @@
 //! Anchors and tags.
 
 use super::{Parsed, Parser, Problem};
+use crate::Label;
 
 const STANDARD_PREFIX: &str = "tag:yaml.org,2002:";
 
 #[derive(Debug, Default)]
 pub struct Properties<'a> {
     pub anchor: Option<&'a str>,
-    pub tag: Option<Box<str>>,
+    pub tag: Option<Label>,
 }
 
 impl Properties<'_> {
@@ -50,7 +51,7 @@ impl<'a> Parser<'a, '_> {
         Ok(&self.text[start..end])
     }
 
-    fn tag(&mut self) -> Parsed<Box<str>> {
+    fn tag(&mut self) -> Parsed<Label> {
         let end = (self.at..).find(|&at| self.is_separator(at)).unwrap_or(self.at);
         let Some(tag) = self.expand_tag(&self.text[self.at..end]) else { return self.fail(Problem::BadTag) };
         self.at = end;

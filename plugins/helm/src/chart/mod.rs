@@ -78,6 +78,11 @@ impl Chart {
         self.values.get(..documents).unwrap_or(&self.values)
     }
 
+    /// Of a library, only the partials count.
+    pub(crate) fn templates_to_run(&self) -> impl Iterator<Item = &TemplateFile> {
+        self.templates.iter().filter(|file| file.is_partial() || !self.metadata.is_library())
+    }
+
     pub fn version(&self) -> &str {
         &self.metadata.version
     }

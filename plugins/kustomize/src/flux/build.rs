@@ -46,7 +46,7 @@ impl Stage for FluxBuild {
                 error.with_note(format!("`{}` has no kustomization, so each YAML file in it counts", folder.name()))
             }
         })?;
-        let (text, origins) = write::stream(resources.iter().map(|resource| &resource.node), cx.recording)?;
+        let (text, origins) = write::stream(resources.into_iter().map(|resource| resource.node), cx.recording)?;
         Ok(files.with_output(text, origins))
     }
 
