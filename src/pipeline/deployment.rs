@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use base::{At, Diagnostic, Origin, Origins, Result, Source, Span};
 use k8s::Object;
+use memchr::memmem;
 use stage::World;
 use yaml::{Node, Preset, Spanned};
 
@@ -126,14 +127,25 @@ impl Deployment {
             Diagnostic::new(format!("kapp applies `{name}` as it deploys, and the output does not show that"))
                 .at(span.clone())
         });
-        let is_config = |document: &yaml::Document| document.root.text_at(&["apiVersion"]) == KAPP_CONFIG;
-        let has_config = self.is_by_kapp
-            && memchr::memmem::find(stream.bytes(), KAPP_CONFIG.as_bytes()).is_some()
-            && yaml::parse(stream).is_ok_and(|documents| documents.iter().any(is_config));
+        let has_config = self.is_by_kapp && holds_config(stream);
         let config =
             has_config.then(|| Diagnostic::new("the output holds a `Config` of kapp's, which no cluster accepts"));
         field.chain(config).map(|warning| warning.with_help(USE_FLAG)).collect()
     }
+}
+
+/// Only the documents that mention it are parsed.
+fn holds_config(stream: &Source) -> bool {
+    let (text, mut end) = (stream.bytes(), 0);
+    memmem::find_iter(text, KAPP_CONFIG).any(|at| {
+        if at < end {
+            return false;
+        }
+        let start = memmem::rfind(&text[..at], b"\n---").unwrap_or(0);
+        end = memmem::find(&text[at..], b"\n---").map_or(text.len(), |length| at + length);
+        let documents = yaml::parse(&Source::new("", text.slice(start..end), stream.secrecy())).unwrap_or_default();
+        documents.iter().any(|document| document.root.text_at(&["apiVersion"]) == KAPP_CONFIG)
+    })
 }
 
 fn in_namespace(object: &Object, namespace: &str) -> Result<String> {

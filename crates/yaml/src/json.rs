@@ -1,7 +1,7 @@
 //! Between YAML and JSON values, for objects whose layout does not matter.
 
 use base::{Diagnostic, Result, check_bytes};
-use serde_json::{Number, Value};
+use serde_json::{Map, Number, Value};
 
 use crate::{Node, Preset, Scalar, Writer};
 
@@ -18,8 +18,12 @@ pub fn to_json(node: &Node, preset: &Preset) -> Result<Value> {
         (Some(Scalar::Str(text)), _) => Ok(text.into()),
         (None, Some(items)) => items.iter().map(|item| to_json(item, preset)).collect(),
         (None, None) => {
-            let entry = |(key, value): (&Node, &Node)| Ok((key.key(preset)?.into_owned(), to_json(value, preset)?));
-            node.entries()?.into_iter().map(entry).collect()
+            let entries = node.entries()?;
+            let mut fields = Map::with_capacity(entries.len());
+            for (key, value) in entries {
+                fields.insert(key.key(preset)?.into_owned(), to_json(value, preset)?);
+            }
+            Ok(fields.into())
         }
     }
 }

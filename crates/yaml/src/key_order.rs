@@ -19,7 +19,13 @@ impl Preset {
         }
     }
 
-    fn compare_keys(&self, a: &str, b: &str) -> Ordering {
+    pub fn compare_keys(&self, a: &str, b: &str) -> Ordering {
+        if let (Some(left), Some(right)) = (a.bytes().next(), b.bytes().next())
+            && left != right
+            && left.is_ascii_alphabetic() & right.is_ascii_alphabetic()
+        {
+            return left.cmp(&right);
+        }
         let Some(((at, left), right)) = a.char_indices().zip(b.chars()).find(|((_, left), right)| left != right) else {
             return a.len().cmp(&b.len());
         };

@@ -22,7 +22,7 @@ pub fn may_start_break(byte: u8) -> bool {
 }
 
 #[inline(always)]
-pub fn is_printable_ascii(byte: u8) -> bool {
+pub const fn is_printable_ascii(byte: u8) -> bool {
     byte.wrapping_sub(b' ') <= b'~' - b' '
 }
 

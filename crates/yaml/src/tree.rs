@@ -1,10 +1,12 @@
 //! Builds [`Node`]s from events, resolves aliases, and refuses alias bombs.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use base::Source;
+use compact_str::CompactString;
 
 use crate::parser::{self, Error, Event, MAX_DEPTH, Problem, Properties};
 use crate::{Comment, Document, Kind, Node, Style};
@@ -93,7 +95,8 @@ impl<'a> Builder<'a> {
             }
             Event::Scalar { text, style, properties } => {
                 let size = Size { weight: 1 + text.len() / BYTES_A_NODE, height: 0 };
-                self.add(Kind::Scalar(text.into()), style, properties, range, size)?;
+                let text = if let Cow::Borrowed(text) = text { CompactString::new(text) } else { text.into() };
+                self.add(Kind::Scalar(text), style, properties, range, size)?;
             }
             Event::Alias(name) => {
                 let (target, size) =
@@ -116,9 +119,12 @@ impl<'a> Builder<'a> {
                 let end = last_child.map_or(range.end, |child| child.span.range.end).max(open.start);
                 let mut children = self.finished.drain(open.first_child..);
                 let kind = if open.is_map {
-                    Kind::Map(
-                        (0..children.len() / 2).filter_map(move |_| children.next().zip(children.next())).collect(),
-                    )
+                    let mut entries = Vec::with_capacity(children.len() / 2);
+                    while let (Some(key), Some(value)) = (children.next(), children.next()) {
+                        entries.push((key, value));
+                    }
+                    drop(children);
+                    Kind::Map(entries)
                 } else {
                     Kind::List(children.collect())
                 };
@@ -128,7 +134,7 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(
         &mut self,
         kind: Kind,
@@ -137,17 +143,21 @@ impl<'a> Builder<'a> {
         range: Range<usize>,
         size: Size,
     ) -> Result<(), Problem> {
-        let Properties { anchor, tag } = properties;
-        let node = Node { kind, style, tag, anchor: anchor.map(Into::into), span: self.source.span(range) };
-        if let Some(name) = anchor {
-            self.charge(size)?;
-            self.anchors.insert(name, (Arc::new(node.clone()), size));
-        }
         if let Some(parent) = self.open.last_mut() {
             parent.size.weight += size.weight;
             parent.size.height = parent.size.height.max(size.height + 1);
         }
-        self.finished.push(node);
+        self.finished.push(Node { kind, style, tag: properties.tag, anchor: None, span: self.source.span(range) });
+        properties.anchor.map_or(Ok(()), |name| self.name_last(name, size))
+    }
+
+    #[cold]
+    fn name_last(&mut self, name: &'a str, size: Size) -> Result<(), Problem> {
+        self.charge(size)?;
+        if let Some(node) = self.finished.last_mut() {
+            node.anchor = Some(name.into());
+            self.anchors.insert(name, (Arc::new(node.clone()), size));
+        }
         Ok(())
     }
 

@@ -17,9 +17,11 @@ fn normalise(value: &mut Value) {
         }
         Value::Array(items) => items.iter_mut().for_each(normalise),
         Value::Object(fields) => {
-            let mut entries: Vec<_> = std::mem::take(fields).into_iter().collect();
-            Preset::KUBERNETES.sort_keys(&mut entries, |(key, _)| key);
-            fields.extend(entries);
+            if !fields.keys().is_sorted_by(|a, b| Preset::KUBERNETES.compare_keys(a, b).is_le()) {
+                let mut entries: Vec<_> = std::mem::take(fields).into_iter().collect();
+                Preset::KUBERNETES.sort_keys(&mut entries, |(key, _)| key);
+                fields.extend(entries);
+            }
             fields.values_mut().for_each(normalise);
         }
         Value::Null | Value::Bool(_) | Value::String(_) => {}

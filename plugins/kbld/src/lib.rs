@@ -12,7 +12,7 @@ mod search;
 
 use std::collections::HashSet;
 
-use base::{At, Diagnostic, Origin, Origins, Result, Source};
+use base::{At, Diagnostic, Origin, Origins, Result, Source, spread};
 use k8s::Platform;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -58,18 +58,21 @@ impl Kbld {
 
 impl Stage for Kbld {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
-        let (mut config, mut objects) = (Config::default(), Vec::new());
+        let (mut config, mut nodes) = (Config::default(), Vec::new());
         for source in self.inputs(&files)? {
             for node in read_objects(&source)? {
                 if !config.take(&node)? {
-                    objects.push((yaml::to_json(&node, &Preset::KUBERNETES)?, node));
+                    nodes.push(node);
                 }
             }
         }
+        let with_json = |node| Ok((yaml::to_json(&node, &Preset::KUBERNETES)?, node));
+        let mut objects =
+            spread(nodes, |node| node.span.range.len(), with_json).into_iter().collect::<Result<Vec<_>>>()?;
         let rules = config.search_rules();
         let (mut references, mut seen) = (Vec::new(), HashSet::new());
-        for (object, node) in &objects {
-            search::replace_images(&mut object.clone(), &rules, &mut |text, path| {
+        for (object, node) in &mut objects {
+            search::find_images(object, &rules, &mut |text, path| {
                 if seen.insert(text.clone()) {
                     references.push(Reference { text: text.clone(), span: search::locate(node, path) });
                 }
@@ -78,20 +81,21 @@ impl Stage for Kbld {
         let resolved = resolve::resolve_all(&references, &config, self.platform.as_ref(), &**cx.world)?;
         drafts::note(&objects, &references, &resolved, &config, cx);
 
-        let (mut text, mut origins) = (String::new(), Origins::NONE);
-        for (mut object, node) in objects {
+        for (object, node) in &mut objects {
             let mut images = Vec::new();
-            search::replace_images(&mut object, &rules, &mut |text, _| {
+            search::replace_images(object, &rules, &mut |text, _| {
                 images.extend(resolved.get(text).inspect(|image| text.clone_from(&image.url)));
             });
             if !images.is_empty() {
-                annotate(&mut object, images, &node, cx);
+                annotate(object, images, node, cx);
             }
-            if cx.recording {
-                origins.push(text.len(), origin_of(&node));
-            }
-            text.push_str("---\n");
-            text.push_str(&json::to_yaml(object));
+        }
+        let is_recording = cx.recording;
+        let print = |(object, node)| (json::to_yaml(object), is_recording.then(|| origin_of(&node)));
+        let (mut text, mut origins) = (String::new(), Origins::NONE);
+        for (document, origin) in spread(objects, |(_, node)| node.span.range.len(), print) {
+            origin.into_iter().for_each(|origin| origins.push(text.len(), origin));
+            text.extend(["---\n", &document]);
             base::check_bytes(text.len())?;
         }
         Ok(files.with_output(text, origins))

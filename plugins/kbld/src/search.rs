@@ -64,6 +64,16 @@ pub enum Step {
 /// Is given each reference, with the way to the field that holds it, and may change it.
 type Visit<'a> = &'a mut dyn FnMut(&mut String, &[Step]);
 
+/// Leaves the object as it is, if `visit` changes nothing.
+pub fn find_images(object: &mut Value, rules: &[Rule], visit: Visit) {
+    let rewrites = |rule: &Rule| rule.strategy.as_ref().is_some_and(|it| it.json.is_some() || it.yaml.is_some());
+    if rules.iter().any(rewrites) {
+        replace_images(&mut object.clone(), rules, visit);
+    } else {
+        replace_images(object, rules, visit);
+    }
+}
+
 pub fn replace_images(object: &mut Value, rules: &[Rule], visit: Visit) {
     descend(object, &mut Vec::new(), rules, visit);
 }

@@ -75,7 +75,8 @@ impl Resource {
 
     pub fn id(&self) -> Id<'_> {
         let (group, version) = split_api_version(self.node.text_of("apiVersion"));
-        let [name, namespace] = ["name", "namespace"].map(|key| self.metadata(key).map_or("", Edit::text_or_empty));
+        let metadata = self.node.field("metadata");
+        let [name, namespace] = ["name", "namespace"].map(|key| metadata.map_or("", |it| it.text_of(key)));
         let kind = self.node.text_of("kind");
         let has_no_namespace = self.is_declared_cluster_scoped || k8s::is_cluster_scoped(group, version, kind);
         Id {

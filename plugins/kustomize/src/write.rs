@@ -101,6 +101,9 @@ fn sorted_entries(map: &Node, is_root: bool) -> Result<Vec<(&str, &Node)>> {
             _ => return Err(key.expected("a string as the key").with_help("put the key in quotes")),
         }
     }
+    if entries.is_sorted_by(|(a, _), (b, _)| a < b) {
+        return Ok(entries);
+    }
     entries.sort_by_key(|(key, _)| *key);
     match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         Some(&[(key, _), (_, again)]) => Err(format!("the key `{key}` is there twice")).at(&again.span),

@@ -29,6 +29,9 @@ impl<'a> Parser<'a, '_> {
             if !continues || self.at_document_end() {
                 return self.emit_empty(above, before);
             }
+            if may_be_key && self.simple_key_end().is_some() {
+                return self.block_map(column, above, None);
+            }
             if self.at_indicator(b'-') {
                 return self.block_list(above, column == parent.column);
             }
@@ -94,6 +97,12 @@ impl<'a> Parser<'a, '_> {
             self.entry(key, map)?;
         }
         while self.continues_at(column)? {
+            if let Some(colon) = self.simple_key_end().filter(|_| self.column() == column) {
+                if !self.simple_entry(colon)? {
+                    self.block_node(map)?;
+                }
+                continue;
+            }
             if self.column() > column || self.at_indicator(b'-') || self.at_indicator(b':') {
                 return self.unexpected(Problem::ExpectedKey);
             }

@@ -87,7 +87,7 @@ impl<'a> Parser<'a, '_> {
 
     #[inline]
     pub(super) fn at_document_end(&self) -> bool {
-        self.peek() == 0 || self.at_any_marker() || self.at_directive()
+        self.peek() == 0 || self.at == self.line_start && (self.at_any_marker() || self.at_directive())
     }
 
     #[inline]

@@ -12,6 +12,7 @@ mod error;
 mod flow;
 mod properties;
 mod scalars;
+mod simple_entry;
 
 use std::borrow::Cow;
 use std::ops::Range;

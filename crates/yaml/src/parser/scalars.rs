@@ -7,7 +7,7 @@ use super::{Event, Parsed, Parser, Problem, Properties};
 use crate::Style;
 use crate::scan::may_start_break;
 
-const MAX_KEY_CHARS: usize = 1024;
+pub(super) const MAX_KEY_CHARS: usize = 1024;
 
 /// A node that is read but not yet reported, since a colon after it would open a map first.
 pub(super) struct Leaf<'a> {
@@ -118,13 +118,12 @@ impl<'a> Parser<'a, '_> {
     #[inline]
     fn skip_words(&mut self, in_flow: bool) {
         let start = self.at;
-        let may_end = |byte| (byte == b':') | (byte == b'#') | (byte == b'\t') | may_start_break(byte);
         let is_bracket = |byte| (byte == b'[') | (byte == b']') | (byte == b'{') | (byte == b'}');
         loop {
             if in_flow {
-                self.skip_until(|byte| may_end(byte) | is_bracket(byte) | (byte == b',') | (byte == b'?'));
+                self.skip_until(|byte| may_end_plain(byte) | is_bracket(byte) | (byte == b',') | (byte == b'?'));
             } else {
-                self.skip_until(may_end);
+                self.skip_until(may_end_plain);
             }
             let ends = match self.peek() {
                 b':' => self.is_separator(self.at + 1),
@@ -209,6 +208,12 @@ impl<'a> Parser<'a, '_> {
         self.at += 2 + digits;
         Ok(meaning)
     }
+}
+
+/// Outside brackets, a plain scalar goes on at least up to one of these.
+#[inline(always)]
+pub(super) fn may_end_plain(byte: u8) -> bool {
+    (byte == b':') | (byte == b'#') | (byte == b'\t') | may_start_break(byte)
 }
 
 /// Appends what the white space between two lines reads as: a space, or the breaks after the first.

@@ -7,10 +7,22 @@ use crate::{Preset, Style};
 const COLON_OR_HASH: u8 = 1;
 const LINE_FEED: u8 = 2;
 const UNUSUAL: u8 = 4;
+/// For text that is too short to be looked at many bytes at a time.
+const CLASSES: [u8; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0);
+    while byte < table.len() {
+        table[byte] = class(byte as u8);
+        byte += 1;
+    }
+    table
+};
 
 pub(super) fn choose(text: &str, preset: &Preset) -> Style {
     let bytes = text.as_bytes();
-    let held = bytes.iter().fold(0, |held, &byte| held | class(byte));
+    let held = match bytes.len() {
+        ..32 => bytes.iter().fold(0, |held, &byte| held | CLASSES[usize::from(byte)]),
+        _ => bytes.iter().fold(0, |held, &byte| held | class(byte)),
+    };
     let needs_escapes = || text.chars().any(|c| !is_printable(c) && (c != '\t' || !preset.tabs_in_blocks));
     let has_pair = |first: fn(char) -> bool, second: fn(char) -> bool| {
         text.char_indices().any(|(at, c)| first(c) && text[at + c.len_utf8()..].starts_with(second))
@@ -42,10 +54,10 @@ pub(super) fn choose(text: &str, preset: &Preset) -> Style {
 }
 
 #[inline(always)]
-fn class(byte: u8) -> u8 {
-    (COLON_OR_HASH * u8::from((byte == b':') | (byte == b'#')))
-        | (LINE_FEED * u8::from(byte == b'\n'))
-        | (UNUSUAL * u8::from(!is_printable_ascii(byte) & (byte != b'\n')))
+const fn class(byte: u8) -> u8 {
+    (COLON_OR_HASH * ((byte == b':') | (byte == b'#')) as u8)
+        | (LINE_FEED * (byte == b'\n') as u8)
+        | (UNUSUAL * (!is_printable_ascii(byte) & (byte != b'\n')) as u8)
 }
 
 fn has_byte_pair(bytes: &[u8], [first, second]: [u8; 2]) -> bool {

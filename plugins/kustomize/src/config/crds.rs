@@ -39,7 +39,7 @@ fn add(config: &mut Config, all: &Node, definition: &Node, kind: &str, above: &s
         config.name_prefix.extend(extension("identity").map(|_| spec(&path)));
         if let Some((version, kind)) = extension("object-ref-api-version").zip(extension("object-ref-kind")) {
             let field_specs = vec![spec(&format!("{path}/{}", extension("object-ref-name-key").unwrap_or("name")))];
-            let (group, version, kind) = (String::new(), version.into(), kind.into());
+            let (group, version, kind) = ("".into(), version.into(), kind.into());
             config.name_reference.push(Referenced { group, version, kind, field_specs });
         }
         if let Some(inner) = all.field(property.text_of("$ref")) {

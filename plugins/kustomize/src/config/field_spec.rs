@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use base::Result;
+use compact_str::CompactString;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use yaml::{Kind, Node};
@@ -13,9 +14,12 @@ use crate::resource::{Id, Resource};
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FieldSpec {
-    pub group: String,
-    pub version: String,
-    pub kind: String,
+    #[schemars(with = "String")]
+    pub group: CompactString,
+    #[schemars(with = "String")]
+    pub version: CompactString,
+    #[schemars(with = "String")]
+    pub kind: CompactString,
     /// Names between slashes. Lists on the way are entered. `name[]` is a list, and `\/` a slash in a name.
     pub path: String,
     pub create: bool,
@@ -70,11 +74,16 @@ pub fn covers(general: [&str; 3], special: [&str; 3]) -> bool {
 }
 
 /// The first name of a path, and the rest.
-pub fn split_first(path: &str, separator: char) -> (Cow<'_, str>, Option<&str>) {
-    let end = path.match_indices(separator).map(|(at, _)| at).find(|&at| !path[..at].ends_with('\\'));
+pub fn split_first(path: &str, separator: u8) -> (Cow<'_, str>, Option<&str>) {
+    let (bytes, mut has_backslash) = (path.as_bytes(), false);
+    let end = (0..bytes.len()).find(|&at| {
+        has_backslash |= bytes[at] == b'\\';
+        bytes[at] == separator && !bytes[..at].ends_with(b"\\")
+    });
     let (name, rest) = end.map_or((path, None), |at| (&path[..at], Some(&path[at + 1..])));
+    let separator = char::from(separator);
     let unescaped = || name.replace(&format!("\\{separator}"), &separator.to_string());
-    (if name.contains('\\') { unescaped().into() } else { name.into() }, rest)
+    (if has_backslash { unescaped().into() } else { name.into() }, rest)
 }
 
 fn follow(node: &mut Node, path: Option<&str>, leaf: Leaf, visit: &mut Visit) -> Result<()> {
@@ -87,7 +96,7 @@ fn follow(node: &mut Node, path: Option<&str>, leaf: Leaf, visit: &mut Visit) ->
         };
         return items?.iter_mut().try_for_each(|item| follow(item, Some(path), leaf, visit));
     }
-    let (name, rest) = split_first(path, '/');
+    let (name, rest) = split_first(path, b'/');
     let (name, is_list) = name.strip_suffix("[]").map_or((&*name, false), |name| (name, true));
     if name.bytes().all(|byte| byte.is_ascii_digit()) || name == "*" || name.starts_with('[') {
         return Err(format!("expected the name of a field, found `{name}`").into());

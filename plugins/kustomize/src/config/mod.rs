@@ -7,6 +7,7 @@ mod field_spec;
 use std::rc::Rc;
 
 use base::{At, Result, bail};
+use compact_str::CompactString;
 use serde::Deserialize;
 use stage::Context;
 use yaml::Matching;
@@ -36,9 +37,9 @@ pub struct Config {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Referenced {
-    group: String,
-    version: String,
-    kind: String,
+    group: CompactString,
+    version: CompactString,
+    kind: CompactString,
     pub field_specs: Vec<FieldSpec>,
 }
 

@@ -16,7 +16,7 @@ pub fn or_name(path: &str) -> &str {
 
 pub fn split(path: &str) -> Vec<String> {
     let (mut steps, mut rest) = (Vec::<String>::new(), Some(path.strip_prefix('.').unwrap_or(path)));
-    while let Some((part, after)) = rest.map(|rest| split_first(rest, '.')) {
+    while let Some((part, after)) = rest.map(|rest| split_first(rest, b'.')) {
         match steps.last_mut().filter(|last| last.starts_with('[') && !last.ends_with(']')) {
             Some(open) if part.ends_with(']') && !open.contains('=') && !part.contains('=') => {
                 *open = format!("{open}.{part}").trim_matches(['[', ']']).to_owned();

@@ -66,8 +66,8 @@ impl Field {
             parts.insert(position.min(parts.len()), value);
             field.set_string([if old.starts_with('/') { "/" } else { "" }, &parts.join("/")].concat(), &value.span)
         };
-        let steps = std::iter::successors(Some(split_first(&self.field_path, '/')), |(_, rest)| {
-            Some(split_first((*rest)?, '/'))
+        let steps = std::iter::successors(Some(split_first(&self.field_path, b'/')), |(_, rest)| {
+            Some(split_first((*rest)?, b'/'))
         });
         let steps: Vec<_> = steps.map(|(step, _)| step.into_owned()).collect();
         Editor { creates: Some(&value.span), edit: &edit }.run(&mut resource.node, &steps, Reached::Found).map(drop)
