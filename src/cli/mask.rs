@@ -103,7 +103,11 @@ impl explain::Mask for Mask {
 
 /// A URL's login, and its query, which may be a signature. An SSH user's name is no secret.
 fn in_urls(text: &[u8]) -> Vec<Range<usize>> {
-    const URL: &str = r#"(?-u)(?:https?|oci)://(?:([^\s/]+)@)?[^\s?"'`]*(?:\?([^\s"'`]+))?|ssh://[^\s/:@]+:([^\s/]+)@"#;
+    const URL: &str = r#"(?x-u)
+        (?:https?|oci)://
+        (?: ([^\s/]+)@ | ([^\s/:@\[]+ : \d*[^\s\d/] [^\s"'`]*)@ )?  # A password, unlike a port, may hold a slash.
+        [^\s?"'`]* (?: \?([^\s"'`]+) )?
+        | ssh://[^\s/:@]+:([^\s/]+)@"#;
     static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(URL).ok());
     if find_all(text, b"://").is_empty() {
         return Vec::new();

@@ -62,9 +62,9 @@ impl FluxSources {
             return Err(Diagnostic::new(message).at(verify.field.span.clone()));
         }
         let Some(folder) = self.folders.folder_for(&id.name) else {
-            return self.fetch_chart(&id.namespace, &spec, name, version, verify).map_err(|error| {
-                if error.help.is_some() { error } else { error.with_help(folder_hint(id)) }.prefixed(id)
-            });
+            return self
+                .fetch_chart(&id.namespace, &spec, name, version, verify)
+                .map_err(|error| error.with_help(folder_hint(id)).prefixed(id));
         };
         if let Some(verify) = verify {
             self.warn_unverified(format!("the chart `{name}` of {id}"), "`--source` gives its content", verify.field);

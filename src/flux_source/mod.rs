@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use base::{At, Memo, Result, Secrecy, Span};
+use base::{Memo, Result, Secrecy, Span};
 use fetch::{Index, Login};
 use k8s::{Identity, Object};
 use serde::de::DeserializeOwned;
@@ -113,13 +113,9 @@ impl FluxSources {
     }
 
     fn spec<T: DeserializeOwned + Default>(&self, object: Option<&Object>) -> Result<T> {
-        object.and_then(|object| object.node.get("spec")).map_or_else(|| Ok(T::default()), |spec| self.read(spec))
-    }
-
-    fn read<T: DeserializeOwned>(&self, node: &Node) -> Result<T> {
-        let (read, warnings) = yaml::from_node_lenient(node).at(&node.span)?;
-        warnings.into_iter().for_each(|warning| self.world.notices.warn(warning));
-        Ok(read)
+        object
+            .and_then(|object| object.node.get("spec"))
+            .map_or_else(|| Ok(T::default()), |spec| self.world.notices.read(spec))
     }
 }
 

@@ -68,8 +68,7 @@ impl FluxSources {
 
 fn artifact(id: &Identity, url: &str, fetched: Result<Fetched>) -> Result<Artifact> {
     let Fetched { tree, revision } = fetched.map_err(|error| {
-        let error = error.prefixed(format!("cannot fetch {}", fetch::public_url(url)));
-        if error.help.is_some() { error } else { error.with_help(folder_hint(id)) }
+        error.prefixed(format!("cannot fetch {}", fetch::public_url(url))).with_help(folder_hint(id))
     })?;
     Ok(Artifact { tree, revision: Some(revision) })
 }

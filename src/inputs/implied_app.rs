@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use stage::{ClusterFacts, local};
 
 /// The name that `helm template` gives when it is given none.
-const DEFAULT_NAME: &str = "release-name";
+pub const DEFAULT_NAME: &str = "release-name";
 const HELM: &str = "helmTemplate";
 const KUSTOMIZE: &str = "kustomize";
 

@@ -202,7 +202,7 @@ impl<'a> Lowering<'a> {
             let id = Identity::new("v1", "Secret", &owner.namespace, name);
             world.given.get(&id).is_some() || settings.from_cluster && world.object("v1", &id).is_ok()
         };
-        let app = package::app_of_install(object, owner.clone(), &package, &has_secret)?;
+        let app = package::app_of_install(object, owner.clone(), &package, &has_secret, &world.notices)?;
         app::lower(&app, &[object, &package], settings)
     }
 

@@ -1,10 +1,11 @@
 //! The Apps that kapp-controller makes of a PackageInstall with its Package, and of a PackageRepository.
 
-use base::{At, Result, Secrecy, Source};
+use base::{At, Diagnostic, Result, Secrecy, Source};
 use k8s::{Identity, Object};
 use yaml::Node;
 
 use super::edit;
+use crate::world::Notices;
 
 const EXTENSION: &str = "ext.packaging.carvel.dev/";
 /// The controller's steps for a repository, less those that only add annotations for kapp.
@@ -32,6 +33,7 @@ pub fn app_of_install(
     owner: Identity,
     package: &Object,
     has_secret: &dyn Fn(&str) -> bool,
+    notices: &Notices,
 ) -> Result<Object> {
     let (mut app, install) = (app_of_package(package, owner)?, Install(install));
     let spec = edit::field(&mut app.node, &["spec"])?;
@@ -42,7 +44,7 @@ pub fn app_of_install(
     for (index, entry) in edit::items(spec, &["fetch"])?.iter_mut().enumerate() {
         install.add_login(entry, index, has_secret)?;
     }
-    install.add_values(edit::items(spec, &["template"])?)?;
+    install.add_values(edit::items(spec, &["template"])?, notices)?;
     Ok(app)
 }
 
@@ -95,7 +97,7 @@ impl Install<'_> {
         }
     }
 
-    fn add_values(&self, stages: &mut [Node]) -> Result<()> {
+    fn add_values(&self, stages: &mut [Node], notices: &Notices) -> Result<()> {
         const VALUES: &[&str] = &["valuesFrom"];
         const FILES: &[&str] = &["inline", "pathsFrom"];
         let listed = self.0.node.get("spec").and_then(|spec| spec.get("values"));
@@ -119,6 +121,9 @@ impl Install<'_> {
         if let Some(stage) = helm.into_iter().chain(ytt).min() {
             let as_files = Some(stage) == ytt && self.annotation("ytt-data-values-overlays").is_some();
             append(stage, if as_files { FILES } else { VALUES }, values.iter().collect())?;
+        } else if let Some(first) = listed.first() {
+            let message = format!("the values of {} are not used: its Package has no ytt or helmTemplate", self.0.id);
+            notices.warn(Diagnostic::new(message).at(first.span.clone()));
         }
         for field in ["name", "namespace"] {
             if let Some(((place, kind), value)) = helm.zip(self.annotation(&format!("helm-template-{field}"))) {

@@ -7,16 +7,16 @@ use base::{At, Diagnostic, Origins, Result, Secrecy, Source};
 use helm::{Chart, Client, Defaults, Install, Printed};
 use k8s::Object;
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use stage::{File, RelPath, Tree, Values};
 use yaml::{Node, Preset, Spanned};
 
 use super::flux::helm_chart::Built;
+use super::implied_app::DEFAULT_NAME;
 use super::{Kind, Lowering, edit};
 use crate::flux_source::{ChartRepository, chart_in_folder};
 use crate::pipeline::{Deployment, Fetch, Pipeline, Step, ValuesSource};
 
-const DEFAULT_NAME: &str = "release-name";
 const STABLE_REPOSITORY: &str = "https://charts.helm.sh/stable";
 
 type Text = Spanned<String>;
@@ -135,7 +135,9 @@ pub fn lower(object: &Object, lowering: &Lowering) -> Result<Pipeline> {
 }
 
 fn revise(earlier: Option<Revision>, node: &Node, release: &Object, lowering: &Lowering) -> Result<Revision> {
-    let request: Request = read(node, lowering)?;
+    let notices = &lowering.world.notices;
+    notices.hide(["password", "token", "client_key", "clientKey"].map(|field| node.text_at(&[field]).into()));
+    let request: Request = notices.read(node)?;
     let name = request.name.clone().filter(|name| !name.is_empty());
     let name = name.unwrap_or_else(|| Spanned { value: DEFAULT_NAME.into(), span: node.span.clone() });
     if name.contains('.') {
@@ -173,12 +175,6 @@ fn revise(earlier: Option<Revision>, node: &Node, release: &Object, lowering: &L
     Ok(Revision { fetch, install, values })
 }
 
-fn read<T: DeserializeOwned>(node: &Node, lowering: &Lowering) -> Result<T> {
-    let (read, warnings) = yaml::from_node_lenient(node)?;
-    warnings.into_iter().for_each(|warning| lowering.world.notices.warn(warning));
-    Ok(read)
-}
-
 impl Request {
     fn built(&self, release: &Object, lowering: &Lowering) -> Result<Built> {
         if let Some(chart) = &self.chart {
@@ -209,7 +205,7 @@ impl Request {
 
     /// With the keys that the Secret of a Flux source has.
     fn login(&self) -> Result<BTreeMap<String, Vec<u8>>> {
-        let texts = [("username", &self.username), ("password", &self.password), ("bearerToken", &self.token)];
+        let texts = [("username", &self.username), ("password", &self.password), (fetch::BEARER_TOKEN, &self.token)];
         let mut login: BTreeMap<_, _> = texts.map(|(key, text)| (key.to_owned(), text.clone().into_bytes())).into();
         for (key, field) in
             [("ca.crt", &self.ca_bundle), ("tls.crt", &self.client_certificate), ("tls.key", &self.client_key)]

@@ -151,7 +151,7 @@ impl World for RealWorld {
     }
 
     fn now(&self) -> Time {
-        self.now.get_or_init(|| Time { instant: jiff::Timestamp::now(), zone: Zone::Rules(local_zone()) }).clone()
+        self.now.get_or_init(|| Time::at(jiff::Timestamp::now(), Zone::Rules(local_zone()))).clone()
     }
 
     fn seed(&self) -> [u8; 32] {

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
-use base::{Diagnostic, locked};
+use base::{At, Diagnostic, Result, locked};
+use serde::de::DeserializeOwned;
+use yaml::Node;
 
 #[derive(Clone, Default)]
 pub struct Notices {
@@ -28,6 +30,13 @@ impl Notices {
         if warnings.get(&warning.message).is_none_or(|known| place(&warning) < place(known)) {
             warnings.insert(warning.message.clone(), warning);
         }
+    }
+
+    /// Reads fields of which a controller may have gained more since, and warns of the unknown ones.
+    pub fn read<T: DeserializeOwned>(&self, node: &Node) -> Result<T> {
+        let (read, warnings) = yaml::from_node_lenient(node).at(&node.span)?;
+        warnings.into_iter().for_each(|warning| self.warn(warning));
+        Ok(read)
     }
 
     pub fn take_warnings(&self) -> Vec<Diagnostic> {

@@ -136,3 +136,11 @@ fn explain_gives_a_download_with_its_digest_and_without_its_credentials() {
     let digest = data_encoding::HEXLOWER.encode(&<sha2::Sha256 as sha2::Digest>::digest("a: 1"));
     assert!(output.contains(&format!("source: http://{}/a.yml at sha256:{digest}\n", server.address)), "{output}");
 }
+
+#[test]
+fn each_source_of_one_url_has_its_own_checksum_checked() {
+    let server = Server::start(|_| Reply::Body(b"a: 1".into()));
+    let url = format!("url: 'http://{}/a.yml'", server.address);
+    let both = format!("{{http: {{{url}}}, path: a}}, {{http: {{{url}, sha256: {}}}, path: b}}", "a".repeat(64));
+    Sandbox::with_app(&both, "ytt: {}").render("-f app.yaml").assert_refused(&"a".repeat(64));
+}

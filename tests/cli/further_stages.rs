@@ -99,6 +99,8 @@ fn patches_and_replacements_that_grow_without_end() {
     kustomize(replace((0..100).map(|n| format!("metadata.k{n},")).collect())).assert_refused("too large");
     let sinking = "{op: add, path: /t, value: {}}, {op: move, from: /d, path: /t/d}, {op: move, from: /t, path: /d},";
     kustomize(patch(format!("{{op: add, path: /d, value: 1}}, {}", sinking.repeat(2000)))).assert_refused("too deep");
+    let field = format!("{{path: {}a, create: true}}", "a/".repeat(100_000));
+    kustomize(format!("labels: [{{pairs: {{a: b}}, fields: [{field}]}}]")).assert_refused("200 steps");
 }
 
 #[test]
@@ -121,6 +123,7 @@ fn jinja_without_end() {
     jinja("{% include 't.j2' %}").assert_refused("recursion limit");
     jinja(&format!("{{{{ {}1 }}}}", "(".repeat(10_000))).assert_refused("recursion limit");
     jinja(&format!("{{{{ 1{} }}}}", " + 1".repeat(1_000_000))).assert_refused("longer than");
+    jinja(&format!("{{{{ '}}}}'{} }}}}", " ~ 1".repeat(1_000_000))).assert_refused("longer than");
     jinja("{% set n = namespace(s='a') %}{% for _ in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}")
         .assert_refused("too");
 }

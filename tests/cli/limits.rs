@@ -42,3 +42,8 @@ fn a_map_inside_itself_stops_every_walk() {
         render(&format!("{looped}{{{{ {walk} }}}}")).assert_refused("nests more than 2000 deep");
     }
 }
+
+#[test]
+fn a_string_that_a_function_doubles() {
+    render(r#"{{ repeat 210000000 "a" | b64enc | len }}"#).assert_refused("larger than 256 MiB");
+}

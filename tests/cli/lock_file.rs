@@ -71,3 +71,11 @@ fn lock_writes_sorted_pins_and_spoils_no_file() {
     assert_eq!(fs::read_to_string(sandbox.path("pins.yaml")).unwrap(), expected);
     assert_eq!(sandbox.render("-f app.yaml --locked --lock-file pins.yaml").output(), "a: 1\n---\na: 1\n");
 }
+
+#[cfg(unix)]
+#[test]
+fn lock_replaces_no_special_file() {
+    let sandbox = Sandbox::with_app("inline: {paths: {a.yml: 'a: 1'}}", "ytt: {}");
+    let _socket = std::os::unix::net::UnixListener::bind(sandbox.path("socket")).unwrap();
+    sandbox.run("lock -f app.yaml --lock-file socket").assert_refused("not a regular file");
+}

@@ -71,3 +71,9 @@ fn keys_of_a_large_map_are_found_after_others_are_removed_and_renamed() {
     render(template + "k100: c\n", "").assert_refused("k100");
     render(left + &entries(200..250, "a") + "k199: a\n", "").assert_refused("the key `k199` is already in this map");
 }
+
+#[test]
+fn a_long_chain_of_functions_can_be_dropped() {
+    let chain = "#@ f = None\n#@ for _ in range(1000000):\n#@ f = lambda x=f: x\n#@ end\n#@ f = 1\na: #@ f\n";
+    assert_eq!(render(chain, "").output(), "a: 1\n");
+}

@@ -68,7 +68,7 @@ impl World for Fixed {
     }
 
     fn now(&self) -> Time {
-        Time { instant: jiff::Timestamp::UNIX_EPOCH, zone: Zone::UTC }
+        Time::at(jiff::Timestamp::UNIX_EPOCH, Zone::UTC)
     }
 
     fn seed(&self) -> [u8; 32] {

@@ -71,6 +71,11 @@ fn every_probe_gives_its_answer() {
 }
 
 #[test]
+fn a_lone_carriage_return_opens_no_string_of_several_lines() {
+    assert!(run("x: \"\"\"\ré\n\"\"\"\n").is_err());
+}
+
+#[test]
 fn no_damaged_probe_makes_the_evaluator_panic() {
     on_a_large_stack(|| {
         let texts: Vec<_> = probes().into_iter().map(|(text, _)| text).collect();

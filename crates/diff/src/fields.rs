@@ -21,6 +21,10 @@ pub fn compare(before: &Object, after: &Object, base: Base) -> Vec<FieldChange> 
     let schema = k8s::schema_of(&after.id.group, version, &after.id.kind).or(k8s::schema_of("", "v1", "ConfigMap"));
     let mut comparison = Comparison { is_stored: base == Base::Cluster, path: Path::default(), changes: Vec::new() };
     comparison.values(Some(&before.content), Some(&after.content), schema);
+    let is_left_empty = |name: &&str| after.content[name].as_array().is_some_and(Vec::is_empty);
+    if let Some(name) = stored::filled_list(after).filter(|name| base == Base::Cluster && is_left_empty(name)) {
+        comparison.changes.retain(|change| change.path.0.first() != Some(&Step::Key(name.into())));
+    }
     comparison.changes
 }
 

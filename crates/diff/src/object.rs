@@ -51,7 +51,7 @@ impl Object {
             if ignore.drops(&self.id) {
                 return None;
             }
-            ignore.field_of(&self.id).inspect(|field| self.remove(field));
+            ignore.field_of(&self.id).inspect(|field| self.remove(&as_compared(field, &self.id)));
         }
         drop_unset(&mut self.content);
         Some(self)

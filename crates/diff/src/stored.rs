@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{Path, Step};
+use crate::{Object, Path, Step};
 
 /// Fields of built-in kinds that are left out when they are false or 0. For most others, such as
 /// `runAsUser`, that is not the same as unset.
@@ -24,7 +24,7 @@ const OMITTED_WHEN_ZERO: [&str; 15] = [
     "tty",
 ];
 /// Left empty for the server or a controller to fill.
-const FILLED_IN: [&str; 5] = ["caBundle", "clusterIP", "nodePort", "rules", "secrets"];
+const FILLED_IN: [&str; 3] = ["caBundle", "clusterIP", "nodePort"];
 /// Where an empty value is kept, and so counts.
 const KEPT_WHEN_EMPTY: [&str; 2] = ["storageClassName", "emptyDir"];
 const MAPS_OF_STRINGS: [&str; 6] = ["annotations", "data", "labels", "matchLabels", "nodeSelector", "selector"];
@@ -41,6 +41,15 @@ const MAPS_OF_QUANTITIES: [&str; 10] = [
     "requests",
 ];
 const QUANTITIES: [&str; 3] = ["averageValue", "divisor", "sizeLimit"];
+
+/// The field at the top of this object that a controller fills.
+pub fn filled_list(object: &Object) -> Option<&'static str> {
+    match &*object.id.kind {
+        "ClusterRole" if object.content.get("aggregationRule").is_some() => Some("rules"),
+        "ServiceAccount" => Some("secrets"),
+        _ => None,
+    }
+}
 
 /// Whether a server that was given `set` for this field may answer with `stored`.
 pub fn is_same(path: &Path, stored: Option<&Value>, set: &Value) -> bool {
@@ -113,6 +122,18 @@ mod tests {
         }
         assert!(!same("limits.memory", Some("1Gi".into()), "1G".into()));
         assert!(!same("env.value", Some("1".into()), "1000m".into()));
+    }
+
+    #[test]
+    fn only_a_role_that_aggregates_has_its_rules_filled_in() {
+        let changes = |mut content: Value| {
+            let id = k8s::Identity::new("rbac.authorization.k8s.io/v1", "ClusterRole", "", "a");
+            let object = |content| Object { id: id.clone(), api_version: "v1".into(), content };
+            let set = object(content.clone());
+            content["rules"] = json!([{"verbs": ["get"]}]);
+            crate::fields::compare(&object(content), &set, crate::Base::Cluster).len()
+        };
+        assert_eq!([json!({"rules": []}), json!({"rules": [], "aggregationRule": {}})].map(changes), [1, 0]);
     }
 
     #[test]

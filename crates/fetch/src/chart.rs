@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use base::{Diagnostic, Result, Secrecy, Source, bail};
+use base::{Result, Secrecy, Source, bail};
 use bytes::Bytes;
-use go::semver::{Range, Version};
+use go::semver::Version;
 use k8s::ImageName;
 use reqwest::Url;
 use signatures::Policy;
 
 use crate::http::parse_url;
 use crate::index::{Index, Release};
+use crate::login::without_scheme;
 use crate::pins::{Kind, Pin, Request};
 use crate::registry::Registry;
 use crate::snapshot::Snapshot;
-use crate::{Session, archive, download};
+use crate::{Session, archive, download, index};
 
 /// The second is what Helm wrote before 3.7.
 pub const LAYER_TYPES: [&str; 2] = ["application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"];
@@ -26,9 +27,9 @@ pub fn request(repository: &str, name: &str, version: &str) -> Request {
 pub fn fetch(session: Session, repository: &str, name: &str, version: &str) -> Result<Snapshot> {
     let repository = repository.trim_end_matches('/');
     let request = request(repository, name, version);
-    let packed = match repository.strip_prefix("oci://") {
-        Some(path) => from_registry(session, request, &format!("{path}/{name}"), version, None)?.1,
-        None => from_index(session, request, &parse_url(repository)?, name, version)?,
+    let packed = match repository.starts_with("oci://") {
+        true => from_registry(session, request, &format!("{}/{name}", without_scheme(repository)?), version, None)?.1,
+        false => from_index(session, request, &parse_url(repository)?, name, version)?,
     };
     let mut snapshot = Snapshot::default();
     archive::untar(&packed, &mut snapshot, |snapshot, path, member| {
@@ -112,14 +113,8 @@ fn choose<'a>(versions: impl Iterator<Item = &'a str>, wanted: &str) -> Result<u
     let mut parsed: Vec<_> =
         versions.enumerate().filter_map(|(place, text)| Some((place, text, Version::parse(text)?))).collect();
     parsed.sort_by(|(.., a), (.., b)| b.compare(a));
-    let range = Range::parse(if wanted.is_empty() { "*" } else { wanted });
-    let range = range.ok_or_else(|| format!("`{wanted}` is not a version or a range of versions"))?;
+    let range = index::range(wanted)?;
     let exact = parsed.iter().find(|(_, text, _)| *text == wanted);
-    exact.or_else(|| parsed.iter().find(|(.., version)| range.contains(version))).map(|(place, ..)| *place).ok_or_else(
-        || {
-            let highest: Vec<_> = parsed.iter().take(5).map(|(_, text, _)| *text).collect();
-            Diagnostic::new(format!("no version fits `{wanted}`"))
-                .with_help(format!("the highest are: {}", highest.join(", ")))
-        },
-    )
+    let found = exact.or_else(|| parsed.iter().find(|(.., version)| range.contains(version)));
+    found.map(|(place, ..)| *place).ok_or_else(|| index::none_fits(wanted, parsed.iter().map(|(_, text, _)| text)))
 }

@@ -26,8 +26,9 @@ pub fn bytes(session: Session, url: &str, sha256: Option<&str>) -> Result<Bytes>
         bail!("`sha256` must be 64 lower-case hexadecimal digits");
     }
     let download = || get(session, url.clone(), &url);
-    let pin = session.pin(request, known, || session.keep(download()?).map(Pin::to))?;
-    session.content(&pin.digest, download)
+    let pin = session.pin(request, known.clone(), || session.keep(download()?).map(Pin::to))?;
+    // The pin may be that of another source with this URL.
+    session.content(&known.unwrap_or(pin).digest, download)
 }
 
 /// The source's login goes along if `url` has the origin of `home`.

@@ -42,7 +42,7 @@ pub use flux::{Bucket, Fetched, Flux, GitRef, OciArtifact, OciRef};
 pub use ignore::{IGNORE_FILE, Ignore};
 pub use index::Index;
 pub use lock_file::Lock;
-pub use login::{BEARER_TOKEN, DOCKER_CONFIG, KNOWN_HOSTS, Login, SSH_KEY, SSH_PASSPHRASE, public as public_url};
+pub use login::{BEARER_TOKEN, KNOWN_HOSTS, Login, SSH_KEY, SSH_PASSPHRASE, public as public_url};
 use pins::{Kind, Pin, Request};
 pub use revision::Revision;
 pub use working_tree::Checkout;

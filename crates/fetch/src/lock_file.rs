@@ -68,7 +68,10 @@ impl Lock {
 
     /// Replaces a lock file, but neither one of a later format nor any other kind of file.
     pub fn write(&self, path: &Path) -> Result<()> {
-        if path.metadata().is_ok_and(|existing| existing.len() > 0) {
+        let found = path.metadata().ok();
+        if found.as_ref().is_some_and(|existing| !existing.is_file()) {
+            bail!("cannot write `{}`: it is not a regular file", path.display());
+        } else if found.is_some_and(|existing| existing.len() > 0) {
             let existing = File::on_disk(path, Secrecy::Secret).text()?;
             if !existing.bytes().starts_with(HEADER.trim_end().as_bytes()) || parse::<Versioned>(&existing).is_ok() {
                 check_format(&existing)

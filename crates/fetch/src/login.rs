@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use base::{Diagnostic, Result};
+use base::{Diagnostic, Result, bail};
 use data_encoding::BASE64;
 use stage::Location;
 
@@ -63,13 +63,28 @@ pub fn basic(user: &str, password: &str) -> String {
 
 /// A URL without its login and its query. An SSH user's name is part of the address.
 pub fn public(url: &str) -> String {
-    let url = url.split(['?', '#']).next().unwrap_or(url);
-    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
-    let authority = rest.split('/').next().unwrap_or(rest);
-    match authority.rsplit_once('@') {
-        Some((user, _)) if scheme != "ssh" || user.contains(':') => format!("{scheme}://{}", &rest[user.len() + 1..]),
-        _ => url.to_owned(),
+    let without_login = url.split_once("://").and_then(|(scheme, rest)| {
+        let end = login_end(rest).filter(|&end| scheme != "ssh" || rest[..end].contains(':'))?;
+        Some(format!("{scheme}://{}", &rest[end + 1..]))
+    });
+    without_login.as_deref().unwrap_or(url).split(['?', '#']).next().unwrap_or_default().to_owned()
+}
+
+/// The place of the `@` after a login, in what follows a URL's scheme.
+fn login_end(rest: &str) -> Option<usize> {
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
+    // What is no port is the start of a password in which one of those marks was not escaped.
+    let is_cut_short = !authority.starts_with('[')
+        && authority.split_once(':').is_some_and(|(_, port)| !port.bytes().all(|byte| byte.is_ascii_digit()));
+    authority.rfind('@').or_else(|| rest.rfind('@').filter(|_| is_cut_short))
+}
+
+pub fn without_scheme(url: &str) -> Result<&str> {
+    let name = url.strip_prefix("oci://").ok_or("its URL must start with oci://")?;
+    if login_end(name).is_some() {
+        bail!("its URL may hold no login, which goes in `secretRef`");
     }
+    Ok(name.trim_end_matches('/'))
 }
 
 #[cfg(test)]
@@ -80,6 +95,10 @@ mod tests {
     fn logins_and_queries_are_cut() {
         assert_eq!(public("https://me:p@ss@git.example/a@b.git?token=1"), "https://git.example/a@b.git");
         assert_eq!(public("https://token@git.example/a"), "https://git.example/a");
+        for password in ["ab/cd", "ab#cd", "ab?cd"] {
+            assert_eq!(public(&format!("https://me:{password}@git.example/a")), "https://git.example/a");
+        }
+        assert_eq!(public("https://git.example:8443/a@b"), "https://git.example:8443/a@b");
         assert_eq!(public("ssh://git@git.example/a"), "ssh://git@git.example/a");
         assert_eq!(public("git@git.example:a.git"), "git@git.example:a.git");
     }

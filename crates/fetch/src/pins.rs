@@ -23,7 +23,7 @@ pub enum Kind {
     Platform,
 }
 
-/// It holds no credential, since lock files do.
+/// It holds no credential, since it is written to lock files.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Request {
     pub kind: Kind,

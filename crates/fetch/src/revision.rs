@@ -15,9 +15,8 @@ use gix::worktree::stack::state::ignore::Source;
 use gix::{ObjectId, Repository, ThreadSafeRepository};
 use stage::local::{self, Kind, Overlay};
 
+use crate::git::LFS_POINTER;
 use crate::working_tree::repository_around;
-
-const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 pub struct Revision {
     top: PathBuf,

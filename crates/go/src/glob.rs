@@ -1,6 +1,6 @@
-//! The two dialects of file patterns that Helm uses.
+//! The dialects of file patterns that Helm and Flux use.
 //!
-//! Neither is gitignore's or `globset`'s: `**` may stand inside a name, a class may match `/`, and
+//! None is gitignore's or `globset`'s: `**` may stand inside a name, a class may match `/`, and
 //! each negates a class in its own way. Matching tracks the set of reachable positions, so no
 //! pattern takes exponential time.
 
@@ -14,8 +14,11 @@ pub struct Glob(Vec<Piece>);
 pub enum Dialect {
     /// Go's `path.Match`: `*`, `?`, `[a-z]`, `[^a-z]`.
     Standard,
-    /// The `gobwas/glob` package: `[!a-z]` negates, and there are `**` and `{a,b}`.
+    /// `[!a-z]` negates, and there are `**` and `{a,b}`.
     Extended,
+    /// The `gobwas/glob` package. As `Extended`, but a class is either one range or a list, and the text before
+    /// and after a lone `**` may overlap: `a/**/b` matches `a/b`.
+    Gobwas,
 }
 
 #[derive(Debug)]
@@ -37,7 +40,20 @@ impl Class {
     }
 }
 
+impl Piece {
+    fn literal(&self) -> Option<char> {
+        let Self::Class(Class { ranges, negated: false }) = self else { return None };
+        if let [(low, high)] = ranges[..] { (low == high).then_some(low) } else { None }
+    }
+}
+
+fn single(c: char, negated: bool) -> Piece {
+    Piece::Class(Class { ranges: vec![(c, c)], negated })
+}
+
 const MAX_BRACES: usize = 100;
+/// As long as a file's name can be.
+const MAX_OVERLAP: usize = 255;
 
 impl Glob {
     /// `None` if the pattern is malformed.
@@ -46,15 +62,14 @@ impl Glob {
     }
 
     fn parse(rest: &mut Peekable<Chars>, dialect: Dialect, braces: usize) -> Option<Self> {
-        let extended = dialect == Dialect::Extended;
-        let single = |c, negated| Piece::Class(Class { ranges: vec![(c, c)], negated });
+        let extended = dialect != Dialect::Standard;
         let mut pieces = Vec::new();
         while let Some(next) = rest.next_if(|c| braces == 0 || !matches!(c, ',' | '}')) {
             pieces.push(match next {
                 '*' => Piece::Run { crosses_folders: extended && rest.next_if_eq(&'*').is_some() },
                 '?' => single('/', true),
                 '\\' => single(rest.next()?, false),
-                '[' => Self::parse_class(rest, if extended { '!' } else { '^' })?,
+                '[' => Self::parse_class(rest, dialect)?,
                 '{' if extended && braces < MAX_BRACES => {
                     let mut choices = vec![Self::parse(rest, dialect, braces + 1)?];
                     while rest.next() == Some(',') {
@@ -65,11 +80,23 @@ impl Glob {
                 literal => single(literal, false),
             });
         }
-        Some(Self(pieces))
+        let glob = Self(pieces);
+        Some(if dialect == Dialect::Gobwas { glob.with_overlaps() } else { glob })
     }
 
-    fn parse_class(rest: &mut Peekable<Chars>, negation: char) -> Option<Piece> {
-        let negated = rest.next_if_eq(&negation).is_some();
+    fn with_overlaps(self) -> Self {
+        let Some(at) = self.0.iter().position(|piece| matches!(piece, Piece::Run { crosses_folders: true })) else {
+            return self;
+        };
+        let text = |pieces: &[Piece]| pieces.iter().map(Piece::literal).collect::<Option<Vec<_>>>();
+        let Some((start, end)) = text(&self.0[..at]).zip(text(&self.0[at + 1..])) else { return self };
+        let shared = (1..=end.len().min(MAX_OVERLAP)).filter(|&length| start.ends_with(&end[..length]));
+        let joined = |length| Self(start.iter().chain(&end[length..]).map(|&c| single(c, false)).collect());
+        Self(vec![Piece::OneOf(shared.map(joined).chain([self]).collect())])
+    }
+
+    fn parse_class(rest: &mut Peekable<Chars>, dialect: Dialect) -> Option<Piece> {
+        let negated = rest.next_if_eq(&if dialect == Dialect::Standard { '^' } else { '!' }).is_some();
         let member = |rest: &mut Peekable<Chars>| match rest.next()? {
             '\\' => rest.next(),
             ']' => None,
@@ -78,7 +105,12 @@ impl Glob {
         let mut ranges = Vec::new();
         while ranges.is_empty() || rest.next_if_eq(&']').is_none() {
             let low = member(rest)?;
-            ranges.push((low, if rest.next_if_eq(&'-').is_some() { member(rest)? } else { low }));
+            let is_range = (dialect != Dialect::Gobwas || ranges.is_empty()) && rest.next_if_eq(&'-').is_some();
+            let high = if is_range { member(rest)? } else { low };
+            if dialect == Dialect::Gobwas && is_range && (high < low || rest.peek() != Some(&']')) {
+                return None;
+            }
+            ranges.push((low, high));
         }
         Some(Piece::Class(Class { ranges, negated }))
     }
@@ -136,6 +168,18 @@ mod tests {
         let glob = Glob::new("d/*.[^a-x]ml", Dialect::Standard).unwrap();
         assert_eq!(["d/a.yml", "d/e/a.yml", "d/a.xml"].map(|name| glob.matches(name)), [true, false, false]);
         assert!(Glob::new("[a", Dialect::Standard).is_none());
+    }
+
+    #[test]
+    fn the_ways_of_gobwas() {
+        let fitting = |pattern| {
+            let glob = Glob::new(pattern, Dialect::Gobwas)?;
+            Some(["f/-", "f/a", "f/b", "f/d/a"].into_iter().filter(|name| glob.matches(name)).collect::<Vec<_>>())
+        };
+        assert_eq!(fitting("f/**/a").unwrap(), ["f/a", "f/d/a"]);
+        assert_eq!(fitting("f/**/?").unwrap(), ["f/d/a"]);
+        assert_eq!(fitting("f/[1a-c]").unwrap(), ["f/-", "f/a"]);
+        assert_eq!((fitting("f/[a-z0-9]"), fitting("f/[c-a]")), (None, None));
     }
 
     #[test]

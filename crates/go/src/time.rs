@@ -1,13 +1,18 @@
 //! An instant seen from a time zone, as Go's `time.Time`.
 
-use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp};
 
+const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+const SECOND: i128 = crate::duration::SECOND as i128;
+
+/// Its clock shows one of the years -9999 to 9999.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Time {
-    pub instant: Timestamp,
-    pub zone: Zone,
+    /// Nanoseconds since 1970. A `Timestamp` lacks the last day of 9999, which is the usual "never".
+    instant: i128,
+    zone: Zone,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,53 +27,92 @@ pub enum Zone {
 
 impl Zone {
     pub const UTC: Self = Self::Rules(TimeZone::UTC);
+
+    fn offset_at(&self, instant: i128) -> Offset {
+        match self {
+            Self::Rules(rules) => rules.to_offset(nearest(instant)),
+            Self::Fixed { offset, .. } => *offset,
+        }
+    }
 }
 
 impl Time {
     /// Midnight at the start of year 1, which Go gives where it has no time.
     pub fn zero() -> Self {
-        Self { instant: Timestamp::constant(-62_135_596_800, 0), zone: Zone::UTC }
+        Self { instant: -62_135_596_800 * SECOND, zone: Zone::UTC }
+    }
+
+    pub fn at(timestamp: Timestamp, zone: Zone) -> Self {
+        Self { instant: timestamp.as_nanosecond(), zone }
+    }
+
+    /// From nanoseconds since 1970.
+    pub fn new(instant: i128, zone: Zone) -> Option<Self> {
+        let time = Self { instant, zone };
+        (reading(DateTime::MIN)..=reading(DateTime::MAX)).contains(&time.reading()).then_some(time)
     }
 
     /// The time that a clock in `zone` shows as `civil`.
     pub fn from_civil(civil: DateTime, zone: Zone) -> Option<Self> {
-        let offset = match &zone {
-            Zone::Fixed { offset, .. } => *offset,
-            // In a gap or an overlap, Go takes the offset that holds when the reading is taken for UTC.
-            Zone::Rules(rules) => {
-                let guess = rules.to_offset(Offset::UTC.to_timestamp(civil).ok()?);
-                rules.to_offset(guess.to_timestamp(civil).ok()?)
-            }
-        };
-        Some(Self { instant: offset.to_timestamp(civil).ok()?, zone })
+        // In a gap or an overlap, Go takes the offset that holds when the reading is taken for UTC.
+        let instant_by = |guess| reading(civil) - i128::from(zone.offset_at(guess).seconds()) * SECOND;
+        Self::new(instant_by(instant_by(reading(civil))), zone)
+    }
+
+    /// Nanoseconds since 1970.
+    pub fn instant(&self) -> i128 {
+        self.instant
+    }
+
+    /// Whole units since 1970.
+    pub fn unix(&self, unit: i64) -> i64 {
+        self.instant.div_euclid(unit.into()) as i64
+    }
+
+    pub fn zone(&self) -> Zone {
+        self.zone.clone()
+    }
+
+    pub fn in_zone(&self, zone: Zone) -> Option<Self> {
+        Self::new(self.instant, zone)
     }
 
     pub fn offset(&self) -> Offset {
-        match &self.zone {
-            Zone::Rules(rules) => rules.to_offset(self.instant),
-            Zone::Fixed { offset, .. } => *offset,
-        }
+        self.zone.offset_at(self.instant)
     }
 
     pub fn abbreviation(&self) -> String {
         match &self.zone {
-            Zone::Rules(rules) => rules.to_offset_info(self.instant).abbreviation().to_owned(),
+            Zone::Rules(rules) => rules.to_offset_info(nearest(self.instant)).abbreviation().to_owned(),
             Zone::Fixed { name, .. } => name.clone(),
         }
     }
 
     pub fn civil(&self) -> DateTime {
-        self.offset().to_datetime(self.instant)
+        EPOCH.saturating_add(SignedDuration::from_nanos_i128(self.reading()))
     }
 
-    /// `None` outside the years -9999 to 9999.
     pub fn plus(&self, nanoseconds: i128) -> Option<Self> {
-        let instant = Timestamp::from_nanosecond(self.instant.as_nanosecond() + nanoseconds).ok()?;
-        Some(Self { instant, zone: self.zone.clone() })
+        Self::new(self.instant + nanoseconds, self.zone())
     }
 
     /// Nanoseconds since `earlier`, held within what a duration can say.
     pub fn since(&self, earlier: &Self) -> i64 {
-        (self.instant.as_nanosecond() - earlier.instant.as_nanosecond()).clamp(i64::MIN.into(), i64::MAX.into()) as i64
+        (self.instant - earlier.instant).clamp(i64::MIN.into(), i64::MAX.into()) as i64
     }
+
+    fn reading(&self) -> i128 {
+        self.instant + i128::from(self.offset().seconds()) * SECOND
+    }
+}
+
+/// The nanoseconds since the same clock showed 1970.
+fn reading(civil: DateTime) -> i128 {
+    civil.duration_since(EPOCH).as_nanos()
+}
+
+/// For looking up a zone's rules.
+fn nearest(instant: i128) -> Timestamp {
+    let held = instant.clamp(Timestamp::MIN.as_nanosecond(), Timestamp::MAX.as_nanosecond());
+    Timestamp::from_nanosecond(held).unwrap_or_default()
 }

@@ -27,7 +27,7 @@ struct FixedHost;
 
 impl Host for FixedHost {
     fn now(&self) -> Time {
-        Time { instant: jiff::Timestamp::constant(1_700_000_000, 0), zone: Zone::UTC }
+        Time::at(jiff::Timestamp::constant(1_700_000_000, 0), Zone::UTC)
     }
 
     fn seed_for(&self, _: &Text) -> [u8; 32] {

@@ -36,7 +36,8 @@ impl VersionSelection {
     /// The highest that passes; of equal ones, the last. Names that are no versions are skipped.
     pub fn highest<'a>(&self, candidates: impl IntoIterator<Item = &'a str>) -> Result<&'a str> {
         let constraints = Constraints::parse(&self.constraints)?;
-        let mut versions: Vec<_> = candidates.into_iter().filter_map(|name| Some((parse(name)?, name))).collect();
+        let mut versions: Vec<_> =
+            candidates.into_iter().filter_map(|name| Some((Version::parse_whole(name)?, name))).collect();
         versions.sort_by(|(a, _), (b, _)| compare(a, b));
         let passes = |version: &Version| self.admits_prerelease(version) && constraints.admit(version);
         versions.iter().rfind(|(version, _)| passes(version)).map(|(_, name)| *name).ok_or_else(|| {
@@ -58,12 +59,13 @@ impl VersionSelection {
 
     /// For a version that is given, and not chosen: only the constraints count.
     pub fn admits(&self, version: &str) -> Result<bool> {
-        let parsed = parse(version).ok_or_else(|| format!("`{version}` is not a version of three numbers"))?;
+        let parsed =
+            Version::parse_whole(version).ok_or_else(|| format!("`{version}` is not a version of three numbers"))?;
         Ok(Constraints::parse(&self.constraints)?.admit(&parsed))
     }
 
     pub fn names_one_version(&self) -> bool {
-        parse(&self.constraints).is_some()
+        Version::parse_whole(&self.constraints).is_some()
     }
 }
 
@@ -77,10 +79,6 @@ impl fmt::Display for VersionSelection {
             None => Ok(()),
         }
     }
-}
-
-fn parse(text: &str) -> Option<Version> {
-    Version::parse(text).filter(|version| version.to_string() == text.strip_prefix('v').unwrap_or(text))
 }
 
 fn compare(a: &Version, b: &Version) -> Ordering {
@@ -141,7 +139,7 @@ impl Term {
                 let (major, minor) = (number(major)?, number(minor)?);
                 (of([major, minor, 0]), Some(of([major, minor + 1, 0])))
             }
-            _ => (parse(text).filter(|_| !text.starts_with('v'))?, None),
+            _ => (Version::parse_whole(text).filter(|_| !text.starts_with('v'))?, None),
         };
         Some(Self { holds, first, end })
     }

@@ -7,7 +7,6 @@ use base::reads::Tag;
 use serde_json::Value;
 use yaml::{Node, Preset};
 
-use crate::merged_values::to_json;
 use crate::{Key, Values};
 
 #[derive(Default)]
@@ -55,7 +54,7 @@ impl Ledger {
                 }
                 Values::Assignment(set) => {
                     let name = |key: &Key| if let Key::Name(name) = key { Some(name.clone()) } else { None };
-                    self.add(set.path.iter().map_while(name).collect(), to_json(&set.value), set.span.clone(), true);
+                    self.add(set.path.iter().map_while(name).collect(), set.value.to_json(), set.span.clone(), true);
                 }
                 // Flux merges them in more than once, and the last time counts.
                 Values::Inline(_) if given[at + 1..].iter().any(|later| matches!(later, Values::Inline(_))) => {}

@@ -76,6 +76,9 @@ pub enum Found {
     Folder(Vec<(String, File)>),
 }
 
+/// Ends the name of a file that sops has opened.
+pub const DECRYPTED: &str = " (decrypted)";
+
 /// For [`Stage::paths`].
 pub fn paths_or<'a>(paths: impl IntoIterator<Item = &'a Spanned<String>>, default: &'a str) -> Vec<&'a str> {
     let named: Vec<_> = paths.into_iter().map(|path| path.as_str()).collect();

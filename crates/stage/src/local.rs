@@ -51,7 +51,7 @@ fn overlay() -> Option<Arc<dyn Overlay>> {
 /// The absolute path with no link in it.
 pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
     match overlay() {
-        Some(overlay) => follow(&*overlay, std::env::current_dir()?, path, &mut 0),
+        Some(overlay) => follow(&*overlay, fs::canonicalize(".")?, path, &mut 0),
         None => fs::canonicalize(path),
     }
 }
@@ -116,6 +116,8 @@ fn follow(overlay: &dyn Overlay, mut real: PathBuf, path: &Path, hops: &mut usiz
                 let target = stored.map_or_else(|| fs::read_link(real.join(name)), |text| Ok(text.into()))?;
                 real = follow(overlay, real, &target, hops)?;
             }
+            // Windows has two spellings of a root, and the overlay knows the canonical one.
+            Component::RootDir => real = fs::canonicalize(real.join(component))?,
             other => real.push(other),
         }
     }

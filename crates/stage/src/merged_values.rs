@@ -14,7 +14,7 @@ impl Context<'_> {
             match values {
                 Values::Folder(path) => bail!("`{path}` is a folder, not a values file"),
                 Values::Inline(node) => merge_values(&mut merged, yaml::to_json(node, &Preset::KUBERNETES)?),
-                Values::Assignment(set) => *place(&mut merged, &set.path).at(&set.span)? = to_json(&set.value),
+                Values::Assignment(set) => *place(&mut merged, &set.path).at(&set.span)? = set.value.to_json(),
                 Values::File(file) => merge_values_file(&mut merged, file)?,
             }
         }
@@ -59,12 +59,14 @@ fn place<'a>(root: &'a mut Value, path: &[Key]) -> Result<&'a mut Value> {
     })
 }
 
-pub(crate) fn to_json(setting: &Setting) -> Value {
-    match setting {
-        Setting::Null => Value::Null,
-        Setting::Bool(truth) => (*truth).into(),
-        Setting::Int(number) => (*number).into(),
-        Setting::Str(text) => text.as_str().into(),
-        Setting::List(items) => items.iter().map(to_json).collect(),
+impl Setting {
+    pub fn to_json(&self) -> Value {
+        match self {
+            Self::Null => Value::Null,
+            Self::Bool(truth) => (*truth).into(),
+            Self::Int(number) => (*number).into(),
+            Self::Str(text) => text.as_str().into(),
+            Self::List(items) => items.iter().map(Self::to_json).collect(),
+        }
     }
 }

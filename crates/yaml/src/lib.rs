@@ -23,4 +23,4 @@ pub use node::{Comment, Document, Kind, Label, Node, Style};
 pub use preset::Preset;
 pub use scalar::Scalar;
 pub use tree::{parse, parse_first, parse_with_ranges};
-pub use writer::Writer;
+pub use writer::{Writer, base64_lines};

@@ -1,4 +1,4 @@
-//! Everything in which the reference tools' YAML libraries differ. A new tool is a new constant.
+//! How the reference tools' YAML libraries differ in typing scalars and in writing.
 
 #[derive(Debug)]
 pub struct Preset {

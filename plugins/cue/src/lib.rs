@@ -5,8 +5,8 @@ use cue::{Format, Request};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
-use stage::{Assignment, Context, Entry, FileSet, Key, RelPath, Setting, Stage, Tree, Values};
+use serde_json::json;
+use stage::{Assignment, Context, Entry, FileSet, Key, RelPath, Stage, Tree, Values};
 use yaml::{Node, Spanned};
 
 /// The field that holds the objects of the stage before.
@@ -87,7 +87,7 @@ fn values_file(values: &Values) -> Result<(Source, Format)> {
         Values::Assignment(assignment) => Ok((assigned(assignment)?, Format::Json)),
         Values::File(file) if file.name().starts_with("downwardAPI[") => Ok((file.clone(), Format::Yaml)),
         // The key of a Secret or a ConfigMap stands in brackets.
-        Values::File(file) => match (Format::of(file.name().trim_end_matches(']')), file.name().ends_with(']')) {
+        Values::File(file) => match (format_of(file), file.name().ends_with(']')) {
             (None, true) => Err(Diagnostic::new(format!("cannot tell the format of `{}`", file.name()))
                 .with_help("end the key in `.yaml`, `.yml`, `.json`, `.toml` or `.cue`")),
             (format, _) => Ok((file.clone(), format.unwrap_or(Format::Yaml))),
@@ -95,22 +95,16 @@ fn values_file(values: &Values) -> Result<(Source, Format)> {
     }
 }
 
+fn format_of(file: &Source) -> Option<Format> {
+    Format::of(file.name().trim_end_matches(stage::DECRYPTED).trim_end_matches(']'))
+}
+
 fn assigned(assignment: &Assignment) -> Result<Source> {
-    let nested = assignment.path.iter().rev().try_fold(to_json(&assignment.value), |value, key| match key {
+    let nested = assignment.path.iter().rev().try_fold(assignment.value.to_json(), |value, key| match key {
         Key::Name(name) => Ok(json!({ name: value })),
         Key::Index(_) => Err("CUE unifies whole lists, so one item cannot be set; write `list={a,b}`"),
     });
     Ok(Source::new("--set", nested.at(&assignment.span)?.to_string(), Secrecy::Public))
-}
-
-fn to_json(setting: &Setting) -> Value {
-    match setting {
-        Setting::Null => Value::Null,
-        Setting::Bool(truth) => json!(truth),
-        Setting::Int(whole) => json!(whole),
-        Setting::Str(text) => json!(text),
-        Setting::List(items) => items.iter().map(to_json).collect(),
-    }
 }
 
 struct Root<'t>(&'t Tree);
@@ -128,5 +122,16 @@ impl cue::Files for Root<'_> {
         let Some(Entry::Folder) = self.0.entry(&folder)? else { return Ok(Vec::new()) };
         let is_skipped = |path: &str, is_folder| !is_deep && (is_folder || !path.ends_with(".cue"));
         Ok(self.0.walk(&folder, &is_skipped)?.into_iter().map(|(path, _)| path).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_decrypted_file_keeps_its_format() {
+        let file = Source::new(format!("values.sops.toml{}", stage::DECRYPTED), "a = 1", Secrecy::Secret);
+        assert!(matches!(values_file(&Values::File(file)), Ok((_, Format::Toml))));
     }
 }

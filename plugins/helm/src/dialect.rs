@@ -88,6 +88,10 @@ pub struct Dialect {
     pub null_rule: NullRule,
     /// How many documents of a values file are read.
     pub values_documents: usize,
+    /// Whether a values file is split into lines before it is parsed, which has faults of its own.
+    pub reads_values_by_line: bool,
+    /// Whether `--kube-version` keeps what a vendor appended.
+    pub keeps_vendor_suffix: bool,
     /// Whether `toToml` writes large and small floats with an exponent, and `mustToToml` and `mustToYaml` exist.
     pub has_new_encoders: bool,
     /// Whether a file's last document keeps the blank lines at its end. They count in a `|+` scalar.
@@ -133,6 +137,8 @@ impl Dialect {
         install_order: INSTALL_ORDER.split_at(INSTALL_ORDER.len() - 2).0,
         null_rule: NullRule::DeleteDefaults,
         values_documents: 1,
+        reads_values_by_line: false,
+        keeps_vendor_suffix: false,
         has_new_encoders: false,
         keeps_trailing_space: false,
         ..Self::HELM_4
@@ -147,6 +153,8 @@ impl Dialect {
         // New in 4.2.0, and reported there as a regression.
         null_rule: NullRule::DeleteDefaultsAndOwnNulls,
         values_documents: usize::MAX,
+        reads_values_by_line: true,
+        keeps_vendor_suffix: true,
         has_new_encoders: true,
         keeps_trailing_space: true,
         own_hook_events: &[],

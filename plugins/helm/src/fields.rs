@@ -4,7 +4,7 @@ use base::{At, Result};
 use k8s::KubeVersion;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use stage::{ApisField, Context, FileSet, HelmVersion, RelPath, Stage, Values, VersionField};
+use stage::{ApisField, Context, FileSet, RelPath, Stage, Values, VersionField};
 use yaml::{Node, Spanned};
 
 use crate::dialect::Dialect;
@@ -39,15 +39,15 @@ impl Stage for HelmTemplate {
         let name = name.unwrap_or_else(|| Spanned { value: cx.owner.name.clone(), span: span.clone() });
         let namespace = if fields.namespace.is_empty() { &cx.owner.namespace } else { &fields.namespace };
         let install = Install::new(chart.into(), name, namespace, self.lookup);
+        let dialect = Dialect::of(install.client, cx.world.facts().helm_version);
         for values in &cx.values {
             if let Values::File(file) = values {
-                misread::check_values(file, Dialect::of(install.client, cx.world.facts().helm_version), cx);
+                misread::check_values(file, dialect, cx);
             }
         }
-        // Helm 3's `--kube-version` drops what a vendor appended.
-        let as_flag = |version: KubeVersion| match cx.world.facts().helm_version {
-            HelmVersion::Three => KubeVersion { text: version.numbers_only(), ..version },
-            HelmVersion::Four => version,
+        let as_flag = |version: KubeVersion| match dialect.keeps_vendor_suffix {
+            true => version,
+            false => KubeVersion { text: version.numbers_only(), ..version },
         };
         install.render(files, self.kube_version(cx)?.map(as_flag), self.api_versions(cx)?.as_deref(), cx)
     }

@@ -1,7 +1,7 @@
 //! A chart as one render uses it: under its alias, with only its enabled subcharts, and with the
 //! values that it imports from them.
 
-use base::{Diagnostic, Result, bail};
+use base::{At, Diagnostic, Result, bail};
 use go::semver::{Range, Version};
 use gotemplate::{Map, Value};
 use stage::Context;
@@ -83,16 +83,12 @@ impl<'c> Instance<'c> {
                     continue;
                 };
                 let keys = import.parent.rsplit('.').filter(|_| import.parent != ".");
-                fill_table(
-                    &imported,
-                    &keys.fold(table, |inner, key| Map::from_iter([(key, inner.into())])),
-                    NullRule::Keep,
-                );
+                let placed = keys.fold(table, |inner, key| Map::from_iter([(key, inner.into())]));
+                fill_table(&imported, &placed, NullRule::Keep).at(&dependency.span)?;
             }
         }
         self.defaults = if imported.is_empty() { defaults } else { defaults.deep_copy()? };
-        fill_table(&self.defaults, &imported, NullRule::Keep);
-        Ok(())
+        fill_table(&self.defaults, &imported, NullRule::Keep)
     }
 }
 

@@ -12,6 +12,7 @@ mod fields;
 mod functions;
 mod install;
 mod instance;
+mod loose;
 mod manifests;
 mod misread;
 mod objects;

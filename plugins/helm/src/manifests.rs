@@ -12,8 +12,8 @@ use stage::{Context, Part, Role};
 
 use crate::dialect::Dialect;
 use crate::instance::Instance;
+use crate::loose::{Fields, string, string_map};
 use crate::values::check_yaml;
-use crate::values::loose::{Fields, string, string_map};
 
 const HOOK_ANNOTATION: &str = "helm.sh/hook";
 const HOOK_EVENTS: [&str; 8] = [

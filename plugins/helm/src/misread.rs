@@ -11,7 +11,7 @@ const LINE_BUFFER: usize = 4096;
 pub fn check_values(file: &Source, dialect: &Dialect, cx: &Context) {
     let (name, end) = (file.name(), file.bytes().len());
     let last_line = end - file.line_start(end);
-    if dialect.values_documents == 1 {
+    if !dialect.reads_values_by_line {
         // Helm 3 gives the whole file to its YAML parser, which has neither fault.
     } else if file.mark() == Some(Mark::Utf16) {
         cx.warn(in_utf16(file));

@@ -66,7 +66,7 @@ impl Stage for Jinja {
     }
 }
 
-/// A file whatever its name, or a folder's `*.j2` files but for those whose names start with `_`.
+/// A file whatever its name, or a folder's `*.j2` files but for those whose names start with `_` or `.`.
 fn names_at(path: &str, root: &Tree) -> Result<Vec<String>> {
     if path == STREAM {
         return Ok(vec![STREAM.into()]);

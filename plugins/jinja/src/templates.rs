@@ -101,14 +101,32 @@ fn check_tags(source: Source) -> Result<Source> {
     }
     for (opener, closer) in [("{{", "}}"), ("{%", "%}")] {
         let mut start = 0;
-        for (end, _) in text.match_indices(closer) {
-            if let Some(at) = text[start..end].find(opener).map(|at| start + at).filter(|at| end - at > MAX_TAG_BYTES) {
+        while let Some(at) = text[start..].find(opener).map(|at| start + at) {
+            let Some(length) = tag_length(&text.as_bytes()[at..], closer) else { break };
+            if length > MAX_TAG_BYTES {
                 return Err(format!("this tag is longer than {MAX_TAG_BYTES} bytes")).at(&source.span(at..at + 2));
             }
-            start = end;
+            start = at + length;
         }
     }
     Ok(source.clone())
+}
+
+/// Up to the first closer outside strings and braces.
+fn tag_length(tag: &[u8], closer: &str) -> Option<usize> {
+    let (mut at, mut quote, mut braces) = (2, None, 0usize);
+    loop {
+        match (quote, *tag.get(at)?) {
+            (None, _) if braces == 0 && tag[at..].starts_with(closer.as_bytes()) => return Some(at),
+            (None, b'{') => braces += 1,
+            (None, b'}') => braces = braces.saturating_sub(1),
+            (None, mark @ (b'"' | b'\'')) => quote = Some(mark),
+            (Some(_), b'\\') => at += 1,
+            (Some(open), mark) if mark == open => quote = None,
+            _ => {}
+        }
+        at += 1;
+    }
 }
 
 /// The engine points at only the last steps of `a.b.c`, or at the filter that met the value.

@@ -29,7 +29,7 @@ pub fn from_json<'p>(json: &Json, program: &mut Program<'p>) -> Value<'p> {
 /// An object with a `kind` is a document. Arrays and other objects are searched, the latter in the order of their keys.
 pub fn objects(result: &Value, budget: &Budget) -> Result<Vec<Json>> {
     let mut found = Vec::new();
-    collect(to_json(result, "result", 0, budget)?, "result", &mut found)?;
+    collect(to_json(result, "result", 0, &mut 0, budget)?, "result", &mut found)?;
     Ok(found)
 }
 
@@ -50,8 +50,10 @@ fn collect(json: Json, path: &str, found: &mut Vec<Json>) -> Result<()> {
     }
 }
 
-fn to_json(value: &Value, name: &str, depth: usize, budget: &Budget) -> Result<Json> {
+fn to_json(value: &Value, name: &str, depth: usize, nodes: &mut usize, budget: &Budget) -> Result<Json> {
     let _level = budget.enter()?;
+    *nodes += 1;
+    base::check_items(*nodes)?;
     if depth > MAX_DEPTH {
         bail!("the result nests more than {MAX_DEPTH} deep");
     }
@@ -62,11 +64,11 @@ fn to_json(value: &Value, name: &str, depth: usize, budget: &Budget) -> Result<J
         ValueKind::Number(number) => number.into(),
         ValueKind::String(text) => text.into(),
         ValueKind::Array(items) => {
-            items.iter().map(|it| to_json(it, name, depth + 1, budget)).collect::<Result<_>>()?
+            items.iter().map(|it| to_json(it, name, depth + 1, nodes, budget)).collect::<Result<_>>()?
         }
         ValueKind::Object(mut fields) => {
             fields.sort_by_key(|(key, _)| key.value());
-            let entry = |key: &str, value| Ok((key.to_owned(), to_json(value, key, depth + 1, budget)?));
+            let mut entry = |key: &str, value| Ok((key.to_owned(), to_json(value, key, depth + 1, nodes, budget)?));
             fields.iter().map(|(key, value)| entry(key.value(), value)).collect::<Result<_>>()?
         }
         ValueKind::Function => bail!("`{name}` is a function, which cannot be printed; hide it with `::`"),

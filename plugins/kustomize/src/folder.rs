@@ -10,7 +10,7 @@ use yaml::{Matching, Node};
 use crate::flux::Decrypt;
 use crate::kustomization::{Kustomization, Text};
 use crate::remote::{self, Repository};
-use crate::{node, read};
+use crate::{aliases, node};
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -89,7 +89,9 @@ impl Folder {
                 (Ok(_), _) => {}
             }
         }
-        if let Some(repository) = repository {
+        // `app@v1/cm.yaml` looks like the address of a repository too.
+        let is_file = || matches!(self.join(entry).and_then(|path| self.tree.entry(&path)), Ok(Some(Entry::File(_))));
+        if let Some(repository) = repository.filter(|_| !is_file()) {
             return self.enter_remote(entry, &repository, cx);
         }
         let path = self.join(entry)?;
@@ -180,5 +182,5 @@ pub fn yaml_text(file: &File) -> Result<Source> {
 /// Null if there is none.
 pub fn first_document(source: &Source) -> Result<Node> {
     let mut root = yaml::parse_first(source)?.unwrap_or_else(|| node::plain("", &source.span(0..0)));
-    read::expand(&mut root).map(|()| root)
+    aliases::expand_as_json(&mut root).map(|()| root)
 }

@@ -6,6 +6,7 @@
 //!
 //! [`flux`] has the stages of Flux's controllers, which read and print objects as kustomize does.
 
+mod aliases;
 mod build;
 mod builtins;
 mod config;

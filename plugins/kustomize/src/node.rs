@@ -8,6 +8,7 @@ use yaml::parser::MAX_DEPTH;
 use yaml::{Kind, Node, Preset, Scalar, Style};
 
 const MAX_NODES: usize = 1_000_000;
+const MAX_STEPS: usize = 200;
 const STRING: &str = "!!str";
 const OPEN: &str = "?";
 /// Ends the anchor of a shared scalar that has been edited; see [`spread_edits`].
@@ -206,6 +207,14 @@ pub fn unstyle(root: &mut Node) -> Result<()> {
         }
         Ok(())
     })
+}
+
+/// For a path that may create the fields on its way.
+pub fn check_steps(count: usize) -> Result<()> {
+    if count > MAX_STEPS {
+        bail!("a path may have {MAX_STEPS} steps");
+    }
+    Ok(())
 }
 
 /// To be called after a list or map is put into an object, which can double it or sink it deeper each time.

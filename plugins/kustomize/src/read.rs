@@ -7,7 +7,7 @@ use yaml::{Comment, Kind, Node, Spanned, Style};
 
 use crate::node::{self, Edit};
 use crate::resource::Resource;
-use crate::write;
+use crate::{aliases, write};
 
 pub fn resources(source: &Source) -> Result<Vec<Resource>> {
     from_documents(documents(source)?)
@@ -21,17 +21,13 @@ pub fn documents(source: &Source) -> Result<Vec<Node>> {
         return Err(error.with_help("give the merge keys in the file that `openapi` names"));
     }
     let roots = documents.into_iter().map(|document| document.root).filter(|root| !root.is_null());
-    let has_aliases = may_have_aliases(source.bytes());
-    roots.map(|mut root| if has_aliases { expand(&mut root).map(|()| root) } else { Ok(root) }).collect()
-}
-
-/// Or merge keys. Descriptions are full of `&` and `<`, but seldom in these forms.
-fn may_have_aliases(text: &[u8]) -> bool {
-    memchr::memchr2_iter(b'&', b'<', text).any(|at| match text[at..] {
-        [b'<', next, ..] => next == b'<',
-        [_, next, ..] => !matches!(next, b' ' | b'&'),
-        _ => false,
-    })
+    let has_aliases = aliases::may_be_in(source.bytes());
+    let expanded = |mut root: Node| {
+        // Only a JSON patch is a list.
+        let expand = if root.items().is_some() { aliases::expand_as_json } else { aliases::expand };
+        expand(&mut root).map(|()| root)
+    };
+    roots.map(|root| if has_aliases { expanded(root) } else { Ok(root) }).collect()
 }
 
 /// kustomize takes a comment that is JSON for the schema of its field.
@@ -97,30 +93,4 @@ pub fn embedded(text: &str, span: &Span) -> Result<Vec<Node>> {
 pub fn inline_resources(text: &Spanned<String>) -> Result<Option<Vec<Resource>>> {
     let is_yaml = text.contains('\n') || text.contains(": ") || text.starts_with('{') || text.is_empty();
     is_yaml.then(|| from_documents(embedded(text, &text.span)?)).transpose()
-}
-
-/// Puts a copy in the place of each alias, and the entries of each `<<` into its map.
-pub fn expand(root: &mut Node) -> Result<()> {
-    node::walk(root, &mut |node| {
-        if let Kind::Alias(target) = &node.kind {
-            *node = Node::clone(target);
-        }
-        node.anchor = None;
-        let Kind::Map(pairs) = &mut node.kind else { return Ok(()) };
-        for (key, _) in pairs.iter_mut().filter(|(key, _)| matches!(key.kind, Kind::Alias(_))) {
-            *key = key.resolved().clone();
-        }
-        while let Some(at) = pairs.iter().position(|(key, _)| key.is_merge_key()) {
-            let (_, mut merged) = pairs.remove(at);
-            expand(&mut merged)?;
-            for map in merged.items().unwrap_or(std::slice::from_ref(&merged)) {
-                for (key, value) in map.entries()? {
-                    if !pairs.iter().any(|(own, _)| own.text() == key.text()) {
-                        pairs.push((key.clone(), value.clone()));
-                    }
-                }
-            }
-        }
-        Ok(())
-    })
 }

@@ -169,7 +169,7 @@ fn replace(root: &mut Tree, path: RelPath, file: &File, keys: LazyKeys, cx: &Con
         let message = format!("sops has dropped the `---` after `#@data/values` in `{}`, and ytt needs it", file.name);
         cx.warn(Diagnostic::new(message).with_help("encrypt plain values, and name the file in `valuesFrom.path`"));
     }
-    let plain = File::in_memory(format!("{} (decrypted)", file.name), plain, Secrecy::Secret);
+    let plain = File::in_memory(format!("{}{}", file.name, stage::DECRYPTED), plain, Secrecy::Secret);
     let plain_path = RelPath::new(&format!("{stem}.{extension}"))?;
     root.remove(path);
     root.insert(plain_path, plain);

@@ -70,12 +70,11 @@ pub fn dependencies(object: &Object) -> Vec<Spanned<Identity>> {
 /// Warns of unknown fields, which Flux may have gained since, and of `suspend`.
 pub(super) fn spec_of<T: DeserializeOwned>(object: &Object, world: &RealWorld) -> Result<Spanned<T>> {
     let spec = object.node.get("spec").ok_or_else(|| format!("{} has no `spec`", object.id)).at(&object.node.span)?;
-    let (value, mut warnings) = yaml::from_node_lenient(spec).at(&spec.span)?;
+    let value = world.notices.read(spec)?;
     if let Some(field) = spec.get("suspend").filter(|field| yaml::from_node(field).unwrap_or(false)) {
         let message = format!("{} is suspended, so its controller leaves the cluster as it is", object.id);
-        warnings.push(Diagnostic::new(message).at(field.span.clone()));
+        world.notices.warn(Diagnostic::new(message).at(field.span.clone()));
     }
-    warnings.into_iter().for_each(|warning| world.notices.warn(warning));
     Ok(Spanned { value, span: spec.span.clone() })
 }
 

@@ -146,7 +146,7 @@ fn yaml_scalar<'a>(store: &Store<'a>, node: &yaml::Node, dialect: Dialect) -> Re
 
 /// One expression for each value in the text. Once JSON is known to be valid, it is CUE.
 pub fn from_json<'a>(store: &Store<'a>, budget: &Budget, source: &Source) -> Result<Vec<&'a Expr<'a>>> {
-    let mut values = serde_json::Deserializer::from_slice(source.bytes()).into_iter::<serde_json::Value>();
+    let mut values = serde_json::Deserializer::from_slice(source.bytes()).into_iter::<serde::de::IgnoredAny>();
     if let Some(error) = values.find_map(Result::err) {
         let lines = source.bytes().split_inclusive(|&byte| byte == b'\n').take(error.line().saturating_sub(1));
         let at = (lines.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1)).min(source.bytes().len());

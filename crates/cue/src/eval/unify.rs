@@ -91,7 +91,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub(super) fn fail(&self, vertex: &'a Vertex<'a>, state: &State<'a>, fault: &'a Fault<'a>) {
-        fault.vertex.set(fault.vertex.get().or(Some(vertex)));
+        self.blame(vertex, fault);
         if state.fault.get().is_none_or(|known| fault.is_conflict() && !known.is_conflict()) {
             state.fault.set(Some(fault));
         }

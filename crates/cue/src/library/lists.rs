@@ -39,7 +39,8 @@ pub static LIST: &[Builtin] = &[
     function("Range", 3, range),
     function("Sum", 1, |c| c.give(sum(&numbers(c)?))),
     function("Product", 1, |c| {
-        c.give(numbers(c)?.iter().fold(BigDecimal::from(1), |all, next| number::round(all * next)))
+        let times = |all, next| Some(number::round(all * next)).filter(number::is_in_range);
+        c.give(c.need(numbers(c)?.into_iter().try_fold(BigDecimal::from(1), times), "the product is out of range")?)
     }),
     function("Max", 1, |c| c.give(c.need(numbers(c)?.into_iter().max(), EMPTY)?)),
     function("Min", 1, |c| c.give(c.need(numbers(c)?.into_iter().min(), EMPTY)?)),

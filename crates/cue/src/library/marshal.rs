@@ -133,7 +133,11 @@ fn toml_inline<'a>(c: &Call<'a, '_>, value: &Data<'a>) -> Res<'a, String> {
         Data::Atom(Atom::String(text)) => toml_string(text),
         Data::Atom(atom @ (Atom::Bool(_) | Atom::Int(_))) => atom.to_string(),
         Data::Atom(Atom::Float(text)) if let Ok(float) = text.parse::<f64>() => {
-            format!("{float}{}", if float.fract() == 0.0 { ".0" } else { "" })
+            if float.fract() == 0.0 {
+                format!("{float:.1}")
+            } else {
+                float.to_string()
+            }
         }
         Data::Atom(atom) => return Err(c.refuse(&format!(" of this {}", atom.kind()))),
         Data::List(items) => {
@@ -156,7 +160,17 @@ fn toml_key(name: &str) -> String {
 
 fn toml_string(text: &str) -> String {
     match text.contains(|rune: char| rune == '\'' || rune.is_ascii_control() && rune != '\t') {
-        true => serde_json::Value::from(text).to_string(),
+        true => format!("\"{}\"", text.chars().map(toml_escape).collect::<String>()),
         false => format!("'{text}'"),
+    }
+}
+
+fn toml_escape(rune: char) -> String {
+    match rune {
+        '"' | '\\' | '\t' | '\n' | '\r' => rune.escape_default().collect(),
+        '\x08' => r"\b".into(),
+        '\x0c' => r"\f".into(),
+        _ if rune.is_ascii_control() => format!("\\u{:04X}", u32::from(rune)),
+        _ => rune.into(),
     }
 }

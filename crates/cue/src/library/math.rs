@@ -91,7 +91,7 @@ pub static BITS: &[Builtin] = &[
     function("At", 2, |c| c.give(usize::from(c.integer(0)?.bit(bit(c)?)))),
     function("Set", 3, |c| {
         let mut whole = c.integer(0)?;
-        whole.set_bit(bit(c)?, c.int(2)? != 0);
+        whole.set_bit(bit(c)?, c.need(Some(c.int(2)?).filter(|bit| matches!(bit, 0 | 1)), "a bit is 0 or 1")? == 1);
         c.give(whole)
     }),
     function("OnesCount", 1, |c| c.give(c.integer(0)?.magnitude().count_ones() as usize)),
@@ -132,6 +132,9 @@ fn jacobi<'a>(c: &Call<'a, '_>) -> Outcome<'a> {
 }
 
 fn power<'a>(c: &Call<'a, '_>, base: BigDecimal, exponent: BigDecimal) -> Outcome<'a> {
+    if base.is_zero() && !exponent.is_positive() {
+        return Err(c.fail("zero has only positive powers"));
+    }
     let Some(times) = exponent.abs().to_u32().filter(|_| exponent.is_integer()) else {
         let result = if base.is_zero() { base } else { exponential(c, &(logarithm(c, &base)? * exponent))? };
         return c.give(number::round(result));
@@ -140,7 +143,6 @@ fn power<'a>(c: &Call<'a, '_>, base: BigDecimal, exponent: BigDecimal) -> Outcom
     c.need(((base.digits() + scale.unsigned_abs()) * u64::from(times) <= 100_000).then_some(()), OUT_OF_RANGE)?;
     match BigDecimal::new(BigInt::pow(&digits, times), scale * i64::from(times)) {
         result if !exponent.is_negative() => c.give(number::round(result)),
-        result if result.is_zero() => Err(c.fail("division by zero")),
         result => c.give(number::divide(&1.into(), &result)),
     }
 }

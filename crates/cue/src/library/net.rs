@@ -28,7 +28,9 @@ pub static NET: &[Builtin] = &[
                 || is_link_local(ip))
         })
     }),
-    validator("UnspecifiedIP", 1, Kinds::ALL, |c| test(c, |ip| ip.is_unspecified())),
+    validator("UnspecifiedIP", 1, Kinds::ALL, |c| {
+        c.ev.concrete(c.arguments[0]).and(c.give(address(c, 0).is_ok_and(|ip| ip.is_unspecified())))
+    }),
     validator("IPCIDR", 1, Kinds::ALL, |c| network(c, 0).and(c.give(true))),
     validator("InCIDR", 2, Kinds::ALL, |c| {
         let (ip, (base, length)) = (address(c, 0)?, network(c, 1)?);
@@ -77,7 +79,9 @@ pub static NET: &[Builtin] = &[
         c.give(name.is_ascii() && name.len() < 254 && name.split('.').all(is_label))
     }),
     validator("URL", 1, Kinds::STRING, |c| parse_url(c).and(c.give(true))),
-    validator("AbsURL", 1, Kinds::STRING, |c| c.give(!parse_url(c)?.scheme.is_empty())),
+    validator("AbsURL", 1, Kinds::STRING, |c| {
+        c.give(c.need((!parse_url(c)?.scheme.is_empty()).then_some(true), "the URL is not absolute")?)
+    }),
     function("PathEscape", 1, |c| c.give(url::escape_segment(c.bytes(0)?))),
     function("QueryEscape", 1, |c| c.give(url::escape_query(c.bytes(0)?))),
     function("PathUnescape", 1, |c| unescape(c, c.text(0)?)),
@@ -104,7 +108,10 @@ fn address<'a>(c: &Call<'a, '_>, index: usize) -> Res<'a, IpAddr> {
 }
 
 fn test<'a>(c: &Call<'a, '_>, passes: fn(IpAddr) -> bool) -> Outcome<'a> {
-    c.ev.concrete(c.arguments[0]).and(c.give(address(c, 0).is_ok_and(passes)))
+    c.ev.concrete(c.arguments[0])?;
+    let zoned = c.text(0).ok().and_then(|text| text.split_once('%')).filter(|(_, zone)| !zone.is_empty());
+    let zoned = zoned.and_then(|(ip, _)| ip.parse().ok()).map(IpAddr::V6);
+    c.give(zoned.or(address(c, 0).ok()).is_some_and(passes))
 }
 
 /// As IPv6 numbers it: 1 is an interface, and 2 a link.

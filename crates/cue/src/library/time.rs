@@ -29,7 +29,7 @@ pub static TIME: &[Builtin] = &[
     function("Parse", 2, |c| in_utc(c, Some(parse(c, c.text(0)?, 1)?))),
     function("Unix", 2, |c| {
         let nanoseconds = i128::from(c.int(0)?) * 1_000_000_000 + i128::from(c.int(1)?);
-        in_utc(c, layout::parse("2006", "1970", &Zone::UTC).and_then(|epoch| epoch.plus(nanoseconds)))
+        in_utc(c, Time::new(nanoseconds, Zone::UTC))
     }),
     function("Split", 1, |c| {
         let civil = parse(c, RFC_3339_NANO, 0)?.civil();
@@ -49,5 +49,6 @@ fn parse<'a>(c: &Call<'a, '_>, layout: &str, index: usize) -> Res<'a, Time> {
 }
 
 fn in_utc<'a>(c: &Call<'a, '_>, time: Option<Time>) -> Outcome<'a> {
-    c.give(layout::format(&Time { zone: Zone::UTC, ..c.need(time, "the time is out of range")? }, RFC_3339_NANO))
+    let time = c.need(time.and_then(|time| time.in_zone(Zone::UTC)), "the time is out of range")?;
+    c.give(layout::format(&time, RFC_3339_NANO))
 }

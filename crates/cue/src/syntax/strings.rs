@@ -19,7 +19,8 @@ impl<'a> Parser<'a, '_> {
         let (start, text) = (self.pos(), self.scanner.text);
         let (bytes, opened) = (text.as_bytes(), self.scanner.end);
         let (quote, hashes) = (bytes[opened - 1], &text[self.scanner.start..opened - 1]);
-        let is_multiline = bytes[opened..].starts_with(&[quote; 2]) && text[opened + 2..].starts_with(['\r', '\n']);
+        let is_multiline =
+            bytes[opened..].starts_with(&[quote; 2]) && matches!(bytes[opened + 2..], [b'\n', ..] | [b'\r', b'\n', ..]);
         let quotes = &[quote; 3][..if is_multiline { 3 } else { 1 }];
         let (mut at, mut pieces, mut values) = (opened + quotes.len() - 1, Vec::new(), Vec::new());
         let mut piece_start = at;

@@ -47,7 +47,7 @@ fn parse(text: &str) -> Option<BigDecimal> {
     text.parse().ok().filter(is_in_range)
 }
 
-fn is_in_range(exact: &BigDecimal) -> bool {
+pub fn is_in_range(exact: &BigDecimal) -> bool {
     exact.fractional_digit_count().unsigned_abs() <= MAX_EXPONENT as u64
 }
 

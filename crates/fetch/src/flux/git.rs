@@ -77,7 +77,7 @@ fn highest_tag(remote: &Remote, range: &str) -> Result<Pin> {
     let refs = remote.refs()?;
     let tags = || refs.iter().filter_map(|(name, commit)| Some((name.strip_prefix("refs/tags/")?, commit)));
     let (tag, commit) = index::highest(tags().map(|entry| (entry.0, entry)), range, |_| ())?;
-    let ties = |other| index::whole_version(other).zip(Version::parse(tag)).is_some_and(|(a, b)| a.compare(&b).is_eq());
+    let ties = |other| Version::parse_whole(other).zip(Version::parse(tag)).is_some_and(|(a, b)| a.compare(&b).is_eq());
     if let Some((other, _)) = tags().find(|(other, its_commit)| *its_commit != commit && ties(other)) {
         let message = format!("the tags `{tag}` and `{other}` are one version, and choosing by date is not supported");
         return Err(Diagnostic::new(message).with_help("name one of them in `ref.tag`"));

@@ -55,7 +55,7 @@ impl Flux<'_> {
     pub fn chart_of_registry(self, url: &str, name: &str, wanted: &str, policy: Option<&Policy>) -> Result<File> {
         let url = url.trim_end_matches('/');
         let request = Request::new(Kind::Chart, url, chart::spell(name, wanted));
-        let repository = format!("{}/{name}", oci::without_scheme(url)?);
+        let repository = format!("{}/{name}", crate::login::without_scheme(url)?);
         chart::from_registry(self.0, request, &repository, wanted, policy).map(|(pin, bytes)| archive(name, pin, bytes))
     }
 }

@@ -28,7 +28,7 @@ pub enum OciRef<'a> {
 impl Flux<'_> {
     /// As in Flux, the layer's links are skipped.
     pub fn oci(self, artifact: &OciArtifact, policy: Option<&Policy>) -> Result<Fetched> {
-        let name = without_scheme(artifact.url)?;
+        let name = crate::login::without_scheme(artifact.url)?;
         let ImageName { repository, tag: None, digest: None } = ImageName::parse(name)? else {
             bail!("its URL may have no tag or digest, which go in `ref`");
         };
@@ -78,12 +78,4 @@ fn highest_tag(registry: Registry, range: &str, filter: &str, is_chart: bool) ->
     let tags: Vec<_> = tags.map(|tag| (if is_chart { tag.replace('_', "+") } else { tag.clone() }, tag)).collect();
     let tag = index::highest(tags.iter().map(|(version, tag)| (version.as_str(), tag)), range, |_| ())?;
     Ok(Pin { version: Some(tag.clone()), ..Pin::to(registry.digest_of_tag(tag)?) })
-}
-
-pub fn without_scheme(url: &str) -> Result<&str> {
-    let name = url.strip_prefix("oci://").ok_or("its URL must start with oci://")?;
-    if name.split('/').next().is_some_and(|host| host.contains('@')) {
-        bail!("its URL may hold no login, which goes in `secretRef`");
-    }
-    Ok(name.trim_end_matches('/'))
 }

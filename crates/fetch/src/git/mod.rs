@@ -17,7 +17,7 @@ use crate::{Login, Session, archive, login};
 pub use remote::Remote;
 
 const MAX_SUBMODULE_DEPTH: usize = 10;
-const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+pub const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 pub fn fetch(session: Session, url: &str, wanted: &Wanted, needed: &RelPath, skips_lfs: bool) -> Result<Snapshot> {
     let remote = Remote::new(session, url)?;

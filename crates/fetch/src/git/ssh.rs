@@ -36,7 +36,7 @@ pub fn with_connection<'a, T>(remote: &Remote, work: impl FnOnce(Box<dyn Transpo
     let mut command = command(remote, &mut known_hosts)?;
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone().map_err(failed)?);
     let mut ssh = command.spawn().map_err(|error| {
-        format!("an SSH URL needs OpenSSH's `{}`, which cannot be started: {error}", command.get_program().display())
+        format!("an SSH URL needs the program `{}`, which cannot be started: {error}", command.get_program().display())
     })?;
     let (input, output) = ssh.stdin.take().zip(ssh.stdout.take()).ok_or("ssh has no pipes")?;
     let bar = remote.session.options().bar("{wide_msg} {bytes}", crate::login::public(&remote.text), 0);
@@ -60,6 +60,10 @@ fn command(remote: &Remote, known_hosts: &mut NamedTempFile) -> Result<Command> 
     let mut options =
         format!("BatchMode=yes SendEnv=GIT_PROTOCOL ConnectTimeout={seconds} ServerAliveInterval={seconds}");
     let mut command = match (login.get(SSH_KEY), std::env::var("GIT_SSH_COMMAND")) {
+        (Some(_), _) if cfg!(windows) => {
+            return Err(Diagnostic::new("a Secret's SSH key cannot be used on Windows")
+                .with_help("leave the Secret out, so that your own `ssh` logs in"));
+        }
         (Some(key), _) => {
             options += " IdentityFile=none LogLevel=ERROR";
             let mut command = Command::new("ssh-agent");

@@ -80,22 +80,26 @@ pub fn highest<'a, T, R: Ord>(
     wanted: &str,
     rank: impl Fn(&T) -> R,
 ) -> Result<T> {
-    let range = Range::parse(if wanted.is_empty() { "*" } else { wanted });
-    let range = range.ok_or_else(|| format!("`{wanted}` is not a version or a range of versions"))?;
-    let mut parsed: Vec<_> = candidates.filter_map(|(text, item)| Some((whole_version(text)?, item))).collect();
+    let range = range(wanted)?;
+    let mut parsed: Vec<_> = candidates.filter_map(|(text, item)| Some((Version::parse_whole(text)?, item))).collect();
     parsed.sort_by(|(a, first), (b, second)| b.compare(a).then_with(|| rank(second).cmp(&rank(first))));
     match parsed.iter().position(|(version, _)| range.contains(version)) {
         Some(place) => Ok(parsed.swap_remove(place).1),
-        None => {
-            let highest: Vec<_> = parsed.iter().take(5).map(|(version, _)| version.to_string()).collect();
-            let help = (!highest.is_empty()).then(|| format!("the highest are: {}", highest.join(", ")));
-            Err(Diagnostic::new(format!("no version fits `{wanted}`")).with_optional_help(help))
-        }
+        None => Err(none_fits(wanted, parsed.iter().map(|(version, _)| version))),
     }
 }
 
-pub fn whole_version(text: &str) -> Option<Version> {
-    Version::parse(text).filter(|version| version.to_string() == text.strip_prefix('v').unwrap_or(text))
+/// An empty one takes any release.
+pub fn range(wanted: &str) -> Result<Range> {
+    let range = Range::parse(if wanted.is_empty() { "*" } else { wanted });
+    Ok(range.ok_or_else(|| format!("`{wanted}` is not a version or a range of versions"))?)
+}
+
+/// `versions` has the highest first.
+pub fn none_fits(wanted: &str, versions: impl Iterator<Item = impl ToString>) -> Diagnostic {
+    let highest: Vec<_> = versions.take(5).map(|version| version.to_string()).collect();
+    let help = (!highest.is_empty()).then(|| format!("the highest are: {}", highest.join(", ")));
+    Diagnostic::new(format!("no version fits `{wanted}`")).with_optional_help(help)
 }
 
 #[cfg(test)]

@@ -53,6 +53,7 @@ impl<'a> Reading<'a> {
                 self.afternoon = Some(words.iter().position(|known| *known == word)? == 1);
             }
             Item::ZoneName if self.rest.starts_with("UTC") => self.zone_name = self.take(3)?,
+            Item::ZoneName if let Some((name, _)) = gmt_offset(self.rest) => self.zone_name = self.take(name.len())?,
             Item::ZoneName => {
                 let letters = self.rest.bytes().take_while(u8::is_ascii_uppercase).count();
                 let signed = self.rest.strip_prefix(['+', '-']).map(|rest| 1 + count_digits(rest));
@@ -153,10 +154,22 @@ impl<'a> Reading<'a> {
         if is_local {
             return Some(here);
         }
+        if let Some((name, offset)) = gmt_offset(self.zone_name).filter(|_| self.offset.is_none()) {
+            // Go takes the reading for UTC here, and only shows it in the zone.
+            return Time::from_civil(civil, Zone::UTC)?.in_zone(Zone::Fixed { offset, name: name.to_owned() });
+        }
         // Go knows no abbreviation but the local ones, and takes any other for an offset of zero.
         let offset = Offset::from_seconds(self.offset.unwrap_or(0)).ok()?;
         Time::from_civil(civil, Zone::Fixed { offset, name: self.zone_name.to_owned() })
     }
+}
+
+/// A name such as `GMT+3` at the start of `text`.
+fn gmt_offset(text: &str) -> Option<(&str, Offset)> {
+    let digits = text.strip_prefix("GMT")?.strip_prefix(['+', '-'])?;
+    let name = &text[.."GMT+".len() + count_digits(digits)];
+    let hours = name["GMT".len()..].parse().ok().filter(|hours| (-23..=23).contains(hours))?;
+    Some((name, Offset::from_hours(hours).ok()?))
 }
 
 fn count_digits(text: &str) -> usize {

@@ -1,11 +1,13 @@
 //! Go's regular expressions on the `regex` crate, which picks the same matches but spells some things otherwise.
 
+mod haystack;
 mod syntax;
 
 use std::ops::Range;
 
-use regex::bytes::{Captures, Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder};
 
+use haystack::Haystack;
 pub use syntax::Translation;
 
 #[derive(Debug)]
@@ -23,19 +25,20 @@ impl Regexp {
     }
 
     pub fn is_match(&self, text: &[u8]) -> bool {
-        self.regex.is_match(text)
+        self.regex.is_match(Haystack::of(text).bytes())
     }
 
     pub fn find_all<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
-        self.regex.find_iter(text).map(|found| found.range()).filter(|range| is_whole(text, range))
+        Haystack::of(text).matches(|haystack, from| {
+            let found = self.regex.find_at(haystack.bytes(), from)?.range();
+            Some((found.clone(), haystack.original(found)))
+        })
     }
 
     /// The groups of each match, the whole match first, each with its name.
     pub fn groups<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Vec<(Option<&'a str>, &'a [u8])>> + 'a {
-        let all = self.regex.captures_iter(text).filter(|groups| is_whole(text, &groups.get_match().range()));
-        all.map(|groups| {
-            let texts = groups.iter().map(|group| group.map_or(&b""[..], |group| group.as_bytes()));
-            self.names.iter().map(Option::as_deref).zip(texts).collect()
+        self.captures(text).map(|(_, groups)| {
+            self.names.iter().map(Option::as_deref).zip(groups.into_iter().map(Option::unwrap_or_default)).collect()
         })
     }
 
@@ -45,12 +48,20 @@ impl Regexp {
         text: &'a [u8],
         replacement: &'a [u8],
     ) -> impl Iterator<Item = (Range<usize>, Vec<u8>)> + 'a {
-        let all = self.regex.captures_iter(text).filter(|groups| is_whole(text, &groups.get_match().range()));
-        all.map(|groups| (groups.get_match().range(), self.expand(&groups, replacement)))
+        self.captures(text).map(|(found, groups)| (found, self.expand(&groups, replacement)))
+    }
+
+    fn captures<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (Range<usize>, Vec<Option<&'a [u8]>>)> + 'a {
+        Haystack::of(text).matches(|haystack, from| {
+            let groups = self.regex.captures_at(haystack.bytes(), from)?;
+            let texts = groups.iter().map(|group| Some(&text[haystack.original(group?.range())])).collect();
+            let found = groups.get_match().range();
+            Some((found.clone(), (haystack.original(found), texts)))
+        })
     }
 
     /// `$1`, `${1}`, `$name` and `$$`. A name is as long as it can be, so `$1x` is the group `1x`.
-    fn expand(&self, groups: &Captures, mut rest: &[u8]) -> Vec<u8> {
+    fn expand(&self, groups: &[Option<&[u8]>], mut rest: &[u8]) -> Vec<u8> {
         let mut out = Vec::new();
         while let Some(at) = rest.iter().position(|&byte| byte == b'$') {
             out.extend_from_slice(&rest[..at]);
@@ -64,20 +75,15 @@ impl Regexp {
                 continue;
             }
             let group = match name.parse::<usize>() {
-                Ok(number) if number.to_string() == name => groups.get(number),
-                _ => (0..groups.len()).filter(|&i| self.names[i].as_deref() == Some(&name)).find_map(|i| groups.get(i)),
+                Ok(number) if number.to_string() == name => groups.get(number).copied().flatten(),
+                _ => (0..groups.len()).filter(|&i| self.names[i].as_deref() == Some(&name)).find_map(|i| groups[i]),
             };
-            out.extend_from_slice(group.map_or(b"", |group| group.as_bytes()));
+            out.extend_from_slice(group.unwrap_or_default());
             rest = &after[brace..];
         }
         out.extend_from_slice(rest);
         out
     }
-}
-
-/// Go never finds an empty match inside a character.
-fn is_whole(text: &[u8], found: &Range<usize>) -> bool {
-    !found.is_empty() || text.get(found.start).is_none_or(|byte| byte & 0xc0 != 0x80)
 }
 
 #[cfg(test)]

@@ -24,6 +24,11 @@ impl Version {
         Some(version)
     }
 
+    /// Only with all three numbers, and none of them padded.
+    pub fn parse_whole(text: &str) -> Option<Self> {
+        Self::parse(text).filter(|version| version.to_string() == text.strip_prefix('v').unwrap_or(text))
+    }
+
     /// The text of the numbers, and a version with the rest filled in.
     fn split_labels(text: &str) -> Option<(&str, Self)> {
         fn cut(text: &str, mark: char, is_valid: fn(&str) -> bool) -> Option<(&str, String)> {

@@ -62,6 +62,9 @@ impl<'a> Frame<'a> {
                 let range = *name_start..written.last().map_or(name_start + function.name.len(), |last| last.range.end);
                 let mut args = self.arguments(function.name.as_bytes(), range, arguments, dot)?;
                 let value = (function.run)(&mut args).map_err(|error| error.at(args.call.span()))?;
+                if let Value::Str(text) = &value {
+                    base::check_bytes(text.len()).map_err(|limit| self.blame(limit.into(), expr))?;
+                }
                 self.with_origin(value, &args.call.range)
             }
         }))

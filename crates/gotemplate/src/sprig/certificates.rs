@@ -72,7 +72,7 @@ fn subject(call: &Call, name: &Text, ips: &[Value], hosts: &[Value], days: i64) 
     }
     // Go's durations wrap around after 292 years, and so does the expiry date.
     let lifetime = days.wrapping_mul(24 * go::duration::HOUR) / go::duration::SECOND;
-    let now = call.machine.host.now().instant.as_second();
+    let now = call.machine.host.now().unix(go::duration::SECOND);
     let date = |seconds: i64| {
         let (epoch, distance) = (rcgen::date_time_ymd(1970, 1, 1), Duration::from_secs(seconds.unsigned_abs()));
         if seconds < 0 { epoch - distance } else { epoch + distance }

@@ -4,10 +4,9 @@ use base::{Result, bail};
 use go::duration::{self, HOUR, MINUTE, SECOND};
 use go::layout;
 use go::time::{Time, Zone};
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::time::{Instant, shifted, time_value};
+use super::time::{Instant, OUT_OF_RANGE, shifted, time_value};
 use crate::{Call, IntType, Library, Text, Value};
 
 const DAY_ONLY: &str = "2006-01-02";
@@ -20,7 +19,7 @@ pub fn register(library: &mut Library) {
     });
     library.add("htmlDate", |call: &Call, time: Value| format(call, DAY_ONLY, &time, "Local"));
     library.add("htmlDateInZone", |call: &Call, time: Value, zone: Text| format(call, DAY_ONLY, &time, &zone.lossy()));
-    library.add("unixEpoch", |Instant(time)| super::time::unix(&time, SECOND).to_string());
+    library.add("unixEpoch", |Instant(time)| time.unix(SECOND).to_string());
     library.add("toDate", |call: &Call, layout: Text, text: Text| {
         time_value(parse(call, &layout, &text).unwrap_or_else(Time::zero))
     });
@@ -50,8 +49,7 @@ fn to_time(call: &Call, value: &Value) -> Result<Time> {
     match (value, value.downcast()) {
         (_, Some(Instant(time))) => Ok(time.clone()),
         (Value::Int(seconds, IntType::Int | IntType::Int64), _) => {
-            let instant = Timestamp::from_second(*seconds).map_err(|_| super::time::OUT_OF_RANGE)?;
-            Ok(Time { instant, zone: Zone::UTC })
+            Ok(Time::new(i128::from(*seconds) * i128::from(SECOND), Zone::UTC).ok_or(OUT_OF_RANGE)?)
         }
         _ => Ok(call.machine.host.now()),
     }
@@ -60,14 +58,14 @@ fn to_time(call: &Call, value: &Value) -> Result<Time> {
 /// An unknown zone is UTC.
 fn format(call: &Call, layout: &str, time: &Value, zone: &str) -> Result<String> {
     let zone = match zone {
-        "Local" => call.machine.host.now().zone,
+        "Local" => call.machine.host.now().zone(),
         name => TimeZone::get(name).ok().filter(|zone| zone.iana_name() == Some(name)).map_or(Zone::UTC, Zone::Rules),
     };
-    Ok(layout::format(&Time { zone, ..to_time(call, time)? }, layout))
+    Ok(layout::format(&to_time(call, time)?.in_zone(zone).ok_or(OUT_OF_RANGE)?, layout))
 }
 
 fn parse(call: &Call, layout: &Text, text: &Text) -> Option<Time> {
-    layout::parse(&layout.lossy(), &text.lossy(), &call.machine.host.now().zone)
+    layout::parse(&layout.lossy(), &text.lossy(), &call.machine.host.now().zone())
 }
 
 /// Only a string or an `int64` counts; a plain `int` gives `0s`.

@@ -37,8 +37,8 @@ pub fn register(library: &mut Library) {
     library.add("subf", |first: LooseFloat, rest: Rest<LooseFloat>| in_decimal(first, rest, |a, b| Ok(a - b)));
     library.add("mulf", |first: LooseFloat, rest: Rest<LooseFloat>| in_decimal(first, rest, |a, b| Ok(a * b)));
     library.add("divf", |first: LooseFloat, rest: Rest<LooseFloat>| in_decimal(first, rest, divide_decimals));
-    library.add("maxf", |LooseFloat(first), Rest(rest): Rest<LooseFloat>| rest.iter().fold(first, |a, b| a.max(b.0)));
-    library.add("minf", |LooseFloat(first), Rest(rest): Rest<LooseFloat>| rest.iter().fold(first, |a, b| a.min(b.0)));
+    library.add("maxf", |LooseFloat(first), Rest(rest): Rest<LooseFloat>| extreme(first, &rest, f64::max));
+    library.add("minf", |LooseFloat(first), Rest(rest): Rest<LooseFloat>| extreme(first, &rest, f64::min));
     library.add("ceil", |LooseFloat(number)| number.ceil());
     library.add("floor", |LooseFloat(number)| number.floor());
     library.add("round", round);
@@ -117,6 +117,13 @@ fn divide_decimals(dividend: BigDecimal, divisor: BigDecimal) -> Result<BigDecim
         bail!("cannot divide by zero");
     }
     Ok((dividend / divisor).with_scale_round(PLACES, RoundingMode::HalfUp))
+}
+
+/// In Go, NaN wins over all but the infinity that is sought.
+fn extreme(first: f64, rest: &[LooseFloat], pick: fn(f64, f64) -> f64) -> f64 {
+    let best = rest.iter().fold(first, |best, next| pick(best, next.0));
+    let has_nan = first.is_nan() || rest.iter().any(|next| next.0.is_nan());
+    if has_nan && best != pick(f64::INFINITY, f64::NEG_INFINITY) { f64::NAN } else { best }
 }
 
 /// Rounds up where the fraction reaches the threshold. A negative number's never does.

@@ -1,8 +1,6 @@
 //! Regular expressions. The pattern comes first and the text second, so these do not suit a pipe.
 
-use std::ops::Range;
-
-use base::{Result, check_bytes, check_items};
+use base::{Result, check_items};
 
 use crate::{Call, Library, List, ListType, Text, Value};
 
@@ -19,12 +17,12 @@ pub fn register(library: &mut Library) {
     });
     library.add("regexFindAll mustRegexFindAll", find_all);
     library.add("regexReplaceAll mustRegexReplaceAll", |call: &Call, pattern: Text, text: Text, new: Text| {
-        splice(&text, call.machine.regexp(&pattern)?.expansions(&text, &new))
+        text.splice(call.machine.regexp(&pattern)?.expansions(&text, &new))
     });
     library.add(
         "regexReplaceAllLiteral mustRegexReplaceAllLiteral",
         |call: &Call, pattern: Text, text: Text, new: Text| {
-            splice(&text, call.machine.regexp(&pattern)?.find_all(&text).map(|found| (found, &*new)))
+            text.splice(call.machine.regexp(&pattern)?.find_all(&text).map(|found| (found, &*new)))
         },
     );
     library.add("regexSplit mustRegexSplit", split);
@@ -44,18 +42,6 @@ fn find_all(call: &Call, pattern: Text, text: Text, most: i64) -> Result<List> {
     let found: Vec<Value> = regexp.find_all(&text).take(limit(most)).map(|found| text.slice(found).into()).collect();
     check_items(found.len())?;
     Ok(List::nil_if_empty(ListType::Strings, found))
-}
-
-fn splice(text: &Text, edits: impl Iterator<Item = (Range<usize>, impl AsRef<[u8]>)>) -> Result<Text> {
-    let (mut out, mut copied) = (crate::TextBuilder::default(), 0);
-    for (range, new) in edits {
-        out.push_part(text, copied..range.start);
-        out.bytes.extend_from_slice(new.as_ref());
-        check_bytes(out.bytes.len())?;
-        copied = range.end;
-    }
-    out.push_part(text, copied..text.len());
-    Ok(out.into())
 }
 
 /// An empty match at either end makes no empty part.

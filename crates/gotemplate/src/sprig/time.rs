@@ -40,11 +40,6 @@ pub fn shifted(time: &Time, nanoseconds: i128) -> Result<Value> {
     Ok(time_value(time.plus(nanoseconds).ok_or(OUT_OF_RANGE)?))
 }
 
-/// Whole units since 1970.
-pub fn unix(time: &Time, unit: i64) -> i64 {
-    time.instant.as_nanosecond().div_euclid(unit.into()) as i64
-}
-
 pub fn calendar_number(value: &Value) -> Option<i64> {
     value.downcast().map(|name: &CalendarName| name.number.into())
 }
@@ -59,12 +54,12 @@ fn add_date(time: &Time, years: i64, months: i64, days: i64) -> Option<Time> {
         .checked_add(i64::from(civil.month()) - 1)?;
     let first = Date::new(month.div_euclid(12).try_into().ok()?, month.rem_euclid(12) as i8 + 1, 1).ok()?;
     let days = jiff::Span::new().try_days(days.checked_add(i64::from(civil.day()) - 1)?).ok()?;
-    Time::from_civil(first.checked_add(days).ok()?.to_datetime(civil.time()), time.zone.clone())
+    Time::from_civil(first.checked_add(days).ok()?.to_datetime(civil.time()), time.zone())
 }
 
 /// How far `time` is past a multiple of `unit`, counted from year 1.
 fn excess(time: &Time, unit: i64) -> i128 {
-    (time.instant.as_nanosecond() - Time::zero().instant.as_nanosecond()).rem_euclid(unit.max(1).into())
+    (time.instant() - Time::zero().instant()).rem_euclid(unit.max(1).into())
 }
 
 impl Object for Instant {
@@ -74,7 +69,7 @@ impl Object for Instant {
 
     fn call_method(&self, args: &mut Args) -> Option<Result<Value>> {
         let (time, civil) = (&self.0, self.0.civil());
-        let in_zone = |zone| time_value(Time { zone, ..time.clone() });
+        let in_zone = |zone| -> Result<Value> { Ok(time_value(time.in_zone(zone).ok_or(OUT_OF_RANGE)?)) };
         let named = |type_name, number: i8, name| Value::object(CalendarName { type_name, number, name });
         let weekday = civil.weekday().to_sunday_zero_offset();
         let value = match args.call.name {
@@ -87,21 +82,21 @@ impl Object for Instant {
             b"Minute" => Value::int(civil.minute().into()),
             b"Second" => Value::int(civil.second().into()),
             b"Nanosecond" => Value::int(civil.subsec_nanosecond().into()),
-            b"Unix" => Value::int64(unix(time, SECOND)),
-            b"UnixMilli" => Value::int64(unix(time, 1_000_000)),
-            b"UnixMicro" => Value::int64(unix(time, 1_000)),
-            b"UnixNano" => Value::int64(unix(time, 1)),
-            b"IsZero" => (time.instant == Time::zero().instant).into(),
-            b"UTC" => in_zone(Zone::UTC),
+            b"Unix" => Value::int64(time.unix(SECOND)),
+            b"UnixMilli" => Value::int64(time.unix(1_000_000)),
+            b"UnixMicro" => Value::int64(time.unix(1_000)),
+            b"UnixNano" => Value::int64(time.unix(1)),
+            b"IsZero" => (time.instant() == Time::zero().instant()).into(),
             b"String" => self.to_text()?.into(),
             name => {
                 return Some(match name {
-                    b"Local" => args.apply(|call: &Call| in_zone(call.machine.host.now().zone)),
+                    b"UTC" => args.apply(|| in_zone(Zone::UTC)),
+                    b"Local" => args.apply(|call: &Call| in_zone(call.machine.host.now().zone())),
                     b"Format" => args.apply(|layout: Text| layout::format(time, &layout.lossy())),
-                    b"Before" => args.apply(|Instant(other)| time.instant < other.instant),
-                    b"After" => args.apply(|Instant(other)| time.instant > other.instant),
-                    b"Equal" => args.apply(|Instant(other)| time.instant == other.instant),
-                    b"Compare" => args.apply(|Instant(other)| Value::int(time.instant.cmp(&other.instant) as i64)),
+                    b"Before" => args.apply(|Instant(other)| time.instant() < other.instant()),
+                    b"After" => args.apply(|Instant(other)| time.instant() > other.instant()),
+                    b"Equal" => args.apply(|Instant(other)| time.instant() == other.instant()),
+                    b"Compare" => args.apply(|Instant(other)| Value::int(time.instant().cmp(&other.instant()) as i64)),
                     b"Sub" => args.apply(|Instant(other)| Value::object(Duration(time.since(&other)))),
                     b"Add" => args.apply(|Duration(change)| shifted(time, change.into())),
                     b"Truncate" => args.apply(|Duration(unit)| shifted(time, -excess(time, unit))),

@@ -73,12 +73,17 @@ impl Text {
         if found.peek().is_none() {
             return Ok(self.clone());
         }
+        self.splice(found.map(|at| (at..at + old.len(), new)))
+    }
+
+    /// The ranges are in order, and do not overlap.
+    pub fn splice(&self, edits: impl Iterator<Item = (Range<usize>, impl AsRef<[u8]>)>) -> Result<Self> {
         let (mut out, mut copied) = (TextBuilder::default(), 0);
-        for at in found {
-            out.push_part(self, copied..at);
-            out.bytes.extend_from_slice(new);
+        for (range, new) in edits {
+            out.push_part(self, copied..range.start);
+            out.bytes.extend_from_slice(new.as_ref());
             check_bytes(out.bytes.len())?;
-            copied = at + old.len();
+            copied = range.end;
         }
         out.push_part(self, copied..self.len());
         Ok(out.into())

@@ -176,6 +176,12 @@ fn freeze(mut pending: Vec<Value>) {
     }
 }
 
+impl Drop for Function {
+    fn drop(&mut self) {
+        base::drop_or_leak(std::mem::take(&mut self.defaults));
+    }
+}
+
 impl Drop for Variables {
     fn drop(&mut self) {
         base::drop_or_leak(self.slots.take());

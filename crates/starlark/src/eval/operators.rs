@@ -8,8 +8,8 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{ToPrimitive, Zero};
 
+use crate::Value;
 use crate::syntax::ast::{OPERATORS, Operator};
-use crate::{Dict, Value};
 
 /// Squaring in a loop would otherwise outlast any timeout.
 const MAX_INT_BITS: u64 = 1 << 20;
@@ -57,7 +57,7 @@ pub fn binary(operator: Operator, left: &Value, right: &Value) -> Result<Value> 
             let (first, second) = if is_swapped { (right, left) } else { (left, right) };
             let all = first.elements()?.into_iter().chain(second.elements()?);
             let kept = all.filter(|value| operator == Op::BitOr || in_both(value) == (operator == Op::BitAnd));
-            Some(V::Set(Dict::of(kept.map(|value| (value, V::None)))?))
+            Some(crate::library::set_of(kept)?)
         }
         _ if let (Some(a), Some(b), false) = (left.to_big(), right.to_big(), operator == Op::Divide) => {
             Some(integers(operator, a, b)?.into())

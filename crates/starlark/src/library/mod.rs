@@ -7,7 +7,7 @@ mod strings;
 
 use std::rc::Rc;
 
-pub use collections::extend;
+pub use collections::{extend, set_of};
 pub use format::interpolate;
 
 use crate::Value;

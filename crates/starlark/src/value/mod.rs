@@ -50,6 +50,13 @@ pub struct Builtin {
     pub(crate) run: Box<Implementation>,
 }
 
+impl Drop for Builtin {
+    /// It may hold values, and they further builtins.
+    fn drop(&mut self) {
+        base::drop_or_leak(std::mem::replace(&mut self.run, Box::new(|_, _| Ok(Value::None))));
+    }
+}
+
 type Implementation = dyn Fn(&Thread, Args) -> Result<Value>;
 
 /// A type of the host's. It has the abilities for which it gives `Some`.

@@ -161,15 +161,12 @@ impl<'p> Writer<'p> {
 
     /// A Go string that is not UTF-8.
     pub fn binary(&mut self, bytes: &[u8]) {
-        const LINE: usize = 70;
         let indent = self.begin_scalar();
         self.out.push_str("!!binary ");
-        let encoded = data_encoding::BASE64.encode(bytes);
-        if encoded.len() < LINE {
-            return self.string(&encoded, Style::Plain, None);
+        match base64_lines(bytes) {
+            lines if lines.ends_with('\n') => self.string(&lines, Style::Literal, Some(indent)),
+            word => self.string(&word, Style::Plain, None),
         }
-        let lines = (0..encoded.len()).step_by(LINE).flat_map(|at| [&encoded[at..encoded.len().min(at + LINE)], "\n"]);
-        self.string(&lines.collect::<String>(), Style::Literal, Some(indent));
     }
 
     /// The text, which ends with a line break unless it is empty.
@@ -236,4 +233,14 @@ impl<'p> Writer<'p> {
         self.out.push(line_break);
         self.line_start = self.out.len();
     }
+}
+
+/// As go-yaml and kustomize write base64: if it fills a line, each line has its line feed.
+pub fn base64_lines(bytes: &[u8]) -> String {
+    const LINE: usize = 70;
+    let text = data_encoding::BASE64.encode(bytes);
+    if text.len() < LINE {
+        return text;
+    }
+    (0..text.len()).step_by(LINE).flat_map(|at| [&text[at..text.len().min(at + LINE)], "\n"]).collect()
 }

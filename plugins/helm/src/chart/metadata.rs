@@ -7,7 +7,7 @@ use go::semver::Version;
 use stage::File;
 use yaml::{Node, Preset, Scalar};
 
-use crate::values::loose::{Fields, list, string, string_map};
+use crate::loose::{Fields, list, string, string_map};
 
 pub struct Metadata {
     pub api_version: String,

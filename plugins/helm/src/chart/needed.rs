@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base::{Result, Span};
 
 use super::{Chart, Dependency};
-use crate::values::loose::{Fields, list};
+use crate::loose::{Fields, list};
 
 pub struct Needed {
     pub name: String,

@@ -35,7 +35,7 @@ impl Files {
 
     /// A malformed pattern fits everything.
     fn glob(&self, pattern: &Text) -> Value {
-        let glob = Glob::new(&pattern.lossy(), Dialect::Extended);
+        let glob = Glob::new(&pattern.lossy(), Dialect::Gobwas);
         let fitting = self.0.iter().filter(|(path, _)| glob.as_ref().is_none_or(|glob| glob.matches(&path.lossy())));
         Value::object(Self(fitting.map(|(path, file)| (path.clone(), file.clone())).collect()))
     }

@@ -21,11 +21,14 @@ pub fn release_object(install: &Install, dialect: &Dialect, world: &dyn World) -
         ("Service", "Helm".into()),
     ]);
     if dialect.tiller_version.is_some() {
-        let now = world.now().instant;
+        let now = world.now();
         release.insert("Service", "Tiller");
         release.insert(
             "Time",
-            Value::object(Timestamp { seconds: now.as_second(), nanos: now.subsec_nanosecond().into() }),
+            Value::object(Timestamp {
+                seconds: now.unix(go::duration::SECOND),
+                nanos: now.civil().subsec_nanosecond().into(),
+            }),
         );
     }
     release

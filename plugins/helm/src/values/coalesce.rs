@@ -4,7 +4,7 @@
 //! parent's entry, and a global's maps are shared from the second level down.
 
 use base::{Diagnostic, Result};
-use gotemplate::{Map, Text, Value};
+use gotemplate::{Map, Text, Value, Walk};
 
 use crate::instance::Instance;
 
@@ -37,7 +37,7 @@ fn fill_chart(instance: &Instance, values: &Map, rule: NullRule) -> Result<()> {
         match (present, default) {
             (Some(Value::Nil), _) if rule != NullRule::Keep => values.remove(&key),
             (Some(Value::Map(present)), Value::Map(default)) => {
-                fill_table(&present, &default, if is_subchart { NullRule::Keep } else { rule });
+                fill_table(&present, &default, if is_subchart { NullRule::Keep } else { rule })?;
             }
             (None, Value::Nil) if drops_nulls => {}
             (None, default) => values.insert(key, default),
@@ -57,23 +57,31 @@ fn fill_chart(instance: &Instance, values: &Map, rule: NullRule) -> Result<()> {
             }
         };
         values.insert(key, part.clone());
-        hand_down_globals(values, &part);
+        hand_down_globals(values, &part)?;
         fill_chart(child, &part, rule)?;
     }
     Ok(())
 }
 
 /// Adds to `table` what only `defaults` has, at any depth.
-pub fn fill_table(table: &Map, defaults: &Map, rule: NullRule) {
-    for (key, default) in defaults.entries() {
-        match (table.get(&key), default) {
-            (None, default) => table.insert(key, default),
-            (Some(Value::Map(inner)), Value::Map(default)) => fill_table(&inner, &default, rule),
-            (Some(Value::Nil), Value::Nil) if rule == NullRule::DeleteDefaultsAndOwnNulls => {}
-            (Some(Value::Nil), _) if rule != NullRule::Keep => table.remove(&key),
-            _ => {}
+pub fn fill_table(table: &Map, defaults: &Map, rule: NullRule) -> Result<()> {
+    fill_within(table, defaults, rule, &mut Walk::default())
+}
+
+/// Imports share their maps, and so can put one inside itself.
+fn fill_within(table: &Map, defaults: &Map, rule: NullRule, walk: &mut Walk) -> Result<()> {
+    walk.inside(defaults.len(), |walk| {
+        for (key, default) in defaults.entries() {
+            match (table.get(&key), default) {
+                (None, default) => table.insert(key, default),
+                (Some(Value::Map(inner)), Value::Map(default)) => fill_within(&inner, &default, rule, walk)?,
+                (Some(Value::Nil), Value::Nil) if rule == NullRule::DeleteDefaultsAndOwnNulls => {}
+                (Some(Value::Nil), _) if rule != NullRule::Keep => table.remove(&key),
+                _ => {}
+            }
         }
-    }
+        Ok(())
+    })
 }
 
 fn drop_nulls(table: &Map) {
@@ -87,16 +95,16 @@ fn drop_nulls(table: &Map) {
 }
 
 /// The parent's globals win, except that a map and a value that is none never replace each other.
-fn hand_down_globals(parent: &Map, child: &Map) {
+fn hand_down_globals(parent: &Map, child: &Map) -> Result<()> {
     let key = Text::from("global");
     let globals = |values: &Map| values.get(&key).map_or(Some(Map::default()), Value::into_map);
-    let (Some(inherited), Some(own)) = (globals(parent), globals(child)) else { return };
+    let (Some(inherited), Some(own)) = (globals(parent), globals(child)) else { return Ok(()) };
     for (name, value) in inherited.entries() {
         match (value, own.get(&name).map(Value::into_map)) {
             (Value::Map(_), Some(None)) => {}
             (Value::Map(table), own_table) => {
                 let table = table.shallow_copy();
-                own_table.flatten().inspect(|own_table| fill_table(&table, own_table, NullRule::Keep));
+                own_table.flatten().map_or(Ok(()), |own_table| fill_table(&table, &own_table, NullRule::Keep))?;
                 own.insert(name, table);
             }
             (_, Some(Some(_))) => {}
@@ -104,4 +112,5 @@ fn hand_down_globals(parent: &Map, child: &Map) {
         }
     }
     child.insert(key, own);
+    Ok(())
 }

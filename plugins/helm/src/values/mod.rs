@@ -3,7 +3,6 @@
 mod coalesce;
 mod given;
 mod ledger;
-pub mod loose;
 
 use base::{Diagnostic, Origins, Result, Source};
 use gotemplate::{Map, Text, Value};

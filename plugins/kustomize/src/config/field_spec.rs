@@ -51,6 +51,9 @@ impl FieldSpec {
     /// Whatever the object's type.
     pub fn visit(&self, resource: &mut Resource, leaf: Leaf, visit: &mut Visit) -> Result<()> {
         let path = self.path.strip_prefix('/').unwrap_or(&self.path);
+        if self.create {
+            node::check_steps(path.bytes().filter(|&byte| byte == b'/').count())?;
+        }
         follow(&mut resource.node, Some(path), if self.create { leaf } else { Leaf::Existing }, visit)
             .map_err(|error| resource.blame(error.with_note(format!("on the path `{path}`"))))
     }

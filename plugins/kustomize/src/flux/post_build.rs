@@ -9,7 +9,7 @@ use yaml::{Kind, Node, Preset, Spanned};
 
 use super::substitute::{Variables, substitute};
 use crate::resource::Resource;
-use crate::{node, read, write};
+use crate::{aliases, node, read, write};
 
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
@@ -120,7 +120,7 @@ fn is_exempt(resource: &Resource) -> bool {
 /// As Kubernetes types scalars, so a variable that gives `yes` gives a boolean.
 fn reread(text: &Source) -> Result<Node> {
     let mut root = yaml::parse_first(text)?.ok_or("nothing is left of it").at(&text.span(0..0))?;
-    read::expand(&mut root)?;
+    aliases::expand_as_json(&mut root)?;
     node::walk(&mut root, &mut |node| {
         if let Some(scalar) = node.scalar(&Preset::KUBERNETES)? {
             *node = write::spell(scalar, node);

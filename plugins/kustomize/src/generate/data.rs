@@ -14,8 +14,6 @@ use crate::kustomization::{Pairs, Text, given};
 use crate::node::{self, Edit};
 use crate::resource::Resource;
 
-const BASE64_LINE: usize = 70;
-
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Generator {
@@ -84,9 +82,9 @@ impl Generator {
         }
         for (key, (bytes, span)) in self.data(kind, folder, cx)?.0 {
             let (section, text) = match str::from_utf8(&bytes) {
-                _ if kind == "Secret" => ("data", base64(&bytes)),
+                _ if kind == "Secret" => ("data", yaml::base64_lines(&bytes)),
                 Ok(text) => ("data", text.to_owned()),
-                Err(_) => ("binaryData", base64(&bytes)),
+                Err(_) => ("binaryData", yaml::base64_lines(&bytes)),
             };
             let entry = (node::string(key, &span), node::string(text, &span));
             object.field_or(section, || node::empty_map(&span))?.pairs_mut()?.push(entry);
@@ -153,12 +151,4 @@ impl Data {
 /// The same position, in a source whose values no message quotes.
 fn masked(Span { source, range }: &Span) -> Span {
     Source::new(source.name(), source.bytes().clone(), Secrecy::Secret).span(range.clone())
-}
-
-fn base64(bytes: &[u8]) -> String {
-    let text = data_encoding::BASE64.encode(bytes);
-    if text.len() < BASE64_LINE {
-        return text;
-    }
-    (0..text.len()).step_by(BASE64_LINE).flat_map(|at| [&text[at..text.len().min(at + BASE64_LINE)], "\n"]).collect()
 }

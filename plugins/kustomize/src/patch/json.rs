@@ -9,7 +9,7 @@ use yaml::{Kind, Matching, Node, Preset, Spanned};
 
 use crate::kustomization::Text;
 use crate::node::{self, Edit};
-use crate::{read, write};
+use crate::{aliases, write};
 
 pub struct Operations(Vec<Spanned<Operation>>);
 
@@ -65,7 +65,7 @@ impl Operations {
 
 /// Types a tree as Kubernetes reads YAML: `yes` is true, and every key is a string.
 pub fn read_as_json(root: &mut Node) -> Result<()> {
-    read::expand(root)?;
+    aliases::expand_as_json(root)?;
     node::walk(root, &mut |node| {
         if let Some(value) = node.scalar(&Preset::KUBERNETES)? {
             *node = write::spell(value, node);

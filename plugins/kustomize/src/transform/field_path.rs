@@ -8,8 +8,6 @@ use crate::config::split_first;
 use crate::node::{self, Edit};
 use crate::select::Pattern;
 
-const MAX_STEPS: usize = 200;
-
 pub fn or_name(path: &str) -> &str {
     if path.is_empty() { "metadata.name" } else { path }
 }
@@ -91,9 +89,7 @@ impl Editor<'_> {
     /// Gives the number of fields.
     pub fn run(&self, node: &mut Node, steps: &[String], reached: Reached) -> Result<usize> {
         let Some((step, rest)) = steps.split_first() else { return (self.edit)(node, reached).map(|()| 1) };
-        if rest.len() > MAX_STEPS {
-            return Err(format!("a path may have {MAX_STEPS} steps").into());
-        }
+        node::check_steps(rest.len())?;
         let step = Step::parse(step)?;
         if reached == Reached::Created {
             node.kind = if let Step::Field(_) = step { Kind::Map(Vec::new()) } else { Kind::List(Vec::new()) };

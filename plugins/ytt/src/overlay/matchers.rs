@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use base::{Result, bail};
+use base::{Diagnostic, Result, bail};
 use starlark::{Args, Thread, Value};
 
 use super::{Overlay, strip_annotations};
@@ -77,7 +77,14 @@ pub fn by_key(key: Data) -> Value {
             }
             other => Err(other.expected("a map")),
         };
-        Ok(field(&left)?.equals(&field(&right)?))
+        let (left, right) = (field(&left)?, field(&right)?);
+        let is_equal = left.equals(&right);
+        if is_equal && left.shape().is_some() {
+            // Whether ytt calls two of these equal depends on where each was written.
+            let error = Diagnostic::new(format!("matching by `{}`, a map or an array, is not supported", key.label()));
+            return Err(error.with_help("use `overlay.subset`"));
+        }
+        Ok(is_equal)
     })
 }
 

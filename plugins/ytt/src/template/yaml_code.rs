@@ -4,7 +4,7 @@ use base::{At, Diagnostic, Result, Span};
 
 use super::outline::Node;
 use super::{Code, Dialect, Hook, text};
-use crate::data::{Data, Item, Shape};
+use crate::data::{Data, Item, Places, Shape};
 
 /// `if/end` and the like, whose block is the next node.
 const NODE_BLOCKS: [&str; 5] = ["if", "elif", "else", "for", "def"];
@@ -87,8 +87,8 @@ impl Compiler<'_> {
         let Some(shape) = node.item.value.shape() else { return Some(node.item.clone()) };
         let items: Vec<_> =
             siblings(self.nodes, number + 1, node.end).map(|inner| self.assemble(inner)).collect::<Option<_>>()?;
-        let repeats =
-            |(index, item): (usize, &Item)| items[..index].iter().any(|earlier| earlier.key.equals(&item.key));
+        let mut places = Places::default();
+        let repeats = |(index, item): (usize, &Item)| places.find(&items[..index], &item.key).is_some();
         let is_valid = shape != Shape::Map || !items.iter().enumerate().any(repeats);
         is_valid.then(|| Item { value: Data::many(shape, items), ..node.item.clone() })
     }

@@ -11,7 +11,7 @@ use base::{At, Result, Source, bail};
 use stage::{Assignment, Key, Ledger, Setting};
 use starlark::Thread;
 
-use crate::data::{Data, Item, Shape, read_documents};
+use crate::data::{Data, Item, Places, Shape, read_documents};
 use crate::overlay::{Overlay, strip_annotations};
 use crate::template::{comments, is_annotation};
 use schema::Schema;
@@ -166,13 +166,15 @@ fn lay(thread: &Thread, below: Option<Item>, layer: &Layer) -> Result<Item> {
 fn merge_plain(below: &mut Item, above: &Item) -> Result<()> {
     if above.value.shape() != Some(Shape::Map) || below.value.is_null() {
         (below.value, below.span) = (above.value.clone(), above.span.clone());
+        below.annotations.clear();
         return Ok(());
     }
     let misfit = |_| above.blame(format!("a map is given for `{}`, which is not a map", above.key.label()));
     let entries = below.value.items_mut(Shape::Map).map_err(misfit)?;
+    let mut places = Places::default();
     for new in above.value.items() {
-        match entries.iter_mut().find(|old| old.key.equals(&new.key)) {
-            Some(old) => merge_plain(old, new)?,
+        match places.find(entries, &new.key) {
+            Some(place) => merge_plain(&mut entries[place], new)?,
             None => entries.push(new.clone()),
         }
     }
