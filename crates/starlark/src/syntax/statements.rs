@@ -104,9 +104,9 @@ impl Parser<'_> {
 
     fn loop_body(&mut self, start: usize) -> Result<Vec<Statement>> {
         self.loops += 1;
-        let body = self.closed_block(start);
+        let body = self.closed_block(start)?;
         self.loops -= 1;
-        body
+        Ok(body)
     }
 
     /// The parameters up to `closing`, and then the body. Defaults belong to the scope outside.
