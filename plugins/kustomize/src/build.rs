@@ -5,7 +5,7 @@ use std::rc::Rc;
 use base::{At, Result, Source, Span, bail};
 use stage::{Cause, Context};
 
-use crate::config::{Config, FieldSpec, merge_specs};
+use crate::config::{Config, FieldSpec, Row};
 use crate::folder::{Folder, Found};
 use crate::generate::{self, Behavior};
 use crate::kustomization::{Kustomization, Text};
@@ -40,7 +40,7 @@ pub struct Layer<'a> {
 #[derive(Default)]
 pub struct Gathered {
     pub resources: Vec<Resource>,
-    config: Option<Rc<Config>>,
+    config: Config,
     vars: Vars,
 }
 
@@ -63,7 +63,6 @@ impl<'a> Build<'a> {
         build.apply(&layer, &mut gathered)?;
 
         let Gathered { mut resources, config, vars } = gathered;
-        let config = config.unwrap_or_default();
         generate::add_hashes(&mut resources)?;
         draft(cx, Cause::Edit("the hash of its content", None), &resources);
         references::update(&mut resources, &config)?;
@@ -83,7 +82,7 @@ impl<'a> Build<'a> {
         self.gather(&own.resources, layer, gathered)?;
         check_unique(&gathered.resources)?;
         draft(self.cx, Cause::Stage, &gathered.resources);
-        Config::extend(&mut gathered.config, own, layer.folder, self.cx)?;
+        gathered.config.extend(own, layer.folder, self.cx)?;
         self.generate(layer, &mut gathered.resources)?;
         for entry in &own.components {
             match layer.folder.find(entry, self.cx).at(&entry.span)? {
@@ -92,7 +91,7 @@ impl<'a> Build<'a> {
             }
             .map_err(|error| error.called_from("in the component listed at", entry.span.clone()))?;
         }
-        self.transform(layer, &gathered.config.clone().unwrap_or_default(), &mut gathered.resources)?;
+        self.transform(layer, &gathered.config, &mut gathered.resources)?;
         builtins::transform(self, layer, &own.transformers, &mut gathered.resources)?;
         builtins::validate(self, layer, &gathered.resources)?;
         own.vars.iter().try_for_each(|var| gathered.vars.declare(var, &mut gathered.resources))
@@ -113,7 +112,7 @@ impl<'a> Build<'a> {
                     let mut base = Gathered::default();
                     self.descend(folder, entry, false, layer, &mut base).map_err(in_list)?;
                     gathered.resources.append(&mut base.resources);
-                    Config::absorb(&mut gathered.config, base.config.unwrap_or_default()).map_err(in_list)?;
+                    gathered.config.merge(base.config).map_err(in_list)?;
                     gathered.vars.absorb(base.vars).map_err(in_list)?;
                 }
             }
@@ -208,7 +207,7 @@ impl<'a> Build<'a> {
                 (false, true) => &[&config.labels, &config.template_labels, &own_labels],
                 (false, false) => &[&config.labels, &own_labels],
             };
-            further.iter().try_for_each(|more| merge_specs(&mut specs, more)).at(&labels.span)?;
+            further.iter().try_for_each(|more| FieldSpec::merge(&mut specs, more)).at(&labels.span)?;
             transform::add_pairs(&labels.pairs, &specs, all)?;
             done("LabelTransformer", "`labels`", Some(&labels.span), all);
         }

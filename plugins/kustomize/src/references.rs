@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use base::{Diagnostic, Result, Span};
 use yaml::{Kind, Node};
 
-use crate::config::{Config, FieldSpec, Leaf, Referenced, covers};
+use crate::config::{Config, FieldSpec, Leaf, Referenced, Row, covers};
 use crate::node::{self, Edit};
 use crate::resource::{CLUSTER, Resource};
 
@@ -20,7 +20,7 @@ pub fn update(resources: &mut [Resource], config: &Config) -> Result<()> {
     }
     for (resource, head) in resources.iter_mut().zip(&heads) {
         let (id, subject_namespaces) = (head.first_id(), subject_namespaces(resource)?);
-        for referenced in &config.name_reference {
+        for referenced in config.name_reference.iter() {
             for spec in referenced.field_specs.iter().filter(|spec| spec.is_for(&id)) {
                 let search = Search {
                     referrer: head,

@@ -72,7 +72,7 @@ impl Vars {
         let values = self.0.iter().map(|(name, var)| Ok((&**name, var.value_in(resources).at(&var.span)?)));
         let mut expander = Expander { values: values.collect::<Result<_>>()?, used: BTreeSet::new() };
         for resource in resources {
-            visit_all(&config.var_reference, resource, Leaf::Existing, &mut |field| match &mut field.kind {
+            visit_all(&*config.var_reference, resource, Leaf::Existing, &mut |field| match &mut field.kind {
                 Kind::Map(pairs) => pairs.iter_mut().try_for_each(|(_, value)| expander.expand(value)),
                 Kind::List(items) => items.iter_mut().try_for_each(|item| match item.is_string() {
                     true => expander.expand(item),

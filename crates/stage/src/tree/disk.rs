@@ -1,9 +1,11 @@
 //! Looks at a real folder, following only the links that stay inside it.
 
+use std::collections::HashMap;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Mutex;
 
-use base::{Diagnostic, Memo, Result, Secrecy, bail};
+use base::{Diagnostic, Result, Secrecy, bail, locked};
 
 use super::{Content, Entry, File, unreadable};
 use crate::RelPath;
@@ -16,7 +18,8 @@ pub struct Folder {
     /// As the user wrote it, for messages.
     given: PathBuf,
     real: PathBuf,
-    is_real_folder: Memo<PathBuf, bool>,
+    /// What [`Self::plain_kind`] has seen, by path.
+    kinds: Mutex<HashMap<String, Kind>>,
 }
 
 struct Walker<'a> {
@@ -36,7 +39,7 @@ impl Folder {
         if !local::is_folder(&real) {
             bail!("`{}` is not a folder", given.display());
         }
-        Ok(Self { given: given.strip_prefix(".").unwrap_or(given).to_owned(), real, is_real_folder: Memo::default() })
+        Ok(Self { given: given.strip_prefix(".").unwrap_or(given).to_owned(), real, kinds: Mutex::default() })
     }
 
     pub fn name_of(&self, path: &RelPath) -> String {
@@ -82,7 +85,7 @@ impl Folder {
     /// Like [`Self::resolve`]. Most paths hold no link, and then one look at the disk is enough.
     fn locate(&self, path: &RelPath) -> Result<Option<(PathBuf, Kind)>> {
         let place = self.real.join(path.as_str());
-        match self.plain_kind(Path::new(path.as_str())) {
+        match self.plain_kind(path.as_str()) {
             Some(Ok(kind)) if kind != Kind::Link => Ok(Some((place, kind))),
             Some(Err(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
             _ => self.resolve(path, &place),
@@ -90,11 +93,15 @@ impl Folder {
     }
 
     /// What stands at the path itself. `None` unless the way to it is through real folders alone.
-    fn plain_kind(&self, path: &Path) -> Option<io::Result<Kind>> {
-        let parent = path.parent().filter(|_| matches!(path.components().next_back(), Some(Component::Normal(_))))?;
-        let is_real_folder = || matches!(self.plain_kind(parent), Some(Ok(Kind::Folder)));
-        let is_reached = parent.as_os_str().is_empty() || self.is_real_folder.get(parent.to_owned(), is_real_folder);
-        is_reached.then(|| local::own_kind(&self.real.join(path)))
+    fn plain_kind(&self, path: &str) -> Option<io::Result<Kind>> {
+        if let Some(&kind) = locked(&self.kinds).get(path) {
+            return Some(Ok(kind));
+        }
+        let is_name = matches!(Path::new(path).components().next_back(), Some(Component::Normal(_)));
+        let parent = Path::new(path).parent().filter(|_| is_name)?.to_str()?;
+        let is_reached = parent.is_empty() || matches!(self.plain_kind(parent), Some(Ok(Kind::Folder)));
+        let remember = |kind: &Kind| _ = locked(&self.kinds).insert(path.to_owned(), *kind);
+        is_reached.then(|| local::own_kind(&self.real.join(path)).inspect(remember))
     }
 
     /// Where `place` really is. `None` if there is nothing.

@@ -2,8 +2,9 @@
 //!
 //! Types are written `Kind`, `group/Kind`, `/v1/Kind` or `group/v1/Kind`, with spaces between them.
 
-use std::rc::Rc;
+use std::sync::LazyLock;
 
+use super::table::{Table, sorted};
 use super::{Config, FieldSpec, Referenced};
 
 const POD: &str = "spec/template/spec";
@@ -11,35 +12,47 @@ const CRON_POD: &str = "spec/jobTemplate/spec/template/spec";
 const RBAC: &str = "rbac.authorization.k8s.io";
 const ADMISSION: &str = "admissionregistration.k8s.io";
 
-pub fn config() -> Rc<Config> {
-    thread_local!(static DEFAULTS: Rc<Config> = Rc::new(build().sorted()));
-    DEFAULTS.with(Rc::clone)
+pub fn config() -> Config {
+    macro_rules! built_in {
+        ($row:ty, $rows:expr) => {{
+            static ROWS: LazyLock<Vec<$row>> = LazyLock::new(|| sorted($rows));
+            Table::BuiltIn(&ROWS)
+        }};
+    }
+    Config {
+        name_prefix: built_in!(FieldSpec, at("", "metadata/name")),
+        name_suffix: built_in!(FieldSpec, at("", "metadata/name")),
+        namespace: built_in!(FieldSpec, namespaces()),
+        common_labels: built_in!(FieldSpec, join([selectors(), template_labels()])),
+        labels: Table::default(),
+        template_labels: built_in!(FieldSpec, template_labels()),
+        common_annotations: built_in!(FieldSpec, metadata("annotations", "StatefulSet")),
+        var_reference: built_in!(FieldSpec, var_references()),
+        images: built_in!(FieldSpec, images()),
+        replicas: built_in!(
+            FieldSpec,
+            created("Deployment ReplicationController ReplicaSet StatefulSet", "spec/replicas")
+        ),
+        name_reference: built_in!(Referenced, name_references()),
+    }
 }
 
-fn build() -> Config {
-    let images = ["containers[]/image", "initContainers[]/image", "volumes[]/image/reference"];
+fn namespaces() -> Vec<FieldSpec> {
+    join([
+        created("Namespace", "metadata/name"),
+        created("apiregistration.k8s.io/APIService", "spec/service/namespace"),
+        at("apiextensions.k8s.io/CustomResourceDefinition", "spec/conversion/webhook/clientConfig/service/namespace"),
+    ])
+}
+
+fn images() -> Vec<FieldSpec> {
+    let paths = ["containers[]/image", "initContainers[]/image", "volumes[]/image/reference"];
+    join(["spec", POD].map(|pod| join(paths.map(|path| created("", &format!("{pod}/{path}"))))))
+}
+
+fn template_labels() -> Vec<FieldSpec> {
     let claim_labels = created("apps/StatefulSet", "spec/volumeClaimTemplates[]/metadata/labels");
-    let template_labels = join([metadata("labels", "apps/StatefulSet"), claim_labels]);
-    Config {
-        name_prefix: at("", "metadata/name"),
-        name_suffix: at("", "metadata/name"),
-        namespace: join([
-            created("Namespace", "metadata/name"),
-            created("apiregistration.k8s.io/APIService", "spec/service/namespace"),
-            at(
-                "apiextensions.k8s.io/CustomResourceDefinition",
-                "spec/conversion/webhook/clientConfig/service/namespace",
-            ),
-        ]),
-        common_labels: join([selectors(), template_labels.clone()]),
-        labels: Vec::new(),
-        template_labels,
-        common_annotations: metadata("annotations", "StatefulSet"),
-        var_reference: var_references(),
-        images: join(["spec", POD].map(|pod| join(images.map(|path| created("", &format!("{pod}/{path}")))))),
-        replicas: created("Deployment ReplicationController ReplicaSet StatefulSet", "spec/replicas"),
-        name_reference: name_references(),
-    }
+    join([metadata("labels", "apps/StatefulSet"), claim_labels])
 }
 
 fn metadata(section: &str, stateful_set: &str) -> Vec<FieldSpec> {
@@ -184,4 +197,21 @@ fn in_containers(paths: &[&str]) -> Vec<String> {
 
 fn join<const N: usize>(lists: [Vec<FieldSpec>; N]) -> Vec<FieldSpec> {
     lists.into_iter().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Row;
+
+    #[test]
+    fn no_built_in_spec_covers_another() {
+        let mut config = config();
+        let references: Vec<_> = config.name_reference.iter().map(|it| it.field_specs.clone()).collect();
+        for specs in config.lists().into_iter().map(|table| table.to_vec()).chain(references) {
+            let mut merged = Vec::new();
+            FieldSpec::merge(&mut merged, &specs).unwrap();
+            assert_eq!(merged.len(), specs.len());
+        }
+    }
 }

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
-use base::Result;
+use base::{Result, bail};
 use compact_str::CompactString;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use yaml::{Kind, Node};
 
+use super::Row;
 use crate::node::{self, Edit};
 use crate::resource::{Id, Resource};
 
@@ -40,10 +41,6 @@ impl FieldSpec {
         Self { path: path.into(), create: true, ..Self::default() }
     }
 
-    pub fn type_names(&self) -> [&str; 3] {
-        [&self.kind, &self.group, &self.version]
-    }
-
     pub fn is_for(&self, id: &Id) -> bool {
         covers(self.type_names(), [id.kind, id.group, id.version])
     }
@@ -56,6 +53,26 @@ impl FieldSpec {
         }
         follow(&mut resource.node, Some(path), if self.create { leaf } else { Leaf::Existing }, visit)
             .map_err(|error| resource.blame(error.with_note(format!("on the path `{path}`"))))
+    }
+}
+
+impl Row for FieldSpec {
+    fn type_names(&self) -> [&str; 3] {
+        [&self.kind, &self.group, &self.version]
+    }
+
+    /// As in kustomize, a spec is dropped if its path is there already for the same types, or for some of them.
+    fn merge(specs: &mut Vec<Self>, more: &[Self]) -> Result<()> {
+        for spec in more {
+            match specs.iter().find(|known| known.path == spec.path && covers(spec.type_names(), known.type_names())) {
+                Some(known) if known.create != spec.create => {
+                    bail!("two field specs for `{}` disagree about `create`", spec.path)
+                }
+                Some(_) => {}
+                None => specs.push(spec.clone()),
+            }
+        }
+        Ok(())
     }
 }
 
