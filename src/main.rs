@@ -15,9 +15,11 @@ use rustix::process::{Resource, Rlimit};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() -> std::process::ExitCode {
+fn main() {
     // A core dump would put keys and plaintext on a disk.
     #[cfg(unix)]
     let _best_effort = rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
-    cli::run()
+    let status = cli::run();
+    // All output is flushed. An ordinary exit would have the allocator hand back its memory piece by piece.
+    signal_hook::low_level::exit(status.into())
 }

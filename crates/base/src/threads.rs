@@ -36,13 +36,15 @@ pub fn side_by_side<I: Sync, T: Send>(items: &[I], threads: usize, work: impl Fn
 }
 
 pub fn cores() -> usize {
-    thread::available_parallelism().map_or(1, NonZeroUsize::get)
+    // On Linux, asking reads several files.
+    static CORES: OnceLock<usize> = OnceLock::new();
+    *CORES.get_or_init(|| thread::available_parallelism().map_or(1, NonZeroUsize::get))
 }
 
 /// Like [`side_by_side`], for work that takes as long as reading so many `bytes` of YAML. Little of it stays on this thread.
 pub fn spread<I: Send, T: Send>(items: Vec<I>, bytes: impl Fn(&I) -> usize, work: impl Fn(I) -> T + Sync) -> Vec<T> {
     /// Less than this does not pay for starting a thread.
-    const BYTES_A_THREAD: usize = 96 << 10;
+    const BYTES_A_THREAD: usize = 40 << 10;
     let sizes: Vec<_> = items.iter().map(bytes).collect();
     let beside_largest = sizes.iter().sum::<usize>() - sizes.iter().max().unwrap_or(&0);
     if beside_largest < BYTES_A_THREAD {
