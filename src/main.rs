@@ -12,14 +12,14 @@ mod world;
 #[cfg(unix)]
 use rustix::process::{Resource, Rlimit};
 
+// glibc's own allocator touches fewer pages, which gains a usual render more than mimalloc's speed does.
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() {
+fn main() -> std::process::ExitCode {
     // A core dump would put keys and plaintext on a disk.
     #[cfg(unix)]
     let _best_effort = rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
-    let status = cli::run();
-    // All output is flushed. An ordinary exit would have the allocator hand back its memory piece by piece.
-    signal_hook::low_level::exit(status.into())
+    cli::run()
 }

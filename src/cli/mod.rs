@@ -20,6 +20,7 @@ mod report;
 mod watchdog;
 
 use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
 
 use base::{Diagnostic, Result};
 use clap::{CommandFactory, Parser, Subcommand};
@@ -68,12 +69,12 @@ enum Command {
 struct Failed;
 
 /// 0 means done, 1 failed, and 2, which clap gives, wrong usage.
-pub fn run() -> u8 {
+pub fn run() -> ExitCode {
     let reporter = Reporter::default();
     // These words are a command line that is not finished, so clap must not judge them.
     if std::env::args_os().nth(1).is_some_and(|word| word == "__complete") {
         let words: Vec<_> = std::env::args_os().skip(2).map(|word| word.to_string_lossy().into()).collect();
-        return print(&[completion::answer(&words, Cli::command())]).map_or(FAILURE, |()| 0);
+        return print(&[completion::answer(&words, Cli::command())]).map_or(FAILURE.into(), |()| ExitCode::SUCCESS);
     }
     let outcome = match Cli::parse().command {
         Command::Render(flags) if flags.input.lacks_input() => no_input(),
@@ -92,7 +93,7 @@ pub fn run() -> u8 {
         Command::Schema => reporter.check(print(&[format!("{:#}\n", crate::inputs::app_schema())])),
         Command::Version => reporter.check(print(&[concat!("kubectl-apptemplate ", env!("CARGO_PKG_VERSION"), "\n")])),
     };
-    outcome.map_or(FAILURE, |()| 0)
+    outcome.map_or(FAILURE.into(), |()| ExitCode::SUCCESS)
 }
 
 fn no_input() -> ! {

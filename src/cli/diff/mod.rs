@@ -4,6 +4,7 @@ mod drift;
 mod sides;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
 use base::CancelFlag;
@@ -54,13 +55,13 @@ enum Format {
 }
 
 /// The exit statuses are those of `kubectl diff`.
-pub fn run(flags: Flags, reporter: &Reporter) -> u8 {
+pub fn run(flags: Flags, reporter: &Reporter) -> ExitCode {
     const FAILURE: u8 = 2;
     let outcome = watchdog::supervise(flags.input.timeout, FAILURE, reporter, |cancel| {
         compare(&flags, cancel, reporter).map(|report| (written(&report, flags.output), report.objects.is_empty()))
     });
     let printed = outcome.and_then(|(text, is_same)| reporter.check(print(&[text]).map(|()| is_same)));
-    printed.map_or(FAILURE, |is_same| u8::from(!is_same))
+    ExitCode::from(printed.map_or(FAILURE, |is_same| u8::from(!is_same)))
 }
 
 fn compare(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Report, Failed> {
