@@ -70,7 +70,8 @@ fn merge_map(old: Option<Node>, patch: Option<&Node>, schema: Option<Schema>, ap
     let is_new = |key: &Node| map.field(key.text().unwrap_or_default()).is_none();
     let added: Vec<_> = changes.filter(|(key, _)| is_new(key)).map(|(key, _)| (key.clone(), None)).collect();
     let pairs = map.pairs_mut()?;
-    for (key, value) in std::mem::take(pairs).into_iter().map(|(key, value)| (key, Some(value))).chain(added) {
+    let own = std::mem::replace(pairs, Vec::with_capacity(pairs.len() + added.len()));
+    for (key, value) in own.into_iter().map(|(key, value)| (key, Some(value))).chain(added) {
         let name = key.text().unwrap_or_default();
         let change = patch.and_then(|patch| patch.field(name));
         let is_added = value.is_none();
