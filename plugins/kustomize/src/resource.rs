@@ -67,14 +67,9 @@ impl Resource {
 
     /// A copy with only the fields that say what it is, and to which role it binds.
     pub fn head(&self) -> Self {
-        fn only(map: &Node, keys: &[&str]) -> Node {
-            let copy = |(key, value): &(Node, Node)| match key.text().filter(|name| keys.contains(name))? {
-                "metadata" => Some((key.clone(), only(value, &["name", "namespace"]))),
-                _ => Some((key.clone(), value.clone())),
-            };
-            node::new(Kind::Map(map.pairs().iter().filter_map(copy).collect()), &map.span)
-        }
-        let node = only(&self.node, &["apiVersion", "kind", "metadata", "roleRef"]);
+        let is_needed = |key: &Node| matches!(key.text(), Some("apiVersion" | "kind" | "metadata" | "roleRef"));
+        let pairs = self.node.pairs().iter().filter(|(key, _)| is_needed(key)).cloned().collect();
+        let node = node::new(Kind::Map(pairs), &self.node.span);
         Self { node, history: self.history.clone(), vars: self.vars.clone(), ..*self }
     }
 

@@ -1,11 +1,9 @@
 //! Looks at a real folder, following only the links that stay inside it.
 
-use std::collections::HashMap;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Mutex;
 
-use base::{Diagnostic, Result, Secrecy, bail, locked};
+use base::{Diagnostic, Memo, Result, Secrecy, bail};
 
 use super::{Content, Entry, File, unreadable};
 use crate::RelPath;
@@ -19,7 +17,7 @@ pub struct Folder {
     given: PathBuf,
     real: PathBuf,
     /// What [`Self::plain_kind`] has seen, by path.
-    kinds: Mutex<HashMap<String, Kind>>,
+    kinds: Memo<String, Option<Result<Kind, ErrorKind>>>,
 }
 
 struct Walker<'a> {
@@ -39,7 +37,7 @@ impl Folder {
         if !local::is_folder(&real) {
             bail!("`{}` is not a folder", given.display());
         }
-        Ok(Self { given: given.strip_prefix(".").unwrap_or(given).to_owned(), real, kinds: Mutex::default() })
+        Ok(Self { given: given.strip_prefix(".").unwrap_or(given).to_owned(), real, kinds: Memo::default() })
     }
 
     pub fn name_of(&self, path: &RelPath) -> String {
@@ -87,21 +85,19 @@ impl Folder {
         let place = self.real.join(path.as_str());
         match self.plain_kind(path.as_str()) {
             Some(Ok(kind)) if kind != Kind::Link => Ok(Some((place, kind))),
-            Some(Err(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Some(Err(ErrorKind::NotFound)) => Ok(None),
             _ => self.resolve(path, &place),
         }
     }
 
     /// What stands at the path itself. `None` unless the way to it is through real folders alone.
-    fn plain_kind(&self, path: &str) -> Option<io::Result<Kind>> {
-        if let Some(&kind) = locked(&self.kinds).get(path) {
-            return Some(Ok(kind));
-        }
-        let is_name = matches!(Path::new(path).components().next_back(), Some(Component::Normal(_)));
-        let parent = Path::new(path).parent().filter(|_| is_name)?.to_str()?;
-        let is_reached = parent.is_empty() || matches!(self.plain_kind(parent), Some(Ok(Kind::Folder)));
-        let remember = |kind: &Kind| _ = locked(&self.kinds).insert(path.to_owned(), *kind);
-        is_reached.then(|| local::own_kind(&self.real.join(path)).inspect(remember))
+    fn plain_kind(&self, path: &str) -> Option<Result<Kind, ErrorKind>> {
+        self.kinds.get(path.to_owned(), || {
+            let is_name = matches!(Path::new(path).components().next_back(), Some(Component::Normal(_)));
+            let parent = Path::new(path).parent().filter(|_| is_name)?.to_str()?;
+            let is_reached = parent.is_empty() || self.plain_kind(parent) == Some(Ok(Kind::Folder));
+            is_reached.then(|| local::own_kind(&self.real.join(path)).map_err(|error| error.kind()))
+        })
     }
 
     /// Where `place` really is. `None` if there is nothing.

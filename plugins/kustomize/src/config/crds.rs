@@ -4,19 +4,11 @@ use base::{At, Result};
 use stage::Context;
 use yaml::Node;
 
-use super::{Config, FieldSpec, Referenced, Table};
+use super::{Config, FieldSpec, Referenced};
 use crate::node::Edit;
 
-#[derive(Default)]
-struct Found {
-    annotations: Vec<FieldSpec>,
-    labels: Vec<FieldSpec>,
-    names: Vec<FieldSpec>,
-    references: Vec<Referenced>,
-}
-
 pub fn config(definitions: &Node, cx: &Context) -> Result<Config> {
-    let mut found = Found::default();
+    let mut found = Config::default();
     for (name, definition) in definitions.entries()? {
         if !definition.is_map() {
             return Err(definition
@@ -29,32 +21,26 @@ pub fn config(definitions: &Node, cx: &Context) -> Result<Config> {
             add(&mut found, definitions, definition, kind, "", cx).at(&name.span)?;
         }
     }
-    Ok(Config {
-        common_annotations: Table::Given(found.annotations),
-        common_labels: Table::Given(found.labels),
-        name_prefix: Table::Given(found.names),
-        name_reference: Table::Given(found.references),
-        ..Config::default()
-    })
+    Ok(found)
 }
 
 fn properties(definition: &Node) -> Option<&Node> {
     definition.field("Schema").or_else(|| definition.field("schema"))?.field("properties")
 }
 
-fn add(found: &mut Found, all: &Node, definition: &Node, kind: &str, above: &str, cx: &Context) -> Result<()> {
+fn add(found: &mut Config, all: &Node, definition: &Node, kind: &str, above: &str, cx: &Context) -> Result<()> {
     let _level = cx.budget.enter()?;
     for (name, property) in properties(definition).map_or(&[][..], Edit::pairs) {
         let path = format!("{above}{}", name.text_or_empty());
         let spec = |path: &str| FieldSpec { kind: kind.into(), path: path.into(), ..FieldSpec::default() };
         let extension = |name: &str| property.field(&format!("x-kubernetes-{name}")).and_then(Node::text);
-        found.annotations.extend(extension("annotation").map(|_| spec(&path)));
-        found.labels.extend(extension("label-selector").map(|_| spec(&path)));
-        found.names.extend(extension("identity").map(|_| spec(&path)));
+        found.common_annotations.to_mut().extend(extension("annotation").map(|_| spec(&path)));
+        found.common_labels.to_mut().extend(extension("label-selector").map(|_| spec(&path)));
+        found.name_prefix.to_mut().extend(extension("identity").map(|_| spec(&path)));
         if let Some((version, kind)) = extension("object-ref-api-version").zip(extension("object-ref-kind")) {
             let field_specs = vec![spec(&format!("{path}/{}", extension("object-ref-name-key").unwrap_or("name")))];
             let (group, version, kind) = ("".into(), version.into(), kind.into());
-            found.references.push(Referenced { group, version, kind, field_specs });
+            found.name_reference.to_mut().push(Referenced { group, version, kind, field_specs });
         }
         if let Some(inner) = all.field(property.text_of("$ref")) {
             if path.matches('/').count() > all.pairs().len() {

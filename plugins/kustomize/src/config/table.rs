@@ -23,20 +23,27 @@ pub enum Table<R: 'static> {
 }
 
 impl<R: Row> Table<R> {
-    pub fn merge(&mut self, more: &Self) -> Result<()> {
-        let mut rows = match (&mut *self, more) {
-            (_, Self::Given(more)) if more.is_empty() => return Ok(()),
-            // No built-in row covers another.
-            (Self::BuiltIn(_), Self::BuiltIn(_)) => return Ok(()),
-            (Self::Given(own), Self::BuiltIn(more)) if own.is_empty() => {
-                *self = Self::BuiltIn(more);
-                return Ok(());
+    pub fn to_mut(&mut self) -> &mut Vec<R> {
+        match self {
+            Self::Given(rows) => rows,
+            Self::BuiltIn(rows) => {
+                *self = Self::Given(rows.to_vec());
+                self.to_mut()
             }
-            (Self::BuiltIn(own), _) => own.to_vec(),
-            (Self::Given(own), _) => std::mem::take(own),
-        };
-        R::merge(&mut rows, more)?;
-        *self = Self::Given(sorted(rows));
+        }
+    }
+
+    pub fn merge(&mut self, more: &Self) -> Result<()> {
+        match (&*self, more) {
+            (_, Self::Given(more)) if more.is_empty() => {}
+            // No built-in row covers another.
+            (Self::BuiltIn(_), Self::BuiltIn(_)) => {}
+            (Self::Given(own), Self::BuiltIn(more)) if own.is_empty() => *self = Self::BuiltIn(more),
+            _ => {
+                R::merge(self.to_mut(), more)?;
+                *self = std::mem::take(self.to_mut()).into();
+            }
+        }
         Ok(())
     }
 }
