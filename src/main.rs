@@ -12,10 +12,8 @@ mod world;
 #[cfg(unix)]
 use rustix::process::{Resource, Rlimit};
 
-// glibc's own allocator touches fewer pages, which gains a usual render more than mimalloc's speed does.
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: pool::Pool = pool::Pool;
 
 fn main() -> std::process::ExitCode {
     // A core dump would put keys and plaintext on a disk.
