@@ -1,6 +1,7 @@
 //! Blocks keep their bytes, whatever happens to the others.
 //!
-//! Miri runs this with `-Zmiri-disable-stacked-borrows`: its rules for `Box` allow no allocator to use a block again.
+//! Miri runs this with `-Zmiri-disable-stacked-borrows`. Those rules refuse the link that is written into a freed `Box`
+//! while it is still a function's argument.
 
 use std::sync::mpsc;
 use std::thread;
