@@ -43,15 +43,24 @@ impl AccessFlags {
         (!self.offline).then(|| Cluster::new(cluster::Options { kubeconfig, context, timeout: self.request_timeout }))
     }
 
-    pub fn fetcher(&self, lock: Option<Lock>, progress: MultiProgress) -> Fetcher {
-        Fetcher::new(fetch::Options {
+    pub fn fetcher(
+        &self,
+        files: &vfs::FileSystem,
+        lock: Option<Lock>,
+        progress: MultiProgress,
+    ) -> base::Result<Fetcher> {
+        Ok(Fetcher::new(fetch::Options {
             offline: self.offline,
             lock,
             cache: Cache::locate(),
-            ca_files: self.ca_files.clone(),
+            ca_files: self
+                .ca_files
+                .iter()
+                .map(|path| files.file(path, base::Secrecy::Public))
+                .collect::<base::Result<_>>()?,
             plain_http: self.plain_http.clone(),
             timeout: self.request_timeout,
             progress,
-        })
+        }))
     }
 }

@@ -11,7 +11,8 @@ use fetch::Lock;
 use go::time::Time;
 use indicatif::MultiProgress;
 use k8s::{KubeVersion, Selector};
-use stage::{ClusterFacts, File, Placeholders, Values};
+use stage::{ClusterFacts, Placeholders, Values};
+use vfs::FileSystem;
 
 use super::access::AccessFlags;
 use super::controllers::ControllerFlags;
@@ -61,6 +62,9 @@ pub struct InputFlags {
     /// Let `exec` stages run the programs that they name
     #[arg(long, help_heading = "Input")]
     allow_exec: bool,
+    /// Let the content of a checkout read this folder too
+    #[arg(long, value_name = "DIR", help_heading = "Input")]
+    allow_read: Vec<PathBuf>,
     /// Put placeholders where a value is encrypted, or its Secret cannot be had
     #[arg(long, help_heading = "Input")]
     placeholder_secrets: bool,
@@ -154,13 +158,28 @@ impl InputFlags {
         self.namespace.as_deref().unwrap_or("default")
     }
 
-    pub fn plan(&self, lock: Option<Lock>, notices: &Notices, cancel: &CancelFlag) -> Result<Plan> {
+    pub fn disk(&self) -> Result<FileSystem> {
+        FileSystem::disk(&self.allow_read)
+    }
+
+    fn typed(&self) -> Vec<PathBuf> {
+        match self.implies_app() {
+            true => self.chart.iter().chain(&self.kustomize).chain(&self.ytt).cloned().collect(),
+            false if self.files.is_empty() => vec![".".into()],
+            false => self.files.clone(),
+        }
+    }
+
+    pub fn plan(&self, files: &FileSystem, lock: Option<Lock>, notices: &Notices, cancel: &CancelFlag) -> Result<Plan> {
         let jobs = Jobs { limit: self.jobs, may_wait: !self.access.offline, progress: MultiProgress::new() };
-        let world = self.world(lock, notices, &jobs, cancel)?;
+        let world = self.world(files, lock, notices, &jobs, cancel)?;
         let mut settings = Settings {
             namespace: self.namespace().into(),
+            files: files.clone(),
+            typed: self.typed(),
+            is_implied: self.implies_app(),
             sources: Sources::new(&self.sources)?,
-            values: self.further_values()?,
+            values: self.further_values(files)?,
             stop_after: self.stop_after,
             local: self.local,
             as_deployed: self.as_deployed,
@@ -170,7 +189,7 @@ impl InputFlags {
             stages: StageOptions { lookup: self.lookup, allows_exec: self.allow_exec },
         };
         let selection = self.name.as_deref().filter(|_| !self.implies_app()).map(Selection::parse).transpose()?;
-        let (objects, selection) = match (self.implied_app()?, selection) {
+        let (objects, selection) = match (self.implied_app(files)?, selection) {
             (Some(app), _) => {
                 settings.sources = Sources::only(app.root.clone());
                 (app.objects()?, None)
@@ -187,23 +206,31 @@ impl InputFlags {
         Ok(Plan { pipelines, world, jobs, recursive: self.recursive })
     }
 
-    fn implied_app(&self) -> Result<Option<ImpliedApp>> {
+    fn implied_app(&self, files: &FileSystem) -> Result<Option<ImpliedApp>> {
         let (chart, kustomization) = (self.chart.as_deref(), self.kustomize.as_deref());
-        let app = || ImpliedApp::new(self.name.as_deref(), self.namespace(), chart, kustomization, &self.ytt);
+        let app = || ImpliedApp::new(files, self.name.as_deref(), self.namespace(), chart, kustomization, &self.ytt);
         self.implies_app().then(app).transpose()
     }
 
-    fn world(&self, lock: Option<Lock>, notices: &Notices, jobs: &Jobs, cancel: &CancelFlag) -> Result<Arc<RealWorld>> {
+    fn world(
+        &self,
+        files: &FileSystem,
+        lock: Option<Lock>,
+        notices: &Notices,
+        jobs: &Jobs,
+        cancel: &CancelFlag,
+    ) -> Result<Arc<RealWorld>> {
         let mut world = Arc::new(RealWorld {
+            files: files.clone(),
             given: GivenObjects::new(Vec::new(), self.namespace()),
             printed: Mutex::default(),
             answers: self.recursive.then(Mutex::default),
             placeholders: self.placeholder_secrets.then(Placeholders::default),
             default_namespace: self.namespace().into(),
-            facts: self.facts()?,
+            facts: self.facts(files)?,
             cluster: self.access.cluster(),
-            fetcher: self.access.fetcher(lock, jobs.progress.clone()),
-            working_tree: WorkingTree::around(if self.remote { &[] } else { &self.files }, notices),
+            fetcher: self.access.fetcher(&self.disk()?, lock, jobs.progress.clone())?,
+            working_tree: WorkingTree::around(files, if self.remote { &[] } else { &self.files }, notices),
             pgp_keys: self.access.pgp_keys.clone(),
             key_secrets: OnceLock::new(),
             notices: notices.clone(),
@@ -211,18 +238,17 @@ impl InputFlags {
             seed: self.entropy.clone().map_or_else(OnceLock::new, |(seed, _)| seed.into()),
         });
         // Building a folder of the input takes a World already.
-        let given = inputs::read_objects(&self.files, self.recursive, |it| inputs::build_folder(it, &world, cancel))?;
+        let given =
+            inputs::read_objects(files, &self.files, self.recursive, |it| inputs::build_folder(it, &world, cancel))?;
         Arc::get_mut(&mut world).ok_or("the files are still being read")?.given =
             GivenObjects::new(given, self.namespace());
         Ok(world)
     }
 
-    fn facts(&self) -> Result<ClusterFacts> {
+    fn facts(&self, files: &FileSystem) -> Result<ClusterFacts> {
         let listed = |text: &String| -> Result<Vec<String>> {
-            let file = text
-                .strip_prefix('@')
-                .map(|path| File::on_disk(Path::new(path), Secrecy::Public).text())
-                .transpose()?;
+            let file =
+                text.strip_prefix('@').map(|path| files.file(Path::new(path), Secrecy::Public)?.text()).transpose()?;
             let list = file.as_ref().map_or(text.into(), |file| String::from_utf8_lossy(file.bytes()));
             Ok(list
                 .split(|c: char| c == ',' || c.is_whitespace())
@@ -243,12 +269,12 @@ impl InputFlags {
     }
 
     /// In Helm's order: the files, then `--set`, then `--set-string`.
-    fn further_values(&self) -> Result<Vec<Values>> {
+    fn further_values(&self, system: &FileSystem) -> Result<Vec<Values>> {
         let reads_stdin = |paths: &[PathBuf]| paths.iter().filter(|path| path.as_os_str() == "-").count();
         if reads_stdin(&self.files) + reads_stdin(&self.values) > 1 {
             return Err("`-` is named twice, but stdin can be read only once".into());
         }
-        let files = self.values.iter().map(|path| inputs::read_named(path, Secrecy::Public).map(Values::File));
+        let files = self.values.iter().map(|path| system.file(path, Secrecy::Public)?.text().map(Values::File));
         let mut values = files.collect::<Result<Vec<_>>>()?;
         for (flag, text) in self.assignments() {
             let assignments = pipeline::parse_set(&Source::new(flag, text.clone(), Secrecy::Public), flag == "--set")?;
@@ -263,10 +289,11 @@ impl InputFlags {
 
     /// The App that `--chart`, `-k` and `--ytt` stand for, under a comment with the command that renders it.
     pub fn printed_app(&self) -> Result<String> {
-        let mut app = self.implied_app()?.ok_or("only `--chart`, `-k` and `--ytt` make an App")?;
-        app.add_facts(&self.facts()?);
+        let files = &self.disk()?;
+        let mut app = self.implied_app(files)?.ok_or("only `--chart`, `-k` and `--ytt` make an App")?;
+        app.add_facts(&self.facts(files)?);
         let mut command = vec!["--source".to_owned(), app.root.display().to_string()];
-        if !app.add_values(&self.values) {
+        if !app.add_values(files, &self.values) {
             command.extend(self.values.iter().flat_map(|path| ["--values".to_owned(), path.display().to_string()]));
         }
         command.extend(self.assignments().flat_map(|(flag, text)| [flag.to_owned(), text.clone()]));

@@ -62,8 +62,10 @@ fn render(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Out
     if flags.print_app {
         return Ok(Output::Text(vec![reporter.check(flags.input.printed_app())?.into()]));
     }
-    let lock = reporter.check(flags.locked.read())?;
-    let plan = reporter.check(flags.input.plan(lock, &reporter.notices, cancel))?;
+    let files = reporter.check(flags.input.disk())?;
+    let lock = reporter.check(flags.locked.read(&files))?;
+    reporter.check(flags.output_dir.as_ref().map(|top| files.follow_links(top)).transpose())?;
+    let plan = reporter.check(flags.input.plan(&files, lock, &reporter.notices, cancel))?;
     let world: Arc<dyn World> = plan.world.clone();
     let results = plan.run(cancel, reporter, |pipeline, stream| {
         let traced = flags.strict_values.then(|| pipeline.trace(&world, cancel, Detail::Values)).transpose()?;

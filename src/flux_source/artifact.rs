@@ -45,7 +45,10 @@ impl FluxSources {
             self.warn_unverified(id, "`--source` gives its content", field);
         }
         let stored = object.and_then(|object| given(object.node.text_at(&["status", "artifact", "revision"])));
-        Ok(Some(Artifact { tree: files::of_folder(folder)?, revision: stored.map(Into::into).or(pinned) }))
+        Ok(Some(Artifact {
+            tree: files::of_folder(&self.world.files, folder)?,
+            revision: stored.map(Into::into).or(pinned),
+        }))
     }
 
     fn git(&self, id: &Identity, object: Option<&Object>) -> Result<Artifact> {

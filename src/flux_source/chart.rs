@@ -70,7 +70,7 @@ impl FluxSources {
             self.warn_unverified(format!("the chart `{name}` of {id}"), "`--source` gives its content", verify.field);
         }
         let indexed = self.indexes.get(folder.to_owned(), || {
-            let tree = Tree::on_disk(folder)?;
+            let tree = self.world.files.folder(folder)?;
             read_index(&tree).map(|index| (tree, Arc::new(index)))
         });
         let archive = indexed.and_then(|(tree, index)| archive_in(&tree, &index, name, version));

@@ -12,8 +12,8 @@ const DEFAULTS: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip .git
     .goreleaser.yml .travis.yml .gitlab-ci.yml .drone.yml appveyor.yml cloudbuild.yaml codeship-services.yml \
     codeship-steps.yml";
 
-pub fn of_folder(folder: &Path) -> Result<Tree> {
-    Tree::of_repository(folder, &|path, is_folder| is_folder && path.rsplit('/').next() == Some(".git"))
+pub fn of_folder(files: &vfs::FileSystem, folder: &Path) -> Result<Tree> {
+    Tree::of_repository(files, folder, &|_, _| false)
 }
 
 pub fn only(tree: &Tree, keeps: impl Fn(&RelPath) -> bool) -> Result<Tree> {

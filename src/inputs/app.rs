@@ -1,9 +1,10 @@
 //! kapp-controller's App. The other Carvel kinds become one first.
 
+use std::path::Path;
+
 use base::{At, Diagnostic, Result};
 use k8s::{Identity, Object};
 use serde::Deserialize;
-use stage::Tree;
 use yaml::{Node, Spanned};
 
 use super::Settings;
@@ -28,9 +29,15 @@ pub fn lower(app: &Object, origins: &[&Object], settings: &Settings) -> Result<P
     let (App { spec }, owner) = (yaml::from_node(&app.node)?, app.id.clone());
     let steps = steps(&spec, app, settings)?;
     let local: Vec<_> = origins.iter().filter(|_| settings.local).filter_map(|object| object.annotations()).collect();
+    let typed: Vec<_> = settings.typed.iter().map(|path| path.as_path()).collect();
     let fetch = match settings.sources.folder_for(&owner.name) {
-        Some(folder) => Fetch::of_folder(Tree::on_disk(folder)?),
-        None => super::app_fetch::lower(&spec.fetch, &spec.span, &owner.namespace, &local)?,
+        Some(folder) if settings.is_implied => Fetch::of_folder(settings.files.folder_around(folder, &typed)?),
+        Some(folder) => Fetch::of_folder(settings.files.folder(folder)?),
+        None => {
+            let open =
+                |folder: &Path| settings.files.check_named(folder, &typed).and_then(|_| settings.files.folder(folder));
+            super::app_fetch::lower(&spec.fetch, &spec.span, &owner.namespace, &local, &open)?
+        }
     };
     let deployment =
         Deployment::of_app(app.node.get("spec").unwrap_or(&app.node), &owner.namespace, settings.as_deployed);

@@ -93,16 +93,20 @@ struct ChartRepository {
 
 /// A single entry without a `path` is the root. Otherwise each lands in its `path`, or under its number.
 /// `local` holds the annotations that put folders in the place of entries.
-pub fn lower(entries: &[Node], spec: &Span, namespace: &str, local: &[&Node]) -> Result<Fetch> {
+pub fn lower(
+    entries: &[Node],
+    spec: &Span,
+    namespace: &str,
+    local: &[&Node],
+    open: &dyn Fn(&Path) -> Result<Tree>,
+) -> Result<Fetch> {
     if entries.is_empty() {
         return Err(Diagnostic::new("the App has nothing in `spec.fetch`").at(spec.clone()).with_help(USE_SOURCE));
     }
     let mut sources: Vec<(RelPath, Content)> = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
         let content = match local.iter().find_map(|annotations| annotations.get(&format!("{LOCAL_FETCH}{index}"))) {
-            Some(folder) => {
-                Content::Folder(Tree::on_disk(Path::new(&yaml::from_node::<String>(folder)?)).at(&folder.span)?)
-            }
+            Some(folder) => Content::Folder(open(Path::new(&yaml::from_node::<String>(folder)?)).at(&folder.span)?),
             None => yaml::from_node::<Entry>(entry)?.into_content(namespace).at(&entry.span)?,
         };
         let path =

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use base::Secrecy;
-use stage::{File, local};
+use vfs::{FileSystem, Kind};
 use yaml::Node;
 
 use super::files::KUSTOMIZATIONS;
@@ -12,12 +12,12 @@ use super::files::KUSTOMIZATIONS;
 const LISTS: [&str; 6] = ["resources", "bases", "components", "generators", "transformers", "validators"];
 
 /// Real paths. What cannot be read is skipped, for the stage to report.
-pub fn reached_from(top: &Path) -> BTreeSet<PathBuf> {
+pub fn reached_from(files: &FileSystem, top: &Path) -> BTreeSet<PathBuf> {
     let (mut found, mut passed, mut pending) = (BTreeSet::new(), Vec::new(), vec![top.to_owned()]);
     while let Some(path) = pending.pop() {
-        let Some(folder) = local::canonicalize(&path).ok().filter(|real| local::is_folder(real)) else { continue };
+        let Some(folder) = files.check_named(&path, &[top]).ok().filter(|real| files.is_folder(real)) else { continue };
         if found.insert(folder.clone())
-            && let Some(fields) = kustomization(&folder)
+            && let Some(fields) = kustomization(files, &folder)
         {
             passed.extend(folder.ancestors().take(climb(&fields) + 1).last().map(Path::to_owned));
             let listed = LISTS.iter().filter_map(|list| fields.get(list)?.items()).flatten();
@@ -40,7 +40,7 @@ fn climb(node: &Node) -> usize {
     own.or_else(|| node.items().into_iter().flatten().chain(values).map(climb).max()).unwrap_or(0)
 }
 
-pub fn kustomization(folder: &Path) -> Option<Node> {
-    let path = KUSTOMIZATIONS.iter().map(|name| folder.join(name)).find(|path| local::is_file(path))?;
-    yaml::parse_first(&File::on_disk(&path, Secrecy::Public).text().ok()?).ok()?
+pub fn kustomization(files: &FileSystem, folder: &Path) -> Option<Node> {
+    let path = KUSTOMIZATIONS.iter().map(|name| folder.join(name)).find(|path| files.kind(path) == Some(Kind::File))?;
+    yaml::parse_first(&files.file(&path, Secrecy::Public).ok()?.text().ok()?).ok()?
 }

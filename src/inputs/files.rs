@@ -2,38 +2,37 @@
 
 use std::path::{Path, PathBuf};
 
-use base::{Diagnostic, Result, Secrecy, Source};
+use base::{Diagnostic, Result, Secrecy};
 use sops::Mac;
-use stage::File;
-use stage::local::{self, Kind};
+use vfs::{FileSystem, Kind};
 
 use crate::world::Given;
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-/// A file that the user named; `-` is stdin.
-pub fn read_named(path: &Path, secrecy: Secrecy) -> Result<Source> {
-    if path.as_os_str() == "-" { File::standard_input(secrecy)? } else { File::on_disk(path, secrecy) }.text()
-}
-
 /// `build` gives the objects of a folder with a kustomization, which is not walked when `recursive`.
 pub fn read_objects(
+    system: &FileSystem,
     paths: &[PathBuf],
     recursive: bool,
     build: impl Fn(&Path) -> Result<Vec<Given>>,
 ) -> Result<Vec<Given>> {
     let mut files = Vec::new();
     for path in paths {
-        if local::is_folder(path) { list_folder(path, recursive, &mut files)? } else { files.push(path.clone()) }
+        if system.is_folder(path) {
+            list_folder(system, path, recursive, &mut files)?
+        } else {
+            files.push(path.clone())
+        }
     }
     let mut objects = Vec::new();
     for file in files {
-        if local::is_folder(&file) {
+        if system.is_folder(&file) {
             objects.extend(build(&file)?);
             continue;
         }
-        let documents = yaml::parse(&read_named(&file, Secrecy::Objects)?)?;
+        let documents = yaml::parse(&system.file(&file, Secrecy::Objects)?.text()?)?;
         for document in &documents {
             if let Some(annotation) = document.comments.iter().find(|comment| comment.span.bytes().starts_with(b"#@")) {
                 return Err(Diagnostic::new(
@@ -52,17 +51,16 @@ pub fn read_objects(
 }
 
 /// As in kubectl: by name, and without following links to folders.
-fn list_folder(folder: &Path, recursive: bool, files: &mut Vec<PathBuf>) -> Result<()> {
-    let mut paths = local::list(folder).map_err(|error| format!("cannot read `{}`: {error}", folder.display()))?;
-    paths.sort_by(|a, b| a.0.cmp(&b.0));
+fn list_folder(system: &FileSystem, folder: &Path, recursive: bool, files: &mut Vec<PathBuf>) -> Result<()> {
+    let paths = system.list(folder)?;
     if recursive && paths.iter().any(|(path, _)| KUSTOMIZATIONS.iter().any(|name| path.ends_with(name))) {
         files.push(folder.into());
         return Ok(());
     }
     for (path, kind) in paths {
-        if local::is_folder(&path) {
+        if system.is_folder(&path) {
             if recursive && kind != Kind::Link {
-                list_folder(&path, recursive, files)?;
+                list_folder(system, &path, recursive, files)?;
             }
         } else if path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known)) {
             files.push(path);

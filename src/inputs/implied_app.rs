@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use base::{Result, Secrecy, Source};
 use k8s::Object;
 use serde_json::{Map, Value, json};
-use stage::{ClusterFacts, local};
+use stage::ClusterFacts;
+use vfs::FileSystem;
 
 /// The name that `helm template` gives when it is given none.
 pub const DEFAULT_NAME: &str = "release-name";
@@ -22,6 +23,7 @@ pub struct ImpliedApp {
 
 impl ImpliedApp {
     pub fn new(
+        files: &FileSystem,
         name: Option<&str>,
         namespace: &str,
         chart: Option<&Path>,
@@ -31,15 +33,13 @@ impl ImpliedApp {
         let paths: Vec<_> = chart.into_iter().chain(kustomization).chain(ytt.iter().map(PathBuf::as_path)).collect();
         let mut roots = vec![PathBuf::from(".")];
         for &path in &paths {
-            let noun = if chart == Some(path) { "the chart " } else { "" };
-            let real = local::canonicalize(path)
-                .map_err(|error| format!("cannot read {noun}`{}`: {error}", path.display()))?;
+            let real = files.real_path(path)?;
             roots.extend(path.ancestors().skip(1).chain(real.ancestors().skip(1)).map(Path::to_owned));
         }
-        let bases = kustomization.map(super::bases::reached_from).unwrap_or_default();
+        let bases = kustomization.map(|top| super::bases::reached_from(files, top)).unwrap_or_default();
         let holds_bases =
-            |root: &PathBuf| local::canonicalize(root).is_ok_and(|root| bases.iter().all(|it| it.starts_with(&root)));
-        let inside = |root: &Path| paths.iter().map(|path| path_from(root, path)).collect::<Option<Vec<_>>>();
+            |root: &PathBuf| files.real_path(root).is_ok_and(|root| bases.iter().all(|it| it.starts_with(&root)));
+        let inside = |root: &Path| paths.iter().map(|path| path_from(files, root, path)).collect::<Option<Vec<_>>>();
         let found = roots.into_iter().filter(holds_bases).find_map(|root| inside(&root).map(|paths| (root, paths)));
         let (root, paths) = found.ok_or("the paths must be UTF-8, and lie in one folder")?;
         let (mut stages, mut paths) = (Vec::new(), paths.into_iter());
@@ -64,9 +64,9 @@ impl ImpliedApp {
     }
 
     /// False if one of them is outside the source, where an App cannot name it, or if no stage takes values.
-    pub fn add_values(&mut self, files: &[PathBuf]) -> bool {
+    pub fn add_values(&mut self, system: &FileSystem, files: &[PathBuf]) -> bool {
         let entries: Option<Vec<_>> =
-            files.iter().map(|file| Some(json!({"path": path_from(&self.root, file)?}))).collect();
+            files.iter().map(|file| Some(json!({"path": path_from(system, &self.root, file)?}))).collect();
         let Some((_, fields)) = self.stages.iter_mut().find(|(name, _)| *name != KUSTOMIZE) else {
             return files.is_empty();
         };
@@ -94,9 +94,9 @@ impl ImpliedApp {
 }
 
 /// With slashes, as an App has it. `None` if it lies outside.
-pub fn path_from(root: &Path, path: &Path) -> Option<String> {
-    let real = local::canonicalize(path).ok()?;
+pub fn path_from(files: &FileSystem, root: &Path, path: &Path) -> Option<String> {
+    let real = files.real_path(path).ok()?;
     let names: Option<Vec<_>> =
-        real.strip_prefix(local::canonicalize(root).ok()?).ok()?.iter().map(|name| name.to_str()).collect();
+        real.strip_prefix(files.real_path(root).ok()?).ok()?.iter().map(|name| name.to_str()).collect();
     Some(Some(names?.join("/")).filter(|path| !path.is_empty()).unwrap_or(".".into()))
 }

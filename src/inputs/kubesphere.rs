@@ -68,7 +68,7 @@ fn archive(spec: &Spec, object: &Object, lowering: &Lowering) -> Result<File> {
     }
     let place = spec.urls.first().into_iter().chain(&spec.data_key).find(|place| !place.is_empty());
     let place = place.ok_or_else(|| format!("{} has none of `data`, `urls` and `dataKey`", object.id))?;
-    match lowering.settings.sources.archive(&object.id.name, place) {
+    match lowering.settings.sources.archive(&lowering.world.files, &object.id.name, place) {
         Some(file) => file,
         None if place.starts_with("http://") || place.starts_with("https://") => {
             lowering.sources.download(place, Default::default())

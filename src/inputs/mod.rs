@@ -31,7 +31,7 @@ use stage::{Values, World};
 pub use app_schema::app_schema;
 pub use built_folder::build_folder;
 pub use choice::{Choice, renderable};
-pub use files::{read_named, read_objects};
+pub use files::read_objects;
 pub use flux::{Controller, FluxVersion, Gate};
 pub use implied_app::ImpliedApp;
 pub use kind::{Kind, Selection};
@@ -46,6 +46,11 @@ use crate::world::RealWorld;
 #[derive(Clone, Default)]
 pub struct Settings {
     pub namespace: String,
+    pub files: vfs::FileSystem,
+    /// The paths that the user typed as input.
+    pub typed: Vec<std::path::PathBuf>,
+    /// Whether flags stand for the App.
+    pub is_implied: bool,
     pub sources: Sources,
     pub values: Vec<Values>,
     pub stop_after: Option<NonZeroUsize>,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use base::{Diagnostic, Result, bail, did_you_mean, locked};
-use stage::{Entry, File, RelPath, Tree};
+use stage::{Entry, File, RelPath};
 
 #[derive(Clone, Default)]
 pub struct Sources {
@@ -50,10 +50,10 @@ impl Sources {
     }
 
     /// The file in the folder for `name` that is named like the last segment of `url`.
-    pub fn archive(&self, name: &str, url: &str) -> Option<Result<File>> {
+    pub fn archive(&self, files: &vfs::FileSystem, name: &str, url: &str) -> Option<Result<File>> {
         let segment = url.split(['?', '#']).next().and_then(|path| path.rsplit('/').next()).unwrap_or(url);
         let read = |folder| {
-            let (tree, path) = (Tree::on_disk(folder)?, RelPath::new(segment)?);
+            let (tree, path) = (files.folder(folder)?, RelPath::new(segment)?);
             let Some(Entry::File(file)) = tree.entry(&path)? else {
                 bail!("there is no file `{}`", tree.name_of(&path))
             };

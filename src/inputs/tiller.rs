@@ -8,7 +8,7 @@ use helm::{Chart, Client, Defaults, Install, Printed};
 use k8s::Object;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use stage::{File, RelPath, Tree, Values};
+use stage::{File, RelPath, Values};
 use yaml::{Node, Preset, Spanned};
 
 use super::flux::helm_chart::Built;
@@ -192,13 +192,13 @@ impl Request {
         let folders = &lowering.settings.sources;
         let Some(stable) = url.strip_prefix("stable/") else {
             return folders
-                .archive(&release.id.name, url)
+                .archive(&lowering.world.files, &release.id.name, url)
                 .unwrap_or_else(|| lowering.sources.download(url, self.login()?));
         };
         let (name, version) = stable.split_once('/').unwrap_or((stable, ""));
         let repository = ChartRepository::Url { url: STABLE_REPOSITORY, namespace: &release.id.namespace };
         match folders.folder_for(&release.id.name) {
-            Some(folder) => chart_in_folder(&Tree::on_disk(folder)?, name, version),
+            Some(folder) => chart_in_folder(&lowering.world.files.folder(folder)?, name, version),
             None => lowering.sources.chart(repository, name, version, None),
         }
     }

@@ -26,6 +26,7 @@ pub use printed::{Printed, content, is_not_yet, is_twin, made_secret};
 pub use working_tree::{Replaced, WorkingTree};
 
 pub struct RealWorld {
+    pub files: vfs::FileSystem,
     pub given: GivenObjects,
     pub printed: Mutex<Printed>,
     /// The first answer to each question about objects. Only a recursive render keeps them.

@@ -18,6 +18,7 @@ const BOOTSTRAP_SOURCE: &str = "flux-system";
 const HINT: &str = "`--remote` fetches instead";
 
 pub struct WorkingTree {
+    files: vfs::FileSystem,
     /// Empty with `--remote`.
     inputs: Vec<PathBuf>,
     checkout: OnceLock<Option<Checkout>>,
@@ -34,12 +35,18 @@ pub struct Replaced {
 }
 
 impl WorkingTree {
-    pub fn around(inputs: &[PathBuf], notices: &Notices) -> Self {
-        Self { inputs: inputs.into(), checkout: OnceLock::new(), replaced: Mutex::default(), notices: notices.clone() }
+    pub fn around(files: &vfs::FileSystem, inputs: &[PathBuf], notices: &Notices) -> Self {
+        Self {
+            files: files.clone(),
+            inputs: inputs.into(),
+            checkout: OnceLock::new(),
+            replaced: Mutex::default(),
+            notices: notices.clone(),
+        }
     }
 
     fn checkout(&self) -> Option<&Checkout> {
-        self.checkout.get_or_init(|| Checkout::around(&self.inputs)).as_ref()
+        self.checkout.get_or_init(|| Checkout::around(&self.files, &self.inputs)).as_ref()
     }
 
     pub fn for_app(&self, remote: &Remote, fetcher: &Fetcher) -> Option<Replaced> {

@@ -1,6 +1,8 @@
 //! The real program, driven as users drive it, each test in a fresh folder.
 
 mod archives;
+#[cfg(unix)]
+mod boundary;
 mod cases;
 mod command_line;
 mod diff;

@@ -201,8 +201,8 @@ fn a_link_reaches_only_what_a_commit_would_hold() {
     assert_eq!(names(&sandbox, "flux.yaml"), ["a", "b"]);
     for (target, words) in [
         ("../local/b.yaml", "not part of the source"),
-        ("../.git/config", "not part of the source"),
-        (outside.path("b.yaml").to_str().unwrap(), "leads outside"),
+        ("../.git/config", "ends in `.git`"),
+        (outside.path("b.yaml").to_str().unwrap(), "outside the checkout"),
     ] {
         link(target, "apps/b.yaml");
         sandbox.render("-f flux.yaml --offline").assert_refused(words);

@@ -2,7 +2,6 @@
 
 use base::{Result, causes};
 use reqwest::{Certificate, Identity, blocking};
-use stage::File;
 
 use crate::Options;
 
@@ -38,8 +37,8 @@ impl Connection {
             .user_agent(concat!("kubectl-apptemplate/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .timeout(Some(options.timeout).filter(|timeout| !timeout.is_zero()));
-        for path in &options.ca_files {
-            let text = File::on_disk(path, base::Secrecy::Public).text()?;
+        for file in &options.ca_files {
+            let text = file.text()?;
             builder = builder.tls_certs_merge(certificates(text.bytes(), text.name())?);
         }
         if let Some(pem) = &self.authorities {

@@ -4,7 +4,6 @@
 //! the server, the lock file, or offline by the [`cache`]. Then that content is taken from the cache
 //! or downloaded, and checked. It is unpacked into a [`snapshot`] in memory, never onto a disk.
 
-mod archive;
 mod cache;
 mod chart;
 mod connection;
@@ -20,11 +19,9 @@ mod login;
 mod pins;
 mod registry;
 mod revision;
-mod snapshot;
 mod working_tree;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -33,9 +30,9 @@ use bytes::Bytes;
 use data_encoding::HEXLOWER;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use sha2::{Digest, Sha256};
-use stage::{Image, ImageAnswer, ImageQuery, Location, Remote, Tree, Wanted};
+use stage::{File, Image, ImageAnswer, ImageQuery, Location, Remote, Tree, Wanted};
+use vfs::{archive, snapshot};
 
-pub use archive::unpack_tar;
 pub use cache::Cache;
 pub use connection::{ClientIdentity, Connection, Proxy};
 pub use flux::{Bucket, Fetched, Flux, GitRef, OciArtifact, OciRef};
@@ -56,7 +53,7 @@ pub struct Options {
     pub lock: Option<Lock>,
     pub cache: Cache,
     /// Trusted beside the system's.
-    pub ca_files: Vec<PathBuf>,
+    pub ca_files: Vec<File>,
     /// The hosts, beside loopback, that may be spoken to without TLS.
     pub plain_http: Vec<String>,
     /// How long a server may stay silent.

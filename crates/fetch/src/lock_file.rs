@@ -6,7 +6,7 @@ use std::path::Path;
 use base::{Diagnostic, Result, Secrecy, Source, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use stage::File;
+use vfs::FileSystem;
 
 use crate::cache::write_atomically;
 use crate::pins::{Kind, Pin, Request};
@@ -50,8 +50,8 @@ impl Lock {
         Self { name: String::new(), pins }
     }
 
-    pub fn read(path: &Path) -> Result<Self> {
-        let source = File::on_disk(path, Secrecy::Public).text()?;
+    pub fn read(files: &FileSystem, path: &Path) -> Result<Self> {
+        let source = files.file(path, Secrecy::Public)?.text()?;
         check_format(&source)?;
         let (name, mut pins) = (source.name().to_owned(), BTreeMap::new());
         for Entry { kind, url, wanted, version, digest, copied } in parse::<Stored>(&source)?.pins {
@@ -67,12 +67,13 @@ impl Lock {
     }
 
     /// Replaces a lock file, but neither one of a later format nor any other kind of file.
-    pub fn write(&self, path: &Path) -> Result<()> {
+    pub fn write(&self, files: &FileSystem, path: &Path) -> Result<()> {
+        files.follow_links(path)?;
         let found = path.metadata().ok();
         if found.as_ref().is_some_and(|existing| !existing.is_file()) {
             bail!("cannot write `{}`: it is not a regular file", path.display());
         } else if found.is_some_and(|existing| existing.len() > 0) {
-            let existing = File::on_disk(path, Secrecy::Secret).text()?;
+            let existing = files.file(path, Secrecy::Secret)?.text()?;
             if !existing.bytes().starts_with(HEADER.trim_end().as_bytes()) || parse::<Versioned>(&existing).is_ok() {
                 check_format(&existing)
                     .map_err(|error| error.with_help("remove it, or choose another `--lock-file`"))?;

@@ -13,7 +13,7 @@ use gix::index::entry::Mode;
 use gix::objs::tree::EntryKind;
 use gix::worktree::stack::state::ignore::Source;
 use gix::{ObjectId, Repository, ThreadSafeRepository};
-use stage::local::{self, Kind, Overlay};
+use vfs::{Commit, Kind};
 
 use crate::git::LFS_POINTER;
 use crate::working_tree::repository_around;
@@ -37,8 +37,8 @@ enum Member {
 impl Revision {
     /// In the checkout that holds the first of `inputs` to lie in one.
     pub fn open(name: &str, inputs: &[PathBuf]) -> Result<Self> {
-        let repository = repository_around(inputs).ok_or("`--base` needs a git checkout, and no input lies in one")?;
-        let top = repository.workdir().and_then(|top| top.canonicalize().ok()).ok_or("the repository is bare")?;
+        let (repository, top) =
+            repository_around(inputs).ok_or("`--base` needs a git checkout, and no input lies in one")?;
         let tree =
             repository.rev_parse_single(name).ok().and_then(|id| Some(id.object().ok()?.peel_to_tree().ok()?.id));
         let tree = tree.ok_or_else(|| {
@@ -119,7 +119,7 @@ impl Revision {
             |entries: Vec<(PathBuf, Kind)>| entries.iter().any(|(path, kind)| self.is_left_to_disk(path, *kind));
         !path.starts_with(&self.top)
             || !path.ends_with(".git")
-                && (self.ignores(path) || kind == Kind::Folder && local::list_on_disk(path).is_ok_and(holds_one))
+                && (self.ignores(path) || kind == Kind::Folder && vfs::list_on_disk(path).is_ok_and(holds_one))
     }
 }
 
@@ -129,7 +129,7 @@ impl Member {
     }
 }
 
-impl Overlay for Revision {
+impl Commit for Revision {
     fn kind(&self, path: &Path) -> io::Result<Kind> {
         match self.members.get(path) {
             Some(Member::Unfetched) => Err(io::Error::other("its submodule lacks the commit; fetch it there")),
@@ -141,7 +141,7 @@ impl Overlay for Revision {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<(PathBuf, Kind)>> {
-        let mut entries = match local::list_on_disk(folder) {
+        let mut entries = match vfs::list_on_disk(folder) {
             Err(_) if self.members.contains_key(folder) => Vec::new(),
             listed => listed?,
         };
@@ -170,7 +170,7 @@ impl Overlay for Revision {
         Ok(Some(bytes.into()))
     }
 
-    fn is_committed(&self, path: &Path) -> Option<bool> {
+    fn has(&self, path: &Path) -> Option<bool> {
         path.starts_with(&self.top).then(|| self.members.contains_key(path))
     }
 }

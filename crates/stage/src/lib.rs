@@ -8,13 +8,10 @@ mod facts;
 mod inline;
 mod journal;
 mod ledger;
-pub mod local;
 mod merged_values;
-mod path;
 mod placeholders;
 mod reference;
 mod remote;
-mod tree;
 mod world;
 
 use base::{Origins, Result, Source};
@@ -27,11 +24,10 @@ pub use inline::Inline;
 pub use journal::{Cause, Draft, Journal, KindFilter};
 pub use ledger::{Leaf, Ledger, Mention};
 pub use merged_values::{merge_values, merge_values_file};
-pub use path::RelPath;
 pub use placeholders::Placeholders;
 pub use reference::{DataReference, Referred, data_file};
 pub use remote::{Image, ImageAnswer, ImageQuery, Location, Remote, Wanted};
-pub use tree::{Entry, File, Tree};
+pub use vfs::{Entry, File, RelPath, Tree};
 pub use world::{Finished, KeyFile, Missing, World};
 
 const STREAM_NAME: &str = "the stage's output";

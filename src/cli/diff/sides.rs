@@ -1,6 +1,6 @@
 //! Gets the objects of the two sides: the render, and a revision's, a saved one, or the cluster's.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use base::{CancelFlag, Diagnostic, Result, Secrecy, Source, side_by_side};
@@ -8,13 +8,12 @@ use cluster::{Cluster, Fault};
 use diff::Object;
 use fetch::Revision;
 use stage::World;
-use stage::local::{self, Kind};
+use vfs::{FileSystem, Kind};
 
 use super::{Flags, drift};
 use crate::cli::flags::InputFlags;
 use crate::cli::plan::Plan;
 use crate::cli::{Failed, Reporter};
-use crate::inputs;
 
 const OTHER_SIDES: &str = "`--base REV` compares with a git revision, and `--saved PATH` with an earlier render";
 
@@ -24,7 +23,8 @@ pub struct Sides {
 }
 
 pub fn with_revision(name: &str, flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Sides, Failed> {
-    let plan = plan(&flags.input, flags, cancel, reporter)?;
+    let files = reporter.check(flags.input.disk())?;
+    let plan = plan(&files, &flags.input, flags, cancel, reporter)?;
     let revision = Arc::new(reporter.check(Revision::open(name, &flags.input.paths()))?);
     let after = render(&plan, cancel, reporter)?;
     let Some(mut input) = flags.input.without(|path| revision.lacks(path)) else {
@@ -32,9 +32,8 @@ pub fn with_revision(name: &str, flags: &Flags, cancel: &CancelFlag, reporter: &
     };
     input.entropy = Some((plan.world.seed(), plan.world.now()));
     let earlier_reporter = reporter.for_errors(format!("at the revision `{name}`"));
-    let before = local::with_overlay(revision.clone(), || {
-        render(&self::plan(&input, flags, cancel, &earlier_reporter)?, cancel, &earlier_reporter)
-    })?;
+    let earlier = self::plan(&files.at(revision.clone()), &input, flags, cancel, &earlier_reporter)?;
+    let before = render(&earlier, cancel, &earlier_reporter)?;
     if let [first, others @ ..] = &revision.ignored_reads()[..] {
         let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
         let message = format!("both sides read `{}`{more} from the working tree, as git ignores it", first.display());
@@ -48,14 +47,15 @@ pub fn with_saved(path: &Path, flags: &Flags, cancel: &CancelFlag, reporter: &Re
     if is_stdin(path) && flags.input.paths().iter().any(|path| is_stdin(path)) {
         return reporter.check(Err("`-` is named twice, but stdin can be read only once".into()));
     }
-    let after = render(&plan(&flags.input, flags, cancel, reporter)?, cancel, reporter)?;
-    Ok(Sides { before: reporter.check(read_saved(path))?, after })
+    let files = reporter.check(flags.input.disk())?;
+    let after = render(&plan(&files, &flags.input, flags, cancel, reporter)?, cancel, reporter)?;
+    Ok(Sides { before: reporter.check(read_saved(&files, path))?, after })
 }
 
 pub fn with_cluster(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Sides, Failed> {
     let mut input = flags.input.clone();
     input.as_deployed = true;
-    let plan = plan(&input, flags, cancel, reporter)?;
+    let plan = plan(&reporter.check(input.disk())?, &input, flags, cancel, reporter)?;
     let connected = plan.world.ask_cluster(|cluster| cluster.namespace().map(drop)).map_err(|fault| match fault {
         Fault::Failed(cause) => cause,
         _ if plan.world.cluster.is_none() => "`--offline` forbids comparing with the cluster".into(),
@@ -95,8 +95,14 @@ fn stored(rendered: &Object, cluster: &Cluster) -> Result<Object, Fault> {
     Ok(Object { id: rendered.id.clone(), ..Object::read(&found.node).map_err(Fault::Failed)? })
 }
 
-fn plan(input: &InputFlags, flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Plan, Failed> {
-    reporter.check(flags.locked.read().and_then(|lock| input.plan(lock, &reporter.notices, cancel)))
+fn plan(
+    files: &FileSystem,
+    input: &InputFlags,
+    flags: &Flags,
+    cancel: &CancelFlag,
+    reporter: &Reporter,
+) -> Result<Plan, Failed> {
+    reporter.check(flags.locked.read(files).and_then(|lock| input.plan(files, lock, &reporter.notices, cancel)))
 }
 
 fn render(plan: &Plan, cancel: &CancelFlag, reporter: &Reporter) -> Result<Vec<Object>, Failed> {
@@ -109,16 +115,16 @@ fn objects_in(stream: &Source) -> Result<Vec<Object>> {
 }
 
 /// A folder is read as `--output-dir` writes it.
-fn read_saved(path: &Path) -> Result<Vec<Object>> {
-    if !local::is_folder(path) {
-        return objects_in(&inputs::read_named(path, Secrecy::Objects)?);
+fn read_saved(files: &FileSystem, path: &Path) -> Result<Vec<Object>> {
+    if !files.is_folder(path) {
+        return objects_in(&files.file(path, Secrecy::Objects)?.text()?);
     }
-    let is_wanted = |(path, kind): &(PathBuf, Kind)| {
-        *kind == Kind::Folder
-            || local::is_file(path) && path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json")
-    };
-    let entries = local::list(path).map_err(|error| format!("cannot read `{}`: {error}", path.display()))?;
-    let mut paths: Vec<_> = entries.into_iter().filter(is_wanted).map(|(path, _)| path).collect();
-    paths.sort();
-    Ok(paths.iter().map(|path| read_saved(path)).collect::<Result<Vec<_>>>()?.concat())
+    let mut objects = Vec::new();
+    for (path, kind) in files.list(path)? {
+        let is_manifest = path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json");
+        if kind == Kind::Folder || is_manifest {
+            objects.extend(read_saved(files, &path)?);
+        }
+    }
+    Ok(objects)
 }

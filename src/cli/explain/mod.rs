@@ -62,8 +62,10 @@ impl Flags {
 
 pub fn run(flags: Flags, question: Question, reporter: &Reporter) -> Result<(), Failed> {
     let text = watchdog::supervise(flags.input.timeout, FAILURE, reporter, |cancel| {
-        let plan =
-            reporter.check(flags.locked.read().and_then(|lock| flags.input.plan(lock, &reporter.notices, cancel)))?;
+        let files = reporter.check(flags.input.disk())?;
+        let plan = reporter.check(
+            flags.locked.read(&files).and_then(|lock| flags.input.plan(&files, lock, &reporter.notices, cancel)),
+        )?;
         let traces = trace(&plan, question.detail(), cancel, reporter)?;
         let objects: Vec<_> = traces.iter().flat_map(Trace::objects).collect();
         let mask = Mask::new(&reporter.notices.secrets(), None).with_data_of(objects.iter());

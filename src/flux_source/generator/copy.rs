@@ -149,7 +149,7 @@ impl Copier<'_> {
     }
 
     fn extract(&mut self, file: &File) -> Result<()> {
-        let tree = fetch::unpack_tar(&file.bytes()?)
+        let tree = vfs::archive::unpack_tar(&file.bytes()?)
             .map_err(|error| error.prefixed(format!("cannot unpack `{}`", file.name)))?;
         let files = tree.sorted(&RelPath::default())?;
         files.into_iter().try_for_each(|(inner, file)| self.insert(file, self.to.join(&inner)?))

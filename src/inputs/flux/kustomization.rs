@@ -104,6 +104,7 @@ pub fn lower(object: &Object, lowering: &Lowering) -> Result<Pipeline> {
         path: spec.path.unwrap_or(Spanned { value: String::new(), span: span.clone() }),
         edits: edits(object, lowering)?,
         ignores_missing_components: spec.ignore_missing_components,
+        restricts_loads: false,
         decrypt: Arc::new(move |file, cx| of_files.file(file, cx)),
     };
     let mut steps = vec![Step::new("kustomize", build), Step::new("sops", decryption)];

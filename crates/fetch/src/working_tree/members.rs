@@ -8,9 +8,10 @@ use gix::Repository;
 use gix::index::entry::{Flags, Mode};
 use gix::worktree::stack::state::ignore::Source;
 use gix::worktree::{Index, Stack};
-use stage::{File, RelPath, Tree, local};
+use vfs::{File, FileSystem, RelPath, Tree};
 
 pub struct Members {
+    files: FileSystem,
     top: PathBuf,
     /// The checkout, and its submodules, each after the one that holds it.
     parts: Vec<Part>,
@@ -27,9 +28,9 @@ struct Part {
 
 impl Members {
     /// With the submodules that have to do with the folder `needed`, if any.
-    pub fn read(repository: Repository, top: &Path, needed: Option<&RelPath>) -> Result<Self> {
+    pub fn read(files: &FileSystem, repository: Repository, top: &Path, needed: Option<&RelPath>) -> Result<Self> {
         let real_top = top.canonicalize().map_err(|error| error.to_string())?;
-        let mut members = Self { top: real_top, parts: Vec::new(), left_out: Vec::new() };
+        let mut members = Self { files: files.clone(), top: real_top, parts: Vec::new(), left_out: Vec::new() };
         let mut pending = vec![(RelPath::default(), repository)];
         while let Some((place, repository)) = pending.pop() {
             let index = repository.index_or_empty().map_err(|error| causes(&error))?;
@@ -52,7 +53,7 @@ impl Members {
         let place = self.top.join(path.as_str());
         if path.as_str().split('/').any(|name| name == ".git") || self.left_out.contains(path) {
             return true;
-        } else if let Some(is_committed) = local::is_committed(&place) {
+        } else if let Some(is_committed) = self.files.is_committed(&place) {
             return !is_committed;
         }
         let Some((part, inner)) = self.parts.iter().rev().find_map(|part| Some((part, path.below(&part.place)?)))
@@ -68,7 +69,7 @@ impl Members {
         for Part { place, index, .. } in &self.parts {
             for entry in index.entries().iter().filter(|entry| entry.flags.contains(Flags::SKIP_WORKTREE)) {
                 let path = place.join(&entry.path(index).to_string())?;
-                if !path.overlaps(folder) || local::kind(&self.top.join(path.as_str())).is_ok() {
+                if !path.overlaps(folder) || self.files.kind(&self.top.join(path.as_str())).is_some() {
                     continue;
                 }
                 let fault = Diagnostic::new(format!("the sparse checkout lacks `{path}`"))

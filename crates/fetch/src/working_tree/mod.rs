@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use base::{Memo, Result, bail};
 use gix::remote::Direction;
 use gix::{Repository, ThreadSafeRepository};
-use stage::{Entry, RelPath, Tree};
+use vfs::{Entry, FileSystem, RelPath, Tree};
 
 use address::Address;
 use members::Members;
 
 pub struct Checkout {
+    files: FileSystem,
     repository: ThreadSafeRepository,
     /// From the working directory, since messages name files by it.
     top: PathBuf,
@@ -22,10 +23,15 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    pub fn around(inputs: &[PathBuf]) -> Option<Self> {
-        let repository = repository_around(inputs)?;
-        let top = from_working_directory(&repository.workdir()?.canonicalize().ok()?);
-        Some(Self { top, remotes: remotes(&repository), repository: repository.into_sync(), trees: Memo::default() })
+    pub fn around(files: &FileSystem, inputs: &[PathBuf]) -> Option<Self> {
+        let (repository, top) = repository_around(inputs)?;
+        Some(Self {
+            files: files.clone(),
+            top: from_working_directory(&top),
+            remotes: remotes(&repository),
+            repository: repository.into_sync(),
+            trees: Memo::default(),
+        })
     }
 
     pub fn top(&self) -> &Path {
@@ -62,24 +68,34 @@ impl Checkout {
     /// No link leads out of `folder`, or to a file that no commit would hold.
     pub fn files(&self, folder: &RelPath, has_submodules: bool) -> Result<Tree> {
         self.trees.get((folder.to_string(), has_submodules), || {
-            let whole = Tree::on_disk(&self.top)?;
+            let whole = self.files.folder(&self.top)?;
             let real = whole.without_links(folder)?;
-            let members = Members::read(self.repository.to_thread_local(), &self.top, has_submodules.then_some(&real))?;
+            let members = Members::read(
+                &self.files,
+                self.repository.to_thread_local(),
+                &self.top,
+                has_submodules.then_some(&real),
+            )?;
             if !matches!(whole.entry(&real)?, Some(Entry::Folder)) || members.lack(&real, true) {
                 bail!("it has no folder `{folder}` that git would commit");
             }
             let skips = |path: &str, is_folder| real.join(path).map_or(true, |path| members.lack(&path, is_folder));
-            let mut tree = Tree::of_repository(&self.top.join(real.as_str()), &skips)?;
+            let mut tree = Tree::of_repository(&self.files, &self.top.join(real.as_str()), &skips)?;
             members.add_absent(&real, &mut tree)?;
             Ok(tree)
         })
     }
 }
 
-/// That of the first of `inputs` to lie in one.
-pub(crate) fn repository_around(inputs: &[PathBuf]) -> Option<Repository> {
-    let mut paths = inputs.iter().filter_map(|path| path.canonicalize().ok());
-    paths.find_map(|path| gix::discover(if path.is_dir() { &path } else { path.parent()? }).ok())
+/// That of the first of `inputs` to lie in one, with its top.
+pub(crate) fn repository_around(inputs: &[PathBuf]) -> Option<(Repository, PathBuf)> {
+    inputs.iter().find_map(|path| {
+        let real = path.canonicalize().ok()?;
+        // The nearest checkout counts, even if it is a submodule. git's own search would also take a bare
+        // repository that was committed.
+        let top = real.ancestors().find(|folder| folder.join(".git").exists())?;
+        Some((gix::open(top.join(".git")).ok()?, top.to_owned()))
+    })
 }
 
 /// As they are written, which gix keeps back if another user owns the checkout, and as `insteadOf` spells them out.

@@ -22,12 +22,14 @@ pub struct FluxBuild {
     /// Fields of a kustomization.
     pub edits: Node,
     pub ignores_missing_components: bool,
+    /// Flux lets a kustomization read any file of its source. Where no source bounds it, kustomize's own rule must.
+    pub restricts_loads: bool,
     pub decrypt: Arc<Decrypt>,
 }
 
 impl Stage for FluxBuild {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
-        let mut root = Folder::root(files.root.clone(), false);
+        let mut root = Folder::root(files.root.clone(), self.restricts_loads);
         root.flux = Some(self.decrypt.clone());
         let path = go::path::clean(format!("/{}", *self.path).as_bytes());
         let mut folder = root.start_at(&String::from_utf8_lossy(&path)).at(&self.path.span)?;

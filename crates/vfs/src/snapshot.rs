@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use base::{Diagnostic, Result, Secrecy, bail};
 use bytes::Bytes;
-use stage::{File, RelPath, Tree};
+
+use crate::file_system::MAX_LINK_HOPS;
+use crate::{File, RelPath, Tree};
 
 pub const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 const MAX_ENTRIES: usize = 200_000;
-/// As in Linux.
-const MAX_LINK_HOPS: usize = 40;
 
 #[derive(Clone, Default)]
 pub struct Snapshot {

@@ -3,16 +3,19 @@
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use base::{Diagnostic, Memo, Result, Secrecy, bail};
+use base::{Diagnostic, Memo, Result, bail};
 
-use super::{Content, Entry, File, unreadable};
-use crate::RelPath;
-use crate::local::{self, Kind};
+use super::Entry;
+use crate::file::unreadable;
+use crate::{File, FileSystem, Kind, RelPath, boundary};
 
 /// Links between folders can multiply the entries of a small tree.
 const MAX_ENTRIES: usize = 200_000;
 
 pub struct Folder {
+    files: FileSystem,
+    /// If there are any, only what lies in them can be read.
+    regions: Vec<PathBuf>,
     /// As the user wrote it, for messages.
     given: PathBuf,
     real: PathBuf,
@@ -32,12 +35,13 @@ struct Walker<'a> {
 }
 
 impl Folder {
-    pub fn open(given: &Path) -> Result<Self> {
-        let real = local::canonicalize(given).map_err(|error| unreadable(&given.display().to_string(), &error))?;
-        if !local::is_folder(&real) {
+    pub fn open(files: &FileSystem, given: &Path, regions: Vec<PathBuf>) -> Result<Self> {
+        let real = files.real_path(given)?;
+        if !matches!(files.own_kind(&real), Ok(Kind::Folder)) {
             bail!("`{}` is not a folder", given.display());
         }
-        Ok(Self { given: given.strip_prefix(".").unwrap_or(given).to_owned(), real, kinds: Memo::default() })
+        let given = given.strip_prefix(".").unwrap_or(given).to_owned();
+        Ok(Self { files: files.clone(), regions, given, real, kinds: Memo::default() })
     }
 
     pub fn name_of(&self, path: &RelPath) -> String {
@@ -58,12 +62,13 @@ impl Folder {
     }
 
     pub fn without_links(&self, path: &RelPath) -> Result<Option<RelPath>> {
-        Ok(self.locate(path)?.map(|(real, _)| self.path_of(&real)))
+        Ok(self.locate(path)?.and_then(|(real, _)| self.path_of(&real)))
     }
 
-    fn path_of(&self, real: &Path) -> RelPath {
-        let names = real.iter().skip(self.real.iter().count());
-        names.fold(RelPath::default(), |path, name| path.child(&name.to_string_lossy()))
+    /// `None` in an admitted folder that lies outside this one.
+    fn path_of(&self, real: &Path) -> Option<RelPath> {
+        let names = real.strip_prefix(&self.real).ok()?.iter();
+        Some(names.fold(RelPath::default(), |path, name| path.child(&name.to_string_lossy())))
     }
 
     pub fn walk(
@@ -84,9 +89,24 @@ impl Folder {
     fn locate(&self, path: &RelPath) -> Result<Option<(PathBuf, Kind)>> {
         let place = self.real.join(path.as_str());
         match self.plain_kind(path.as_str()) {
-            Some(Ok(kind)) if kind != Kind::Link => Ok(Some((place, kind))),
-            Some(Err(ErrorKind::NotFound)) => Ok(None),
+            Some(Ok(kind)) if kind != Kind::Link => self.check(path, &place).map(|()| Some((place, kind))),
+            Some(Err(ErrorKind::NotFound)) => self.check(path, &place).map(|()| None),
             _ => self.resolve(path, &place),
+        }
+    }
+
+    /// Fails unless content may read `real`, to which `path` leads.
+    fn check(&self, path: &RelPath, real: &Path) -> Result<()> {
+        let is_inside = boundary::is_within(real, &[&self.real]);
+        let is_in_region = self.regions.is_empty() || boundary::is_within(real, &self.regions);
+        if is_inside && is_in_region || self.files.admits(real) {
+            Ok(())
+        } else if real.starts_with(&self.real) {
+            Err(boundary::refusal(&format!("`{}` lies", self.name_of(path)), real))
+        } else {
+            let message = format!("`{}` is behind a link that leads outside the source", self.name_of(path));
+            Err(Diagnostic::new(message)
+                .with_help("copy the link's target into the source, or admit its folder with `--allow-read DIR`"))
         }
     }
 
@@ -96,20 +116,20 @@ impl Folder {
             let is_name = matches!(Path::new(path).components().next_back(), Some(Component::Normal(_)));
             let parent = Path::new(path).parent().filter(|_| is_name)?.to_str()?;
             let is_reached = parent.is_empty() || self.plain_kind(parent) == Some(Ok(Kind::Folder));
-            is_reached.then(|| local::own_kind(&self.real.join(path)).map_err(|error| error.kind()))
+            is_reached.then(|| self.files.own_kind(&self.real.join(path)).map_err(|error| error.kind()))
         })
     }
 
     /// Where `place` really is. `None` if there is nothing.
     fn resolve(&self, path: &RelPath, place: &Path) -> Result<Option<(PathBuf, Kind)>> {
-        match local::canonicalize(place).and_then(|real| Ok((local::kind(&real)?, real))) {
-            Ok((kind, real)) if real.starts_with(&self.real) => Ok(Some((real, kind))),
-            Ok(_) => {
-                Err(Diagnostic::new(format!("`{}` is behind a link that leads outside the source", self.name_of(path)))
-                    .with_help("copy the link's target into the source, or choose a source folder that holds both"))
-            }
+        let name = self.name_of(path);
+        let inner = place.strip_prefix(&self.real).unwrap_or(place);
+        let real = self.files.follow(self.real.clone(), inner, &name, &mut 0)?;
+        self.check(path, &real)?;
+        match self.files.own_kind(&real) {
+            Ok(kind) => Ok(Some((real, kind))),
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-            Err(error) => Err(unreadable(&self.name_of(path), &error)),
+            Err(error) => Err(unreadable(&name, &error)),
         }
     }
 
@@ -119,7 +139,7 @@ impl Folder {
         if kind != Kind::File {
             bail!("`{name}` is not a regular file");
         }
-        Ok(File { name, secrecy: Secrecy::Public, content: Content::Disk(real) })
+        Ok(self.files.stored(name, real))
     }
 }
 
@@ -130,7 +150,7 @@ impl Walker<'_> {
         if self.ancestors.contains(&real) {
             bail!("`{}` is a link to a folder that holds it", folder.name_of(path));
         }
-        let listing = local::list(&real).map_err(failed)?;
+        let listing = folder.files.list_real(&real).map_err(failed)?;
         self.entries += listing.len();
         if self.entries > MAX_ENTRIES {
             bail!("`{}` holds more than {MAX_ENTRIES} files and folders", folder.name_of(self.top));
@@ -139,7 +159,7 @@ impl Walker<'_> {
         for (real, kind) in listing {
             let child = path.child(&real.file_name().unwrap_or_default().to_string_lossy());
             let from_top = child.below(self.top).unwrap_or_default();
-            if (self.skips)(from_top, kind == Kind::Folder || kind == Kind::Link && local::is_folder(&real)) {
+            if (self.skips)(from_top, kind == Kind::Folder || kind == Kind::Link && folder.files.is_folder(&real)) {
                 continue;
             }
             let file = match if kind == Kind::Link { self.follow(&child, &real) } else { Ok((real, kind)) } {
@@ -163,7 +183,10 @@ impl Walker<'_> {
         let name = self.folder.name_of(path);
         let (real, kind) = self.folder.resolve(path, link)?.ok_or_else(|| format!("`{name}` is a link to nothing"))?;
         if self.defers_faults {
-            let target = self.folder.path_of(&real);
+            let target = self
+                .folder
+                .path_of(&real)
+                .ok_or_else(|| format!("`{name}` is a link that leads outside the source"))?;
             let mut above = target.as_str().match_indices('/').map(|(end, _)| &target.as_str()[..end]);
             if self.ancestors.contains(&real) {
                 bail!("`{name}` is a link to a folder that holds it");

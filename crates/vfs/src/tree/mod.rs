@@ -1,18 +1,16 @@
 //! Files by relative path: a folder that is read lazily, with files in memory laid over it.
 //!
-//! Invariant: nothing outside the folder is ever read, whatever its links point at.
+//! Invariant: nothing in `.git` or outside the folder is ever read, but for what the user has admitted.
 
 mod disk;
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use base::{Diagnostic, MAX_BYTES, Result, Secrecy, Source, check_bytes};
-use bytes::Bytes;
+use base::Result;
 
-use crate::{RelPath, local};
+use crate::{File, FileSystem, RelPath};
 use disk::Folder;
 
 /// Cheap to clone.
@@ -28,32 +26,17 @@ pub enum Entry {
     Folder,
 }
 
-/// A file that may not have been read yet.
-#[derive(Clone)]
-pub struct File {
-    /// How messages call it.
-    pub name: String,
-    pub secrecy: Secrecy,
-    content: Content,
-}
-
-#[derive(Clone)]
-enum Content {
-    Memory(Bytes),
-    Disk(PathBuf),
-    Refused(Diagnostic),
-}
-
 impl Tree {
-    pub fn on_disk(folder: &Path) -> Result<Self> {
-        Ok(Self { folder: Some(Arc::new(Folder::open(folder)?)), memory: Arc::default() })
+    /// Unless `regions` is empty, only what lies in them can be read.
+    pub(crate) fn on_disk(files: &FileSystem, folder: &Path, regions: Vec<PathBuf>) -> Result<Self> {
+        Ok(Self { folder: Some(Arc::new(Folder::open(files, folder, regions)?)), ..Self::default() })
     }
 
     /// A folder's files, less what `skips` names, as in [`Self::walk`]. A repository holds more than a render
     /// needs, so a link that leads outside, to nothing or to what is skipped is an error only when it is read.
-    pub fn of_repository(folder: &Path, skips: &dyn Fn(&str, bool) -> bool) -> Result<Self> {
+    pub fn of_repository(files: &FileSystem, folder: &Path, skips: &dyn Fn(&str, bool) -> bool) -> Result<Self> {
         let root = RelPath::default();
-        let files = Folder::open(folder)?.walk(&root, skips, true)?.into_iter();
+        let files = Folder::open(files, folder, Vec::new())?.walk(&root, skips, true)?.into_iter();
         Ok(Self { folder: None, memory: Arc::new(files.map(|(path, file)| (root.child(&path), Some(file))).collect()) })
     }
 
@@ -121,62 +104,4 @@ impl Tree {
         found.sort_by(|(a, _), (b, _)| a.cmp(b));
         Ok(found)
     }
-}
-
-impl File {
-    pub fn in_memory(name: impl Into<String>, bytes: impl Into<Bytes>, secrecy: Secrecy) -> Self {
-        Self { name: name.into(), secrecy, content: Content::Memory(bytes.into()) }
-    }
-
-    /// A file that the user named, which may be anywhere.
-    pub fn on_disk(path: &Path, secrecy: Secrecy) -> Self {
-        Self { name: path.display().to_string(), secrecy, content: Content::Disk(path.to_owned()) }
-    }
-
-    /// A file whose content cannot be had. That matters only if it is read.
-    pub fn refused(name: String, reason: Diagnostic) -> Self {
-        Self { name, secrecy: Secrecy::Public, content: Content::Refused(reason) }
-    }
-
-    pub fn bytes(&self) -> Result<Bytes> {
-        match &self.content {
-            Content::Memory(bytes) => Ok(bytes.clone()),
-            Content::Refused(reason) => Err(reason.clone()),
-            Content::Disk(path) => {
-                if let Some(bytes) = local::overlaid(path).map_err(|error| unreadable(&self.name, &error))? {
-                    return Ok(bytes);
-                }
-                let file = std::fs::File::open(path).map_err(|error| unreadable(&self.name, &error))?;
-                let size = file.metadata().map_or(0, |metadata| metadata.len());
-                read_bounded(file, size, &self.name)
-            }
-        }
-    }
-
-    pub fn text(&self) -> Result<Source> {
-        Source::decode(&self.name, self.bytes()?, self.secrecy)
-    }
-
-    /// Kept, since `diff` reads its input twice.
-    pub fn standard_input(secrecy: Secrecy) -> Result<Self> {
-        const NAME: &str = "standard input";
-        static BYTES: OnceLock<Result<Bytes>> = OnceLock::new();
-        Ok(Self::in_memory(
-            NAME,
-            BYTES.get_or_init(|| read_bounded(std::io::stdin().lock(), 0, NAME)).clone()?,
-            secrecy,
-        ))
-    }
-}
-
-fn read_bounded(reader: impl Read, expected_size: u64, name: &str) -> Result<Bytes> {
-    let check = |size| check_bytes(size).map_err(|limit| unreadable(name, &limit));
-    check(expected_size as usize)?;
-    let mut bytes = Vec::with_capacity(expected_size as usize);
-    reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
-    check(bytes.len()).map(|()| bytes.into())
-}
-
-fn unreadable(name: &str, cause: &dyn std::fmt::Display) -> Diagnostic {
-    Diagnostic::new(format!("cannot read `{name}`: {cause}"))
 }

@@ -5,8 +5,8 @@ use std::io::{self, Cursor, Read};
 use base::{Diagnostic, Result, bail};
 use bytes::Bytes;
 use flate2::bufread::MultiGzDecoder;
-use stage::Tree;
 
+use crate::Tree;
 use crate::snapshot::{MAX_UNPACKED_BYTES, Member, Snapshot, member_path};
 
 const GZIP: &[u8] = b"\x1f\x8b";
