@@ -18,6 +18,12 @@ static ALLOCATOR: pool::Pool = pool::Pool;
 fn main() -> std::process::ExitCode {
     // A core dump would put keys and plaintext on a disk.
     #[cfg(unix)]
-    let _best_effort = rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    let _best_effort = rustix::process::setrlimit(
+        Resource::Core,
+        Rlimit {
+            current: Some(0),
+            maximum: Some(0),
+        },
+    );
     cli::run()
 }

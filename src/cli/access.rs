@@ -40,7 +40,13 @@ pub struct AccessFlags {
 impl AccessFlags {
     pub fn cluster(&self) -> Option<Cluster> {
         let (kubeconfig, context) = (self.kubeconfig.clone(), self.context.clone());
-        (!self.offline).then(|| Cluster::new(cluster::Options { kubeconfig, context, timeout: self.request_timeout }))
+        (!self.offline).then(|| {
+            Cluster::new(cluster::Options {
+                kubeconfig,
+                context,
+                timeout: self.request_timeout,
+            })
+        })
     }
 
     pub fn fetcher(

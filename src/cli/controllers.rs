@@ -29,7 +29,10 @@ enum Helm {
 
 impl ControllerFlags {
     pub fn flux(&self) -> Controller {
-        Controller { version: self.flux_version, gates: self.feature_gates.clone() }
+        Controller {
+            version: self.flux_version,
+            gates: self.feature_gates.clone(),
+        }
     }
 
     pub fn helm_version(&self) -> HelmVersion {

@@ -39,13 +39,29 @@ pub struct InputFlags {
     #[arg(short = 'l', long, value_name = "LABELS", value_parser = parse_selector, conflicts_with_all = ["name", "without_app"], help_heading = "Input")]
     selector: Option<Arc<Selector>>,
     /// Render a chart's folder or .tgz, without an App
-    #[arg(long, value_name = "PATH", conflicts_with = "sources", help_heading = "Input")]
+    #[arg(
+        long,
+        value_name = "PATH",
+        conflicts_with = "sources",
+        help_heading = "Input"
+    )]
     chart: Option<PathBuf>,
     /// Build a kustomization, without an App; with --chart, the chart's output is its first resource
-    #[arg(short, long, value_name = "DIR", conflicts_with = "sources", help_heading = "Input")]
+    #[arg(
+        short,
+        long,
+        value_name = "DIR",
+        conflicts_with = "sources",
+        help_heading = "Input"
+    )]
     kustomize: Option<PathBuf>,
     /// Render ytt templates, a folder or a file, without an App; after --chart and -k
-    #[arg(long, value_name = "PATH", conflicts_with = "sources", help_heading = "Input")]
+    #[arg(
+        long,
+        value_name = "PATH",
+        conflicts_with = "sources",
+        help_heading = "Input"
+    )]
     ytt: Vec<PathBuf>,
     /// Take DIR for what the App would fetch; NAME=DIR does so for the App or Flux source of that name
     #[arg(long = "source", value_name = "[NAME=]DIR", help_heading = "Input")]
@@ -118,7 +134,9 @@ pub struct InputFlags {
 }
 
 fn parse_selector(text: &str) -> Result<Arc<Selector>, String> {
-    text.parse().map(Arc::new).map_err(|error: base::Diagnostic| error.message.clone())
+    text.parse()
+        .map(Arc::new)
+        .map_err(|error: base::Diagnostic| error.message.clone())
 }
 
 impl InputFlags {
@@ -129,8 +147,17 @@ impl InputFlags {
 
     /// The files and folders that are named.
     pub fn paths(&self) -> Vec<PathBuf> {
-        let named = self.files.iter().chain(&self.chart).chain(&self.kustomize).chain(&self.ytt).chain(&self.values);
-        named.cloned().chain(self.sources.iter().map(|source| Sources::split(source).1)).collect()
+        let named = self
+            .files
+            .iter()
+            .chain(&self.chart)
+            .chain(&self.kustomize)
+            .chain(&self.ytt)
+            .chain(&self.values);
+        named
+            .cloned()
+            .chain(self.sources.iter().map(|source| Sources::split(source).1))
+            .collect()
     }
 
     /// As they would have been before these paths were made. `None` if that leaves nothing to render.
@@ -141,8 +168,11 @@ impl InputFlags {
         }
         flags.chart.take_if(|path| is_new(path));
         flags.kustomize.take_if(|path| is_new(path));
-        flags.sources.retain(|source| !is_new(&Sources::split(source).1));
-        let is_alike = (flags.implies_app(), flags.is_from_cluster()) == (self.implies_app(), self.is_from_cluster());
+        flags
+            .sources
+            .retain(|source| !is_new(&Sources::split(source).1));
+        let is_alike = (flags.implies_app(), flags.is_from_cluster())
+            == (self.implies_app(), self.is_from_cluster());
         is_alike.then_some(flags)
     }
 
@@ -164,14 +194,30 @@ impl InputFlags {
 
     fn typed(&self) -> Vec<PathBuf> {
         match self.implies_app() {
-            true => self.chart.iter().chain(&self.kustomize).chain(&self.ytt).cloned().collect(),
+            true => self
+                .chart
+                .iter()
+                .chain(&self.kustomize)
+                .chain(&self.ytt)
+                .cloned()
+                .collect(),
             false if self.files.is_empty() => vec![".".into()],
             false => self.files.clone(),
         }
     }
 
-    pub fn plan(&self, files: &FileSystem, lock: Option<Lock>, notices: &Notices, cancel: &CancelFlag) -> Result<Plan> {
-        let jobs = Jobs { limit: self.jobs, may_wait: !self.access.offline, progress: MultiProgress::new() };
+    pub fn plan(
+        &self,
+        files: &FileSystem,
+        lock: Option<Lock>,
+        notices: &Notices,
+        cancel: &CancelFlag,
+    ) -> Result<Plan> {
+        let jobs = Jobs {
+            limit: self.jobs,
+            may_wait: !self.access.offline,
+            progress: MultiProgress::new(),
+        };
         let world = self.world(files, lock, notices, &jobs, cancel)?;
         let mut settings = Settings {
             namespace: self.namespace().into(),
@@ -186,29 +232,54 @@ impl InputFlags {
             from_cluster: self.is_from_cluster(),
             skips_verification: self.skip_verify,
             flux: self.controllers.flux(),
-            stages: StageOptions { lookup: self.lookup, allows_exec: self.allow_exec },
+            stages: StageOptions {
+                lookup: self.lookup,
+                allows_exec: self.allow_exec,
+            },
         };
-        let selection = self.name.as_deref().filter(|_| !self.implies_app()).map(Selection::parse).transpose()?;
+        let selection = self
+            .name
+            .as_deref()
+            .filter(|_| !self.implies_app())
+            .map(Selection::parse)
+            .transpose()?;
         let (objects, selection) = match (self.implied_app(files)?, selection) {
             (Some(app), _) => {
                 settings.sources = Sources::only(app.root.clone());
                 (app.objects()?, None)
             }
-            (None, Some(selection)) if settings.from_cluster => {
-                (vec![selection.in_cluster(self.namespace.as_deref(), &world)?], None)
-            }
+            (None, Some(selection)) if settings.from_cluster => (
+                vec![selection.in_cluster(self.namespace.as_deref(), &world)?],
+                None,
+            ),
             (None, selection) => (inputs::renderable(&world)?, selection),
         };
-        let choice = selection.map(Choice::Named).or(self.selector.as_deref().map(Choice::Labelled));
+        let choice = selection
+            .map(Choice::Named)
+            .or(self.selector.as_deref().map(Choice::Labelled));
         let lowering = Lowering::new(&objects, &settings, &world, cancel, &jobs);
         let pipelines = lowering.pipelines(choice.unwrap_or(Choice::All), self.recursive)?;
         drop(lowering);
-        Ok(Plan { pipelines, world, jobs, recursive: self.recursive })
+        Ok(Plan {
+            pipelines,
+            world,
+            jobs,
+            recursive: self.recursive,
+        })
     }
 
     fn implied_app(&self, files: &FileSystem) -> Result<Option<ImpliedApp>> {
         let (chart, kustomization) = (self.chart.as_deref(), self.kustomize.as_deref());
-        let app = || ImpliedApp::new(files, self.name.as_deref(), self.namespace(), chart, kustomization, &self.ytt);
+        let app = || {
+            ImpliedApp::new(
+                files,
+                self.name.as_deref(),
+                self.namespace(),
+                chart,
+                kustomization,
+                &self.ytt,
+            )
+        };
         self.implies_app().then(app).transpose()
     }
 
@@ -229,34 +300,55 @@ impl InputFlags {
             default_namespace: self.namespace().into(),
             facts: self.facts(files)?,
             cluster: self.access.cluster(),
-            fetcher: self.access.fetcher(&self.disk()?, lock, jobs.progress.clone())?,
-            working_tree: WorkingTree::around(files, if self.remote { &[] } else { &self.files }, notices),
+            fetcher: self
+                .access
+                .fetcher(&self.disk()?, lock, jobs.progress.clone())?,
+            working_tree: WorkingTree::around(
+                files,
+                if self.remote { &[] } else { &self.files },
+                notices,
+            ),
             pgp_keys: self.access.pgp_keys.clone(),
             key_secrets: OnceLock::new(),
             notices: notices.clone(),
-            now: self.entropy.clone().map_or_else(OnceLock::new, |(_, now)| now.into()),
-            seed: self.entropy.clone().map_or_else(OnceLock::new, |(seed, _)| seed.into()),
+            now: self
+                .entropy
+                .clone()
+                .map_or_else(OnceLock::new, |(_, now)| now.into()),
+            seed: self
+                .entropy
+                .clone()
+                .map_or_else(OnceLock::new, |(seed, _)| seed.into()),
         });
         // Building a folder of the input takes a World already.
-        let given =
-            inputs::read_objects(files, &self.files, self.recursive, |it| inputs::build_folder(it, &world, cancel))?;
-        Arc::get_mut(&mut world).ok_or("the files are still being read")?.given =
-            GivenObjects::new(given, self.namespace());
+        let given = inputs::read_objects(files, &self.files, self.recursive, |it| {
+            inputs::build_folder(it, &world, cancel)
+        })?;
+        Arc::get_mut(&mut world)
+            .ok_or("the files are still being read")?
+            .given = GivenObjects::new(given, self.namespace());
         Ok(world)
     }
 
     fn facts(&self, files: &FileSystem) -> Result<ClusterFacts> {
         let listed = |text: &String| -> Result<Vec<String>> {
-            let file =
-                text.strip_prefix('@').map(|path| files.file(Path::new(path), Secrecy::Public)?.text()).transpose()?;
-            let list = file.as_ref().map_or(text.into(), |file| String::from_utf8_lossy(file.bytes()));
+            let file = text
+                .strip_prefix('@')
+                .map(|path| files.file(Path::new(path), Secrecy::Public)?.text())
+                .transpose()?;
+            let list = file
+                .as_ref()
+                .map_or(text.into(), |file| String::from_utf8_lossy(file.bytes()));
             Ok(list
                 .split(|c: char| c == ',' || c.is_whitespace())
                 .filter(|api| !api.is_empty())
                 .map(str::to_owned)
                 .collect())
         };
-        let api_versions = self.api_versions.as_ref().map(|given| given.iter().map(listed).collect::<Result<Vec<_>>>());
+        let api_versions = self
+            .api_versions
+            .as_ref()
+            .map(|given| given.iter().map(listed).collect::<Result<Vec<_>>>());
         Ok(ClusterFacts {
             kube_version: self.kube_version.clone(),
             helm_version: self.controllers.helm_version(),
@@ -270,41 +362,70 @@ impl InputFlags {
 
     /// In Helm's order: the files, then `--set`, then `--set-string`.
     fn further_values(&self, system: &FileSystem) -> Result<Vec<Values>> {
-        let reads_stdin = |paths: &[PathBuf]| paths.iter().filter(|path| path.as_os_str() == "-").count();
+        let reads_stdin =
+            |paths: &[PathBuf]| paths.iter().filter(|path| path.as_os_str() == "-").count();
         if reads_stdin(&self.files) + reads_stdin(&self.values) > 1 {
             return Err("`-` is named twice, but stdin can be read only once".into());
         }
-        let files = self.values.iter().map(|path| system.file(path, Secrecy::Public)?.text().map(Values::File));
+        let files = self
+            .values
+            .iter()
+            .map(|path| system.file(path, Secrecy::Public)?.text().map(Values::File));
         let mut values = files.collect::<Result<Vec<_>>>()?;
         for (flag, text) in self.assignments() {
-            let assignments = pipeline::parse_set(&Source::new(flag, text.clone(), Secrecy::Public), flag == "--set")?;
+            let assignments = pipeline::parse_set(
+                &Source::new(flag, text.clone(), Secrecy::Public),
+                flag == "--set",
+            )?;
             values.extend(assignments.into_iter().map(Values::Assignment));
         }
         Ok(values)
     }
 
     fn assignments(&self) -> impl Iterator<Item = (&'static str, &String)> {
-        self.set.iter().map(|text| ("--set", text)).chain(self.set_string.iter().map(|text| ("--set-string", text)))
+        self.set
+            .iter()
+            .map(|text| ("--set", text))
+            .chain(self.set_string.iter().map(|text| ("--set-string", text)))
     }
 
     /// The App that `--chart`, `-k` and `--ytt` stand for, under a comment with the command that renders it.
     pub fn printed_app(&self) -> Result<String> {
         let files = &self.disk()?;
-        let mut app = self.implied_app(files)?.ok_or("only `--chart`, `-k` and `--ytt` make an App")?;
+        let mut app = self
+            .implied_app(files)?
+            .ok_or("only `--chart`, `-k` and `--ytt` make an App")?;
         app.add_facts(&self.facts(files)?);
         let mut command = vec!["--source".to_owned(), app.root.display().to_string()];
         if !app.add_values(files, &self.values) {
-            command.extend(self.values.iter().flat_map(|path| ["--values".to_owned(), path.display().to_string()]));
+            command.extend(
+                self.values
+                    .iter()
+                    .flat_map(|path| ["--values".to_owned(), path.display().to_string()]),
+            );
         }
-        command.extend(self.assignments().flat_map(|(flag, text)| [flag.to_owned(), text.clone()]));
-        let command = command.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
-        Ok(format!("# kubectl apptemplate render -f app.yaml {command}\n{}", app.to_yaml()))
+        command.extend(
+            self.assignments()
+                .flat_map(|(flag, text)| [flag.to_owned(), text.clone()]),
+        );
+        let command = command
+            .iter()
+            .map(|word| shell_word(word))
+            .collect::<Vec<_>>()
+            .join(" ");
+        Ok(format!(
+            "# kubectl apptemplate render -f app.yaml {command}\n{}",
+            app.to_yaml()
+        ))
     }
 }
 
 /// Always one line, so that it cannot leave the comment.
 fn shell_word(word: &str) -> String {
-    if word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=,:".contains(c)) {
+    if word
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_./=,:".contains(c))
+    {
         word.to_owned()
     } else if word.chars().all(go::unicode::is_print) {
         format!("'{}'", word.replace('\'', r"'\''"))

@@ -16,8 +16,7 @@ pub fn deferred(write: impl FnOnce() -> Result<()>) -> Result<()> {
     write()?;
     match caught.load(Ordering::Relaxed) {
         0 => Ok(()),
-        signal => {
-            signal_hook::low_level::emulate_default_handler(signal as i32).map_err(|error| error.to_string().into())
-        }
+        signal => signal_hook::low_level::emulate_default_handler(signal as i32)
+            .map_err(|error| error.to_string().into()),
     }
 }

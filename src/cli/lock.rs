@@ -38,7 +38,9 @@ pub struct Locked {
 
 impl Locked {
     pub fn read(&self, files: &vfs::FileSystem) -> Result<Option<Lock>> {
-        self.locked.then(|| Lock::read(files, &self.lock_file)).transpose()
+        self.locked
+            .then(|| Lock::read(files, &self.lock_file))
+            .transpose()
     }
 }
 
@@ -46,7 +48,8 @@ pub fn run(Flags { input, lock_file }: Flags, reporter: &Reporter) -> Result<(),
     let files = reporter.check(input.disk())?;
     let lock = watchdog::supervise(input.timeout, FAILURE, reporter, |cancel| {
         let plan = reporter.check(input.plan(&files, None, &reporter.notices, cancel))?;
-        plan.run(cancel, reporter, |_, _| Ok(())).map(|_| plan.world.fetcher.lock())
+        plan.run(cancel, reporter, |_, _| Ok(()))
+            .map(|_| plan.world.fetcher.lock())
     })?;
     reporter.check(interrupt::deferred(|| lock.write(&files, &lock_file)))
 }

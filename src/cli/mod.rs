@@ -28,7 +28,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use report::Reporter;
 
 const FAILURE: u8 = 1;
-const NOTHING_TO_EXPLAIN: &str = "say what to render: with `-f`, `--chart`, `-k` or `--ytt`, or first with `app/NAME`";
+const NOTHING_TO_EXPLAIN: &str =
+    "say what to render: with `-f`, `--chart`, `-k` or `--ytt`, or first with `app/NAME`";
 const EXAMPLES: &str = "Examples:
   kubectl apptemplate render -f app.yaml | kubectl apply -f -
   kubectl apptemplate render -f clusters/production --recursive
@@ -72,9 +73,16 @@ struct Failed;
 pub fn run() -> ExitCode {
     let reporter = Reporter::default();
     // These words are a command line that is not finished, so clap must not judge them.
-    if std::env::args_os().nth(1).is_some_and(|word| word == "__complete") {
-        let words: Vec<_> = std::env::args_os().skip(2).map(|word| word.to_string_lossy().into()).collect();
-        return print(&[completion::answer(&words, Cli::command())]).map_or(FAILURE.into(), |()| ExitCode::SUCCESS);
+    if std::env::args_os()
+        .nth(1)
+        .is_some_and(|word| word == "__complete")
+    {
+        let words: Vec<_> = std::env::args_os()
+            .skip(2)
+            .map(|word| word.to_string_lossy().into())
+            .collect();
+        return print(&[completion::answer(&words, Cli::command())])
+            .map_or(FAILURE.into(), |()| ExitCode::SUCCESS);
     }
     let outcome = match Cli::parse().command {
         Command::Render(flags) if flags.input.lacks_input() => no_input(),
@@ -89,9 +97,15 @@ pub fn run() -> ExitCode {
         Command::Render(flags) => render::run(*flags, &reporter),
         Command::Lock(flags) => lock::run(*flags, &reporter),
         Command::Cache(command) => reporter.check(cache::run(command)),
-        Command::Completion(flags) => reporter.check(print(&[completion::script(&flags, Cli::command())])),
+        Command::Completion(flags) => {
+            reporter.check(print(&[completion::script(&flags, Cli::command())]))
+        }
         Command::Schema => reporter.check(print(&[format!("{:#}\n", crate::inputs::app_schema())])),
-        Command::Version => reporter.check(print(&[concat!("kubectl-apptemplate ", env!("CARGO_PKG_VERSION"), "\n")])),
+        Command::Version => reporter.check(print(&[concat!(
+            "kubectl-apptemplate ",
+            env!("CARGO_PKG_VERSION"),
+            "\n"
+        )])),
     };
     outcome.map_or(FAILURE.into(), |()| ExitCode::SUCCESS)
 }
@@ -101,13 +115,19 @@ fn no_input() -> ! {
 }
 
 fn wrong_usage(message: &str) -> ! {
-    Cli::command().error(clap::error::ErrorKind::MissingRequiredArgument, message).exit()
+    Cli::command()
+        .error(clap::error::ErrorKind::MissingRequiredArgument, message)
+        .exit()
 }
 
 /// A reader that has seen enough and closed the pipe is no error.
 fn print(pieces: &[impl AsRef<[u8]>]) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
-    match pieces.iter().try_for_each(|piece| stdout.write_all(piece.as_ref())).and_then(|()| stdout.flush()) {
+    match pieces
+        .iter()
+        .try_for_each(|piece| stdout.write_all(piece.as_ref()))
+        .and_then(|()| stdout.flush())
+    {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Diagnostic::new(format!("cannot write the output: {error}")))
         }

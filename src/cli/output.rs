@@ -52,11 +52,20 @@ pub fn files(stream: &Source, format: Format) -> Result<Vec<(Identity, Bytes)>> 
         };
         Ok((identity(&document.root), content))
     };
-    yaml::parse_with_ranges(stream)?.into_iter().filter(|(document, _)| !document.root.is_null()).map(file).collect()
+    yaml::parse_with_ranges(stream)?
+        .into_iter()
+        .filter(|(document, _)| !document.root.is_null())
+        .map(file)
+        .collect()
 }
 
 /// Whatever the document has of one: the output need not be valid objects.
 fn identity(root: &Node) -> Identity {
     let text = |path: &[&str]| root.text_at(path);
-    Identity::new("", text(&["kind"]), text(&["metadata", "namespace"]), text(&["metadata", "name"]))
+    Identity::new(
+        "",
+        text(&["kind"]),
+        text(&["metadata", "namespace"]),
+        text(&["metadata", "name"]),
+    )
 }

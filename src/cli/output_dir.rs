@@ -27,24 +27,47 @@ pub struct Folder {
 impl Folder {
     pub fn new(owner: &Identity, objects: Vec<(Identity, Bytes)>, format: Format) -> Self {
         let mut taken = HashSet::new();
-        let named = objects
-            .into_iter()
-            .map(|(id, content)| (format!("{}.{}", unique(&stem(&id), &mut taken), format.extension()), content));
-        Self { name: stem(owner), files: named.collect() }
+        let named = objects.into_iter().map(|(id, content)| {
+            (
+                format!("{}.{}", unique(&stem(&id), &mut taken), format.extension()),
+                content,
+            )
+        });
+        Self {
+            name: stem(owner),
+            files: named.collect(),
+        }
     }
 
     fn write_to(&self, path: &Path) -> io::Result<()> {
         fs::create_dir(path)?;
-        self.files.iter().try_for_each(|(name, content)| fs::write(path.join(name), content))?;
-        fs::write(path.join(LISTING), self.files.iter().flat_map(|(name, _)| [name, "\n"]).collect::<String>())
+        self.files
+            .iter()
+            .try_for_each(|(name, content)| fs::write(path.join(name), content))?;
+        fs::write(
+            path.join(LISTING),
+            self.files
+                .iter()
+                .flat_map(|(name, _)| [name, "\n"])
+                .collect::<String>(),
+        )
     }
 }
 
 /// `deployment_shop_web`.
 fn stem(id: &Identity) -> String {
-    let kind = if id.kind.is_empty() { "object".into() } else { id.kind.to_lowercase().replace('.', "-") };
-    let parts = [&kind, &id.namespace, &id.name].into_iter().filter(|part| !part.is_empty());
-    let mut stem = parts.map(|part| utf8_percent_encode(part, ESCAPED).to_string()).collect::<Vec<_>>().join("_");
+    let kind = if id.kind.is_empty() {
+        "object".into()
+    } else {
+        id.kind.to_lowercase().replace('.', "-")
+    };
+    let parts = [&kind, &id.namespace, &id.name]
+        .into_iter()
+        .filter(|part| !part.is_empty());
+    let mut stem = parts
+        .map(|part| utf8_percent_encode(part, ESCAPED).to_string())
+        .collect::<Vec<_>>()
+        .join("_");
     stem.truncate(MAX_STEM);
     stem
 }
@@ -52,27 +75,47 @@ fn stem(id: &Identity) -> String {
 /// Names that differ only in case are the same on macOS and Windows.
 fn unique(stem: &str, taken: &mut HashSet<String>) -> String {
     let numbered = (2..).map(|number| format!("{stem}~{number}"));
-    std::iter::once(stem.to_owned()).chain(numbered).find(|name| taken.insert(name.to_lowercase())).unwrap_or_default()
+    std::iter::once(stem.to_owned())
+        .chain(numbered)
+        .find(|name| taken.insert(name.to_lowercase()))
+        .unwrap_or_default()
 }
 
 /// Everything is written beside its place first, and then moved there.
 pub fn write(top: &Path, folders: &[Folder]) -> Result<()> {
-    let failed = |error: io::Error| Diagnostic::new(format!("cannot write to `{}`: {error}", top.display()));
+    let failed =
+        |error: io::Error| Diagnostic::new(format!("cannot write to `{}`: {error}", top.display()));
     let mut taken = HashSet::new();
-    let names: Vec<_> = folders.iter().map(|folder| unique(&folder.name, &mut taken)).collect();
+    let names: Vec<_> = folders
+        .iter()
+        .map(|folder| unique(&folder.name, &mut taken))
+        .collect();
     for name in &names {
         if let Some(foreign) = foreign_file(&top.join(name)).map_err(failed)? {
-            let message =
-                format!("`{}` was not written by this program, and its folder would be replaced", foreign.display());
-            return Err(Diagnostic::new(message).with_help("move it, or choose another `--output-dir`"));
+            let message = format!(
+                "`{}` was not written by this program, and its folder would be replaced",
+                foreign.display()
+            );
+            return Err(
+                Diagnostic::new(message).with_help("move it, or choose another `--output-dir`")
+            );
         }
     }
     let replace_all = || {
         fs::create_dir_all(top)?;
-        let staging = tempfile::Builder::new().prefix(".apptemplate-").tempdir_in(top)?;
-        folders.iter().zip(&names).try_for_each(|(folder, name)| folder.write_to(&staging.path().join(name)))?;
+        let staging = tempfile::Builder::new()
+            .prefix(".apptemplate-")
+            .tempdir_in(top)?;
+        folders
+            .iter()
+            .zip(&names)
+            .try_for_each(|(folder, name)| folder.write_to(&staging.path().join(name)))?;
         names.iter().try_for_each(|name| {
-            replace(&top.join(name), &staging.path().join(name), &staging.path().join(format!(".{name}")))
+            replace(
+                &top.join(name),
+                &staging.path().join(name),
+                &staging.path().join(format!(".{name}")),
+            )
         })
     };
     replace_all().map_err(failed)

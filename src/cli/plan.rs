@@ -25,21 +25,47 @@ impl Plan {
         finish: impl Fn(&Pipeline, &Source) -> Result<T> + Sync,
     ) -> Result<Vec<T>, Failed> {
         let world: Arc<dyn World> = self.world.clone();
-        let may_wait = self.jobs.may_wait && self.pipelines.iter().any(|pipeline| pipeline.fetch.is_remote());
-        let outcomes = Jobs { may_wait, ..self.jobs.clone() }.map("rendering", &self.pipelines, |pipeline| {
+        let may_wait = self.jobs.may_wait
+            && self
+                .pipelines
+                .iter()
+                .any(|pipeline| pipeline.fetch.is_remote());
+        let outcomes = Jobs {
+            may_wait,
+            ..self.jobs.clone()
+        }
+        .map("rendering", &self.pipelines, |pipeline| {
             pipeline.run(&world, cancel, |stream| finish(pipeline, stream))
         });
-        self.world.working_tree.notice().iter().for_each(|notice| reporter.note(notice));
-        let placeholders = world.placeholders().into_iter().flat_map(Placeholders::listing);
-        self.world.fetcher.cache_fault().into_iter().chain(placeholders).for_each(|it| reporter.notices.warn(it));
+        self.world
+            .working_tree
+            .notice()
+            .iter()
+            .for_each(|notice| reporter.note(notice));
+        let placeholders = world
+            .placeholders()
+            .into_iter()
+            .flat_map(Placeholders::listing);
+        self.world
+            .fetcher
+            .cache_fault()
+            .into_iter()
+            .chain(placeholders)
+            .for_each(|it| reporter.notices.warn(it));
         let reported = outcomes.into_iter().map(|outcome| {
-            outcome.warnings.iter().for_each(|warning| reporter.warn(warning));
+            outcome
+                .warnings
+                .iter()
+                .for_each(|warning| reporter.warn(warning));
             reporter.check(outcome.result)
         });
         let reported: Vec<_> = reported.collect();
         if self.recursive {
             let failed = reported.iter().filter(|result| result.is_err()).count();
-            reporter.tell(&format!("{} rendered, {failed} failed", reported.len() - failed));
+            reporter.tell(&format!(
+                "{} rendered, {failed} failed",
+                reported.len() - failed
+            ));
         }
         reported.into_iter().collect()
     }

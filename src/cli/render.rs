@@ -29,7 +29,13 @@ pub struct Flags {
     #[command(flatten)]
     pub input: InputFlags,
     /// A YAML stream, or one JSON List
-    #[arg(short, long, value_name = "FORMAT", default_value = "yaml", help_heading = "Output")]
+    #[arg(
+        short,
+        long,
+        value_name = "FORMAT",
+        default_value = "yaml",
+        help_heading = "Output"
+    )]
     output: Format,
     /// Write a folder for each App, and in it a file for each object
     #[arg(long, value_name = "DIR", help_heading = "Output")]
@@ -50,8 +56,9 @@ enum Output {
 }
 
 pub fn run(flags: Flags, reporter: &Reporter) -> Result<(), Failed> {
-    let output =
-        watchdog::supervise(flags.input.timeout, FAILURE, reporter, |cancel| render(&flags, cancel, reporter))?;
+    let output = watchdog::supervise(flags.input.timeout, FAILURE, reporter, |cancel| {
+        render(&flags, cancel, reporter)
+    })?;
     reporter.check(match output {
         Output::Text(pieces) => print(&pieces),
         Output::Folders(top, folders) => interrupt::deferred(|| output_dir::write(&top, &folders)),
@@ -60,19 +67,35 @@ pub fn run(flags: Flags, reporter: &Reporter) -> Result<(), Failed> {
 
 fn render(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Output, Failed> {
     if flags.print_app {
-        return Ok(Output::Text(vec![reporter.check(flags.input.printed_app())?.into()]));
+        return Ok(Output::Text(vec![
+            reporter.check(flags.input.printed_app())?.into(),
+        ]));
     }
     let files = reporter.check(flags.input.disk())?;
     let lock = reporter.check(flags.locked.read(&files))?;
-    reporter.check(flags.output_dir.as_ref().map(|top| files.follow_links(top)).transpose())?;
+    reporter.check(
+        flags
+            .output_dir
+            .as_ref()
+            .map(|top| files.follow_links(top))
+            .transpose(),
+    )?;
     let plan = reporter.check(flags.input.plan(&files, lock, &reporter.notices, cancel))?;
     let world: Arc<dyn World> = plan.world.clone();
     let results = plan.run(cancel, reporter, |pipeline, stream| {
-        let traced = flags.strict_values.then(|| pipeline.trace(&world, cancel, Detail::Values)).transpose()?;
-        Ok((shape(flags, pipeline, stream)?, traced.map(|(trace, _)| explain::unread_errors(&trace))))
+        let traced = flags
+            .strict_values
+            .then(|| pipeline.trace(&world, cancel, Detail::Values))
+            .transpose()?;
+        Ok((
+            shape(flags, pipeline, stream)?,
+            traced.map(|(trace, _)| explain::unread_errors(&trace)),
+        ))
     })?;
     let unread = results.iter().flat_map(|(_, errors)| errors).flatten();
-    unread.map(|error| reporter.check(Err(error.clone()))).fold(Ok(()), Result::and)?;
+    unread
+        .map(|error| reporter.check(Err(error.clone())))
+        .fold(Ok(()), Result::and)?;
     let (mut streams, mut items, mut folders) = (Vec::new(), Vec::new(), Vec::new());
     for (result, _) in results {
         match result {
@@ -81,7 +104,12 @@ fn render(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Out
                 let needs_marker = streams.iter().any(|earlier: &Bytes| !earlier.is_empty())
                     && !text.is_empty()
                     && !text.starts_with(b"---");
-                streams.extend(needs_marker.then(|| Bytes::from_static(b"---\n")).into_iter().chain([text]));
+                streams.extend(
+                    needs_marker
+                        .then(|| Bytes::from_static(b"---\n"))
+                        .into_iter()
+                        .chain([text]),
+                );
             }
             Shaped::Items(objects) => items.extend(objects),
             Shaped::Folder(folder) => folders.push(folder),
@@ -103,9 +131,11 @@ enum Shaped {
 
 fn shape(flags: &Flags, pipeline: &Pipeline, stream: &Source) -> Result<Shaped> {
     Ok(match (&flags.output_dir, flags.output) {
-        (Some(_), format) => {
-            Shaped::Folder(output_dir::Folder::new(&pipeline.owner, output::files(stream, format)?, format))
-        }
+        (Some(_), format) => Shaped::Folder(output_dir::Folder::new(
+            &pipeline.owner,
+            output::files(stream, format)?,
+            format,
+        )),
         (None, Format::Yaml) => Shaped::Stream(stream.bytes().clone()),
         (None, Format::Json) => Shaped::Items(output::json_items(stream)?),
     })

@@ -33,7 +33,8 @@ pub fn supervise<T>(
                 std::process::exit(failure_status.into());
             }
         });
-        reporter.check(watchdog.map_err(|error| format!("cannot start a thread: {error}").into()))?;
+        reporter
+            .check(watchdog.map_err(|error| format!("cannot start a thread: {error}").into()))?;
     }
     let result = stacker::grow(STACK_BYTES, || work(&cancel));
     *locked(&is_done) = true;
@@ -42,5 +43,7 @@ pub fn supervise<T>(
 
 pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
     let nanoseconds = go::duration::parse(text).and_then(|nanoseconds| nanoseconds.try_into().ok());
-    nanoseconds.map(Duration::from_nanos).ok_or("expected a duration such as 30s or 5m")
+    nanoseconds
+        .map(Duration::from_nanos)
+        .ok_or("expected a duration such as 30s or 5m")
 }

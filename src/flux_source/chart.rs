@@ -25,16 +25,28 @@ impl FluxSources {
         match repository {
             ChartRepository::Object(source) => {
                 let id = self.identity(source);
-                self.object(&id).and_then(|it| self.chart_of(&id, it.as_ref(), name, version, verify)).at(&source.span)
+                self.object(&id)
+                    .and_then(|it| self.chart_of(&id, it.as_ref(), name, version, verify))
+                    .at(&source.span)
             }
             ChartRepository::Url { url, namespace } => {
-                let like =
-                    Identity::new(API_VERSION, KIND, namespace, "").or_in_namespace(&self.world.default_namespace);
-                let has_url =
-                    |it: &Object| it.node.text_at(&["spec", "url"]).trim_end_matches('/') == url.trim_end_matches('/');
-                match self.world.list(API_VERSION, &like)?.into_iter().find(has_url) {
+                let like = Identity::new(API_VERSION, KIND, namespace, "")
+                    .or_in_namespace(&self.world.default_namespace);
+                let has_url = |it: &Object| {
+                    it.node.text_at(&["spec", "url"]).trim_end_matches('/')
+                        == url.trim_end_matches('/')
+                };
+                match self
+                    .world
+                    .list(API_VERSION, &like)?
+                    .into_iter()
+                    .find(has_url)
+                {
                     Some(object) => {
-                        let id = Identity { name: object.id.name.clone(), ..like };
+                        let id = Identity {
+                            name: object.id.name.clone(),
+                            ..like
+                        };
                         self.chart_of(&id, Some(&object), name, version, verify)
                     }
                     None => {
@@ -58,7 +70,8 @@ impl FluxSources {
     ) -> Result<File> {
         let spec: HelmRepository = self.spec(object)?;
         if let Some(verify) = verify.filter(|_| object.is_some() && spec.r#type != "oci") {
-            let message = format!("`verify` needs a HelmRepository of `type: oci`, and {id} is not one");
+            let message =
+                format!("`verify` needs a HelmRepository of `type: oci`, and {id} is not one");
             return Err(Diagnostic::new(message).at(verify.field.span.clone()));
         }
         let Some(folder) = self.folders.folder_for(&id.name) else {
@@ -67,7 +80,11 @@ impl FluxSources {
                 .map_err(|error| error.with_help(folder_hint(id)).prefixed(id));
         };
         if let Some(verify) = verify {
-            self.warn_unverified(format!("the chart `{name}` of {id}"), "`--source` gives its content", verify.field);
+            self.warn_unverified(
+                format!("the chart `{name}` of {id}"),
+                "`--source` gives its content",
+                verify.field,
+            );
         }
         let indexed = self.indexes.get(folder.to_owned(), || {
             let tree = self.world.files.folder(folder)?;
@@ -96,10 +113,21 @@ impl FluxSources {
         let login = self.login(namespace, access)?;
         let fetcher = self.world.fetcher.flux(&login);
         let fetched = match spec.r#type.as_str() {
-            "oci" => fetcher.chart_of_registry(&spec.url, name, version, self.policy(&what, verify)?.as_ref()),
-            "" | "default" if spec.url.starts_with("oci://") => bail!("an `oci://` URL needs `type: oci`"),
-            "" | "default" if verify.is_some() => bail!("{what} is not in a registry, so it cannot be verified"),
-            "" | "default" => fetcher.chart_of_index(&spec.url, name, version, spec.pass_credentials),
+            "oci" => fetcher.chart_of_registry(
+                &spec.url,
+                name,
+                version,
+                self.policy(&what, verify)?.as_ref(),
+            ),
+            "" | "default" if spec.url.starts_with("oci://") => {
+                bail!("an `oci://` URL needs `type: oci`")
+            }
+            "" | "default" if verify.is_some() => {
+                bail!("{what} is not in a registry, so it cannot be verified")
+            }
+            "" | "default" => {
+                fetcher.chart_of_index(&spec.url, name, version, spec.pass_credentials)
+            }
             other => bail!("`type` is `{other}`, and must be `default` or `oci`"),
         };
         fetched.map_err(|error| error.prefixed(format!("cannot fetch {what}")))
@@ -120,8 +148,15 @@ fn read_index(folder: &Tree) -> Result<Index> {
 fn archive_in(folder: &Tree, index: &Index, name: &str, version: &str) -> Result<File> {
     let url = &index.choose_as_flux(name, version)?.url;
     let path = url.split(['?', '#']).next().unwrap_or(url);
-    let path = if path.contains("://") { path.rsplit('/').next().unwrap_or(path) } else { path };
-    file_in(folder, &percent_encoding::percent_decode_str(path).decode_utf8_lossy())
+    let path = if path.contains("://") {
+        path.rsplit('/').next().unwrap_or(path)
+    } else {
+        path
+    };
+    file_in(
+        folder,
+        &percent_encoding::percent_decode_str(path).decode_utf8_lossy(),
+    )
 }
 
 fn file_in(folder: &Tree, path: &str) -> Result<File> {

@@ -30,10 +30,15 @@ pub fn only(tree: &Tree, keeps: impl Fn(&RelPath) -> bool) -> Result<Tree> {
 /// For git and OCI: every `.sourceignore` counts, the deeper the later, and `field` last.
 pub fn without_ignored(tree: &Tree, field: &str) -> Result<Tree> {
     let (root, mut own) = (RelPath::default(), Ignore::default());
-    let mut files = tree.walk(&root, &|path, is_folder| !is_folder && path.rsplit('/').next() != Some(IGNORE_FILE))?;
+    let mut files = tree.walk(&root, &|path, is_folder| {
+        !is_folder && path.rsplit('/').next() != Some(IGNORE_FILE)
+    })?;
     files.sort_by_key(|(path, _)| path.len());
     for (path, file) in files {
-        own.add(&RelPath::new(path.trim_end_matches(IGNORE_FILE))?, &file.bytes()?);
+        own.add(
+            &RelPath::new(path.trim_end_matches(IGNORE_FILE))?,
+            &file.bytes()?,
+        );
     }
     own.add(&root, field.as_bytes());
     without(tree, &own)
@@ -50,7 +55,9 @@ fn without(tree: &Tree, own: &Ignore) -> Result<Tree> {
     if own.is_empty() {
         built_in.add(&root, DEFAULTS.replace(' ', "\n").as_bytes());
     }
-    only(tree, |path| own.hides(path).or_else(|| built_in.hides(path)) != Some(true))
+    only(tree, |path| {
+        own.hides(path).or_else(|| built_in.hides(path)) != Some(true)
+    })
 }
 
 /// For a bucket, only the root's `.sourceignore` counts, and nothing is built in.
@@ -60,5 +67,7 @@ pub fn of_bucket(tree: &Tree, prefix: &str, field: &str) -> Result<Tree> {
         ignore.add(&root, &file.bytes()?);
     }
     ignore.add(&root, field.as_bytes());
-    only(tree, |path| path.as_str().starts_with(prefix) && ignore.hides(path) != Some(true))
+    only(tree, |path| {
+        path.as_str().starts_with(prefix) && ignore.hides(path) != Some(true)
+    })
 }

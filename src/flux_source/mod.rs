@@ -74,7 +74,13 @@ pub struct Verify<'a> {
 
 impl FluxSources {
     pub fn new(world: Arc<RealWorld>, folders: Sources, skip_verify: bool) -> Self {
-        Self { world, folders, skip_verify, artifacts: Memo::default(), indexes: Memo::default() }
+        Self {
+            world,
+            folders,
+            skip_verify,
+            artifacts: Memo::default(),
+            indexes: Memo::default(),
+        }
     }
 
     /// The objects that they lacked may be known by now.
@@ -86,7 +92,11 @@ impl FluxSources {
     pub fn download(&self, url: &str, login: BTreeMap<String, Vec<u8>>) -> Result<File> {
         let name = fetch::public_url(url);
         self.world.hide(login.values().cloned().collect());
-        let mut login = Login { name: "its login".into(), data: login, ..Login::default() };
+        let mut login = Login {
+            name: "its login".into(),
+            data: login,
+            ..Login::default()
+        };
         let fetched = login::tls_of(&login, url).and_then(|connection| {
             login.connection = connection;
             self.world.fetcher.flux(&login).file(url)
@@ -107,7 +117,11 @@ impl FluxSources {
         }
         match self.world.object(API_VERSION, id) {
             Ok(object) => Ok(Some(object)),
-            Err(Missing::NotFound(_) | Missing::Unknown(_)) if self.folders.folder_for(&id.name).is_some() => Ok(None),
+            Err(Missing::NotFound(_) | Missing::Unknown(_))
+                if self.folders.folder_for(&id.name).is_some() =>
+            {
+                Ok(None)
+            }
             Err(missing) => Err(missing.into()),
         }
     }

@@ -54,11 +54,16 @@ pub struct GitRef {
 
 impl GitRef {
     pub fn chosen(&self) -> fetch::GitRef<'_> {
-        (given(&self.commit).map(|commit| fetch::GitRef::Commit { commit, branch: &self.branch }))
-            .or(given(&self.name).map(fetch::GitRef::Name))
-            .or(given(&self.semver).map(fetch::GitRef::Semver))
-            .or(given(&self.tag).map(fetch::GitRef::Tag))
-            .unwrap_or(fetch::GitRef::Branch(given(&self.branch).unwrap_or("master")))
+        (given(&self.commit).map(|commit| fetch::GitRef::Commit {
+            commit,
+            branch: &self.branch,
+        }))
+        .or(given(&self.name).map(fetch::GitRef::Name))
+        .or(given(&self.semver).map(fetch::GitRef::Semver))
+        .or(given(&self.tag).map(fetch::GitRef::Tag))
+        .unwrap_or(fetch::GitRef::Branch(
+            given(&self.branch).unwrap_or("master"),
+        ))
     }
 }
 

@@ -35,15 +35,24 @@ struct SignerFields {
 
 impl FluxSources {
     /// `None` if nothing is to be verified. `what` names the signed thing.
-    pub(super) fn policy(&self, what: impl Display, verify: Option<Verify>) -> Result<Option<Policy>> {
-        let Some(Verify { field, namespace }) = verify.filter(|it| !self.skips(what, it.field)) else {
+    pub(super) fn policy(
+        &self,
+        what: impl Display,
+        verify: Option<Verify>,
+    ) -> Result<Option<Policy>> {
+        let Some(Verify { field, namespace }) = verify.filter(|it| !self.skips(what, it.field))
+        else {
             return Ok(None);
         };
-        self.read_policy(yaml::from_node(field)?, namespace).map(Some).at(&field.span)
+        self.read_policy(yaml::from_node(field)?, namespace)
+            .map(Some)
+            .at(&field.span)
     }
 
     pub(super) fn refuse_git_verify(&self, id: &Identity, field: Option<&Node>) -> Result<()> {
-        let Some(field) = field.filter(|field| !self.skips(id, field)) else { return Ok(()) };
+        let Some(field) = field.filter(|field| !self.skips(id, field)) else {
+            return Ok(());
+        };
         let error = Diagnostic::new("the signatures of commits and tags cannot be checked");
         Err(error.with_help(SKIP_HINT).at(field.span.clone()))
     }
@@ -57,27 +66,49 @@ impl FluxSources {
 
     pub(super) fn warn_unverified(&self, what: impl Display, cause: &str, field: &Node) {
         let message = format!("the signature of {what} is not verified, because {cause}");
-        self.world.notices.warn(Diagnostic::new(message).at(field.span.clone()));
+        self.world
+            .notices
+            .warn(Diagnostic::new(message).at(field.span.clone()));
     }
 
     fn read_policy(&self, fields: Fields, namespace: &str) -> Result<Policy> {
         let from = |secret: &LocalRef, read: &dyn Fn(&Files) -> Result<Policy>| {
             let id = Identity::new("v1", "Secret", namespace, &secret.name);
             let id = id.or_in_namespace(&self.world.default_namespace);
-            let found = self.world.object("v1", &id).map_err(|missing| Diagnostic::from(missing).with_note(SKIP_HINT));
-            read(&found?.data()?).map_err(|error| error.prefixed(format!("cannot verify with {id}")))
+            let found = self
+                .world
+                .object("v1", &id)
+                .map_err(|missing| Diagnostic::from(missing).with_note(SKIP_HINT));
+            read(&found?.data()?)
+                .map_err(|error| error.prefixed(format!("cannot verify with {id}")))
         };
-        let signers = || fields.signers.iter().map(|it| Signer::new(&it.issuer, &it.subject)).collect::<Result<_>>();
-        match (fields.provider.as_str(), &fields.secret_ref, &fields.trusted_root_secret_ref) {
+        let signers = || {
+            fields
+                .signers
+                .iter()
+                .map(|it| Signer::new(&it.issuer, &it.subject))
+                .collect::<Result<_>>()
+        };
+        match (
+            fields.provider.as_str(),
+            &fields.secret_ref,
+            &fields.trusted_root_secret_ref,
+        ) {
             ("" | "cosign", Some(keys), _) => from(keys, &Policy::keys),
             ("" | "cosign", None, None) => Policy::keyless(signers()?, None),
             ("" | "cosign", None, Some(root)) => from(root, &|files| {
-                let root = files.get(TRUSTED_ROOT).ok_or_else(|| format!("it has no `{TRUSTED_ROOT}`"))?;
+                let root = files
+                    .get(TRUSTED_ROOT)
+                    .ok_or_else(|| format!("it has no `{TRUSTED_ROOT}`"))?;
                 Policy::keyless(signers()?, Some(root))
             }),
             ("notation", Some(trust), _) => from(trust, &Policy::notation),
-            ("notation", None, _) => bail!("notation needs a `secretRef`, for its trust policy and certificates"),
-            (other, ..) => bail!("`verify.provider` is `{other}`, and must be `cosign` or `notation`"),
+            ("notation", None, _) => {
+                bail!("notation needs a `secretRef`, for its trust policy and certificates")
+            }
+            (other, ..) => {
+                bail!("`verify.provider` is `{other}`, and must be `cosign` or `notation`")
+            }
         }
     }
 }

@@ -101,16 +101,28 @@ pub fn lower(
     open: &dyn Fn(&Path) -> Result<Tree>,
 ) -> Result<Fetch> {
     if entries.is_empty() {
-        return Err(Diagnostic::new("the App has nothing in `spec.fetch`").at(spec.clone()).with_help(USE_SOURCE));
+        return Err(Diagnostic::new("the App has nothing in `spec.fetch`")
+            .at(spec.clone())
+            .with_help(USE_SOURCE));
     }
     let mut sources: Vec<(RelPath, Content)> = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
-        let content = match local.iter().find_map(|annotations| annotations.get(&format!("{LOCAL_FETCH}{index}"))) {
-            Some(folder) => Content::Folder(open(Path::new(&yaml::from_node::<String>(folder)?)).at(&folder.span)?),
-            None => yaml::from_node::<Entry>(entry)?.into_content(namespace).at(&entry.span)?,
+        let content = match local
+            .iter()
+            .find_map(|annotations| annotations.get(&format!("{LOCAL_FETCH}{index}")))
+        {
+            Some(folder) => Content::Folder(
+                open(Path::new(&yaml::from_node::<String>(folder)?)).at(&folder.span)?,
+            ),
+            None => yaml::from_node::<Entry>(entry)?
+                .into_content(namespace)
+                .at(&entry.span)?,
         };
-        let path =
-            entry.get("path").map(yaml::from_node::<Spanned<String>>).transpose()?.filter(|path| !path.is_empty());
+        let path = entry
+            .get("path")
+            .map(yaml::from_node::<Spanned<String>>)
+            .transpose()?
+            .filter(|path| !path.is_empty());
         let span = path.as_ref().map_or(&entry.span, |path| &path.span);
         let folder = match &path {
             Some(path) => RelPath::new(path).at(span)?,
@@ -129,29 +141,60 @@ pub fn lower(
 
 impl Entry {
     fn into_content(self, namespace: &str) -> Result<Content> {
-        let remote = |span: &Span, location: Result<Location>, sub_path: &str, secret: &Option<SecretRef>| {
-            let secret = secret.as_ref().map(|secret| Identity::new("v1", "Secret", namespace, &secret.name));
+        let remote = |span: &Span,
+                      location: Result<Location>,
+                      sub_path: &str,
+                      secret: &Option<SecretRef>| {
+            let secret = secret
+                .as_ref()
+                .map(|secret| Identity::new("v1", "Secret", namespace, &secret.name));
             let (location, sub_path) = (location.at(span)?, RelPath::new(sub_path).at(span)?);
-            Ok(Content::Remote(Remote { location, sub_path, secret, is_source: true }, span.clone()))
+            Ok(Content::Remote(
+                Remote {
+                    location,
+                    sub_path,
+                    secret,
+                    is_source: true,
+                },
+                span.clone(),
+            ))
         };
         let image = |name, selection: &Option<SemverField>| Image::new(name, selection.as_ref());
         let named = [
-            self.inline.map(|inline| Ok(Content::Inline(inline.value, inline.span))),
-            self.git.as_ref().map(|it| remote(&it.span, it.location(), &it.sub_path, &it.secret_ref)),
-            self.http.as_ref().map(|it| remote(&it.span, it.location(), &it.sub_path, &it.secret_ref)),
+            self.inline
+                .map(|inline| Ok(Content::Inline(inline.value, inline.span))),
+            self.git
+                .as_ref()
+                .map(|it| remote(&it.span, it.location(), &it.sub_path, &it.secret_ref)),
+            self.http
+                .as_ref()
+                .map(|it| remote(&it.span, it.location(), &it.sub_path, &it.secret_ref)),
             self.image.as_ref().map(|it| {
-                remote(&it.span, image(&it.url, &it.tag_selection).map(Location::Image), &it.sub_path, &it.secret_ref)
+                remote(
+                    &it.span,
+                    image(&it.url, &it.tag_selection).map(Location::Image),
+                    &it.sub_path,
+                    &it.secret_ref,
+                )
             }),
             self.imgpkg_bundle.as_ref().map(|it| {
-                remote(&it.span, image(&it.image, &it.tag_selection).map(Location::Bundle), "", &it.secret_ref)
+                remote(
+                    &it.span,
+                    image(&it.image, &it.tag_selection).map(Location::Bundle),
+                    "",
+                    &it.secret_ref,
+                )
             }),
-            self.helm_chart.as_ref().map(|it| remote(&it.span, it.location(), "", &it.repository.secret_ref)),
+            self.helm_chart
+                .as_ref()
+                .map(|it| remote(&it.span, it.location(), "", &it.repository.secret_ref)),
         ];
         let mut named = named.into_iter().flatten();
         match (named.next(), named.next()) {
             (Some(content), None) => content,
             (None, _) => Err("this entry of `fetch` names no source".into()),
-            _ => Err(Diagnostic::new("an entry of `fetch` holds one source").with_help("start each source with `-`")),
+            _ => Err(Diagnostic::new("an entry of `fetch` holds one source")
+                .with_help("start each source with `-`")),
         }
     }
 }
@@ -169,24 +212,44 @@ impl Git {
         let url = required(&self.url, "`url`")?;
         let reference = match &self.ref_selection {
             Some(field) if self.r#ref.is_empty() => Wanted::Highest(field.semver.clone()),
-            _ => Wanted::Named(required(&self.r#ref, "`ref` or `refSelection`, to say what git should fetch")?),
+            _ => Wanted::Named(required(
+                &self.r#ref,
+                "`ref` or `refSelection`, to say what git should fetch",
+            )?),
         };
-        Ok(Location::Git { url, reference, skips_lfs: self.lfs_skip_smudge })
+        Ok(Location::Git {
+            url,
+            reference,
+            skips_lfs: self.lfs_skip_smudge,
+        })
     }
 }
 
 impl Http {
     fn location(&self) -> Result<Location> {
-        Ok(Location::Http { url: required(&self.url, "`url`")?, sha256: required(&self.sha256, "").ok() })
+        Ok(Location::Http {
+            url: required(&self.url, "`url`")?,
+            sha256: required(&self.sha256, "").ok(),
+        })
     }
 }
 
 impl Chart {
     fn location(&self) -> Result<Location> {
-        let (repository, name) = (required(&self.repository.url, "`repository.url`")?, required(&self.name, "`name`")?);
+        let (repository, name) = (
+            required(&self.repository.url, "`repository.url`")?,
+            required(&self.name, "`name`")?,
+        );
         if repository.starts_with("oci://") {
-            required(&self.version, "`version`, since its repository is a registry")?;
+            required(
+                &self.version,
+                "`version`, since its repository is a registry",
+            )?;
         }
-        Ok(Location::Chart { repository, name, version: self.version.clone() })
+        Ok(Location::Chart {
+            repository,
+            name,
+            version: self.version.clone(),
+        })
     }
 }

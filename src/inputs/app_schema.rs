@@ -9,7 +9,9 @@ use super::{Kind, app_fetch};
 use crate::pipeline::{STAGES, ValuesFrom};
 
 pub fn app_schema() -> Value {
-    let mut generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
+    let mut generator = SchemaSettings::draft07()
+        .with(|settings| settings.inline_subschemas = true)
+        .into_generator();
     let values_from = tidied(generator.subschema_for::<Vec<ValuesFrom>>());
     let fetch = tidied(generator.subschema_for::<Vec<app_fetch::Entry>>());
     let mut stages = Map::new();

@@ -34,7 +34,11 @@ pub fn read_objects(
         }
         let documents = yaml::parse(&system.file(&file, Secrecy::Objects)?.text()?)?;
         for document in &documents {
-            if let Some(annotation) = document.comments.iter().find(|comment| comment.span.bytes().starts_with(b"#@")) {
+            if let Some(annotation) = document
+                .comments
+                .iter()
+                .find(|comment| comment.span.bytes().starts_with(b"#@"))
+            {
                 return Err(Diagnostic::new(
                     "this file is a ytt template, and read as plain YAML it would lose fields",
                 )
@@ -51,9 +55,18 @@ pub fn read_objects(
 }
 
 /// As in kubectl: by name, and without following links to folders.
-fn list_folder(system: &FileSystem, folder: &Path, recursive: bool, files: &mut Vec<PathBuf>) -> Result<()> {
+fn list_folder(
+    system: &FileSystem,
+    folder: &Path,
+    recursive: bool,
+    files: &mut Vec<PathBuf>,
+) -> Result<()> {
     let paths = system.list(folder)?;
-    if recursive && paths.iter().any(|(path, _)| KUSTOMIZATIONS.iter().any(|name| path.ends_with(name))) {
+    if recursive
+        && paths
+            .iter()
+            .any(|(path, _)| KUSTOMIZATIONS.iter().any(|name| path.ends_with(name)))
+    {
         files.push(folder.into());
         return Ok(());
     }
@@ -62,7 +75,10 @@ fn list_folder(system: &FileSystem, folder: &Path, recursive: bool, files: &mut 
             if recursive && kind != Kind::Link {
                 list_folder(system, &path, recursive, files)?;
             }
-        } else if path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known)) {
+        } else if path
+            .extension()
+            .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
+        {
             files.push(path);
         }
     }

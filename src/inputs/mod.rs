@@ -80,15 +80,21 @@ pub struct Lowering<'a> {
 impl Settings {
     /// For an object that the user did not ask for.
     fn without_subject(&self) -> Self {
-        Self { values: Vec::new(), stop_after: None, sources: self.sources.named_only(), ..self.clone() }
+        Self {
+            values: Vec::new(),
+            stop_after: None,
+            sources: self.sources.named_only(),
+            ..self.clone()
+        }
     }
 
     /// How many of so many stages are run.
     fn stage_count(&self, all: usize, kind: &str) -> Result<usize> {
         match self.stop_after.map_or(all, usize::from) {
-            count if count > all => {
-                Err(format!("`--stop-after {count}` is past the {kind}'s last stage, which is {all}").into())
-            }
+            count if count > all => Err(format!(
+                "`--stop-after {count}` is past the {kind}'s last stage, which is {all}"
+            )
+            .into()),
             count => Ok(count),
         }
     }
@@ -102,8 +108,21 @@ impl<'a> Lowering<'a> {
         cancel: &'a CancelFlag,
         jobs: &'a Jobs,
     ) -> Self {
-        let sources = FluxSources::new(world.clone(), settings.sources.clone(), settings.skips_verification);
-        Self { settings, world, cancel, jobs, sources, inputs, charts: Memo::default(), packages: Memo::default() }
+        let sources = FluxSources::new(
+            world.clone(),
+            settings.sources.clone(),
+            settings.skips_verification,
+        );
+        Self {
+            settings,
+            world,
+            cancel,
+            jobs,
+            sources,
+            inputs,
+            charts: Memo::default(),
+            packages: Memo::default(),
+        }
     }
 
     /// One for each object that is chosen, in the order to print them.
@@ -117,33 +136,73 @@ impl<'a> Lowering<'a> {
             tree::render(&roots, choice, self)?
         } else {
             let chosen = choice.among(self.inputs, self.world)?;
-            let given =
-                self.world.given.all.iter().map(|given| &given.object).filter(|_| matches!(choice, Choice::All));
-            unexpanded::warning(given).into_iter().for_each(|warning| self.world.notices.warn(warning));
-            let order = in_print_order(&chosen.iter().map(|object| (object, None)).collect::<Vec<_>>())?;
-            self.jobs.map("preparing", &order, |&index| self.pipeline(&chosen[index], true))
+            let given = self
+                .world
+                .given
+                .all
+                .iter()
+                .map(|given| &given.object)
+                .filter(|_| matches!(choice, Choice::All));
+            unexpanded::warning(given)
+                .into_iter()
+                .for_each(|warning| self.world.notices.warn(warning));
+            let order = in_print_order(
+                &chosen
+                    .iter()
+                    .map(|object| (object, None))
+                    .collect::<Vec<_>>(),
+            )?;
+            self.jobs.map("preparing", &order, |&index| {
+                self.pipeline(&chosen[index], true)
+            })
         };
-        self.check_source_names(&pipelines, recursive).map(|()| pipelines)
+        self.check_source_names(&pipelines, recursive)
+            .map(|()| pipelines)
     }
 
     /// A list of Flux's sources is often written once and used for many commands, so there it is only a warning.
     fn check_source_names(&self, pipelines: &[Pipeline], recursive: bool) -> Result<()> {
-        let given =
-            self.world.given.all.iter().map(|given| &given.object.id).filter(|id| id.group.starts_with("source."));
-        let inputs: Vec<_> = self.inputs.iter().map(|object| placed(object, &self.settings.namespace).id).collect();
-        let ids = inputs.iter().chain(pipelines.iter().map(|pipeline| &pipeline.owner)).chain(given);
+        let given = self
+            .world
+            .given
+            .all
+            .iter()
+            .map(|given| &given.object.id)
+            .filter(|id| id.group.starts_with("source."));
+        let inputs: Vec<_> = self
+            .inputs
+            .iter()
+            .map(|object| placed(object, &self.settings.namespace).id)
+            .collect();
+        let ids = inputs
+            .iter()
+            .chain(pipelines.iter().map(|pipeline| &pipeline.owner))
+            .chain(given);
         let names = ids.map(|id| id.name.as_str());
-        let is_carvel = |id: &Identity| id.group.ends_with(".k14s.io") || id.group.ends_with(".carvel.dev");
+        let is_carvel =
+            |id: &Identity| id.group.ends_with(".k14s.io") || id.group.ends_with(".carvel.dev");
         if inputs.iter().all(is_carvel) && !recursive {
             return self.settings.sources.check_names(names, "App");
         }
-        let unknown = self.settings.sources.check_names(names, "App or source that is used").err();
-        unknown.into_iter().for_each(|warning| self.world.notices.warn(warning));
+        let unknown = self
+            .settings
+            .sources
+            .check_names(names, "App or source that is used")
+            .err();
+        unknown
+            .into_iter()
+            .for_each(|warning| self.world.notices.warn(warning));
         Ok(())
     }
 
     fn afresh(&self) -> Self {
-        Self::new(self.inputs, self.settings, self.world, self.cancel, self.jobs)
+        Self::new(
+            self.inputs,
+            self.settings,
+            self.world,
+            self.cancel,
+            self.jobs,
+        )
     }
 
     /// The objects that they lacked may be known by now.
@@ -169,30 +228,50 @@ impl<'a> Lowering<'a> {
             let (name, wanted) = (kind.name(), kind.api_versions().join(" or "));
             return Err(at_kind(
                 object,
-                format!("the {name}'s apiVersion must be {wanted}, not {}", object.api_version),
+                format!(
+                    "the {name}'s apiVersion must be {wanted}, not {}",
+                    object.api_version
+                ),
             ));
         } else if owner.name.is_empty() {
-            return Err(at_kind(object, format!("the {} has no `metadata.name`", kind.name())));
+            return Err(at_kind(
+                object,
+                format!("the {} has no `metadata.name`", kind.name()),
+            ));
         }
         let lower = || {
             let mut pipeline = match kind {
                 Kind::App => return app::lower(object, &[object], settings),
                 Kind::Package => {
-                    return app::lower(&package::app_of_package(object, owner.clone())?, &[object], settings);
+                    return app::lower(
+                        &package::app_of_package(object, owner.clone())?,
+                        &[object],
+                        settings,
+                    );
                 }
                 Kind::PackageRepository => {
-                    return app::lower(&package::app_of_repository(object, owner.clone())?, &[object], settings);
+                    return app::lower(
+                        &package::app_of_repository(object, owner.clone())?,
+                        &[object],
+                        settings,
+                    );
                 }
                 Kind::PackageInstall => return self.install(object, settings),
                 Kind::HelmRelease => flux::helm_release::lower(object, self)?,
                 Kind::HelmChart => flux::helm_chart::lower(object, self)?,
-                Kind::Kustomization if settings.values.is_empty() => flux::kustomization::lower(object, self)?,
+                Kind::Kustomization if settings.values.is_empty() => {
+                    flux::kustomization::lower(object, self)?
+                }
                 Kind::Kustomization => return Err(app::NO_STAGE_FOR_VALUES.into()),
                 Kind::HelmApplicationVersion => kubesphere::lower(object, self)?,
                 Kind::TillerRelease => tiller::lower(object, self)?,
             };
-            pipeline.steps[0].values.extend(settings.values.iter().cloned().map(ValuesSource::Given));
-            pipeline.steps.truncate(settings.stage_count(pipeline.steps.len(), kind.name())?);
+            pipeline.steps[0]
+                .values
+                .extend(settings.values.iter().cloned().map(ValuesSource::Given));
+            pipeline
+                .steps
+                .truncate(settings.stage_count(pipeline.steps.len(), kind.name())?);
             Ok(pipeline)
         };
         lower().map_err(|error| error.with_note(format!("in {owner}")))
@@ -202,29 +281,54 @@ impl<'a> Lowering<'a> {
         let (world, owner) = (&**self.world, &object.id);
         let of_files = self.packages.get((), || self.packages_of_files())?;
         let printed = world.printed(&Kind::Package.identity("", ""))?;
-        let package = package_choice::choose(object, &owner.namespace, &[&of_files, &printed[..]].concat(), world)?;
+        let package = package_choice::choose(
+            object,
+            &owner.namespace,
+            &[&of_files, &printed[..]].concat(),
+            world,
+        )?;
         let has_secret = |name: &str| {
             let id = Identity::new("v1", "Secret", &owner.namespace, name);
-            world.given.get(&id).is_some() || settings.from_cluster && world.object("v1", &id).is_ok()
+            world.given.get(&id).is_some()
+                || settings.from_cluster && world.object("v1", &id).is_ok()
         };
-        let app = package::app_of_install(object, owner.clone(), &package, &has_secret, &world.notices)?;
+        let app =
+            package::app_of_install(object, owner.clone(), &package, &has_secret, &world.notices)?;
         app::lower(&app, &[object, &package], settings)
     }
 
     /// A repository puts its Packages into its own namespace.
     fn packages_of_files(&self) -> Result<Arc<[Object]>> {
-        let of_kind = |kind| self.inputs.iter().filter(move |object| Kind::of(object) == Some(kind));
-        let settings = Settings { as_deployed: false, ..self.settings.without_subject() };
-        let repositories: Vec<_> = of_kind(Kind::PackageRepository).map(|it| placed(it, &settings.namespace)).collect();
+        let of_kind = |kind| {
+            self.inputs
+                .iter()
+                .filter(move |object| Kind::of(object) == Some(kind))
+        };
+        let settings = Settings {
+            as_deployed: false,
+            ..self.settings.without_subject()
+        };
+        let repositories: Vec<_> = of_kind(Kind::PackageRepository)
+            .map(|it| placed(it, &settings.namespace))
+            .collect();
         let published = base::side_by_side(&repositories, fetch::CONCURRENCY, |repository| {
-            let (pipeline, world) = (self.lower(repository, &settings)?, self.world.clone() as Arc<dyn World>);
+            let (pipeline, world) = (
+                self.lower(repository, &settings)?,
+                self.world.clone() as Arc<dyn World>,
+            );
             let mut packages = pipeline.run(&world, self.cancel, objects_in).result?;
             packages.retain(|object| Kind::of(object) == Some(Kind::Package));
-            packages.iter_mut().for_each(|package| package.id.namespace.clone_from(&repository.id.namespace));
+            packages
+                .iter_mut()
+                .for_each(|package| package.id.namespace.clone_from(&repository.id.namespace));
             Ok(packages)
         });
         let published = published.into_iter().collect::<Result<Vec<_>>>()?;
-        Ok(published.into_iter().flatten().chain(of_kind(Kind::Package).cloned()).collect())
+        Ok(published
+            .into_iter()
+            .flatten()
+            .chain(of_kind(Kind::Package).cloned())
+            .collect())
     }
 }
 
@@ -234,11 +338,16 @@ fn placed(object: &Object, default_namespace: &str) -> Object {
         Some(Kind::Package) => package_choice::owner_of(object, default_namespace),
         _ => object.id.or_in_namespace(default_namespace),
     };
-    Object { id, ..object.clone() }
+    Object {
+        id,
+        ..object.clone()
+    }
 }
 
 fn objects_in(stream: &Source) -> Result<Vec<Object>> {
-    let nodes = yaml::parse(stream)?.into_iter().flat_map(|document| k8s::flatten_lists(document.root));
+    let nodes = yaml::parse(stream)?
+        .into_iter()
+        .flat_map(|document| k8s::flatten_lists(document.root));
     Ok(nodes.filter_map(|node| Object::read(node).ok()).collect())
 }
 

@@ -103,7 +103,10 @@ pub fn carries_chart(object: &Object) -> bool {
     is_bare(object)
         && (has("chart_url")
             || has("chartUrl")
-            || object.node.get("chart").is_some_and(|it| it.get("metadata").is_some()))
+            || object
+                .node
+                .get("chart")
+                .is_some_and(|it| it.get("metadata").is_some()))
 }
 
 pub fn is_bare(object: &Object) -> bool {
@@ -111,55 +114,102 @@ pub fn is_bare(object: &Object) -> bool {
 }
 
 pub fn name_of(request: &Object) -> &str {
-    Some(request.node.text_at(&["name"])).filter(|name| !name.is_empty()).unwrap_or(DEFAULT_NAME)
+    Some(request.node.text_at(&["name"]))
+        .filter(|name| !name.is_empty())
+        .unwrap_or(DEFAULT_NAME)
 }
 
 /// One object that stands for all of a release's requests.
 pub fn history(requests: &[&Object]) -> Result<Object> {
     let first = requests[0];
     let mut node = edit::null(&first.node.span);
-    edit::items(&mut node, &["requests"])?.extend(requests.iter().map(|request| request.node.clone()));
+    edit::items(&mut node, &["requests"])?
+        .extend(requests.iter().map(|request| request.node.clone()));
     let id = Kind::TillerRelease.identity(first.node.text_at(&["namespace"]), name_of(first));
-    Ok(Object { api_version: Kind::TillerRelease.api_version().into(), id, node })
+    Ok(Object {
+        api_version: Kind::TillerRelease.api_version().into(),
+        id,
+        node,
+    })
 }
 
 pub fn lower(object: &Object, lowering: &Lowering) -> Result<Pipeline> {
     let mut last = None;
-    for request in object.node.get("requests").and_then(Node::items).unwrap_or_default() {
+    for request in object
+        .node
+        .get("requests")
+        .and_then(Node::items)
+        .unwrap_or_default()
+    {
         last = Some(revise(last, request, object, lowering).at(&request.span)?);
     }
-    let Revision { fetch, install, values } = last.ok_or("there is no request")?;
-    let steps = vec![Step::helm(install, values.into_iter().map(ValuesSource::Given).collect())];
+    let Revision {
+        fetch,
+        install,
+        values,
+    } = last.ok_or("there is no request")?;
+    let steps = vec![Step::helm(
+        install,
+        values.into_iter().map(ValuesSource::Given).collect(),
+    )];
     let deployment = Deployment::of_release(&object.id.namespace, lowering.settings.as_deployed);
     Ok(Pipeline::new(object.id.clone(), fetch, steps, deployment))
 }
 
-fn revise(earlier: Option<Revision>, node: &Node, release: &Object, lowering: &Lowering) -> Result<Revision> {
+fn revise(
+    earlier: Option<Revision>,
+    node: &Node,
+    release: &Object,
+    lowering: &Lowering,
+) -> Result<Revision> {
     let notices = &lowering.world.notices;
-    notices.hide(["password", "token", "client_key", "clientKey"].map(|field| node.text_at(&[field]).into()));
+    notices.hide(
+        ["password", "token", "client_key", "clientKey"].map(|field| node.text_at(&[field]).into()),
+    );
     let request: Request = notices.read(node)?;
     let name = request.name.clone().filter(|name| !name.is_empty());
-    let name = name.unwrap_or_else(|| Spanned { value: DEFAULT_NAME.into(), span: node.span.clone() });
+    let name = name.unwrap_or_else(|| Spanned {
+        value: DEFAULT_NAME.into(),
+        span: node.span.clone(),
+    });
     if name.contains('.') {
         return Err("Tiller allows no `.` in a release's name").at(&name.span);
     }
-    let (fetch, mut install) = request.built(release, lowering)?.into_install(name, &release.id.namespace, lowering);
-    install.client = Client::Tiller { takes_all_subcharts: request.chart.is_some() };
+    let (fetch, mut install) =
+        request
+            .built(release, lowering)?
+            .into_install(name, &release.id.namespace, lowering);
+    install.client = Client::Tiller {
+        takes_all_subcharts: request.chart.is_some(),
+    };
     install.checks_schema = false;
-    install.printed = Printed { crds: false, hooks: !request.disable_hooks, tests: None };
+    install.printed = Printed {
+        crds: false,
+        hooks: !request.disable_hooks,
+        tests: None,
+    };
 
     let mut values = Vec::from_iter(request.values.source("values.raw").map(Values::File));
     let resets = request.reset_values == Some(true);
-    let reuses = request.reuse_values.as_ref().filter(|field| field.value && !resets);
+    let reuses = request
+        .reuse_values
+        .as_ref()
+        .filter(|field| field.value && !resets);
     match (earlier, reuses) {
         (None, Some(field)) => {
-            return Err(Diagnostic::new("`reuse_values` needs the release's stored values, which are not known")
-                .at(field.span.clone())
-                .with_help("put the earlier requests before this one"));
+            return Err(Diagnostic::new(
+                "`reuse_values` needs the release's stored values, which are not known",
+            )
+            .at(field.span.clone())
+            .with_help("put the earlier requests before this one"));
         }
         (None, None) => {
-            let marks =
-                [request.reset_values, request.force, request.recreate, request.reuse_values.map(|it| it.value)];
+            let marks = [
+                request.reset_values,
+                request.force,
+                request.recreate,
+                request.reuse_values.map(|it| it.value),
+            ];
             install.revision += i64::from(marks.iter().any(Option::is_some));
         }
         (Some(earlier), _) => {
@@ -172,7 +222,11 @@ fn revise(earlier: Option<Revision>, node: &Node, release: &Object, lowering: &L
             }
         }
     }
-    Ok(Revision { fetch, install, values })
+    Ok(Revision {
+        fetch,
+        install,
+        values,
+    })
 }
 
 impl Request {
@@ -180,12 +234,20 @@ impl Request {
         if let Some(chart) = &self.chart {
             let mut files = Vec::new();
             chart.add_files("", &mut files)?;
-            return Ok(Built::plain(Chart::of_files("chart", files)?.into(), "the request".into()));
+            return Ok(Built::plain(
+                Chart::of_files("chart", files)?.into(),
+                "the request".into(),
+            ));
         }
         let url = self.chart_url.as_ref().filter(|url| !url.is_empty());
-        let url = url.ok_or("this request has neither `chart` nor `chart_url`, so there is nothing to render")?;
+        let url = url.ok_or(
+            "this request has neither `chart` nor `chart_url`, so there is nothing to render",
+        )?;
         let archive = self.archive(url, release, lowering).at(&url.span)?;
-        Ok(Built::plain(Chart::of_archive(&archive).at(&url.span)?.into(), archive.name))
+        Ok(Built::plain(
+            Chart::of_archive(&archive).at(&url.span)?.into(),
+            archive.name,
+        ))
     }
 
     fn archive(&self, url: &str, release: &Object, lowering: &Lowering) -> Result<File> {
@@ -196,7 +258,10 @@ impl Request {
                 .unwrap_or_else(|| lowering.sources.download(url, self.login()?));
         };
         let (name, version) = stable.split_once('/').unwrap_or((stable, ""));
-        let repository = ChartRepository::Url { url: STABLE_REPOSITORY, namespace: &release.id.namespace };
+        let repository = ChartRepository::Url {
+            url: STABLE_REPOSITORY,
+            namespace: &release.id.namespace,
+        };
         match folders.folder_for(&release.id.name) {
             Some(folder) => chart_in_folder(&lowering.world.files.folder(folder)?, name, version),
             None => lowering.sources.chart(repository, name, version, None),
@@ -205,11 +270,19 @@ impl Request {
 
     /// With the keys that the Secret of a Flux source has.
     fn login(&self) -> Result<BTreeMap<String, Vec<u8>>> {
-        let texts = [("username", &self.username), ("password", &self.password), (fetch::BEARER_TOKEN, &self.token)];
-        let mut login: BTreeMap<_, _> = texts.map(|(key, text)| (key.to_owned(), text.clone().into_bytes())).into();
-        for (key, field) in
-            [("ca.crt", &self.ca_bundle), ("tls.crt", &self.client_certificate), ("tls.key", &self.client_key)]
-        {
+        let texts = [
+            ("username", &self.username),
+            ("password", &self.password),
+            (fetch::BEARER_TOKEN, &self.token),
+        ];
+        let mut login: BTreeMap<_, _> = texts
+            .map(|(key, text)| (key.to_owned(), text.clone().into_bytes()))
+            .into();
+        for (key, field) in [
+            ("ca.crt", &self.ca_bundle),
+            ("tls.crt", &self.client_certificate),
+            ("tls.key", &self.client_key),
+        ] {
             login.insert(key.into(), decoded(field)?);
         }
         login.retain(|_, value| !value.is_empty());
@@ -220,8 +293,15 @@ impl Request {
 impl Config {
     /// `None` if it is empty.
     fn source(&self, name: &str) -> Option<Source> {
-        let raw = self.raw.as_ref().filter(|raw| !matches!(raw.trim(), "" | "{}"))?;
-        Some(Source::generated(name, raw.value.clone(), Origins::of_data(raw.as_bytes(), &raw.span)))
+        let raw = self
+            .raw
+            .as_ref()
+            .filter(|raw| !matches!(raw.trim(), "" | "{}"))?;
+        Some(Source::generated(
+            name,
+            raw.value.clone(),
+            Origins::of_data(raw.as_bytes(), &raw.span),
+        ))
     }
 }
 
@@ -230,24 +310,50 @@ impl InlineChart {
     fn add_files(&self, folder: &str, files: &mut Vec<(String, File)>) -> Result<()> {
         let name = self.metadata.text_at(&["name"]);
         let mut add = |path: &str, bytes: Vec<u8>| {
-            files.push((format!("{folder}{path}"), File::in_memory(format!("{name}/{path}"), bytes, Secrecy::Public)));
+            files.push((
+                format!("{folder}{path}"),
+                File::in_memory(format!("{name}/{path}"), bytes, Secrecy::Public),
+            ));
         };
         for Member { name, data } in self.templates.iter().chain(&self.files) {
             add(RelPath::new(name).at(&name.span)?.as_str(), decoded(data)?);
         }
         let field = |(key, value): (&Node, _)| {
-            Ok((key.key(&Preset::KUBERNETES)?.replace('_', ""), yaml::to_json(value, &Preset::KUBERNETES)?))
+            Ok((
+                key.key(&Preset::KUBERNETES)?.replace('_', ""),
+                yaml::to_json(value, &Preset::KUBERNETES)?,
+            ))
         };
-        let metadata = self.metadata.entries()?.into_iter().map(field).collect::<Result<_>>()?;
-        add("Chart.yaml", yaml::to_yaml(&metadata, &Preset::KUBERNETES).into());
-        add("values.yaml", self.values.raw.as_ref().map_or(Vec::new(), |raw| raw.value.clone().into()));
+        let metadata = self
+            .metadata
+            .entries()?
+            .into_iter()
+            .map(field)
+            .collect::<Result<_>>()?;
+        add(
+            "Chart.yaml",
+            yaml::to_yaml(&metadata, &Preset::KUBERNETES).into(),
+        );
+        add(
+            "values.yaml",
+            self.values
+                .raw
+                .as_ref()
+                .map_or(Vec::new(), |raw| raw.value.clone().into()),
+        );
         let mut dependencies = self.dependencies.iter().enumerate();
-        dependencies.try_for_each(|(index, chart)| chart.add_files(&format!("{folder}charts/{index:04}/"), files))
+        dependencies.try_for_each(|(index, chart)| {
+            chart.add_files(&format!("{folder}charts/{index:04}/"), files)
+        })
     }
 }
 
 /// Protobuf's JSON has bytes in base64.
 fn decoded(field: &Option<Text>) -> Result<Vec<u8>> {
-    let Some(text) = field else { return Ok(Vec::new()) };
-    go::encoding::decode_base64(text.as_bytes()).map_err(|_| "this is not valid base64").at(&text.span)
+    let Some(text) = field else {
+        return Ok(Vec::new());
+    };
+    go::encoding::decode_base64(text.as_bytes())
+        .map_err(|_| "this is not valid base64")
+        .at(&text.span)
 }

@@ -17,8 +17,13 @@ use super::{Choice, Kind, Lowering, at_kind, edit, in_print_order, objects_in, u
 use crate::pipeline::Pipeline;
 use crate::world::{content, is_not_yet, is_twin, made_secret};
 
-const FOLLOWED: [Kind; 5] =
-    [Kind::Kustomization, Kind::HelmRelease, Kind::App, Kind::PackageInstall, Kind::PackageRepository];
+const FOLLOWED: [Kind; 5] = [
+    Kind::Kustomization,
+    Kind::HelmRelease,
+    Kind::App,
+    Kind::PackageInstall,
+    Kind::PackageRepository,
+];
 const MAX_DEPTH: usize = 32;
 const MAX_MEMBERS: usize = 50_000;
 const MAX_PASSES: usize = 6;
@@ -75,33 +80,62 @@ pub fn render(roots: &[Object], choice: Choice, lowering: &Lowering) -> Result<V
         let printed: Vec<_> = tree.printed().cloned().collect();
         world.set_printed(printed.iter());
         let twins = twins_of(roots, &printed);
-        let is_alike = |(one, other): (&Object, &Object)| one.id == other.id && content(one) == content(other);
+        let is_alike =
+            |(one, other): (&Object, &Object)| one.id == other.id && content(one) == content(other);
         if !world.take_staleness() && current.iter().zip(&twins).all(is_alike) {
             return tree.into_pipelines();
         }
-        world.placeholders().into_iter().for_each(|it| it.forget(printed.iter().map(|object| &object.id)));
+        world
+            .placeholders()
+            .into_iter()
+            .for_each(|it| it.forget(printed.iter().map(|object| &object.id)));
         (earlier, current) = (printed, twins);
     }
-    Err(Diagnostic::new(format!("the objects still change each other after {MAX_PASSES} renders"))
-        .with_help("look for a Secret or ConfigMap whose content depends on itself"))
+    Err(Diagnostic::new(format!(
+        "the objects still change each other after {MAX_PASSES} renders"
+    ))
+    .with_help("look for a Secret or ConfigMap whose content depends on itself"))
 }
 
 /// A Kustomization that applies the folder of the `-f` files may patch them, and the cluster gets the result.
 fn twins_of(roots: &[Object], printed: &[Object]) -> Vec<Object> {
     let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
-    printed.iter().for_each(|object| by_name.entry(&object.id.name).or_default().push(object));
-    let twin = |root: &Object| by_name.get(&root.id.name)?.iter().copied().find(|object| is_twin(object, root));
-    roots.iter().map(|root| twin(root).unwrap_or(root).clone()).collect()
+    printed
+        .iter()
+        .for_each(|object| by_name.entry(&object.id.name).or_default().push(object));
+    let twin = |root: &Object| {
+        by_name
+            .get(&root.id.name)?
+            .iter()
+            .copied()
+            .find(|object| is_twin(object, root))
+    };
+    roots
+        .iter()
+        .map(|root| twin(root).unwrap_or(root).clone())
+        .collect()
 }
 
 impl<'a> Tree<'a> {
-    fn new(roots: &[Object], choice: Choice<'a>, lowering: &'a Lowering<'a>, earlier: &'a [Object]) -> Self {
+    fn new(
+        roots: &[Object],
+        choice: Choice<'a>,
+        lowering: &'a Lowering<'a>,
+        earlier: &'a [Object],
+    ) -> Self {
         let reach = match choice {
             Choice::All => Rank::Chart,
             Choice::Labelled(_) => Rank::Producer,
             Choice::Named(_) => Rank::LocalFolder,
         };
-        let mut tree = Self { lowering, choice, members: Vec::new(), index_of: HashMap::new(), reach, earlier };
+        let mut tree = Self {
+            lowering,
+            choice,
+            members: Vec::new(),
+            index_of: HashMap::new(),
+            reach,
+            earlier,
+        };
         roots.iter().for_each(|root| tree.add(root, None));
         tree
     }
@@ -111,8 +145,12 @@ impl<'a> Tree<'a> {
         if let Some(&known) = self.index_of.get(&object.id) {
             let known = &self.members[known];
             if known.parent.is_some() && content(&known.object) != content(object) {
-                let message = format!("{} is printed twice, in two forms; the first is rendered", object.id);
-                let warning = at_kind(object, message).with_note_at("first at", known.object.node.span.clone());
+                let message = format!(
+                    "{} is printed twice, in two forms; the first is rendered",
+                    object.id
+                );
+                let warning = at_kind(object, message)
+                    .with_note_at("first at", known.object.node.span.clone());
                 self.lowering.world.notices.warn(warning);
             }
             return;
@@ -138,10 +176,16 @@ impl<'a> Tree<'a> {
             let lowest = waiting.iter().map(|&index| self.members[index].rank).min();
             if !due.is_empty() {
                 self.round(&due, true)?;
-            } else if self.reach == Rank::LocalFolder && lowest != Some(Rank::LocalFolder) && self.lacks_something() {
+            } else if self.reach == Rank::LocalFolder
+                && lowest != Some(Rank::LocalFolder)
+                && self.lacks_something()
+            {
                 self.reach = Rank::Producer;
             } else if lowest.is_some() {
-                let first: Vec<_> = waiting.into_iter().filter(|&at| Some(self.members[at].rank) == lowest).collect();
+                let first: Vec<_> = waiting
+                    .into_iter()
+                    .filter(|&at| Some(self.members[at].rank) == lowest)
+                    .collect();
                 self.round(&first, false)?;
             } else if self.reach < Rank::Chart && self.lacks_something() {
                 self.reach = Rank::Chart;
@@ -155,8 +199,13 @@ impl<'a> Tree<'a> {
     fn reconsider(&mut self) -> Result<()> {
         let named = match self.choice {
             Choice::Named(selection) => {
-                let objects: Vec<_> =
-                    self.members.iter().map(|it| &it.object).filter(|it| selection.fits(it)).cloned().collect();
+                let objects: Vec<_> = self
+                    .members
+                    .iter()
+                    .map(|it| &it.object)
+                    .filter(|it| selection.fits(it))
+                    .cloned()
+                    .collect();
                 let found = if objects.is_empty() {
                     Vec::new()
                 } else {
@@ -173,21 +222,27 @@ impl<'a> Tree<'a> {
                 Choice::Named(_) => named.contains(&object.id),
                 choice => choice.has_labels_of(object) && !used.contains(&object.id),
             };
-            let is_at_hand = || source_of(object).is_some_and(|source| self.lowering.sources.is_at_hand(&source));
+            let is_at_hand = || {
+                source_of(object).is_some_and(|source| self.lowering.sources.is_at_hand(&source))
+            };
             let rank = match Kind::of(object) {
                 Some(Kind::Kustomization) if is_at_hand() => Rank::LocalFolder,
                 Some(Kind::Kustomization | Kind::App | Kind::PackageRepository) => Rank::Producer,
                 _ => Rank::Chart,
             };
-            let is_wanted = is_chosen || parent.is_some_and(|parent| self.members[parent].is_wanted);
+            let is_wanted =
+                is_chosen || parent.is_some_and(|parent| self.members[parent].is_wanted);
             (self.members[index].is_wanted, self.members[index].rank) = (is_wanted, rank);
         }
         Ok(())
     }
 
     fn in_reach(&self, is_meant: impl Fn(&Member) -> bool) -> Vec<usize> {
-        let fits = |member: &Member| (member.is_wanted || member.rank <= self.reach) && is_meant(member);
-        (0..self.members.len()).filter(|&index| fits(&self.members[index])).collect()
+        let fits =
+            |member: &Member| (member.is_wanted || member.rank <= self.reach) && is_meant(member);
+        (0..self.members.len())
+            .filter(|&index| fits(&self.members[index]))
+            .collect()
     }
 
     fn wanted(&self) -> impl Iterator<Item = &Member> {
@@ -196,7 +251,8 @@ impl<'a> Tree<'a> {
 
     /// Whether an object out of reach may print what is wanted, or what that needs.
     fn lacks_something(&self) -> bool {
-        let misses = |member: &Member| member.has_missed && !matches!(member.state, State::Rendered(_));
+        let misses =
+            |member: &Member| member.has_missed && !matches!(member.state, State::Rendered(_));
         self.wanted().next().is_none() || self.wanted().any(misses)
     }
 
@@ -208,15 +264,20 @@ impl<'a> Tree<'a> {
         let lowering = self.lowering;
         lowering.world.set_growing(may_wait);
         lowering.forget_failures();
-        let outcomes = lowering.jobs.map("rendering", indices, |&index| self.render(&self.members[index]));
+        let outcomes = lowering.jobs.map("rendering", indices, |&index| {
+            self.render(&self.members[index])
+        });
         let mut has_news = false;
         for (&index, (pipeline, result)) in indices.iter().zip(outcomes) {
-            let is_followed = |object: &&Object| Kind::of(object).is_some_and(|kind| FOLLOWED.contains(&kind));
+            let is_followed =
+                |object: &&Object| Kind::of(object).is_some_and(|kind| FOLLOWED.contains(&kind));
             for child in result.iter().flatten().filter(is_followed) {
                 if self.members[index].depth >= MAX_DEPTH || self.members.len() >= MAX_MEMBERS {
-                    let message =
-                        format!("objects make others more than {MAX_DEPTH} deep, or more than {MAX_MEMBERS} in all");
-                    return Err(at_kind(child, message).with_note(format!("in the output of {}", pipeline.owner)));
+                    let message = format!(
+                        "objects make others more than {MAX_DEPTH} deep, or more than {MAX_MEMBERS} in all"
+                    );
+                    return Err(at_kind(child, message)
+                        .with_note(format!("in the output of {}", pipeline.owner)));
                 }
                 self.add(child, Some(index));
             }
@@ -231,8 +292,13 @@ impl<'a> Tree<'a> {
             has_news |= !member.printed().is_empty();
         }
         if has_news {
-            lowering.world.set_printed(self.printed().chain(self.earlier));
-            let unfinished = self.members.iter_mut().filter(|member| !matches!(member.state, State::Rendered(_)));
+            lowering
+                .world
+                .set_printed(self.printed().chain(self.earlier));
+            let unfinished = self
+                .members
+                .iter_mut()
+                .filter(|member| !matches!(member.state, State::Rendered(_)));
             unfinished.for_each(|member| member.state = State::Due);
         }
         Ok(())
@@ -241,16 +307,29 @@ impl<'a> Tree<'a> {
     fn render(&self, member: &Member) -> (Pipeline, Result<Vec<Object>>) {
         let is_subject = match self.choice {
             Choice::All => member.parent.is_none(),
-            _ => member.is_wanted && member.parent.is_none_or(|parent| !self.members[parent].is_wanted),
+            _ => {
+                member.is_wanted
+                    && member
+                        .parent
+                        .is_none_or(|parent| !self.members[parent].is_wanted)
+            }
         };
         let mut pipeline = self.lowering.pipeline(&member.object, is_subject);
         // With recording, an error in an object of the output can point at the file that holds it.
-        let (world, records) = (self.lowering.world.clone() as Arc<dyn World>, member.rank < Rank::Chart);
+        let (world, records) = (
+            self.lowering.world.clone() as Arc<dyn World>,
+            member.rank < Rank::Chart,
+        );
         let kept = pipeline
-            .settle(&world, self.lowering.cancel, records, |it| of_interest(it, self.lowering.settings.as_deployed))
+            .settle(&world, self.lowering.cancel, records, |it| {
+                of_interest(it, self.lowering.settings.as_deployed)
+            })
             .map(|mut objects| {
                 for object in &mut objects {
-                    let namespace = pipeline.deployment.namespace_of(object).unwrap_or(&object.id.namespace);
+                    let namespace = pipeline
+                        .deployment
+                        .namespace_of(object)
+                        .unwrap_or(&object.id.namespace);
                     object.id.namespace = namespace.into();
                 }
                 objects
@@ -263,32 +342,64 @@ impl<'a> Tree<'a> {
         let (world, is_lacking) = (self.lowering.world, self.lacks_something());
         let has_failed = |member: &Member| matches!(member.state, State::Failed);
         if self.wanted().next().is_none() && !self.members.iter().any(has_failed) {
-            let objects: Vec<_> = self.members.into_iter().map(|member| member.object).collect();
+            let objects: Vec<_> = self
+                .members
+                .into_iter()
+                .map(|member| member.object)
+                .collect();
             return Err(match self.choice {
-                Choice::Named(selection) => selection.not_among(&objects, "the files and their output"),
+                Choice::Named(selection) => {
+                    selection.not_among(&objects, "the files and their output")
+                }
                 _ => NO_MATCH.into(),
             });
         }
-        let failed = self.members.iter().filter(|member| !member.is_wanted && has_failed(member));
+        let failed = self
+            .members
+            .iter()
+            .filter(|member| !member.is_wanted && has_failed(member));
         let failed: Vec<_> = failed.map(|member| member.object.id.to_string()).collect();
-        let may_matter = matches!(self.choice, Choice::Labelled(_)) || self.wanted().any(|member| member.has_missed);
+        let may_matter = matches!(self.choice, Choice::Labelled(_))
+            || self.wanted().any(|member| member.has_missed);
         if !is_lacking && !failed.is_empty() && may_matter {
-            let message = format!("these failed to render, so what they hold is not used: {}", failed.join(", "));
+            let message = format!(
+                "these failed to render, so what they hold is not used: {}",
+                failed.join(", ")
+            );
             world.notices.warn(Diagnostic::new(message));
         }
-        let given = world.given.all.iter().map(|given| &given.object).filter(|_| matches!(self.choice, Choice::All));
+        let given = world
+            .given
+            .all
+            .iter()
+            .map(|given| &given.object)
+            .filter(|_| matches!(self.choice, Choice::All));
         let warning = unexpanded::warning(given.chain(self.wanted().flat_map(Member::printed)));
-        warning.into_iter().for_each(|warning| world.notices.warn(warning));
-        let members: Vec<_> = self.members.iter().map(|member| (&member.object, member.parent)).collect();
+        warning
+            .into_iter()
+            .for_each(|warning| world.notices.warn(warning));
+        let members: Vec<_> = self
+            .members
+            .iter()
+            .map(|member| (&member.object, member.parent))
+            .collect();
         let order = in_print_order(&members)?.into_iter();
         let is_shown = |member: &Member| member.is_wanted || is_lacking && has_failed(member);
-        Ok(order.filter_map(|at| is_shown(&self.members[at]).then(|| self.members[at].pipeline.take())?).collect())
+        Ok(order
+            .filter_map(|at| {
+                is_shown(&self.members[at]).then(|| self.members[at].pipeline.take())?
+            })
+            .collect())
     }
 }
 
 impl Member {
     fn printed(&self) -> &[Object] {
-        if let State::Rendered(objects) = &self.state { objects } else { &[] }
+        if let State::Rendered(objects) = &self.state {
+            objects
+        } else {
+            &[]
+        }
     }
 }
 
@@ -304,6 +415,8 @@ fn of_interest(stream: &Source, keeps_definitions: bool) -> Result<Vec<Object>> 
             || made_secret(object).is_some()
             || unexpanded::is_unexpanded(object)
     });
-    objects.iter_mut().for_each(|object| edit::retrace(&mut object.node));
+    objects
+        .iter_mut()
+        .for_each(|object| edit::retrace(&mut object.node));
     Ok(objects)
 }

@@ -17,10 +17,15 @@ pub fn is_unexpanded(object: &Object) -> bool {
 }
 
 pub fn warning<'o>(objects: impl Iterator<Item = &'o Object>) -> Option<Diagnostic> {
-    let mut names: Vec<_> =
-        objects.filter(|object| is_unexpanded(object)).map(|object| object.id.to_string()).collect();
+    let mut names: Vec<_> = objects
+        .filter(|object| is_unexpanded(object))
+        .map(|object| object.id.to_string())
+        .collect();
     names.sort();
     names.dedup();
-    let message = format!("the objects that a controller makes of these are not rendered: {}", names.join(", "));
+    let message = format!(
+        "the objects that a controller makes of these are not rendered: {}",
+        names.join(", ")
+    );
     (!names.is_empty()).then(|| Diagnostic::new(message))
 }

@@ -41,15 +41,22 @@ impl DownwardApi {
         let file = |item: &Spanned<Item>| {
             let keys = split_dotted(&item.name);
             if keys.iter().any(String::is_empty) || keys.len() > yaml::parser::MAX_DEPTH {
-                return Err(format!("the name `{}` has an empty part, or too many", item.name.value))
-                    .at(&item.name.span);
+                return Err(format!(
+                    "the name `{}` has an empty part, or too many",
+                    item.name.value
+                ))
+                .at(&item.name.span);
             }
-            let nested = keys
-                .into_iter()
-                .rev()
-                .fold(item.value(app, world, owner).at(&item.span)?, |inner, key| json!({key: inner}));
+            let nested = keys.into_iter().rev().fold(
+                item.value(app, world, owner).at(&item.span)?,
+                |inner, key| json!({key: inner}),
+            );
             let name = format!("downwardAPI[{}]", item.name.value);
-            Ok(Source::new(name, yaml::to_yaml(&nested, &yaml::Preset::KUBERNETES), Secrecy::Public))
+            Ok(Source::new(
+                name,
+                yaml::to_yaml(&nested, &yaml::Preset::KUBERNETES),
+                Secrecy::Public,
+            ))
         };
         self.items.iter().map(file).collect()
     }
@@ -58,28 +65,50 @@ impl DownwardApi {
 impl Item {
     fn value(&self, app: &Node, world: &dyn World, owner: &Identity) -> Result<Value> {
         let field_path = self.field_path.as_ref().filter(|path| !path.is_empty());
-        Ok(match (field_path, &self.kubernetes_version, &self.kubernetes_apis, &self.kapp_controller_version) {
-            (Some(path), ..) => read_field(path, app, owner).at(&path.span)?,
-            (_, Some(given), ..) if given.version.is_empty() => json!(world.kube_version()?.text),
-            (_, Some(given), ..) => json!(given.version),
-            (_, _, Some(given), _) if given.group_versions.is_empty() => json!(world.api_versions()?),
-            (_, _, Some(given), _) => json!(given.group_versions),
-            (.., Some(given)) if given.version.is_empty() => json!(world.kapp_controller_version()?),
-            (.., Some(given)) => json!(given.version),
-            _ => bail!(
-                "an item needs one of `fieldPath`, `kubernetesVersion`, `kubernetesAPIs` and `kappControllerVersion`"
-            ),
-        })
+        Ok(
+            match (
+                field_path,
+                &self.kubernetes_version,
+                &self.kubernetes_apis,
+                &self.kapp_controller_version,
+            ) {
+                (Some(path), ..) => read_field(path, app, owner).at(&path.span)?,
+                (_, Some(given), ..) if given.version.is_empty() => {
+                    json!(world.kube_version()?.text)
+                }
+                (_, Some(given), ..) => json!(given.version),
+                (_, _, Some(given), _) if given.group_versions.is_empty() => {
+                    json!(world.api_versions()?)
+                }
+                (_, _, Some(given), _) => json!(given.group_versions),
+                (.., Some(given)) if given.version.is_empty() => {
+                    json!(world.kapp_controller_version()?)
+                }
+                (.., Some(given)) => json!(given.version),
+                _ => bail!(
+                    "an item needs one of `fieldPath`, `kubernetesVersion`, `kubernetesAPIs` and `kappControllerVersion`"
+                ),
+            },
+        )
     }
 }
 
 /// The part of kubectl's JSONPath that names one field. A dot in a key needs a backslash even in brackets.
 fn read_field(path: &str, app: &Node, owner: &Identity) -> Result<Value> {
-    let Metadata { uid, labels, annotations } = app.get("metadata").map_or(Ok(Metadata::default()), yaml::from_node)?;
+    let Metadata {
+        uid,
+        labels,
+        annotations,
+    } = app
+        .get("metadata")
+        .map_or(Ok(Metadata::default()), yaml::from_node)?;
     let visible = json!({"metadata": {
         "annotations": annotations, "labels": labels, "name": owner.name, "namespace": owner.namespace, "uid": uid,
     }});
-    let bare = path.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(path);
+    let bare = path
+        .strip_prefix('{')
+        .and_then(|inner| inner.strip_suffix('}'))
+        .unwrap_or(path);
     let dotted = bare.replace("['", ".").replace("']", "");
     let found =
         split_dotted(dotted.strip_prefix('.').unwrap_or(&dotted)).into_iter().try_fold(&visible, |value, key| {

@@ -25,20 +25,28 @@ impl Fetch {
     }
 
     pub fn is_remote(&self) -> bool {
-        self.0.iter().any(|(_, content)| matches!(content, Content::Remote(..)))
+        self.0
+            .iter()
+            .any(|(_, content)| matches!(content, Content::Remote(..)))
     }
 
     /// Says where each came from, which the object itself does not show.
     pub fn artifacts(&self) -> impl Iterator<Item = String> {
         self.0.iter().filter_map(|(_, content)| match content {
-            Content::Artifact { source, revision: Some(revision), .. } => Some(format!("from {source} at {revision}")),
+            Content::Artifact {
+                source,
+                revision: Some(revision),
+                ..
+            } => Some(format!("from {source} at {revision}")),
             Content::Artifact { source, .. } => Some(format!("from {source}")),
             _ => None,
         })
     }
 
     pub fn run(&self, world: &dyn World, owner: &Identity) -> Result<Tree> {
-        let trees = side_by_side(&self.0, fetch::CONCURRENCY, |(folder, content)| content.get(folder, world, owner));
+        let trees = side_by_side(&self.0, fetch::CONCURRENCY, |(folder, content)| {
+            content.get(folder, world, owner)
+        });
         let mut root = Tree::default();
         for ((folder, _), tree) in self.0.iter().zip(trees) {
             // Only a single source can be the root itself.

@@ -15,12 +15,19 @@ pub struct Jobs {
 
 impl Jobs {
     /// The results are in the items' order. The calling thread must have a stack of [`base::STACK_BYTES`].
-    pub fn map<I: Sync, T: Send>(&self, doing: &'static str, items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {
+    pub fn map<I: Sync, T: Send>(
+        &self,
+        doing: &'static str,
+        items: &[I],
+        work: impl Fn(&I) -> T + Sync,
+    ) -> Vec<T> {
         if items.len() <= 1 {
             return items.iter().map(work).collect();
         }
         let least = if self.may_wait { fetch::CONCURRENCY } else { 1 };
-        let threads = self.limit.map_or_else(|| cores().max(least), NonZeroUsize::get);
+        let threads = self
+            .limit
+            .map_or_else(|| cores().max(least), NonZeroUsize::get);
         let bar = self.progress.add(bar(doing, items.len()));
         side_by_side(items, threads, |item| (work(item), bar.inc(1)).0)
     }
@@ -29,7 +36,9 @@ impl Jobs {
 /// It shows on a terminal only, and goes when it is dropped.
 fn bar(doing: &'static str, length: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len}");
-    let bar = ProgressBar::hidden().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let bar =
+        ProgressBar::hidden().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     bar.set_length(length as u64);
-    bar.with_message(doing).with_finish(ProgressFinish::AndClear)
+    bar.with_message(doing)
+        .with_finish(ProgressFinish::AndClear)
 }

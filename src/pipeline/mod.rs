@@ -51,13 +51,31 @@ pub struct Outcome<T> {
 
 impl Pipeline {
     pub fn new(owner: Identity, fetch: Fetch, steps: Vec<Step>, deployment: Deployment) -> Self {
-        Self { owner, fetch, steps, deployment, drift_rules: None, settled: None }
+        Self {
+            owner,
+            fetch,
+            steps,
+            deployment,
+            drift_rules: None,
+            settled: None,
+        }
     }
 
     /// For an object that no pipeline could be made of.
     pub fn refused(owner: Identity, error: Diagnostic) -> Self {
-        let settled = Some(Outcome { result: Err(error), warnings: Vec::new() });
-        Self { settled, ..Self::new(owner, Fetch(Vec::new()), Vec::new(), Deployment::of_release("", false)) }
+        let settled = Some(Outcome {
+            result: Err(error),
+            warnings: Vec::new(),
+        });
+        Self {
+            settled,
+            ..Self::new(
+                owner,
+                Fetch(Vec::new()),
+                Vec::new(),
+                Deployment::of_release("", false),
+            )
+        }
     }
 
     /// `finish` is given the output.
@@ -68,10 +86,15 @@ impl Pipeline {
         finish: impl Fn(&Source) -> Result<T>,
     ) -> Outcome<T> {
         self.traced(|tracer| {
-            let Outcome { result, mut warnings } = self.stream(world, cancel, tracer.is_some(), tracer);
-            let in_owner = |diagnostic: Diagnostic| diagnostic.with_note(format!("in {}", self.owner));
+            let Outcome {
+                result,
+                mut warnings,
+            } = self.stream(world, cancel, tracer.is_some(), tracer);
+            let in_owner =
+                |diagnostic: Diagnostic| diagnostic.with_note(format!("in {}", self.owner));
             let result = result.and_then(|stream| {
-                let (stream, remarks) = self.deployment.apply(stream, &**world).map_err(in_owner)?;
+                let (stream, remarks) =
+                    self.deployment.apply(stream, &**world).map_err(in_owner)?;
                 warnings.extend(remarks.into_iter().map(in_owner));
                 finish(&stream).map_err(|error| self.in_output(error))
             });
@@ -88,12 +111,27 @@ impl Pipeline {
         inspect: impl Fn(&Source) -> Result<T>,
     ) -> Result<T> {
         let Outcome { result, warnings } = self.traced(|tracer| {
-            let Outcome { result, warnings } = self.stream(world, cancel, tracer.is_some() || always_records, tracer);
-            let inspected = |stream| Ok((inspect(&stream).map_err(|error| self.in_output(error))?, stream));
-            Outcome { result: result.and_then(inspected), warnings }
+            let Outcome { result, warnings } =
+                self.stream(world, cancel, tracer.is_some() || always_records, tracer);
+            let inspected = |stream| {
+                Ok((
+                    inspect(&stream).map_err(|error| self.in_output(error))?,
+                    stream,
+                ))
+            };
+            Outcome {
+                result: result.and_then(inspected),
+                warnings,
+            }
         });
-        let stream = result.as_ref().map(|(_, stream)| stream.clone()).map_err(Diagnostic::clone);
-        self.settled = Some(Outcome { result: stream, warnings });
+        let stream = result
+            .as_ref()
+            .map(|(_, stream)| stream.clone())
+            .map_err(Diagnostic::clone);
+        self.settled = Some(Outcome {
+            result: stream,
+            warnings,
+        });
         result.map(|(found, _)| found)
     }
 
@@ -108,11 +146,20 @@ impl Pipeline {
         recording: bool,
         tracer: Option<&mut Tracer>,
     ) -> Outcome<Source> {
-        self.settled.clone().filter(|settled| !recording || settled.result.is_err()).unwrap_or_else(|| {
-            let mut warnings = Vec::new();
-            let result = self.run_steps(world, &Budget::new(cancel.clone()), recording, tracer, &mut warnings);
-            Outcome { result, warnings }
-        })
+        self.settled
+            .clone()
+            .filter(|settled| !recording || settled.result.is_err())
+            .unwrap_or_else(|| {
+                let mut warnings = Vec::new();
+                let result = self.run_steps(
+                    world,
+                    &Budget::new(cancel.clone()),
+                    recording,
+                    tracer,
+                    &mut warnings,
+                );
+                Outcome { result, warnings }
+            })
     }
 
     fn run_steps(
@@ -124,8 +171,10 @@ impl Pipeline {
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Source> {
         let owner = &self.owner;
-        let root =
-            self.fetch.run(&**world, owner).map_err(|error| error.with_note(format!("in the `fetch` of {owner}")))?;
+        let root = self
+            .fetch
+            .run(&**world, owner)
+            .map_err(|error| error.with_note(format!("in the `fetch` of {owner}")))?;
         let mut files = FileSet { root, stream: None };
         for (index, step) in self.steps.iter().enumerate() {
             let in_step = |diagnostic: Diagnostic| {
@@ -133,19 +182,38 @@ impl Pipeline {
             };
             let values = values::resolve(&step.values, &files, &**world, owner).map_err(in_step)?;
             let build_stage = stages::build_nested;
-            let running = tracer.as_ref().map(|tracer| tracer.begin(step, &files, &values));
-            let journal = running.as_ref().and_then(|running| running.journal.as_ref());
-            let cx =
-                Context { world, owner, values, budget, recording, journal, warnings: Default::default(), build_stage };
+            let running = tracer
+                .as_ref()
+                .map(|tracer| tracer.begin(step, &files, &values));
+            let journal = running
+                .as_ref()
+                .and_then(|running| running.journal.as_ref());
+            let cx = Context {
+                world,
+                owner,
+                values,
+                budget,
+                recording,
+                journal,
+                warnings: Default::default(),
+                build_stage,
+            };
             let result = step.run(files, &cx);
             warnings.extend(cx.warnings.into_inner().into_iter().map(in_step));
-            files = result.map_err(|error| self.fetch.artifacts().fold(in_step(error), Diagnostic::with_note))?;
+            files = result.map_err(|error| {
+                self.fetch
+                    .artifacts()
+                    .fold(in_step(error), Diagnostic::with_note)
+            })?;
             if let Some((tracer, running)) = tracer.as_mut().zip(running) {
                 tracer.end(running, files.stream_text());
             }
         }
         Ok(files.stream_text().unwrap_or_else(|| {
-            warnings.push(Diagnostic::new(format!("no stage of {owner} prints anything")).with_help(PRINTS_NOTHING));
+            warnings.push(
+                Diagnostic::new(format!("no stage of {owner} prints anything"))
+                    .with_help(PRINTS_NOTHING),
+            );
             Source::generated("the output", "", Origins::NONE)
         }))
     }

@@ -10,14 +10,19 @@ const MAX_KEYS: usize = 31;
 /// Unless `is_typed`, every value is a string, as with `--set-string`.
 pub fn parse_set(source: &Source, is_typed: bool) -> Result<Vec<Assignment>> {
     let text = String::from_utf8_lossy(source.bytes());
-    let mut reader = Reader { rest: &text, is_typed };
+    let mut reader = Reader {
+        rest: &text,
+        is_typed,
+    };
     let mut assignments = Vec::new();
     while !reader.rest.is_empty() {
         let start = text.len() - reader.rest.len();
         let read = reader.path().and_then(|path| Ok((path, reader.value()?)));
         let span = source.span(start..text.len() - reader.rest.len());
         let (path, value) = read.map_err(|message| {
-            Diagnostic::new(message).at(span.clone()).with_help("write KEY=VALUE, and `\\,` for a comma in a value")
+            Diagnostic::new(message)
+                .at(span.clone())
+                .with_help("write KEY=VALUE, and `\\,` for a comma in a value")
         })?;
         assignments.push(Assignment { path, value, span });
         reader.eat(',');
@@ -32,13 +37,20 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn eat(&mut self, wanted: char) -> bool {
-        self.rest.strip_prefix(wanted).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(wanted)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn until(&mut self, stops: &str) -> String {
         let (mut text, mut characters) = (String::new(), self.rest.chars());
         while let Some(next) = characters.next().filter(|next| !stops.contains(*next)) {
-            text.extend(if next == '\\' { characters.next() } else { Some(next) });
+            text.extend(if next == '\\' {
+                characters.next()
+            } else {
+                Some(next)
+            });
             self.rest = characters.as_str();
         }
         text
@@ -48,15 +60,35 @@ impl Reader<'_> {
     fn path(&mut self) -> Result<Vec<Key>, &'static str> {
         let mut path = Vec::new();
         loop {
-            path.push(Key::Name(Some(self.until("=[,.")).filter(|name| !name.is_empty()).ok_or("a key is empty")?));
+            path.push(Key::Name(
+                Some(self.until("=[,."))
+                    .filter(|name| !name.is_empty())
+                    .ok_or("a key is empty")?,
+            ));
             while self.eat('[') {
-                let index = self.until("]").parse().ok().filter(|index| *index <= MAX_INDEX && self.eat(']'));
-                path.push(Key::Index(index.ok_or("an index must be a number from 0 to 65536, in brackets")?));
+                let index = self
+                    .until("]")
+                    .parse()
+                    .ok()
+                    .filter(|index| *index <= MAX_INDEX && self.eat(']'));
+                path.push(Key::Index(index.ok_or(
+                    "an index must be a number from 0 to 65536, in brackets",
+                )?));
             }
-            if path.len() > 2 * MAX_KEYS || path.iter().filter(|key| matches!(key, Key::Name(_))).count() > MAX_KEYS {
+            if path.len() > 2 * MAX_KEYS
+                || path
+                    .iter()
+                    .filter(|key| matches!(key, Key::Name(_)))
+                    .count()
+                    > MAX_KEYS
+            {
                 return Err("the key has too many parts");
             } else if !self.eat('.') {
-                return if self.eat('=') { Ok(path) } else { Err("this key has no value") };
+                return if self.eat('=') {
+                    Ok(path)
+                } else {
+                    Err("this key has no value")
+                };
             }
         }
     }
@@ -69,7 +101,11 @@ impl Reader<'_> {
         while self.eat(',') {
             items.push(self.scalar(",}"));
         }
-        if self.eat('}') { Ok(Setting::List(items)) } else { Err("this list has no `}`") }
+        if self.eat('}') {
+            Ok(Setting::List(items))
+        } else {
+            Err("this list has no `}`")
+        }
     }
 
     /// A number with a leading zero or a fraction stays a string.

@@ -25,7 +25,12 @@ pub const STAGES: &[StageKind] = &[
         name: "helmTemplate",
         schema: SchemaGenerator::subschema_for::<helm::Fields>,
         takes_values: true,
-        build: |fields, options| Ok(Box::new(helm::HelmTemplate::from_app(fields, options.lookup)?)),
+        build: |fields, options| {
+            Ok(Box::new(helm::HelmTemplate::from_app(
+                fields,
+                options.lookup,
+            )?))
+        },
     },
     StageKind {
         name: "ytt",
@@ -81,8 +86,9 @@ pub fn find_stage(name: &str) -> Result<&'static StageKind> {
     let names = || STAGES.iter().map(|kind| kind.name);
     STAGES.iter().find(|kind| kind.name == name).ok_or_else(|| {
         let help = did_you_mean(name, names());
-        Diagnostic::new(format!("unknown stage `{name}`"))
-            .with_help(help.unwrap_or_else(|| format!("the stages are: {}", names().collect::<Vec<_>>().join(", "))))
+        Diagnostic::new(format!("unknown stage `{name}`")).with_help(help.unwrap_or_else(|| {
+            format!("the stages are: {}", names().collect::<Vec<_>>().join(", "))
+        }))
     })
 }
 

@@ -18,28 +18,64 @@ pub struct Step {
 
 impl Step {
     pub fn new(name: &'static str, stage: impl Stage + 'static) -> Self {
-        Self { name, stage: Box::new(stage), values: Vec::new(), roles: None }
+        Self {
+            name,
+            stage: Box::new(stage),
+            values: Vec::new(),
+            roles: None,
+        }
     }
 
     pub fn helm(install: helm::Install, values: Vec<ValuesSource>) -> Self {
-        Self { values, ..Self::new("helm", install) }
+        Self {
+            values,
+            ..Self::new("helm", install)
+        }
     }
 
     pub fn on(self, roles: &'static [Role]) -> Self {
-        Self { roles: Some(roles), ..self }
+        Self {
+            roles: Some(roles),
+            ..self
+        }
     }
 
     /// What the stage makes of some parts takes the place of the first of them.
     pub fn run(&self, mut files: FileSet, cx: &Context) -> Result<FileSet> {
-        let Some(roles) = self.roles else { return self.stage.run(files, cx) };
+        let Some(roles) = self.roles else {
+            return self.stage.run(files, cx);
+        };
         let is_seen = |part: &Part| roles.contains(&part.role);
-        let Some(place) = files.stream.iter().flatten().position(is_seen) else { return Ok(files) };
-        let (seen, mut others): (Vec<_>, Vec<_>) = files.stream.take().into_iter().flatten().partition(is_seen);
+        let Some(place) = files.stream.iter().flatten().position(is_seen) else {
+            return Ok(files);
+        };
+        let (seen, mut others): (Vec<_>, Vec<_>) =
+            files.stream.take().into_iter().flatten().partition(is_seen);
         let role = seen[0].role;
-        let mut files = self.stage.run(FileSet { stream: Some(seen), ..files }, cx)?;
-        let made = files.stream.take().into_iter().flatten().filter(|part| !part.text.is_empty());
-        others.splice(place..place, made.map(|part| Part { role, ..if place > 0 { marked(part) } else { part } }));
-        Ok(FileSet { stream: Some(others), ..files })
+        let mut files = self.stage.run(
+            FileSet {
+                stream: Some(seen),
+                ..files
+            },
+            cx,
+        )?;
+        let made = files
+            .stream
+            .take()
+            .into_iter()
+            .flatten()
+            .filter(|part| !part.text.is_empty());
+        others.splice(
+            place..place,
+            made.map(|part| Part {
+                role,
+                ..if place > 0 { marked(part) } else { part }
+            }),
+        );
+        Ok(FileSet {
+            stream: Some(others),
+            ..files
+        })
     }
 }
 
@@ -49,5 +85,9 @@ fn marked(part: Part) -> Part {
     }
     let mut origins = Origins::NONE;
     origins.append(MARKER.len(), part.origins);
-    Part { role: part.role, text: [MARKER, &part.text].concat().into(), origins }
+    Part {
+        role: part.role,
+        text: [MARKER, &part.text].concat().into(),
+        origins,
+    }
 }

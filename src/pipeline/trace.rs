@@ -33,14 +33,34 @@ pub(super) struct Running {
 
 impl Pipeline {
     /// With the output. Its warnings are those of the normal run, so they are dropped.
-    pub fn trace(&self, world: &Arc<dyn World>, cancel: &CancelFlag, detail: Detail) -> Result<(Trace, Source)> {
+    pub fn trace(
+        &self,
+        world: &Arc<dyn World>,
+        cancel: &CancelFlag,
+        detail: Detail,
+    ) -> Result<(Trace, Source)> {
         let (recording, mut tracer) = (!matches!(detail, Detail::Times), Tracer::new(self, detail));
-        let stream =
-            self.run_steps(world, &Budget::new(cancel.clone()), recording, Some(&mut tracer), &mut Vec::new())?;
-        let (start, deployed) = (Instant::now(), self.deployment.apply(stream.clone(), &**world)?.0);
+        let stream = self.run_steps(
+            world,
+            &Budget::new(cancel.clone()),
+            recording,
+            Some(&mut tracer),
+            &mut Vec::new(),
+        )?;
+        let (start, deployed) = (
+            Instant::now(),
+            self.deployment.apply(stream.clone(), &**world)?.0,
+        );
         if deployed.bytes() != stream.bytes() {
             let stage = tracer.next_stage("--as-deployed", vec!["-".into()], Vec::new());
-            tracer.end(Running { journal: None, stage, start }, Some(deployed.clone()));
+            tracer.end(
+                Running {
+                    journal: None,
+                    stage,
+                    start,
+                },
+                Some(deployed.clone()),
+            );
         }
         Ok((tracer.trace, deployed))
     }
@@ -48,7 +68,13 @@ impl Pipeline {
 
 impl Tracer {
     pub fn new(pipeline: &Pipeline, detail: Detail) -> Self {
-        Self { detail, trace: Trace { owner: pipeline.owner.clone(), stages: Vec::new() } }
+        Self {
+            detail,
+            trace: Trace {
+                owner: pipeline.owner.clone(),
+                stages: Vec::new(),
+            },
+        }
     }
 
     pub fn begin(&self, step: &Step, files: &FileSet, values: &[Values]) -> Running {
@@ -64,20 +90,53 @@ impl Tracer {
         let journal = match &self.detail {
             Detail::Times | Detail::Origins => None,
             Detail::Values => Some(Journal::default()),
-            Detail::Changes(kinds) => Some(Journal { follows: Some(kinds.clone()), ..Journal::default() }),
+            Detail::Changes(kinds) => Some(Journal {
+                follows: Some(kinds.clone()),
+                ..Journal::default()
+            }),
         };
-        let stage = self.next_stage(step.name, step.stage.paths(files).into_iter().map(name_of).collect(), names);
-        Running { journal, stage, start: Instant::now() }
+        let stage = self.next_stage(
+            step.name,
+            step.stage.paths(files).into_iter().map(name_of).collect(),
+            names,
+        );
+        Running {
+            journal,
+            stage,
+            start: Instant::now(),
+        }
     }
 
-    pub fn end(&mut self, Running { journal, stage, start }: Running, output: Option<Source>) {
+    pub fn end(
+        &mut self,
+        Running {
+            journal,
+            stage,
+            start,
+        }: Running,
+        output: Option<Source>,
+    ) {
         let Journal { values, drafts, .. } = journal.unwrap_or_default();
         let (ledgers, drafts) = (values.into_inner(), drafts.into_inner());
-        self.trace.stages.push(StageTrace { time: start.elapsed(), ledgers, drafts, output, ..stage });
+        self.trace.stages.push(StageTrace {
+            time: start.elapsed(),
+            ledgers,
+            drafts,
+            output,
+            ..stage
+        });
     }
 
-    fn next_stage(&self, name: &'static str, inputs: Vec<String>, values: Vec<String>) -> StageTrace {
-        let label = StageLabel { number: self.trace.stages.len() + 1, name };
+    fn next_stage(
+        &self,
+        name: &'static str,
+        inputs: Vec<String>,
+        values: Vec<String>,
+    ) -> StageTrace {
+        let label = StageLabel {
+            number: self.trace.stages.len() + 1,
+            name,
+        };
         StageTrace {
             label,
             inputs,

@@ -4,7 +4,9 @@ use base::{At, Diagnostic, Result, bail};
 use k8s::{Identity, Object};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use stage::{DataReference, Entry, FileSet, Placeholders, Referred, RelPath, Values, World, data_file};
+use stage::{
+    DataReference, Entry, FileSet, Placeholders, Referred, RelPath, Values, World, data_file,
+};
 use yaml::{Node, Spanned};
 
 use super::KeyValues;
@@ -42,14 +44,27 @@ struct Reference {
 impl ValuesFrom {
     pub fn into_source(self, app: &Object) -> Result<ValuesSource> {
         let data = |kind, Reference { name }| {
-            let id = Spanned { value: Identity::new("v1", kind, &app.id.namespace, &name), span: name.span };
-            Ok(ValuesSource::Data(DataReference { id, is_optional: false }))
+            let id = Spanned {
+                value: Identity::new("v1", kind, &app.id.namespace, &name),
+                span: name.span,
+            };
+            Ok(ValuesSource::Data(DataReference {
+                id,
+                is_optional: false,
+            }))
         };
-        match (self.secret_ref, self.config_map_ref, self.path.filter(|path| !path.is_empty()), self.downward_api) {
+        match (
+            self.secret_ref,
+            self.config_map_ref,
+            self.path.filter(|path| !path.is_empty()),
+            self.downward_api,
+        ) {
             (Some(secret), None, None, None) => data("Secret", secret),
             (None, Some(config_map), None, None) => data("ConfigMap", config_map),
             (None, None, Some(path), None) => Ok(ValuesSource::Path(path)),
-            (None, None, None, Some(downward)) => Ok(ValuesSource::Downward(downward, app.node.clone())),
+            (None, None, None, Some(downward)) => {
+                Ok(ValuesSource::Downward(downward, app.node.clone()))
+            }
             _ => bail!(
                 "an entry of `valuesFrom` needs exactly one of `secretRef`, `configMapRef`, `path` and `downwardAPI`"
             ),
@@ -57,7 +72,12 @@ impl ValuesFrom {
     }
 }
 
-pub fn resolve(sources: &[ValuesSource], files: &FileSet, world: &dyn World, owner: &Identity) -> Result<Vec<Values>> {
+pub fn resolve(
+    sources: &[ValuesSource],
+    files: &FileSet,
+    world: &dyn World,
+    owner: &Identity,
+) -> Result<Vec<Values>> {
     let mut values = Vec::new();
     for source in sources {
         match source {
@@ -84,7 +104,13 @@ fn read_data(reference: &DataReference, world: &dyn World) -> Result<Vec<Values>
         }
     };
     data.retain(|_, bytes| world.placeholders().is_none() || !Placeholders::is_one(bytes));
-    data.into_iter().map(|(key, bytes)| data_file(&reference.id, &key, bytes).text().map(Values::File)).collect()
+    data.into_iter()
+        .map(|(key, bytes)| {
+            data_file(&reference.id, &key, bytes)
+                .text()
+                .map(Values::File)
+        })
+        .collect()
 }
 
 fn read_path(path: &str, files: &FileSet) -> Result<Values> {

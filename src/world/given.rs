@@ -37,13 +37,30 @@ pub struct GivenObjects {
 impl Given {
     /// The objects of one file, in its order.
     pub fn read(documents: Vec<Document>, mac: Mac) -> Result<Vec<Self>> {
-        let seal = |documents| (Arc::new(Sealed { documents, mac, opened: OnceLock::new() }), 0);
-        let mut seals: Vec<_> = EncryptedDocuments::among(&documents).into_iter().map(seal).collect();
+        let seal = |documents| {
+            (
+                Arc::new(Sealed {
+                    documents,
+                    mac,
+                    opened: OnceLock::new(),
+                }),
+                0,
+            )
+        };
+        let mut seals: Vec<_> = EncryptedDocuments::among(&documents)
+            .into_iter()
+            .map(seal)
+            .collect();
         let mut given = Vec::new();
         for (index, document) in documents.into_iter().enumerate() {
-            let mut seal = seals.iter_mut().find(|(sealed, _)| sealed.documents.places.contains(&index));
+            let mut seal = seals
+                .iter_mut()
+                .find(|(sealed, _)| sealed.documents.places.contains(&index));
             for object in Object::read_all(document.root)? {
-                given.push(Self { object, seal: seal.as_deref().cloned() });
+                given.push(Self {
+                    object,
+                    seal: seal.as_deref().cloned(),
+                });
                 seal.iter_mut().for_each(|(_, count)| *count += 1);
             }
         }
@@ -52,26 +69,61 @@ impl Given {
 
     /// Whether it must be decrypted to tell what it is.
     pub fn is_disguised(&self) -> bool {
-        let Identity { kind, namespace, name, .. } = &self.object.id;
+        let Identity {
+            kind,
+            namespace,
+            name,
+            ..
+        } = &self.object.id;
         self.seal.is_some()
-            && [&self.object.api_version, kind, namespace, name].iter().any(|text| text.starts_with("ENC["))
+            && [&self.object.api_version, kind, namespace, name]
+                .iter()
+                .any(|text| text.starts_with("ENC["))
     }
 
     pub fn plain(&self, world: &RealWorld) -> Result<Object> {
-        let Some((sealed, place)) = &self.seal else { return Ok(self.object.clone()) };
-        let objects = sealed.opened.get_or_init(|| open(sealed, world)).as_ref().map_err(Clone::clone)?;
-        Ok(objects.get(*place).ok_or("an encrypted list of objects changed its length")?.clone())
+        let Some((sealed, place)) = &self.seal else {
+            return Ok(self.object.clone());
+        };
+        let objects = sealed
+            .opened
+            .get_or_init(|| open(sealed, world))
+            .as_ref()
+            .map_err(Clone::clone)?;
+        Ok(objects
+            .get(*place)
+            .ok_or("an encrypted list of objects changed its length")?
+            .clone())
     }
 }
 
 /// With the keys that the Apps' sops stages name and the files hold; else the user's own; else those of the cluster.
 fn open(Sealed { documents, mac, .. }: &Sealed, world: &RealWorld) -> Result<Vec<Object>> {
     let named = world.key_secrets.get().map_or(&[][..], Vec::as_slice);
-    let in_files = |id| world.given.get(id).filter(|given| given.seal.is_none()).map(|given| given.object.clone());
-    let in_cluster = |id| world.cluster.as_ref().filter(|_| world.given.get(id).is_none())?.object("v1", id).ok();
+    let in_files = |id| {
+        world
+            .given
+            .get(id)
+            .filter(|given| given.seal.is_none())
+            .map(|given| given.object.clone())
+    };
+    let in_cluster = |id| {
+        world
+            .cluster
+            .as_ref()
+            .filter(|_| world.given.get(id).is_none())?
+            .object("v1", id)
+            .ok()
+    };
     let keys_of = |secrets: Vec<Object>| -> Result<Vec<KeyFile>> {
-        let files = secrets.into_iter().map(|secret| sops::key_files(&world.hand_out(secret)?));
-        Ok(files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        let files = secrets
+            .into_iter()
+            .map(|secret| sops::key_files(&world.hand_out(secret)?));
+        Ok(files
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect())
     };
     let mut failure = Diagnostic::new("there is no key");
     for source in [KeySource::Files, KeySource::Own, KeySource::Cluster] {
@@ -84,12 +136,23 @@ fn open(Sealed { documents, mac, .. }: &Sealed, world: &RealWorld) -> Result<Vec
         match documents.decrypt(*mac, &|| Ok(&keyring), world) {
             Ok(plain) => {
                 if matches!(source, KeySource::Own) {
-                    let message =
-                        format!("decrypting `{}` with your own keys ({})", documents.file(), keyring.places());
+                    let message = format!(
+                        "decrypting `{}` with your own keys ({})",
+                        documents.file(),
+                        keyring.places()
+                    );
                     world.notices.warn(Diagnostic::new(message));
                 }
-                let documents = plain.iter().map(yaml::parse).collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
-                return Ok(documents.map(|it| Object::read_all(it.root)).collect::<Result<Vec<_>>>()?.concat());
+                let documents = plain
+                    .iter()
+                    .map(yaml::parse)
+                    .collect::<Result<Vec<_>, _>>()?
+                    .into_iter()
+                    .flatten();
+                return Ok(documents
+                    .map(|it| Object::read_all(it.root))
+                    .collect::<Result<Vec<_>>>()?
+                    .concat());
             }
             Err(error) if matches!(source, KeySource::Files) || !keys.is_empty() => failure = error,
             Err(_) => {}
@@ -106,14 +169,18 @@ enum KeySource {
 
 impl GivenObjects {
     pub fn new(all: Vec<Given>, default_namespace: &str) -> Self {
-        let identity = |(index, given): (usize, &Given)| (given.object.id.or_in_namespace(default_namespace), index);
+        let identity = |(index, given): (usize, &Given)| {
+            (given.object.id.or_in_namespace(default_namespace), index)
+        };
         let maker = |given: &Given| {
             let placed = |id: &Identity| id.or_in_namespace(default_namespace);
             made_secret(&given.object).map(|secret| (placed(&secret), placed(&given.object.id)))
         };
         Self {
             by_identity: all.iter().enumerate().map(identity).collect(),
-            disguised: (0..all.len()).filter(|&index| all[index].is_disguised()).collect(),
+            disguised: (0..all.len())
+                .filter(|&index| all[index].is_disguised())
+                .collect(),
             makers: all.iter().filter_map(maker).collect(),
             all,
         }
@@ -138,7 +205,10 @@ impl GivenObjects {
     /// What to say of an object that is not among them.
     pub fn hint(&self, id: &Identity) -> String {
         let same_kind = || self.identities().filter(|known| known.kind == id.kind);
-        let elsewhere = same_kind().filter(|known| known.name == id.name).map(|known| &known.namespace).min();
+        let elsewhere = same_kind()
+            .filter(|known| known.name == id.name)
+            .map(|known| &known.namespace)
+            .min();
         elsewhere
             .map(|namespace| format!("the files have one in the namespace `{namespace}`"))
             .or_else(|| did_you_mean(&id.name, same_kind().map(|known| &known.name)))

@@ -18,7 +18,10 @@ use cluster::{Cluster, Fault};
 use fetch::{Fetcher, Login};
 use go::time::{Time, Zone};
 use k8s::{Identity, KubeVersion, Object};
-use stage::{ClusterFacts, Finished, ImageAnswer, ImageQuery, KeyFile, Missing, Placeholders, Remote, Tree, World};
+use stage::{
+    ClusterFacts, Finished, ImageAnswer, ImageQuery, KeyFile, Missing, Placeholders, Remote, Tree,
+    World,
+};
 
 pub use given::{Given, GivenObjects};
 pub use notices::Notices;
@@ -54,30 +57,54 @@ impl RealWorld {
         Ok(object)
     }
 
-    pub fn ask_cluster<T>(&self, question: impl FnOnce(&Cluster) -> Result<T, Fault>) -> Result<T, Fault> {
-        self.cluster.as_ref().map_or(Err(Fault::NoCluster), question)
+    pub fn ask_cluster<T>(
+        &self,
+        question: impl FnOnce(&Cluster) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        self.cluster
+            .as_ref()
+            .map_or(Err(Fault::NoCluster), question)
     }
 
     /// What the flag gives, or else the cluster.
-    fn fact<T>(&self, given: Option<T>, ask: fn(&Cluster) -> Result<T, Fault>, fact: &str, flag: &str) -> Result<T> {
-        given.map_or_else(|| self.ask_cluster(ask), Ok).map_err(|fault| {
-            let error = match fault {
-                Fault::NoCluster => Diagnostic::new(format!("this asks for {fact}, which nothing gives")),
-                Fault::NotFound => Diagnostic::new(format!("this asks for {fact}, which was not found in the cluster")),
-                Fault::Failed(cause) => cause.prefixed(format!("this asks for {fact}")),
-            };
-            error.with_help(format!("pass `{flag}`"))
-        })
+    fn fact<T>(
+        &self,
+        given: Option<T>,
+        ask: fn(&Cluster) -> Result<T, Fault>,
+        fact: &str,
+        flag: &str,
+    ) -> Result<T> {
+        given
+            .map_or_else(|| self.ask_cluster(ask), Ok)
+            .map_err(|fault| {
+                let error = match fault {
+                    Fault::NoCluster => {
+                        Diagnostic::new(format!("this asks for {fact}, which nothing gives"))
+                    }
+                    Fault::NotFound => Diagnostic::new(format!(
+                        "this asks for {fact}, which was not found in the cluster"
+                    )),
+                    Fault::Failed(cause) => cause.prefixed(format!("this asks for {fact}")),
+                };
+                error.with_help(format!("pass `{flag}`"))
+            })
     }
 
     /// A laptop rarely has the cluster's pull Secrets, so their absence is no error.
     pub fn login(&self, secret: &Identity) -> Result<Login> {
         match self.object("v1", secret) {
-            Ok(object) => Ok(Login { name: secret.to_string(), data: object.data()?, ..Login::default() }),
+            Ok(object) => Ok(Login {
+                name: secret.to_string(),
+                data: object.data()?,
+                ..Login::default()
+            }),
             Err(Missing::Faulty(error)) => Err(error),
             Err(Missing::NotFound(cause) | Missing::Unknown(cause)) => {
                 if self.cluster.is_some() {
-                    let message = format!("fetching with your own logins, or with none, because {}", cause.message);
+                    let message = format!(
+                        "fetching with your own logins, or with none, because {}",
+                        cause.message
+                    );
                     self.notices.warn(Diagnostic::new(message));
                 }
                 Ok(Login::default())
@@ -93,7 +120,10 @@ impl World for RealWorld {
     }
 
     fn list(&self, api_version: &str, like: &Identity) -> Result<Vec<Object>> {
-        self.find_all(api_version, like)?.into_iter().map(|object| self.hand_out(object)).collect()
+        self.find_all(api_version, like)?
+            .into_iter()
+            .map(|object| self.hand_out(object))
+            .collect()
     }
 
     fn facts(&self) -> &ClusterFacts {
@@ -102,31 +132,64 @@ impl World for RealWorld {
 
     fn kube_version(&self) -> Result<KubeVersion> {
         let given = self.facts.kube_version.clone();
-        Ok(self.fact(given, Cluster::kube_version, "the cluster's Kubernetes version", "--kube-version")?.cut())
+        Ok(self
+            .fact(
+                given,
+                Cluster::kube_version,
+                "the cluster's Kubernetes version",
+                "--kube-version",
+            )?
+            .cut())
     }
 
     fn api_versions(&self) -> Result<Vec<String>> {
-        self.fact(self.facts.api_versions.clone(), Cluster::api_versions, "the cluster's APIs", "--api-versions")
+        self.fact(
+            self.facts.api_versions.clone(),
+            Cluster::api_versions,
+            "the cluster's APIs",
+            "--api-versions",
+        )
     }
 
     fn kapp_controller_version(&self) -> Result<String> {
         let given = self.facts.kapp_controller_version.clone();
-        self.fact(given, Cluster::kapp_controller_version, "kapp-controller's version", "--kapp-controller-version")
+        self.fact(
+            given,
+            Cluster::kapp_controller_version,
+            "kapp-controller's version",
+            "--kapp-controller-version",
+        )
     }
 
     fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool> {
         let id = Identity::new(api_version, kind, "", "");
-        let defined = self.given.all.iter().rev().find_map(|given| k8s::defined_scope(&given.object.node, &id));
-        let printed =
-            || locked(&self.printed).objects.values().find_map(|object| k8s::defined_scope(&object.node, &id));
-        defined.or_else(printed).or_else(|| self.ask_cluster(|cluster| cluster.is_namespaced(api_version, kind)).ok())
+        let defined = self
+            .given
+            .all
+            .iter()
+            .rev()
+            .find_map(|given| k8s::defined_scope(&given.object.node, &id));
+        let printed = || {
+            locked(&self.printed)
+                .objects
+                .values()
+                .find_map(|object| k8s::defined_scope(&object.node, &id))
+        };
+        defined.or_else(printed).or_else(|| {
+            self.ask_cluster(|cluster| cluster.is_namespaced(api_version, kind))
+                .ok()
+        })
     }
 
     fn fetch(&self, remote: &Remote) -> Result<Tree> {
         if let Some(replaced) = self.working_tree.for_app(remote, &self.fetcher) {
             return self.working_tree.read(replaced, &remote.sub_path, true);
         }
-        let login = remote.secret.as_ref().map(|secret| self.login(secret)).transpose()?;
+        let login = remote
+            .secret
+            .as_ref()
+            .map(|secret| self.login(secret))
+            .transpose()?;
         self.fetcher.fetch(remote, &login.unwrap_or_default())
     }
 
@@ -152,7 +215,9 @@ impl World for RealWorld {
     }
 
     fn now(&self) -> Time {
-        self.now.get_or_init(|| Time::at(jiff::Timestamp::now(), Zone::Rules(local_zone()))).clone()
+        self.now
+            .get_or_init(|| Time::at(jiff::Timestamp::now(), Zone::Rules(local_zone())))
+            .clone()
     }
 
     fn seed(&self) -> [u8; 32] {

@@ -25,9 +25,16 @@ impl Notices {
     }
 
     pub fn warn(&self, warning: Diagnostic) {
-        let place = |it: &Diagnostic| it.span.as_ref().map(|span| (span.source.name().to_owned(), span.range.start));
+        let place = |it: &Diagnostic| {
+            it.span
+                .as_ref()
+                .map(|span| (span.source.name().to_owned(), span.range.start))
+        };
         let mut warnings = locked(&self.warnings);
-        if warnings.get(&warning.message).is_none_or(|known| place(&warning) < place(known)) {
+        if warnings
+            .get(&warning.message)
+            .is_none_or(|known| place(&warning) < place(known))
+        {
             warnings.insert(warning.message.clone(), warning);
         }
     }
@@ -40,6 +47,8 @@ impl Notices {
     }
 
     pub fn take_warnings(&self) -> Vec<Diagnostic> {
-        std::mem::take(&mut *locked(&self.warnings)).into_values().collect()
+        std::mem::take(&mut *locked(&self.warnings))
+            .into_values()
+            .collect()
     }
 }

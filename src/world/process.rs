@@ -14,7 +14,11 @@ const POLL: Duration = Duration::from_millis(2);
 pub fn run(command: &[String], input: Bytes, budget: &Budget) -> Result<Finished> {
     let (program, arguments) = command.split_first().ok_or("there is no program to run")?;
     let mut command = Command::new(program);
-    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(arguments)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let failed = |error: io::Error| format!("cannot run `{program}`: {error}");
     let mut child = command.spawn().map_err(failed)?;
     let finished = converse(&mut child, input, budget);
@@ -34,10 +38,17 @@ fn converse(child: &mut Child, input: Bytes, budget: &Budget) -> io::Result<Resu
     loop {
         if let Err(limit) = budget.enter() {
             return Ok(Err(limit.into()));
-        } else if let Some(status) = child.try_wait()?.filter(|_| stdout.is_finished() && stderr.is_finished()) {
-            let [stdout, stderr] =
-                [stdout, stderr].map(|reader| reader.join().unwrap_or(Err(io::ErrorKind::Other.into())));
-            return Ok(Ok(Finished { status, stdout: stdout?, stderr: stderr? }));
+        } else if let Some(status) = child
+            .try_wait()?
+            .filter(|_| stdout.is_finished() && stderr.is_finished())
+        {
+            let [stdout, stderr] = [stdout, stderr]
+                .map(|reader| reader.join().unwrap_or(Err(io::ErrorKind::Other.into())));
+            return Ok(Ok(Finished {
+                status,
+                stdout: stdout?,
+                stderr: stderr?,
+            }));
         }
         thread::sleep(POLL);
     }
@@ -46,7 +57,8 @@ fn converse(child: &mut Child, input: Bytes, budget: &Budget) -> io::Result<Resu
 fn drain(pipe: Option<impl Read + Send + 'static>) -> io::Result<JoinHandle<io::Result<Bytes>>> {
     thread::Builder::new().spawn(move || {
         let mut bytes = Vec::new();
-        pipe.map(|pipe| pipe.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)).transpose()?;
+        pipe.map(|pipe| pipe.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+            .transpose()?;
         check_bytes(bytes.len()).map_err(|limit| io::Error::other(limit.to_string()))?;
         Ok(bytes.into())
     })

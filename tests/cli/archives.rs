@@ -19,26 +19,40 @@ pub fn header(path: &str, size: u64) -> tar::Header {
 pub fn archive(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut tar = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
     for (path, content) in files {
-        tar.append(&header(path, content.len() as u64), *content).unwrap();
+        tar.append(&header(path, content.len() as u64), *content)
+            .unwrap();
     }
     tar.into_inner().unwrap().finish().unwrap()
 }
 
 fn render(archive: &[u8]) -> crate::sandbox::Run {
-    Sandbox::new().write("shop.tgz", archive).render("--chart shop.tgz")
+    Sandbox::new()
+        .write("shop.tgz", archive)
+        .render("--chart shop.tgz")
 }
 
 #[test]
 fn an_archive_inside_an_archive_is_a_subchart() {
-    let inner =
-        archive(&[("x/Chart.yaml", b"{name: db, version: 1.0.0}"), ("x/templates/a.yaml", b"in: {{ .Chart.Name }}")]);
-    let outer = archive(&[("shop/Chart.yaml", CHART_YAML.as_bytes()), ("shop/charts/db-1.0.0.tgz", &inner)]);
-    assert_eq!(render(&outer).output(), "---\n# Source: shop/charts/db/templates/a.yaml\nin: db\n");
+    let inner = archive(&[
+        ("x/Chart.yaml", b"{name: db, version: 1.0.0}"),
+        ("x/templates/a.yaml", b"in: {{ .Chart.Name }}"),
+    ]);
+    let outer = archive(&[
+        ("shop/Chart.yaml", CHART_YAML.as_bytes()),
+        ("shop/charts/db-1.0.0.tgz", &inner),
+    ]);
+    assert_eq!(
+        render(&outer).output(),
+        "---\n# Source: shop/charts/db/templates/a.yaml\nin: db\n"
+    );
 }
 
 #[test]
 fn an_error_names_the_archive_and_the_file_in_it() {
-    let broken = archive(&[("shop/Chart.yaml", CHART_YAML.as_bytes()), ("shop/templates/a.yaml", b"\n{{ nope }}")]);
+    let broken = archive(&[
+        ("shop/Chart.yaml", CHART_YAML.as_bytes()),
+        ("shop/templates/a.yaml", b"\n{{ nope }}"),
+    ]);
     render(&broken).assert_refused("shop.tgz/shop/templates/a.yaml:2:4");
 }
 
@@ -57,17 +71,28 @@ fn what_is_cut_off_or_no_archive_is_refused() {
 #[test]
 fn a_member_that_claims_to_be_huge_is_refused_unread() {
     let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
-    gzip.write_all(header("shop/zeros", 1 << 40).as_bytes()).unwrap();
+    gzip.write_all(header("shop/zeros", 1 << 40).as_bytes())
+        .unwrap();
     render(&gzip.finish().unwrap()).assert_refused("unpacks to more than 100 MiB");
 }
 
 #[test]
 fn nested_archives_share_one_limit() {
     let mut zeros = Vec::new();
-    std::io::repeat(0).take(40 << 20).read_to_end(&mut zeros).unwrap();
-    let inner = archive(&[("db/Chart.yaml", CHART_YAML.as_bytes()), ("db/zeros", &zeros)]);
+    std::io::repeat(0)
+        .take(40 << 20)
+        .read_to_end(&mut zeros)
+        .unwrap();
+    let inner = archive(&[
+        ("db/Chart.yaml", CHART_YAML.as_bytes()),
+        ("db/zeros", &zeros),
+    ]);
     let top = ("shop/Chart.yaml", CHART_YAML.as_bytes());
-    let outer =
-        archive(&[top, ("shop/charts/a.tgz", &inner), ("shop/charts/b.tgz", &inner), ("shop/charts/c.tgz", &inner)]);
+    let outer = archive(&[
+        top,
+        ("shop/charts/a.tgz", &inner),
+        ("shop/charts/b.tgz", &inner),
+        ("shop/charts/c.tgz", &inner),
+    ]);
     render(&outer).assert_refused("unpacks to more than 100 MiB");
 }

@@ -13,8 +13,14 @@ const ENCRYPTED: &str = include_str!("../../examples/whole-chain/source/secrets.
 
 /// Whether each text is in a writable page of the process.
 fn find_in_memory<const N: usize>(process: u32, texts: [&str; N]) -> [bool; N] {
-    let (memory, mut found) = (fs::File::open(format!("/proc/{process}/mem")).unwrap(), [false; N]);
-    for line in fs::read_to_string(format!("/proc/{process}/maps")).unwrap().lines().filter(|line| line.contains(" rw"))
+    let (memory, mut found) = (
+        fs::File::open(format!("/proc/{process}/mem")).unwrap(),
+        [false; N],
+    );
+    for line in fs::read_to_string(format!("/proc/{process}/maps"))
+        .unwrap()
+        .lines()
+        .filter(|line| line.contains(" rw"))
     {
         let (start, end) = line.split(' ').next().unwrap().split_once('-').unwrap();
         let [start, end] = [start, end].map(|address| u64::from_str_radix(address, 16).unwrap());
@@ -35,18 +41,36 @@ fn a_key_file_is_zeroed_before_the_next_stage() {
     let registry = Server::start(move |_| (sender.send(()), Reply::Stall("{}".into())).1);
     let key = KEY_SECRET.split_whitespace().last().unwrap();
     let sandbox = Sandbox::with_app("", "sops: {age: {}}, kbld: {}");
-    sandbox.write("keys.txt", key).write("source/a.sops.yaml", ENCRYPTED);
+    sandbox
+        .write("keys.txt", key)
+        .write("source/a.sops.yaml", ENCRYPTED);
     sandbox.write("source/b.yaml", format!("image: {}/web", registry.address));
     let mut command = Command::new(env!("CARGO_BIN_EXE_kubectl-apptemplate"));
     command
-        .args(["render", "-f", "app.yaml", "--source", "source", "--request-timeout", "0"])
+        .args([
+            "render",
+            "-f",
+            "app.yaml",
+            "--source",
+            "source",
+            "--request-timeout",
+            "0",
+        ])
         .current_dir(sandbox.path(""));
-    command.env_clear().env("HOME", sandbox.path("home")).env("SOPS_AGE_KEY_FILE", "keys.txt");
+    command
+        .env_clear()
+        .env("HOME", sandbox.path("home"))
+        .env("SOPS_AGE_KEY_FILE", "keys.txt");
     let mut render = command.stderr(Stdio::null()).spawn().unwrap();
-    reached.recv_timeout(std::time::Duration::from_secs(300)).unwrap();
+    reached
+        .recv_timeout(std::time::Duration::from_secs(300))
+        .unwrap();
     // Freeing a buffer overwrites its start, so only the key's end is looked for.
     let key_end = &key[key.len() - 30..];
-    let found = find_in_memory(render.id(), ["only-an-example", key_end, &key_end.to_lowercase()]);
+    let found = find_in_memory(
+        render.id(),
+        ["only-an-example", key_end, &key_end.to_lowercase()],
+    );
     render.kill().unwrap();
     render.wait().unwrap();
     assert_eq!(found, [true, false, false]);

@@ -8,8 +8,10 @@ fn render(template: &str) -> crate::sandbox::Run {
 
 #[test]
 fn deep_syntax() {
-    render(&format!("{{{{ {} }}}}", "(".repeat(100_000))).assert_refused("nest more than 1000 deep");
-    render(&format!("{{{{ 1 {} }}}}", "| print ".repeat(100_000))).assert_refused("nest more than 1000 deep");
+    render(&format!("{{{{ {} }}}}", "(".repeat(100_000)))
+        .assert_refused("nest more than 1000 deep");
+    render(&format!("{{{{ 1 {} }}}}", "| print ".repeat(100_000)))
+        .assert_refused("nest more than 1000 deep");
     render(&"{{ if 1 }}".repeat(100_000)).assert_refused("nest more than 1000 deep");
     render(&format!("a: {}", "[".repeat(100_000))).assert_refused("nest more than 1000 deep");
 }
@@ -17,28 +19,47 @@ fn deep_syntax() {
 #[test]
 fn recursion_through_each_kind_of_call() {
     let in_parentheses = format!(r#"{}include "r" .{}"#, "(".repeat(900), ")".repeat(900));
-    for call in [r#"template "r" ."#, r#"tpl "{{ template \"r\" . }}" ."#, &in_parentheses] {
-        render(&format!(r#"{{{{ define "r" }}}}{{{{ {call} }}}}{{{{ end }}}}{{{{ template "r" . }}}}"#))
-            .assert_refused("more than 20000 deep");
+    for call in [
+        r#"template "r" ."#,
+        r#"tpl "{{ template \"r\" . }}" ."#,
+        &in_parentheses,
+    ] {
+        render(&format!(
+            r#"{{{{ define "r" }}}}{{{{ {call} }}}}{{{{ end }}}}{{{{ template "r" . }}}}"#
+        ))
+        .assert_refused("more than 20000 deep");
     }
 }
 
 #[test]
 fn a_value_that_doubles_at_each_level() {
     let doubled = "{{ $v := list }}{{ range until 60 }}{{ $v = list $v $v }}{{ end }}";
-    render(&format!("{doubled}{{{{ deepCopy $v | len }}}}")).assert_refused("more than 10000000 items");
+    render(&format!("{doubled}{{{{ deepCopy $v | len }}}}"))
+        .assert_refused("more than 10000000 items");
 }
 
 #[test]
 fn a_value_nested_a_million_deep_can_be_dropped() {
-    let output = render("{{ $v := list }}{{ range until 1000000 }}{{ $v = list $v }}{{ end }}a: {{ len $v }}").output();
+    let output = render(
+        "{{ $v := list }}{{ range until 1000000 }}{{ $v = list $v }}{{ end }}a: {{ len $v }}",
+    )
+    .output();
     assert!(output.ends_with("a: 1\n"));
 }
 
 #[test]
 fn a_map_inside_itself_stops_every_walk() {
-    let looped = r#"{{ $a := dict }}{{ $b := dict }}{{ $_ := set $a "k" $a }}{{ $_ := set $b "k" $b }}"#;
-    for walk in ["toYaml $a", "toJson $a", "toToml $a", "deepCopy $a", "deepEqual $a $b", "merge $a $b", "quote $a"] {
+    let looped =
+        r#"{{ $a := dict }}{{ $b := dict }}{{ $_ := set $a "k" $a }}{{ $_ := set $b "k" $b }}"#;
+    for walk in [
+        "toYaml $a",
+        "toJson $a",
+        "toToml $a",
+        "deepCopy $a",
+        "deepEqual $a $b",
+        "merge $a $b",
+        "quote $a",
+    ] {
         render(&format!("{looped}{{{{ {walk} }}}}")).assert_refused("nests more than 2000 deep");
     }
 }

@@ -9,34 +9,68 @@ const READS_LINK: &str = r#"a: {{ .Files.Get "link" }}"#;
 #[test]
 fn a_link_inside_the_source_is_followed() {
     let sandbox = Sandbox::with_template(READS_LINK);
-    symlink("../shared.txt", sandbox.write("shared.txt", "shared").path("chart/link")).unwrap();
-    assert!(sandbox.render("--chart chart").output().ends_with("a: shared\n"));
+    symlink(
+        "../shared.txt",
+        sandbox.write("shared.txt", "shared").path("chart/link"),
+    )
+    .unwrap();
+    assert!(
+        sandbox
+            .render("--chart chart")
+            .output()
+            .ends_with("a: shared\n")
+    );
 }
 
 #[test]
 fn a_link_that_leads_outside_is_refused_unless_it_is_ignored() {
     let (sandbox, outside) = (Sandbox::with_template(READS_LINK), Sandbox::new());
-    symlink(outside.write("private", "private").path("private"), sandbox.path("chart/link")).unwrap();
-    sandbox.render("--chart chart").assert_refused("`chart/link` is behind a link that leads outside");
-    assert!(sandbox.write("chart/.helmignore", "link").render("--chart chart").output().ends_with("a:\n"));
+    symlink(
+        outside.write("private", "private").path("private"),
+        sandbox.path("chart/link"),
+    )
+    .unwrap();
+    sandbox
+        .render("--chart chart")
+        .assert_refused("`chart/link` is behind a link that leads outside");
+    assert!(
+        sandbox
+            .write("chart/.helmignore", "link")
+            .render("--chart chart")
+            .output()
+            .ends_with("a:\n")
+    );
 }
 
 #[test]
 fn a_link_to_its_own_folder_is_refused() {
     let sandbox = Sandbox::with_template("");
     symlink("..", sandbox.path("chart/templates/up")).unwrap();
-    sandbox.render("--chart chart").assert_refused("a link to a folder that holds it");
+    sandbox
+        .render("--chart chart")
+        .assert_refused("a link to a folder that holds it");
 }
 
 #[test]
 fn a_link_on_the_way_to_a_file_counts_too() {
     let (sandbox, outside) = (Sandbox::new(), Sandbox::new());
     let object = "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}";
-    sandbox.write("base/real/deep/a.yaml", object).write("base/kustomization.yaml", "resources: [in/deep/a.yaml]");
+    sandbox
+        .write("base/real/deep/a.yaml", object)
+        .write("base/kustomization.yaml", "resources: [in/deep/a.yaml]");
     symlink("real", sandbox.path("base/in")).unwrap();
     assert!(sandbox.render("-k base").output().ends_with("name: shop\n"));
 
-    symlink(outside.write("real/deep/a.yaml", object).path("real"), sandbox.path("base/real/out")).unwrap();
-    sandbox.write("base/kustomization.yaml", "resources: [real/deep/a.yaml, real/out/deep/a.yaml]");
-    sandbox.render("-k base").assert_refused("`base/real/out/deep/a.yaml` is behind a link that leads outside");
+    symlink(
+        outside.write("real/deep/a.yaml", object).path("real"),
+        sandbox.path("base/real/out"),
+    )
+    .unwrap();
+    sandbox.write(
+        "base/kustomization.yaml",
+        "resources: [real/deep/a.yaml, real/out/deep/a.yaml]",
+    );
+    sandbox
+        .render("-k base")
+        .assert_refused("`base/real/out/deep/a.yaml` is behind a link that leads outside");
 }

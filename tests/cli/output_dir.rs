@@ -10,7 +10,9 @@ const TWO_OBJECTS: &str = "kind: Service\nmetadata: {name: a, namespace: shop}\n
 
 fn names(sandbox: &Sandbox, folder: &str) -> Vec<String> {
     let entries = fs::read_dir(sandbox.path(folder)).unwrap();
-    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    let mut names: Vec<_> = entries
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
     names.sort();
     names
 }
@@ -20,8 +22,8 @@ fn each_object_keeps_its_bytes_in_a_file_of_its_own() {
     let sandbox = Sandbox::with_template(TWO_OBJECTS);
     assert_eq!(sandbox.render(RENDER).output(), "");
     assert_eq!(names(&sandbox, "out"), ["app_default_web"]);
-    let files =
-        ["service_shop_a.yaml", "pod_b.yaml"].map(|name| fs::read_to_string(sandbox.path(FOLDER).join(name)).unwrap());
+    let files = ["service_shop_a.yaml", "pod_b.yaml"]
+        .map(|name| fs::read_to_string(sandbox.path(FOLDER).join(name)).unwrap());
     assert_eq!(files.concat(), sandbox.render("web --chart chart").output());
 }
 
@@ -29,8 +31,13 @@ fn each_object_keeps_its_bytes_in_a_file_of_its_own() {
 fn a_later_render_removes_the_objects_that_are_gone() {
     let sandbox = Sandbox::with_template(TWO_OBJECTS);
     sandbox.render(RENDER).output();
-    sandbox.render(&format!("{RENDER} --set off=true -o json")).output();
-    assert_eq!(names(&sandbox, FOLDER), [".apptemplate-files", "service_shop_a.json"]);
+    sandbox
+        .render(&format!("{RENDER} --set off=true -o json"))
+        .output();
+    assert_eq!(
+        names(&sandbox, FOLDER),
+        [".apptemplate-files", "service_shop_a.json"]
+    );
 }
 
 #[test]
@@ -41,8 +48,19 @@ fn a_failed_render_or_a_file_of_the_users_changes_nothing() {
         .write(&format!("{FOLDER}/mine.txt"), "mine")
         .render(&format!("{RENDER} --set off=true"))
         .assert_refused("mine.txt");
-    sandbox.write("chart/templates/t.yaml", "{{ fail `no` }}").render(RENDER).assert_refused("no");
-    assert_eq!(names(&sandbox, FOLDER), [".apptemplate-files", "mine.txt", "pod_b.yaml", "service_shop_a.yaml"]);
+    sandbox
+        .write("chart/templates/t.yaml", "{{ fail `no` }}")
+        .render(RENDER)
+        .assert_refused("no");
+    assert_eq!(
+        names(&sandbox, FOLDER),
+        [
+            ".apptemplate-files",
+            "mine.txt",
+            "pod_b.yaml",
+            "service_shop_a.yaml"
+        ]
+    );
 }
 
 #[test]
@@ -51,7 +69,15 @@ fn names_neither_leave_the_folder_nor_collide() {
         "kind: A\nmetadata: {name: ../../x}\n---\nkind: B\nmetadata: {name: n}\n---\nkind: B\nmetadata: {name: N}",
     );
     sandbox.render(RENDER).output();
-    assert_eq!(names(&sandbox, FOLDER), [".apptemplate-files", "a_..%2F..%2Fx.yaml", "b_N~2.yaml", "b_n.yaml"]);
+    assert_eq!(
+        names(&sandbox, FOLDER),
+        [
+            ".apptemplate-files",
+            "a_..%2F..%2Fx.yaml",
+            "b_N~2.yaml",
+            "b_n.yaml"
+        ]
+    );
 }
 
 #[cfg(unix)]
@@ -63,7 +89,13 @@ fn an_interrupt_leaves_the_folder_whole() {
 
     let sandbox = Sandbox::with_template("{{ range until 10000 }}\n---\nkind: K{{ . }}\n{{ end }}");
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_kubectl-apptemplate"));
-    command.current_dir(sandbox.path("")).args(["render", "--chart", "chart", "--output-dir", "out"]);
+    command.current_dir(sandbox.path("")).args([
+        "render",
+        "--chart",
+        "chart",
+        "--output-dir",
+        "out",
+    ]);
     let mut child = command.spawn().unwrap();
     while !sandbox.path("out").exists() && child.try_wait().unwrap().is_none() {
         std::thread::yield_now();
@@ -71,5 +103,8 @@ fn an_interrupt_leaves_the_folder_whole() {
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     assert_eq!(child.wait().unwrap().signal(), Some(Signal::INT.as_raw()));
     let count = |folder| std::fs::read_dir(sandbox.path(folder)).unwrap().count();
-    assert_eq!((count("out"), count("out/app_default_release-name")), (1, 10_001));
+    assert_eq!(
+        (count("out"), count("out/app_default_release-name")),
+        (1, 10_001)
+    );
 }

@@ -9,7 +9,13 @@ const MANIFEST: &[u8] = br#"{"schemaVersion": 2, "layers": []}"#;
 
 /// `reply` answers all but the first greeting.
 fn registry(reply: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Server {
-    Server::start(move |request| if request.path == "/v2/" { Reply::Body(Vec::new()) } else { reply(request) })
+    Server::start(move |request| {
+        if request.path == "/v2/" {
+            Reply::Body(Vec::new())
+        } else {
+            reply(request)
+        }
+    })
 }
 
 fn manifest() -> Reply {
@@ -20,7 +26,10 @@ fn naming(server: &Server, names: &[&str]) -> Sandbox {
     let sandbox = Sandbox::with_app("", "kbld: {}");
     sandbox.write(
         "source/a.yml",
-        names.iter().map(|name| format!("---\nimage: {}/{name}\n", server.address)).collect::<String>(),
+        names
+            .iter()
+            .map(|name| format!("---\nimage: {}/{name}\n", server.address))
+            .collect::<String>(),
     );
     sandbox
 }
@@ -31,7 +40,10 @@ fn render(sandbox: &Sandbox, flags: &str) -> Run {
 
 #[track_caller]
 fn assert_resolved(run: Run) {
-    assert!(run.output().contains(&format!("/web@{}\n", digest(MANIFEST))));
+    assert!(
+        run.output()
+            .contains(&format!("/web@{}\n", digest(MANIFEST)))
+    );
 }
 
 #[test]
@@ -65,7 +77,10 @@ fn each_reference_is_asked_for_once_and_all_at_the_same_time() {
     // Neither is answered until both have been asked for.
     let both = Arc::new(Barrier::new(2));
     let server = registry(move |_| (both.wait(), manifest()).1);
-    assert_resolved(render(&naming(&server, &["web", "web:latest", "web", "db"]), ""));
+    assert_resolved(render(
+        &naming(&server, &["web", "web:latest", "web", "db"]),
+        "",
+    ));
     assert_eq!(server.count("manifests"), 2);
 }
 
@@ -76,13 +91,20 @@ fn offline_one_error_lists_what_the_cache_lacks() {
     assert_resolved(render(&sandbox, ""));
     sandbox.write("source/b.yml", "a: {image: db:2}\nb: {image: queue}");
     let run = render(&sandbox, "--offline");
-    assert!(run.stderr.contains("`db:2`") && run.stderr.contains("`queue`") && !run.stderr.contains("/web:1`"));
+    assert!(
+        run.stderr.contains("`db:2`")
+            && run.stderr.contains("`queue`")
+            && !run.stderr.contains("/web:1`")
+    );
     run.assert_refused("cannot resolve 2 images");
     assert_eq!(server.count("manifests"), 1);
 }
 
 fn log_in(sandbox: &Sandbox, server: &Server, entry: &str) {
-    sandbox.write("home/.docker/config.json", format!(r#"{{"auths": {{"{}": {entry}}}}}"#, server.address));
+    sandbox.write(
+        "home/.docker/config.json",
+        format!(r#"{{"auths": {{"{}": {entry}}}}}"#, server.address),
+    );
 }
 
 #[test]
@@ -94,32 +116,65 @@ fn a_login_does_not_follow_a_redirect_to_another_host() {
     let address = other.address.clone();
     let server = Server::start(move |request| match request.header("authorization") {
         None => Reply::Status(401, "www-authenticate: Basic realm=test".into()),
-        Some(_) => Reply::redirect(&format!("http://{address}/{}", request.path.split('/').nth(2).unwrap())),
+        Some(_) => Reply::redirect(&format!(
+            "http://{address}/{}",
+            request.path.split('/').nth(2).unwrap()
+        )),
     });
     let sandbox = naming(&server, &["web:1"]);
-    log_in(&sandbox, &server, r#"{"username": "me", "password": "opensesame"}"#);
+    log_in(
+        &sandbox,
+        &server,
+        r#"{"username": "me", "password": "opensesame"}"#,
+    );
     assert_resolved(render(&sandbox, ""));
-    render(sandbox.write("source/b.yml", format!("image: {}/db", server.address)), "").assert_refused("401");
-    assert!(other.count("/db") > 0 && other.requests().iter().all(|request| request.header("authorization").is_none()));
+    render(
+        sandbox.write("source/b.yml", format!("image: {}/db", server.address)),
+        "",
+    )
+    .assert_refused("401");
+    assert!(
+        other.count("/db") > 0
+            && other
+                .requests()
+                .iter()
+                .all(|request| request.header("authorization").is_none())
+    );
 }
 
 #[test]
 fn tokens_are_had_anonymously_or_for_an_identity_token() {
     let service = Server::start(|request| match request.header("authorization") {
         Some(_) => Reply::status(401),
-        None if request.text.contains("refresh_token=mine") => Reply::Body(r#"{"access_token": "private"}"#.into()),
+        None if request.text.contains("refresh_token=mine") => {
+            Reply::Body(r#"{"access_token": "private"}"#.into())
+        }
         None => Reply::Body(r#"{"token": "public"}"#.into()),
     });
-    let challenge = format!(r#"www-authenticate: Bearer realm="http://{}/token",service="test""#, service.address);
-    let server =
-        Server::start(move |request| match (request.header("authorization"), request.path.contains("closed")) {
+    let challenge = format!(
+        r#"www-authenticate: Bearer realm="http://{}/token",service="test""#,
+        service.address
+    );
+    let server = Server::start(move |request| {
+        match (
+            request.header("authorization"),
+            request.path.contains("closed"),
+        ) {
             (Some("Bearer private"), _) | (Some("Bearer public"), false) => manifest(),
             _ => Reply::Status(401, challenge.clone()),
-        });
+        }
+    });
     let open = naming(&server, &["web:1"]);
     assert_resolved(render(&open, ""));
-    assert_eq!(service.requests()[0].path, "/token?scope=repository%3Aweb%3Apull&service=test");
-    log_in(&open, &server, r#"{"username": "me", "password": "run-out"}"#);
+    assert_eq!(
+        service.requests()[0].path,
+        "/token?scope=repository%3Aweb%3Apull&service=test"
+    );
+    log_in(
+        &open,
+        &server,
+        r#"{"username": "me", "password": "run-out"}"#,
+    );
     assert_resolved(render(&open, ""));
 
     let closed = naming(&server, &["closed/web:1"]);
@@ -131,26 +186,42 @@ fn tokens_are_had_anonymously_or_for_an_identity_token() {
 #[test]
 fn every_page_of_tags_is_read() {
     let server = registry(|request| match request.path.rsplit('/').next().unwrap() {
-        "list?n=1000" => Reply::Page(r#"{"tags": ["1.0.0"]}"#.into(), "/v2/web/tags/list?last=1.0.0"),
+        "list?n=1000" => Reply::Page(
+            r#"{"tags": ["1.0.0"]}"#.into(),
+            "/v2/web/tags/list?last=1.0.0",
+        ),
         "list?last=1.0.0" => Reply::Body(r#"{"tags": ["1.1.0", "latest"]}"#.into()),
         _ => manifest(),
     });
     let sandbox = naming(&server, &["web"]);
-    let rule = format!("{{image: '{0}/web', newImage: '{0}/web', tagSelection: {{semver: {{}}}}}}", server.address);
-    sandbox.write("source/b.yml", format!("{{apiVersion: kbld.k14s.io/v1alpha1, kind: Config, overrides: [{rule}]}}"));
+    let rule = format!(
+        "{{image: '{0}/web', newImage: '{0}/web', tagSelection: {{semver: {{}}}}}}",
+        server.address
+    );
+    sandbox.write(
+        "source/b.yml",
+        format!("{{apiVersion: kbld.k14s.io/v1alpha1, kind: Config, overrides: [{rule}]}}"),
+    );
     assert!(render(&sandbox, "").output().contains("tag: 1.1.0\n"));
 }
 
 #[test]
 fn plain_http_beyond_loopback_needs_the_flag() {
     // The proxy stands for that host, so no name is looked up.
-    let proxy =
-        Server::start(|request| if request.text.starts_with("CONNECT") { Reply::status(400) } else { manifest() });
+    let proxy = Server::start(|request| {
+        if request.text.starts_with("CONNECT") {
+            Reply::status(400)
+        } else {
+            manifest()
+        }
+    });
     let sandbox = Sandbox::with_app("", "kbld: {}");
     sandbox.write("source/a.yml", "image: registry.invalid/web:1");
     let render = |flags: &[&str]| {
         let mut command = sandbox.command();
-        command.args(["render", "-f", "app.yaml", "--source", "source"]).args(flags);
+        command
+            .args(["render", "-f", "app.yaml", "--source", "source"])
+            .args(flags);
         Run::of(command.env("ALL_PROXY", format!("http://{}", proxy.address)))
     };
     render(&[]).assert_refused("--plain-http registry.invalid");

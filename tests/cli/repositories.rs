@@ -9,12 +9,22 @@ use crate::diff::{commit, git};
 use crate::sandbox::Sandbox;
 
 fn checkout(example: &str) -> Sandbox {
-    let (sandbox, top) = (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(example));
+    let (sandbox, top) = (
+        Sandbox::new(),
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("examples")
+            .join(example),
+    );
     let mut pending = vec![top.clone()];
     while let Some(path) = pending.pop() {
         match fs::read_dir(&path) {
             Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
-            Err(_) => _ = sandbox.write(path.strip_prefix(&top).unwrap().to_str().unwrap(), fs::read(&path).unwrap()),
+            Err(_) => {
+                _ = sandbox.write(
+                    path.strip_prefix(&top).unwrap().to_str().unwrap(),
+                    fs::read(&path).unwrap(),
+                )
+            }
         }
     }
     commit(&sandbox);
@@ -23,24 +33,43 @@ fn checkout(example: &str) -> Sandbox {
 }
 
 fn render(sandbox: &Sandbox, flags: &str) -> Vec<Value> {
-    let output = sandbox.render(&format!("-f clusters/production --recursive --offline -o json {flags}")).output();
-    serde_json::from_str::<Value>(&output).unwrap()["items"].as_array().unwrap().clone()
+    let output = sandbox
+        .render(&format!(
+            "-f clusters/production --recursive --offline -o json {flags}"
+        ))
+        .output();
+    serde_json::from_str::<Value>(&output).unwrap()["items"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 fn names(objects: &[Value]) -> Vec<String> {
-    let name = |it: &Value| format!("{} {}", it["kind"].as_str().unwrap(), it["metadata"]["name"].as_str().unwrap());
+    let name = |it: &Value| {
+        format!(
+            "{} {}",
+            it["kind"].as_str().unwrap(),
+            it["metadata"]["name"].as_str().unwrap()
+        )
+    };
     objects.iter().map(name).collect()
 }
 
 fn edit(sandbox: &Sandbox, file: &str, old: &str, new: &str) {
-    sandbox.write(file, fs::read_to_string(sandbox.path(file)).unwrap().replace(old, new));
+    sandbox.write(
+        file,
+        fs::read_to_string(sandbox.path(file))
+            .unwrap()
+            .replace(old, new),
+    );
 }
 
 #[test]
 fn the_flux_repository() {
     let sandbox = checkout("flux");
     let host = |objects: &[Value]| {
-        objects.last().unwrap()["spec"]["template"]["spec"]["containers"][0]["env"][0]["value"].clone()
+        objects.last().unwrap()["spec"]["template"]["spec"]["containers"][0]["env"][0]["value"]
+            .clone()
     };
     let objects = render(&sandbox, "");
     assert_eq!(
@@ -54,11 +83,17 @@ fn the_flux_repository() {
             "Deployment web"
         ]
     );
-    assert_eq!((&objects[5]["metadata"]["namespace"], host(&objects)), (&"shop".into(), "www.shop.example".into()));
+    assert_eq!(
+        (&objects[5]["metadata"]["namespace"], host(&objects)),
+        (&"shop".into(), "www.shop.example".into())
+    );
 
     edit(&sandbox, "apps/web.yaml", "www.", "new.");
     assert_eq!(host(&render(&sandbox, "")), "new.shop.example");
-    assert_eq!(names(&render(&sandbox, "helmrelease/web")), ["Deployment web"]);
+    assert_eq!(
+        names(&render(&sandbox, "helmrelease/web")),
+        ["Deployment web"]
+    );
 }
 
 #[test]
@@ -80,7 +115,13 @@ fn the_app_of_apps() {
 
     edit(&sandbox, "apps/apps.yaml", r#""web": 3"#, r#""web": 5"#);
     let objects = render(&sandbox, "app/web --as-deployed");
-    assert_eq!((&objects[0]["spec"]["replicas"], &objects[0]["metadata"]["namespace"]), (&5.into(), &"shop".into()));
+    assert_eq!(
+        (
+            &objects[0]["spec"]["replicas"],
+            &objects[0]["metadata"]["namespace"]
+        ),
+        (&5.into(), &"shop".into())
+    );
 }
 
 #[test]
@@ -88,12 +129,27 @@ fn the_number_of_threads_changes_no_byte() {
     let sandbox = checkout("flux");
     let release = fs::read_to_string(sandbox.path("apps/web.yaml")).unwrap();
     for index in 0..40 {
-        let depends = format!("  dependsOn: [{{name: web-{}}}]\n  interval", index * 7 % 40 + 1);
-        let depends = if index % 4 == 0 { &depends } else { "  interval" };
-        let text = release.replace("name: web", &format!("name: web-{index}")).replace("  interval", depends);
+        let depends = format!(
+            "  dependsOn: [{{name: web-{}}}]\n  interval",
+            index * 7 % 40 + 1
+        );
+        let depends = if index % 4 == 0 {
+            &depends
+        } else {
+            "  interval"
+        };
+        let text = release
+            .replace("name: web", &format!("name: web-{index}"))
+            .replace("  interval", depends);
         sandbox.write(&format!("apps/{index}.yaml"), text);
     }
-    let with = |jobs: u8| sandbox.render(&format!("-f clusters/production -R --offline --jobs {jobs}")).output();
+    let with = |jobs: u8| {
+        sandbox
+            .render(&format!(
+                "-f clusters/production -R --offline --jobs {jobs}"
+            ))
+            .output()
+    };
     let alone = with(1);
     assert_eq!(alone.matches("kind: Deployment").count(), 41);
     assert!(with(2) == alone && with(16) == alone);

@@ -25,7 +25,9 @@ impl Sandbox {
     /// With a chart in `chart/` that has one template.
     pub fn with_template(template: &str) -> Self {
         let sandbox = Self::new();
-        sandbox.write("chart/Chart.yaml", CHART_YAML).write("chart/templates/t.yaml", template);
+        sandbox
+            .write("chart/Chart.yaml", CHART_YAML)
+            .write("chart/templates/t.yaml", template);
         sandbox
     }
 
@@ -41,16 +43,25 @@ impl Sandbox {
 
     /// Writes `app.yaml`, with entries in flow style.
     pub fn with_app(fetch: &str, template: &str) -> Self {
-        let (sandbox, header) =
-            (Self::new(), "apiVersion: kappctrl.k14s.io/v1alpha1\nkind: App\nmetadata: {name: shop}");
-        sandbox.write("app.yaml", format!("{header}\nspec:\n  fetch: [{fetch}]\n  template: [{template}]\n"));
+        let (sandbox, header) = (
+            Self::new(),
+            "apiVersion: kappctrl.k14s.io/v1alpha1\nkind: App\nmetadata: {name: shop}",
+        );
+        sandbox.write(
+            "app.yaml",
+            format!("{header}\nspec:\n  fetch: [{fetch}]\n  template: [{template}]\n"),
+        );
         sandbox
     }
 
     /// With no PATH and a HOME of its own, so that nothing of this machine's can help.
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kubectl-apptemplate"));
-        command.current_dir(self.0.path()).env_clear().env("TZ", "UTC").timeout(Duration::from_secs(300));
+        command
+            .current_dir(self.0.path())
+            .env_clear()
+            .env("TZ", "UTC")
+            .timeout(Duration::from_secs(300));
         command.env("HOME", self.path("home"));
         command
     }
@@ -69,7 +80,11 @@ impl Run {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            status: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -80,7 +95,16 @@ impl Run {
 
     #[track_caller]
     pub fn assert_refused(self, words: &str) {
-        assert_eq!((self.status, self.stdout.as_str()), (Some(1), ""), "{}", self.stderr);
-        assert!(self.stderr.contains(words), "the message lacks `{words}`:\n{}", self.stderr);
+        assert_eq!(
+            (self.status, self.stdout.as_str()),
+            (Some(1), ""),
+            "{}",
+            self.stderr
+        );
+        assert!(
+            self.stderr.contains(words),
+            "the message lacks `{words}`:\n{}",
+            self.stderr
+        );
     }
 }

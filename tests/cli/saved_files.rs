@@ -12,30 +12,57 @@ const FILES: [(&str, &str); 7] = [
     ("dépôt/Chart.yaml", CHART_YAML),
     ("dépôt/.helmignore", "ignored.yaml\nother\n"),
     ("dépôt/values.yaml", "text: |-\n  première\n  seconde\n"),
-    ("dépôt/values.schema.json", "{\n\"required\": [\"text\"]\n}\n"),
+    (
+        "dépôt/values.schema.json",
+        "{\n\"required\": [\"text\"]\n}\n",
+    ),
     ("dépôt/prod.yaml", "size: 3\n"),
-    ("dépôt/templates/a.yaml", "kind: A\n{{- if true }}\nvalues: {{ toJson .Values }}\n{{- end }}\n"),
+    (
+        "dépôt/templates/a.yaml",
+        "kind: A\n{{- if true }}\nvalues: {{ toJson .Values }}\n{{- end }}\n",
+    ),
 ];
 
 fn objects(save: fn(&str) -> Vec<u8>) -> serde_json::Value {
     let sandbox = Sandbox::new();
-    FILES.iter().for_each(|(name, text)| _ = sandbox.write(name, save(text)));
+    FILES
+        .iter()
+        .for_each(|(name, text)| _ = sandbox.write(name, save(text)));
     sandbox.write("dépôt/templates/ignored.yaml", "kind: B");
-    let output =
-        Run::of(sandbox.command().args(["render", "-f", "my app.yaml", "--source", "dépôt", "-o", "json"])).output();
+    let output = Run::of(sandbox.command().args([
+        "render",
+        "-f",
+        "my app.yaml",
+        "--source",
+        "dépôt",
+        "-o",
+        "json",
+    ]))
+    .output();
     serde_json::from_str::<serde_json::Value>(&output).unwrap()["items"].take()
 }
 
 #[test]
 fn each_way_of_saving() {
-    let expected =
-        serde_json::json!([{"kind": "A", "values": {"from": "secret", "size": 3, "text": "première\nseconde"}}]);
+    let expected = serde_json::json!([{"kind": "A", "values": {"from": "secret", "size": 3, "text": "première\nseconde"}}]);
     assert_eq!(objects(|text| text.into()), expected);
     assert_eq!(objects(|text| text.trim_end().into()), expected);
     assert_eq!(objects(|text| text.replace('\n', "\r\n").into()), expected);
     assert_eq!(objects(|text| format!("\u{feff}{text}").into()), expected);
-    assert_eq!(objects(|text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()), expected);
-    assert_eq!(objects(|text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect()), expected);
+    assert_eq!(
+        objects(|text| format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect()),
+        expected
+    );
+    assert_eq!(
+        objects(|text| format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(u16::to_be_bytes)
+            .collect()),
+        expected
+    );
 }
 
 #[test]
@@ -52,13 +79,19 @@ fn latin_1_is_refused_where_it_would_reach_an_object() {
         .write("chart/templates/t.yaml", b"\na: caf\xe9")
         .render("--chart chart")
         .assert_refused("chart/templates/t.yaml:2:7");
-    sandbox.write("chart/values.yaml", b"a: caf\xe9").render("--chart chart").assert_refused("chart/values.yaml:1:7");
+    sandbox
+        .write("chart/values.yaml", b"a: caf\xe9")
+        .render("--chart chart")
+        .assert_refused("chart/values.yaml:1:7");
 }
 
 type Save = fn(&str) -> Vec<u8>;
 
 fn utf_16(text: &str) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect()
 }
 
 #[test]
@@ -88,9 +121,20 @@ fn a_flux_repository_saved_in_each_way() {
     ];
     for save in ways {
         let sandbox = Sandbox::new();
-        files.iter().for_each(|(name, text)| _ = sandbox.write(name, save(text)));
-        let arguments =
-            ["render", "hr/web", "-R", "-f", "mon dépôt/sync.yaml", "--source", "repo=mon dépôt", "-o", "json"];
+        files
+            .iter()
+            .for_each(|(name, text)| _ = sandbox.write(name, save(text)));
+        let arguments = [
+            "render",
+            "hr/web",
+            "-R",
+            "-f",
+            "mon dépôt/sync.yaml",
+            "--source",
+            "repo=mon dépôt",
+            "-o",
+            "json",
+        ];
         let output = Run::of(sandbox.command().args(arguments)).output();
         assert_eq!(
             serde_json::from_str::<serde_json::Value>(&output).unwrap()["items"][0]["text"],
@@ -107,14 +151,22 @@ fn what_the_reference_tool_misreads_is_a_warning() {
         assert_eq!(run.status, Some(0), "{}", run.stderr);
         run.stderr
     };
-    let (chart, line) = ("--chart chart --values v.yaml", format!("a: {}", "x".repeat(4093)));
-    assert!(warnings("v.yaml", line.clone().into(), chart).contains("Helm loses the last line of `v.yaml`"));
+    let (chart, line) = (
+        "--chart chart --values v.yaml",
+        format!("a: {}", "x".repeat(4093)),
+    );
+    assert!(
+        warnings("v.yaml", line.clone().into(), chart)
+            .contains("Helm loses the last line of `v.yaml`")
+    );
     assert_eq!(warnings("v.yaml", format!("{line}\n").into(), chart), "");
     assert!(
         warnings("chart/values.yaml", utf_16("a: b"), "--chart chart")
             .contains("`chart/values.yaml`, which is in UTF-16")
     );
-    assert!(warnings("t.yml", "\u{feff}a: b".into(), "--ytt t.yml").contains("ytt misreads `t.yml`"));
+    assert!(
+        warnings("t.yml", "\u{feff}a: b".into(), "--ytt t.yml").contains("ytt misreads `t.yml`")
+    );
     assert_eq!(warnings("t.yml", "a: b".into(), "--ytt t.yml"), "");
 }
 
@@ -122,7 +174,13 @@ fn what_the_reference_tool_misreads_is_a_warning() {
 fn a_pasted_no_break_space_is_named() {
     let sandbox = Sandbox::with_template("a: {{ .Values.a }}");
     sandbox.write("chart/values.yaml", "a:\u{a0}1\nb: 2\n");
-    sandbox.render("--chart chart").assert_refused("chart/values.yaml:1:3 holds a no-break space");
-    sandbox.write("chart/values.yaml", "a: 1\n").write("chart/templates/t.yaml", "a: {{\u{a0}.Values.a }}");
-    sandbox.render("--chart chart").assert_refused("chart/templates/t.yaml:1:6 holds a no-break space");
+    sandbox
+        .render("--chart chart")
+        .assert_refused("chart/values.yaml:1:3 holds a no-break space");
+    sandbox
+        .write("chart/values.yaml", "a: 1\n")
+        .write("chart/templates/t.yaml", "a: {{\u{a0}.Values.a }}");
+    sandbox
+        .render("--chart chart")
+        .assert_refused("chart/templates/t.yaml:1:6 holds a no-break space");
 }

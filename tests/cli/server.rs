@@ -37,7 +37,9 @@ pub type Script = fn(&Request) -> Reply;
 
 impl Request {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
+        self.text
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
     }
 }
 
@@ -54,7 +56,10 @@ impl Reply {
 impl Server {
     pub fn start(reply: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { address: listener.local_addr().unwrap().to_string(), requests: Arc::default() };
+        let server = Self {
+            address: listener.local_addr().unwrap().to_string(),
+            requests: Arc::default(),
+        };
         let (requests, reply) = (server.requests.clone(), Arc::new(reply));
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -70,34 +75,65 @@ impl Server {
     }
 
     pub fn count(&self, part_of_path: &str) -> usize {
-        self.requests().iter().filter(|request| request.path.contains(part_of_path)).count()
+        self.requests()
+            .iter()
+            .filter(|request| request.path.contains(part_of_path))
+            .count()
     }
 }
 
-fn serve(mut stream: TcpStream, requests: &Mutex<Vec<Request>>, reply: &dyn Fn(&Request) -> Reply) -> Option<()> {
+fn serve(
+    mut stream: TcpStream,
+    requests: &Mutex<Vec<Request>>,
+    reply: &dyn Fn(&Request) -> Reply,
+) -> Option<()> {
     let (mut reader, mut text) = (BufReader::new(stream.try_clone().ok()?), String::new());
     while reader.read_line(&mut text).ok()? > 2 {}
-    let mut request = Request { path: text.split(' ').nth(1)?.to_owned(), text, earlier: 0 };
-    let length = request.header("content-length").map_or(0, |length| length.parse().unwrap());
-    reader.by_ref().take(length).read_to_string(&mut request.text).ok()?;
+    let mut request = Request {
+        path: text.split(' ').nth(1)?.to_owned(),
+        text,
+        earlier: 0,
+    };
+    let length = request
+        .header("content-length")
+        .map_or(0, |length| length.parse().unwrap());
+    reader
+        .by_ref()
+        .take(length)
+        .read_to_string(&mut request.text)
+        .ok()?;
     {
         let mut requests = requests.lock().unwrap();
-        request.earlier = requests.iter().filter(|earlier| earlier.path == request.path).count();
+        request.earlier = requests
+            .iter()
+            .filter(|earlier| earlier.path == request.path)
+            .count();
         requests.push(request.clone());
     }
     let reply = reply(&request);
     let (status, header, body, sent) = match &reply {
         Reply::Status(status, header) => (*status, header.clone(), &[][..], 0),
-        Reply::Page(body, next) => (200, format!("link: <{next}>; rel=next"), &body[..], body.len()),
+        Reply::Page(body, next) => (
+            200,
+            format!("link: <{next}>; rel=next"),
+            &body[..],
+            body.len(),
+        ),
         Reply::Body(body) => (200, "server: test".into(), &body[..], body.len()),
-        Reply::Cut(body) | Reply::Stall(body) => (200, "server: test".into(), &body[..], body.len() / 2),
+        Reply::Cut(body) | Reply::Stall(body) => {
+            (200, "server: test".into(), &body[..], body.len() / 2)
+        }
     };
     let length = if header.starts_with("content-length") {
         String::new()
     } else {
         format!("content-length: {}\r\n", body.len())
     };
-    write!(stream, "HTTP/1.1 {status} Test\r\nconnection: close\r\n{length}{header}\r\n\r\n").ok()?;
+    write!(
+        stream,
+        "HTTP/1.1 {status} Test\r\nconnection: close\r\n{length}{header}\r\n\r\n"
+    )
+    .ok()?;
     stream.write_all(&body[..sent]).ok()?;
     if matches!(reply, Reply::Stall(_)) {
         reader.read_to_end(&mut Vec::new()).ok()?;
@@ -106,5 +142,8 @@ fn serve(mut stream: TcpStream, requests: &Mutex<Vec<Request>>, reply: &dyn Fn(&
 }
 
 pub fn digest(bytes: &[u8]) -> String {
-    format!("sha256:{}", data_encoding::HEXLOWER.encode(&Sha256::digest(bytes)))
+    format!(
+        "sha256:{}",
+        data_encoding::HEXLOWER.encode(&Sha256::digest(bytes))
+    )
 }

@@ -20,10 +20,15 @@ const PATIENCE: Duration = Duration::from_millis(300);
 /// What is written must read back the same.
 pub fn yaml(input: &[u8]) -> bool {
     supervised(|_| {
-        for document in yaml::parse(&Source::decode("input", input.to_vec().into(), Secrecy::Public)?)? {
+        for document in yaml::parse(&Source::decode(
+            "input",
+            input.to_vec().into(),
+            Secrecy::Public,
+        )?)? {
             let json = yaml::to_json(&document.root, &Preset::KUBERNETES)?;
             let written = yaml::to_yaml(&json, &Preset::KUBERNETES);
-            yaml::parse(&Source::new("written", written, Secrecy::Public)).expect("the writer gives YAML");
+            yaml::parse(&Source::new("written", written, Secrecy::Public))
+                .expect("the writer gives YAML");
         }
         Ok(())
     })
@@ -31,37 +36,77 @@ pub fn yaml(input: &[u8]) -> bool {
 
 pub fn go_template(input: &[u8]) -> bool {
     // These take seconds, and cannot be cancelled.
-    let is_slow =
-        ["gen", "bcrypt", "htpasswd", "derive"].iter().any(|name| String::from_utf8_lossy(input).contains(name));
+    let is_slow = ["gen", "bcrypt", "htpasswd", "derive"]
+        .iter()
+        .any(|name| String::from_utf8_lossy(input).contains(name));
     let files: [(_, &[u8]); 3] = [
         ("Chart.yaml", b"{apiVersion: v2, name: a, version: 1.0.0}"),
-        ("values.yaml", b"{n: 3, s: hello, l: [a, 1, null], m: {b: 1, a: {x: 2}}}"),
+        (
+            "values.yaml",
+            b"{n: 3, s: hello, l: [a, 1, null], m: {b: 1, a: {x: 2}}}",
+        ),
         ("templates/t.yaml", input),
     ];
-    !is_slow && run(|fields| helm::HelmTemplate::from_app(fields, false), "{}", &files)
+    !is_slow
+        && run(
+            |fields| helm::HelmTemplate::from_app(fields, false),
+            "{}",
+            &files,
+        )
 }
 
 pub fn starlark(input: &[u8]) -> bool {
-    run(ytt::Ytt::from_app, "{}", &[("a.star", input), ("t.yml", b"#@ load('a.star', 'x')\nx: #@ x\n")])
+    run(
+        ytt::Ytt::from_app,
+        "{}",
+        &[
+            ("a.star", input),
+            ("t.yml", b"#@ load('a.star', 'x')\nx: #@ x\n"),
+        ],
+    )
 }
 
 pub fn ytt(input: &[u8]) -> bool {
-    run(ytt::Ytt::from_app, "{}", &[("a.yml", b"{kind: A, list: [{name: a}, 2], map: {b: c}}"), ("t.yml", input)])
+    run(
+        ytt::Ytt::from_app,
+        "{}",
+        &[
+            ("a.yml", b"{kind: A, list: [{name: a}, 2], map: {b: c}}"),
+            ("t.yml", input),
+        ],
+    )
 }
 
 pub fn cue(input: &[u8]) -> bool {
-    run(cue_stage::Cue::from_app, "{paths: [a.cue]}", &[("a.cue", input)])
+    run(
+        cue_stage::Cue::from_app,
+        "{paths: [a.cue]}",
+        &[("a.cue", input)],
+    )
 }
 
 /// The first line is the file's name, which gives its format.
 pub fn sops(input: &[u8]) -> bool {
-    let names = ["a.sops.yaml", "a.sops.json", "a.sops.env", "a.sops.ini", "a.sops.bin"];
-    let file =
-        names.into_iter().find_map(|name| Some((name, input.strip_prefix(name.as_bytes())?.strip_prefix(b"\n")?)));
+    let names = [
+        "a.sops.yaml",
+        "a.sops.json",
+        "a.sops.env",
+        "a.sops.ini",
+        "a.sops.bin",
+    ];
+    let file = names.into_iter().find_map(|name| {
+        Some((
+            name,
+            input.strip_prefix(name.as_bytes())?.strip_prefix(b"\n")?,
+        ))
+    });
     file.is_some_and(|file| {
         run(
             sops::Sops::from_app,
-            &format!("{{age: {{privateKeysSecretRef: {{name: key}}}}, paths: [{}]}}", file.0),
+            &format!(
+                "{{age: {{privateKeysSecretRef: {{name: key}}}}, paths: [{}]}}",
+                file.0
+            ),
             &[file],
         )
     })
@@ -71,9 +116,14 @@ fn run<S: Stage>(build: fn(&Node) -> Result<S>, fields: &str, files: &[(&str, &[
     supervised(|budget| {
         let mut root = Tree::default();
         for (name, bytes) in files {
-            root.insert(RelPath::new(name)?, File::in_memory(*name, bytes.to_vec(), Secrecy::Public));
+            root.insert(
+                RelPath::new(name)?,
+                File::in_memory(*name, bytes.to_vec(), Secrecy::Public),
+            );
         }
-        let fields = yaml::parse(&Source::new("fields", fields.to_owned(), Secrecy::Public))?.remove(0).root;
+        let fields = yaml::parse(&Source::new("fields", fields.to_owned(), Secrecy::Public))?
+            .remove(0)
+            .root;
         let world: Arc<dyn World> = Arc::new(world::Fixed::default());
         // Half of the inputs take each path.
         let recording = files.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() % 2 == 0;
@@ -87,7 +137,9 @@ fn run<S: Stage>(build: fn(&Node) -> Result<S>, fields: &str, files: &[(&str, &[
             warnings: Default::default(),
             build_stage: |name, _| Err(format!("there is no stage `{name}`").into()),
         };
-        build(&fields)?.run(FileSet { root, stream: None }, &cx).map(drop)
+        build(&fields)?
+            .run(FileSet { root, stream: None }, &cx)
+            .map(drop)
     })
 }
 
@@ -98,10 +150,13 @@ fn supervised(work: impl FnOnce(&Budget) -> Result<()> + Send) -> bool {
         let flag = cancel.clone();
         let worker = base::render_thread().spawn_scoped(scope, move || {
             let _closed_at_the_end: mpsc::Sender<()> = sender;
-            let Err(error) = work(&Budget::new(flag)).map_err(|error| error.traced()) else { return true };
+            let Err(error) = work(&Budget::new(flag)).map_err(|error| error.traced()) else {
+                return true;
+            };
             for span in error.span.iter().chain(&error.excerpt) {
                 assert!(
-                    span.range.start <= span.range.end && span.range.end <= span.source.bytes().len(),
+                    span.range.start <= span.range.end
+                        && span.range.end <= span.source.bytes().len(),
                     "{}",
                     error.message
                 );
@@ -111,7 +166,10 @@ fn supervised(work: impl FnOnce(&Budget) -> Result<()> + Send) -> bool {
         if receiver.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
             cancel.raise();
         }
-        worker.expect("a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        worker
+            .expect("a thread")
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 

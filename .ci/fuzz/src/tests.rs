@@ -8,14 +8,25 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 fn check(target: &str, run: fn(&[u8]) -> bool) {
-    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("seeds").join(target)).unwrap();
-    let mut seeds: Vec<_> = files.map(|file| fs::read(file.unwrap().path()).unwrap()).collect();
+    let files = fs::read_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("seeds")
+            .join(target),
+    )
+    .unwrap();
+    let mut seeds: Vec<_> = files
+        .map(|file| fs::read(file.unwrap().path()).unwrap())
+        .collect();
     seeds.sort();
     for seed in &seeds {
         assert!(run(seed), "refused:\n{}", String::from_utf8_lossy(seed));
     }
-    let config =
-        ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
+    let config = ProptestConfig {
+        cases: 1500,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    };
     // A piece of the seed takes the place of another.
     proptest!(config, |(mut seed in select(seeds), from: Index, to: Index, copied in 0..12usize, cut in 0..6usize)| {
         let (from, to) = (from.index(seed.len()), to.index(seed.len()));

@@ -4,7 +4,10 @@ use base::{Budget, Diagnostic, Result, Secrecy, Source};
 use bytes::Bytes;
 use go::time::{Time, Zone};
 use k8s::{Identity, KubeVersion, Object};
-use stage::{ClusterFacts, Finished, ImageAnswer, ImageQuery, KeyFile, Missing, Placeholders, Remote, Tree, World};
+use stage::{
+    ClusterFacts, Finished, ImageAnswer, ImageQuery, KeyFile, Missing, Placeholders, Remote, Tree,
+    World,
+};
 
 const KEY_SECRET: &str = include_str!("../../../examples/whole-chain/demonstration-key.yaml");
 
@@ -17,7 +20,13 @@ fn absent<T>() -> Result<T> {
 
 impl World for Fixed {
     fn object(&self, _: &str, _: &Identity) -> Result<Object, Missing> {
-        let read = || Object::read(yaml::parse(&Source::new("key", KEY_SECRET, Secrecy::Objects))?.remove(0).root);
+        let read = || {
+            Object::read(
+                yaml::parse(&Source::new("key", KEY_SECRET, Secrecy::Objects))?
+                    .remove(0)
+                    .root,
+            )
+        };
         read().map_err(Missing::Faulty)
     }
 

@@ -41,7 +41,10 @@ pub enum Exceeded {
 
 impl Budget {
     pub fn new(cancel: CancelFlag) -> Self {
-        Self { depth: Cell::new(0), cancel }
+        Self {
+            depth: Cell::new(0),
+            cancel,
+        }
     }
 
     /// To be called by whatever recurses, and on each turn of a loop.
@@ -74,13 +77,21 @@ impl CancelFlag {
 /// To be called before making a string of this size.
 #[inline]
 pub fn check_bytes(size: usize) -> Result<(), Exceeded> {
-    if size > MAX_BYTES { Err(Exceeded::Bytes) } else { Ok(()) }
+    if size > MAX_BYTES {
+        Err(Exceeded::Bytes)
+    } else {
+        Ok(())
+    }
 }
 
 /// To be called before making a list of this length.
 #[inline]
 pub fn check_items(count: usize) -> Result<(), Exceeded> {
-    if count > MAX_ITEMS { Err(Exceeded::Items) } else { Ok(()) }
+    if count > MAX_ITEMS {
+        Err(Exceeded::Items)
+    } else {
+        Ok(())
+    }
 }
 
 /// For the `Drop` of a value that holds others. A loop can nest values deeper than the stack can

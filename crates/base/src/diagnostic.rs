@@ -35,7 +35,10 @@ pub struct Note {
 impl Diagnostic {
     #[cold]
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), ..Details::default() }))
+        Self(Box::new(Details {
+            message: message.into(),
+            ..Details::default()
+        }))
     }
 
     /// Gives the position, unless code nearer to the fault already has.
@@ -55,18 +58,28 @@ impl Diagnostic {
     }
 
     pub fn with_note(mut self, message: impl Into<String>) -> Self {
-        self.0.notes.push(Note { message: message.into(), span: None });
+        self.0.notes.push(Note {
+            message: message.into(),
+            span: None,
+        });
         self
     }
 
     pub fn with_note_at(mut self, message: impl Into<String>, span: Span) -> Self {
-        self.0.notes.push(Note { message: message.into(), span: Some(span) });
+        self.0.notes.push(Note {
+            message: message.into(),
+            span: Some(span),
+        });
         self
     }
 
     /// Adds a link to the chain of calls. If there is no position yet, the call itself is at fault.
     pub fn called_from(self, message: impl Into<String>, call: Span) -> Self {
-        if self.span.is_some() { self.with_note_at(message, call) } else { self.at(call) }
+        if self.span.is_some() {
+            self.with_note_at(message, call)
+        } else {
+            self.at(call)
+        }
     }
 
     /// Says what was being done: "cannot read x: " and then the cause.
@@ -77,24 +90,40 @@ impl Diagnostic {
 
     /// Whether a render with recording on could give a position in the user's own files.
     pub fn needs_origins(&self) -> bool {
-        let spans = self.span.iter().chain(self.notes.iter().filter_map(|note| note.span.as_ref()));
-        spans.filter_map(|span| span.source.origins()).any(|origins| origins.is_empty())
+        let spans = self
+            .span
+            .iter()
+            .chain(self.notes.iter().filter_map(|note| note.span.as_ref()));
+        spans
+            .filter_map(|span| span.source.origins())
+            .any(|origins| origins.is_empty())
     }
 
     /// Moves a position in generated text to the template that wrote it.
     pub fn traced(mut self) -> Self {
-        self.0.notes.iter_mut().for_each(|note| note.span = note.span.take().map(Span::traced));
-        let Some(origin) = self.span.as_ref().and_then(Span::origin) else { return self };
+        self.0
+            .notes
+            .iter_mut()
+            .for_each(|note| note.span = note.span.take().map(Span::traced));
+        let Some(origin) = self.span.as_ref().and_then(Span::origin) else {
+            return self;
+        };
         let mut trail = origin.via.into_iter();
         let mut notes = Vec::new();
         let writer = match origin.kind {
             OriginKind::Data if trail.len() > 0 => {
-                notes.push(Note { message: "the value comes from".into(), span: Some(origin.span) });
+                notes.push(Note {
+                    message: "the value comes from".into(),
+                    span: Some(origin.span),
+                });
                 trail.next()
             }
             _ => Some(origin.span),
         };
-        notes.extend(trail.map(|call| Note { message: "printed by".into(), span: Some(call) }));
+        notes.extend(trail.map(|call| Note {
+            message: "printed by".into(),
+            span: Some(call),
+        }));
         self.0.notes.splice(0..0, notes);
         self.0.excerpt = std::mem::replace(&mut self.0.span, writer);
         self
@@ -124,9 +153,14 @@ impl From<&str> for Diagnostic {
 /// A library's error and what caused it, outermost first, on one line.
 pub fn causes(error: &(dyn std::error::Error + 'static)) -> String {
     let mut text = String::new();
-    for cause in std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string) {
+    for cause in std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string)
+    {
         if !text.contains(&cause) {
-            text = if text.is_empty() { cause } else { format!("{text}: {cause}") };
+            text = if text.is_empty() {
+                cause
+            } else {
+                format!("{text}: {cause}")
+            };
         }
     }
     text

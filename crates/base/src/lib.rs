@@ -12,7 +12,8 @@ mod suggest;
 mod threads;
 
 pub use budget::{
-    Budget, CancelFlag, Exceeded, Level, MAX_BYTES, MAX_ITEMS, STACK_BYTES, check_bytes, check_items, drop_or_leak,
+    Budget, CancelFlag, Exceeded, Level, MAX_BYTES, MAX_ITEMS, STACK_BYTES, check_bytes,
+    check_items, drop_or_leak,
 };
 pub use diagnostic::{At, Details, Diagnostic, Note, Result, causes};
 pub use origins::{Origin, OriginKind, Origins};

@@ -33,17 +33,29 @@ pub struct Origins(Vec<(usize, Origin)>);
 impl Origin {
     /// Text that stands in a template as it is.
     pub fn copied(span: Span) -> Self {
-        Self { span, kind: OriginKind::Template, verbatim: true, via: Vec::new(), feed: Feed::default() }
+        Self {
+            span,
+            kind: OriginKind::Template,
+            verbatim: true,
+            via: Vec::new(),
+            feed: Feed::default(),
+        }
     }
 
     /// Text that an expression gave.
     pub fn computed(span: Span) -> Self {
-        Self { verbatim: false, ..Self::copied(span) }
+        Self {
+            verbatim: false,
+            ..Self::copied(span)
+        }
     }
 
     /// The same, with the values that the expression has read.
     pub fn computed_from_reads(span: Span) -> Self {
-        Self { feed: crate::reads::so_far(), ..Self::computed(span) }
+        Self {
+            feed: crate::reads::so_far(),
+            ..Self::computed(span)
+        }
     }
 
     fn narrowed(&self, part: Range<usize>) -> Self {
@@ -84,17 +96,28 @@ impl Origins {
 
     /// The origins of a part of the text.
     pub fn slice(&self, range: Range<usize>) -> Self {
-        let first = self.0.partition_point(|(start, _)| *start <= range.start).saturating_sub(1);
-        let overlapping = self.0[first..].iter().take_while(|(start, _)| *start < range.end);
+        let first = self
+            .0
+            .partition_point(|(start, _)| *start <= range.start)
+            .saturating_sub(1);
+        let overlapping = self.0[first..]
+            .iter()
+            .take_while(|(start, _)| *start < range.end);
         let moved = overlapping.map(|(start, origin)| {
-            (start.saturating_sub(range.start), origin.narrowed(range.start.saturating_sub(*start)..range.end - start))
+            (
+                start.saturating_sub(range.start),
+                origin.narrowed(range.start.saturating_sub(*start)..range.end - start),
+            )
         });
         Self(moved.collect())
     }
 
     /// The origin of a range's first byte.
     pub fn of(&self, range: Range<usize>) -> Option<Origin> {
-        let (start, origin) = &self.0[self.0.partition_point(|(start, _)| *start <= range.start).checked_sub(1)?];
+        let (start, origin) = &self.0[self
+            .0
+            .partition_point(|(start, _)| *start <= range.start)
+            .checked_sub(1)?];
         Some(origin.narrowed(range.start - start..range.end - start))
     }
 
@@ -104,11 +127,16 @@ impl Origins {
 
     /// The values that any piece was made from.
     pub fn feed(&self) -> Feed {
-        self.iter().flat_map(|origin| origin.feed.tags()).cloned().collect()
+        self.iter()
+            .flat_map(|origin| origin.feed.tags())
+            .cloned()
+            .collect()
     }
 
     pub fn fed_by(mut self, feed: &Feed) -> Self {
-        self.0.iter_mut().for_each(|(_, origin)| origin.feed.add(feed));
+        self.0
+            .iter_mut()
+            .for_each(|(_, origin)| origin.feed.add(feed));
         self
     }
 
@@ -125,7 +153,9 @@ impl Origins {
 
     /// The same origins for a text that is run as a template, even if it began as data.
     pub fn into_template(mut self) -> Self {
-        self.0.iter_mut().for_each(|(_, origin)| origin.kind = OriginKind::Template);
+        self.0
+            .iter_mut()
+            .for_each(|(_, origin)| origin.kind = OriginKind::Template);
         self
     }
 
@@ -134,7 +164,10 @@ impl Origins {
     pub fn of_data(text: &[u8], span: &Span) -> Self {
         let (mut origins, mut offset, mut searched) = (Self::NONE, 0, 0);
         for line in text.split(|&byte| byte == b'\n') {
-            let mut origin = Origin { kind: OriginKind::Data, ..Origin::computed(span.clone()) };
+            let mut origin = Origin {
+                kind: OriginKind::Data,
+                ..Origin::computed(span.clone())
+            };
             if let Some(found) = memchr::memmem::find(&span.bytes()[searched..], line) {
                 let start = span.range.start + searched + found;
                 (origin.span.range, origin.verbatim) = (start..start + line.len(), true);
@@ -166,6 +199,9 @@ mod tests {
     fn lines_of_a_block_scalar_are_found_behind_their_indentation() {
         let source = Source::new("values.yaml", "k: |\n  a\n  b c\n", Secrecy::Public);
         let origins = Origins::of_data(b"a\nb c\n", &source.span(3..15));
-        assert_eq!(origins.of(4..5).unwrap().span.to_string(), "values.yaml:3:5");
+        assert_eq!(
+            origins.of(4..5).unwrap().span.to_string(),
+            "values.yaml:3:5"
+        );
     }
 }

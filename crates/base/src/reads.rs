@@ -28,7 +28,10 @@ pub struct Feed(Option<Arc<Vec<Tag>>>);
 pub fn collect<T>(work: impl FnOnce() -> T) -> (T, Feed) {
     let outer = COLLECTED.replace(Some(Vec::new()));
     let result = work();
-    (result, COLLECTED.replace(outer).into_iter().flatten().collect())
+    (
+        result,
+        COLLECTED.replace(outer).into_iter().flatten().collect(),
+    )
 }
 
 /// What the innermost collection has so far.
@@ -62,17 +65,22 @@ impl Feed {
     }
 
     pub fn contains(&self, tag: &Tag) -> bool {
-        self.tags().binary_search_by_key(&Arc::as_ptr(&tag.0), |own| Arc::as_ptr(&own.0)).is_ok()
+        self.tags()
+            .binary_search_by_key(&Arc::as_ptr(&tag.0), |own| Arc::as_ptr(&own.0))
+            .is_ok()
     }
 
     pub fn hold(&self) {
-        self.tags().iter().for_each(|tag| tag.0.is_held.store(true, Ordering::Relaxed));
+        self.tags()
+            .iter()
+            .for_each(|tag| tag.0.is_held.store(true, Ordering::Relaxed));
     }
 
     pub fn read(&self) {
         for tag in self.tags() {
             tag.mark_read();
-            COLLECTED.with_borrow_mut(|tags| tags.iter_mut().for_each(|tags| tags.push(tag.clone())));
+            COLLECTED
+                .with_borrow_mut(|tags| tags.iter_mut().for_each(|tags| tags.push(tag.clone())));
         }
     }
 

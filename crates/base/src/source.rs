@@ -50,13 +50,21 @@ pub struct Span {
 impl Source {
     /// Takes the bytes as they are.
     pub fn new(name: impl Into<String>, bytes: impl Into<Bytes>, secrecy: Secrecy) -> Self {
-        Self(Arc::new(Content { name: name.into(), bytes: bytes.into(), secrecy, origins: None, mark: None }))
+        Self(Arc::new(Content {
+            name: name.into(),
+            bytes: bytes.into(),
+            secrecy,
+            origins: None,
+            mark: None,
+        }))
     }
 
     /// Takes a text file as people save it: UTF-8 or UTF-16, with or without a byte order mark.
     pub fn decode(name: impl Into<String>, bytes: Bytes, secrecy: Secrecy) -> Result<Self> {
         let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let bad_at = malformed.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten();
+        let bad_at = malformed
+            .then(|| text.find(char::REPLACEMENT_CHARACTER))
+            .flatten();
         let decoded = match text {
             Cow::Borrowed(text) => bytes.slice_ref(text.as_bytes()),
             Cow::Owned(text) => text.into(),
@@ -66,7 +74,13 @@ impl Source {
         } else {
             Some(Mark::Utf16)
         };
-        let source = Self(Arc::new(Content { name: name.into(), bytes: decoded, secrecy, origins: None, mark }));
+        let source = Self(Arc::new(Content {
+            name: name.into(),
+            bytes: decoded,
+            secrecy,
+            origins: None,
+            mark,
+        }));
         match bad_at {
             None => Ok(source),
             Some(at) => Err(Diagnostic::new("this is neither UTF-8 nor UTF-16 text")
@@ -78,13 +92,23 @@ impl Source {
     /// Text that a render made. An error in it is traced back through `origins`.
     pub fn generated(name: impl Into<String>, bytes: impl Into<Bytes>, origins: Origins) -> Self {
         let (name, bytes) = (name.into(), bytes.into());
-        Self(Arc::new(Content { name, bytes, secrecy: Secrecy::Objects, origins: Some(origins), mark: None }))
+        Self(Arc::new(Content {
+            name,
+            bytes,
+            secrecy: Secrecy::Objects,
+            origins: Some(origins),
+            mark: None,
+        }))
     }
 
     /// For a language in which CRLF would otherwise end up in strings.
     pub fn with_line_feeds(self) -> Self {
         let text = String::from_utf8_lossy(self.bytes());
-        if text.contains("\r\n") { Self::new(self.name(), text.replace("\r\n", "\n"), self.secrecy()) } else { self }
+        if text.contains("\r\n") {
+            Self::new(self.name(), text.replace("\r\n", "\n"), self.secrecy())
+        } else {
+            self
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -111,7 +135,10 @@ impl Source {
 
     #[inline]
     pub fn span(&self, range: Range<usize>) -> Span {
-        Span { source: self.clone(), range }
+        Span {
+            source: self.clone(),
+            range,
+        }
     }
 
     /// Where the line that holds `offset` starts.
@@ -137,7 +164,8 @@ impl Span {
 
     /// Counted from 1, in characters.
     pub fn column(&self) -> usize {
-        let before = &self.source.bytes()[self.source.line_start(self.range.start)..self.range.start];
+        let before =
+            &self.source.bytes()[self.source.line_start(self.range.start)..self.range.start];
         String::from_utf8_lossy(before).chars().count() + 1
     }
 
@@ -160,7 +188,13 @@ impl PartialEq for Span {
 
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.source.name(), self.line(), self.column())
+        write!(
+            f,
+            "{}:{}:{}",
+            self.source.name(),
+            self.line(),
+            self.column()
+        )
     }
 }
 
@@ -187,13 +221,25 @@ mod tests {
 
     #[test]
     fn byte_order_marks_are_followed_and_dropped() {
-        for saved in [&b"\xef\xbb\xbf\xc3\xa9"[..], b"\xff\xfe\xe9\x00", b"\xfe\xff\x00\xe9"] {
+        for saved in [
+            &b"\xef\xbb\xbf\xc3\xa9"[..],
+            b"\xff\xfe\xe9\x00",
+            b"\xfe\xff\x00\xe9",
+        ] {
             assert_eq!(decode(saved).unwrap().bytes(), "é");
         }
     }
 
     #[test]
     fn latin_1_is_refused_at_its_line_and_column() {
-        assert_eq!(decode(b"a: 1\nb: caf\xe9\n").unwrap_err().span.as_ref().unwrap().to_string(), "f.yaml:2:7");
+        assert_eq!(
+            decode(b"a: 1\nb: caf\xe9\n")
+                .unwrap_err()
+                .span
+                .as_ref()
+                .unwrap()
+                .to_string(),
+            "f.yaml:2:7"
+        );
     }
 }

@@ -4,16 +4,25 @@
 pub fn nearest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
     let wanted = name.to_lowercase();
     let allowed = (wanted.chars().count() / 3).min(4);
-    let scored = candidates.into_iter().filter(|candidate| candidate.as_ref() != name).filter_map(|candidate| {
-        let known = candidate.as_ref().to_lowercase();
-        let distance = (known.len().abs_diff(wanted.len()) <= 8).then(|| strsim::osa_distance(&wanted, &known))?;
-        (distance <= allowed).then_some((distance, candidate))
-    });
-    scored.min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref()))).map(|(_, candidate)| candidate)
+    let scored = candidates
+        .into_iter()
+        .filter(|candidate| candidate.as_ref() != name)
+        .filter_map(|candidate| {
+            let known = candidate.as_ref().to_lowercase();
+            let distance = (known.len().abs_diff(wanted.len()) <= 8)
+                .then(|| strsim::osa_distance(&wanted, &known))?;
+            (distance <= allowed).then_some((distance, candidate))
+        });
+    scored
+        .min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
+        .map(|(_, candidate)| candidate)
 }
 
 /// [`nearest`], worded as a hint.
-pub fn did_you_mean<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<String> {
+pub fn did_you_mean<S: AsRef<str>>(
+    name: &str,
+    candidates: impl IntoIterator<Item = S>,
+) -> Option<String> {
     nearest(name, candidates).map(|found| format!("did you mean `{}`?", found.as_ref()))
 }
 

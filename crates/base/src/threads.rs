@@ -17,18 +17,29 @@ pub fn render_thread() -> thread::Builder {
 
 /// The results are in the items' order. The calling thread works too, so a single item starts no
 /// other, and a thread that cannot be started only costs time.
-pub fn side_by_side<I: Sync, T: Send>(items: &[I], threads: usize, work: impl Fn(&I) -> T + Sync) -> Vec<T> {
+pub fn side_by_side<I: Sync, T: Send>(
+    items: &[I],
+    threads: usize,
+    work: impl Fn(&I) -> T + Sync,
+) -> Vec<T> {
     let next = AtomicUsize::new(0);
     let drain = || {
         let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        claimed.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
+        claimed
+            .map_while(|index| Some((index, work(items.get(index)?))))
+            .collect::<Vec<_>>()
     };
     thread::scope(|scope| {
-        let helpers: Vec<_> =
-            (1..threads.min(items.len())).map_while(|_| render_thread().spawn_scoped(scope, drain).ok()).collect();
+        let helpers: Vec<_> = (1..threads.min(items.len()))
+            .map_while(|_| render_thread().spawn_scoped(scope, drain).ok())
+            .collect();
         let mut results = drain();
         for helper in helpers {
-            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            results.extend(
+                helper
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            );
         }
         results.sort_by_key(|(index, _)| *index);
         results.into_iter().map(|(_, result)| result).collect()
@@ -42,7 +53,11 @@ pub fn cores() -> usize {
 }
 
 /// Like [`side_by_side`], for work that takes as long as reading so many `bytes` of YAML. Little of it stays on this thread.
-pub fn spread<I: Send, T: Send>(items: Vec<I>, bytes: impl Fn(&I) -> usize, work: impl Fn(I) -> T + Sync) -> Vec<T> {
+pub fn spread<I: Send, T: Send>(
+    items: Vec<I>,
+    bytes: impl Fn(&I) -> usize,
+    work: impl Fn(I) -> T + Sync,
+) -> Vec<T> {
     /// Less than this does not pay for starting a thread.
     const BYTES_A_THREAD: usize = 40 << 10;
     let sizes: Vec<_> = items.iter().map(bytes).collect();
@@ -50,11 +65,21 @@ pub fn spread<I: Send, T: Send>(items: Vec<I>, bytes: impl Fn(&I) -> usize, work
     if beside_largest < BYTES_A_THREAD {
         return items.into_iter().map(work).collect();
     }
-    let mut queue: Vec<_> = items.into_iter().map(|item| Mutex::new(Some(item))).enumerate().collect();
+    let mut queue: Vec<_> = items
+        .into_iter()
+        .map(|item| Mutex::new(Some(item)))
+        .enumerate()
+        .collect();
     queue.sort_by_key(|(index, _)| Reverse(sizes[*index]));
     let threads = cores().min(1 + beside_largest / BYTES_A_THREAD);
-    let done = side_by_side(&queue, threads, |(index, item)| Some((*index, work(locked(item).take()?))));
-    done.into_iter().flatten().collect::<BTreeMap<_, _>>().into_values().collect()
+    let done = side_by_side(&queue, threads, |(index, item)| {
+        Some((*index, work(locked(item).take()?)))
+    });
+    done.into_iter()
+        .flatten()
+        .collect::<BTreeMap<_, _>>()
+        .into_values()
+        .collect()
 }
 
 /// Runs `work`, while another thread prepares what it will need. `work` must be able to do without that.

@@ -24,39 +24,76 @@ pub struct Connection {
 
 impl Connection {
     pub fn open(options: &Options) -> Result<Self, Fault> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build();
         let runtime = runtime.map_err(|error| failed(format!("cannot start a client: {error}")))?;
-        let unusable =
-            |error: &(dyn std::error::Error + 'static)| failed(format!("cannot use the kubeconfig: {}", causes(error)));
-        let names_context = |config: &Kubeconfig| config.current_context.as_ref().is_some_and(|name| !name.is_empty());
+        let unusable = |error: &(dyn std::error::Error + 'static)| {
+            failed(format!("cannot use the kubeconfig: {}", causes(error)))
+        };
+        let names_context = |config: &Kubeconfig| {
+            config
+                .current_context
+                .as_ref()
+                .is_some_and(|name| !name.is_empty())
+        };
         let config = match read_kubeconfig(options)? {
-            config if options.context.is_some() || options.kubeconfig.is_some() || names_context(&config) => {
-                let chosen = KubeConfigOptions { context: options.context.clone(), ..Default::default() };
-                runtime.block_on(Config::from_custom_kubeconfig(config, &chosen)).map_err(|error| unusable(&error))?
+            config
+                if options.context.is_some()
+                    || options.kubeconfig.is_some()
+                    || names_context(&config) =>
+            {
+                let chosen = KubeConfigOptions {
+                    context: options.context.clone(),
+                    ..Default::default()
+                };
+                runtime
+                    .block_on(Config::from_custom_kubeconfig(config, &chosen))
+                    .map_err(|error| unusable(&error))?
             }
             _ => Config::incluster().map_err(|_| Fault::NoCluster)?,
         };
-        let (namespace, server) = (config.default_namespace.clone(), config.cluster_url.to_string());
+        let (namespace, server) = (
+            config.default_namespace.clone(),
+            config.cluster_url.to_string(),
+        );
         let server = server.trim_end_matches('/').to_owned();
-        let client = runtime.block_on(async { Client::try_from(config) }).map_err(|error| describe(error, &server))?;
-        let timeout = if options.timeout.is_zero() { Duration::MAX } else { options.timeout };
-        Ok(Self { namespace, server, timeout, client, runtime, unreachable: OnceLock::new() })
+        let client = runtime
+            .block_on(async { Client::try_from(config) })
+            .map_err(|error| describe(error, &server))?;
+        let timeout = if options.timeout.is_zero() {
+            Duration::MAX
+        } else {
+            options.timeout
+        };
+        Ok(Self {
+            namespace,
+            server,
+            timeout,
+            client,
+            runtime,
+            unreachable: OnceLock::new(),
+        })
     }
 
     pub fn get(&self, path: &str) -> Result<Value, Fault> {
         if let Some(fault) = self.unreachable.get() {
             return Err(fault.clone());
         }
-        let request = http::Request::get(path).body(Vec::new()).map_err(|error| failed(error.to_string()))?;
+        let request = http::Request::get(path)
+            .body(Vec::new())
+            .map_err(|error| failed(error.to_string()))?;
         let server = &self.server;
-        let fault = match self
-            .runtime
-            .block_on(async { tokio::time::timeout(self.timeout, self.client.request(request)).await })
-        {
+        let fault = match self.runtime.block_on(async {
+            tokio::time::timeout(self.timeout, self.client.request(request)).await
+        }) {
             Ok(Ok(value)) => return Ok(value),
             Ok(Err(error @ kube::Error::Api(_))) => return Err(describe(error, server)),
             Ok(Err(error)) => describe(error, server),
-            Err(_) => failed(format!("the cluster at {server} is unreachable: no answer in {:?}", self.timeout)),
+            Err(_) => failed(format!(
+                "the cluster at {server} is unreachable: no answer in {:?}",
+                self.timeout
+            )),
         };
         Err(self.unreachable.get_or_init(|| fault).clone())
     }
@@ -67,30 +104,44 @@ fn read_kubeconfig(options: &Options) -> Result<Kubeconfig, Fault> {
     let listed = std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty());
     let usual: Vec<PathBuf> = match listed {
         Some(list) => std::env::split_paths(&list).collect(),
-        None => std::env::home_dir().map(|home| home.join(".kube/config")).into_iter().collect(),
+        None => std::env::home_dir()
+            .map(|home| home.join(".kube/config"))
+            .into_iter()
+            .collect(),
     };
-    let paths = options
-        .kubeconfig
-        .clone()
-        .map_or_else(|| usual.into_iter().filter(|path| path.exists()).collect(), |path| vec![path]);
-    paths.iter().try_fold(Kubeconfig::default(), |merged, path| {
-        Kubeconfig::read_from(path).and_then(|config| merged.merge(config)).map_err(|error| {
-            // A parser's message may quote a line, and with it a token.
-            let cause = match error {
-                kube::config::KubeconfigError::ReadConfig(cause, _) => cause.to_string(),
-                _ => "it is not a valid kubeconfig".into(),
-            };
-            failed(format!("cannot read `{}`: {cause}", path.display()))
+    let paths = options.kubeconfig.clone().map_or_else(
+        || usual.into_iter().filter(|path| path.exists()).collect(),
+        |path| vec![path],
+    );
+    paths
+        .iter()
+        .try_fold(Kubeconfig::default(), |merged, path| {
+            Kubeconfig::read_from(path)
+                .and_then(|config| merged.merge(config))
+                .map_err(|error| {
+                    // A parser's message may quote a line, and with it a token.
+                    let cause = match error {
+                        kube::config::KubeconfigError::ReadConfig(cause, _) => cause.to_string(),
+                        _ => "it is not a valid kubeconfig".into(),
+                    };
+                    failed(format!("cannot read `{}`: {cause}", path.display()))
+                })
         })
-    })
 }
 
 fn describe(error: kube::Error, server: &str) -> Fault {
     failed(match error {
         kube::Error::Api(status) if status.code == 404 => return Fault::NotFound,
-        kube::Error::Api(status) if status.code == 403 => format!("reading it is forbidden: {}", status.message),
-        kube::Error::Api(status) if status.code == 401 => format!("the cluster at {server} does not accept your login"),
-        kube::Error::Api(status) => format!("the cluster at {server} answered {}: {}", status.code, status.message),
+        kube::Error::Api(status) if status.code == 403 => {
+            format!("reading it is forbidden: {}", status.message)
+        }
+        kube::Error::Api(status) if status.code == 401 => {
+            format!("the cluster at {server} does not accept your login")
+        }
+        kube::Error::Api(status) => format!(
+            "the cluster at {server} answered {}: {}",
+            status.code, status.message
+        ),
         // What a credential program printed is left out.
         kube::Error::Auth(kube::client::AuthError::AuthExecRun { .. }) => {
             "the kubeconfig's credential program failed".into()
@@ -101,7 +152,10 @@ fn describe(error: kube::Error, server: &str) -> Fault {
         kube::Error::Auth(cause) => format!("cannot log in to the cluster at {server}: {cause}"),
         other => {
             let cause = std::error::Error::source(&other).map_or_else(|| other.to_string(), causes);
-            format!("the cluster at {server} is unreachable: {}", cause.trim_start_matches("client error (Connect): "))
+            format!(
+                "the cluster at {server} is unreachable: {}",
+                cause.trim_start_matches("client error (Connect): ")
+            )
         }
     })
 }

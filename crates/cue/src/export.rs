@@ -20,7 +20,9 @@ pub trait Files {
 
     /// As text.
     fn read(&self, path: &str) -> Result<Option<Source>> {
-        self.read_bytes(path)?.map(|raw| Source::decode(raw.name(), raw.bytes().clone(), raw.secrecy())).transpose()
+        self.read_bytes(path)?
+            .map(|raw| Source::decode(raw.name(), raw.bytes().clone(), raw.secrecy()))
+            .transpose()
     }
 }
 
@@ -46,11 +48,21 @@ pub fn export(request: &Request, files: &dyn Files, budget: &Budget) -> Result<S
     let (mut packages, mut listed, mut values) = (Vec::new(), Vec::new(), Vec::new());
     for (path, span) in &request.paths {
         let mut add = || -> Result<()> {
-            match (Format::of(path), Format::of(path).map(|_| files.read(path)).transpose()?.flatten()) {
+            match (
+                Format::of(path),
+                Format::of(path)
+                    .map(|_| files.read(path))
+                    .transpose()?
+                    .flatten(),
+            ) {
                 (None, _) => packages.extend(loader.packages(path)?),
                 (Some(_), None) => bail!("there is no file `{path}`"),
                 (Some(Format::Cue), Some(source)) => {
-                    listed.push(loader.open(&source, path.rsplit_once('/').map_or(".", |(folder, _)| folder), MAIN)?);
+                    listed.push(loader.open(
+                        &source,
+                        path.rsplit_once('/').map_or(".", |(folder, _)| folder),
+                        MAIN,
+                    )?);
                 }
                 (Some(format), Some(source)) => values.push((source, format)),
             }
@@ -70,13 +82,21 @@ pub fn export(request: &Request, files: &dyn Files, budget: &Budget) -> Result<S
             continue;
         }
         for document in loader.documents(source, *format)? {
-            shared.push(request.data_path.as_ref().map_or(Ok(document), |path| place(&mut loader, document, path))?);
+            shared.push(
+                request
+                    .data_path
+                    .as_ref()
+                    .map_or(Ok(document), |path| place(&mut loader, document, path))?,
+            );
         }
     }
     // CUE looks at the whole package only if no file is named beside it.
     let checks_all = shared.is_empty() && listed.is_empty() || request.stream.is_some();
     let listed = loader.link(loader.listed(listed)?)?;
-    let mut packages = packages.into_iter().map(|members| loader.link(members)).collect::<Result<Vec<_>>>()?;
+    let mut packages = packages
+        .into_iter()
+        .map(|members| loader.link(members))
+        .collect::<Result<Vec<_>>>()?;
     if packages.is_empty() {
         packages.push(listed);
     } else {
@@ -84,11 +104,20 @@ pub fn export(request: &Request, files: &dyn Files, budget: &Budget) -> Result<S
     }
     if let Some((field, text)) = &request.stream {
         let objects = data::from_yaml(&store, text, Dialect::Kubernetes)?;
-        let list = store.expr(data::sequence(&store, objects.into_iter().map(Ok))?, Pos::NONE);
-        shared.push(store.expr(data::record(&store, [(*field, Pos::NONE, list)], Pos::NONE), Pos::NONE));
+        let list = store.expr(
+            data::sequence(&store, objects.into_iter().map(Ok))?,
+            Pos::NONE,
+        );
+        shared.push(store.expr(
+            data::record(&store, [(*field, Pos::NONE, list)], Pos::NONE),
+            Pos::NONE,
+        ));
     }
     if packages.len() > 1 && !shared.is_empty() {
-        bail!("files and values can be merged into one package, but `paths` names {}", packages.len());
+        bail!(
+            "files and values can be merged into one package, but `paths` names {}",
+            packages.len()
+        );
     }
     let (evaluator, mut documents) = (Evaluator::new(&store, budget), Vec::new());
     for files in packages {
@@ -98,7 +127,11 @@ pub fn export(request: &Request, files: &dyn Files, budget: &Budget) -> Result<S
             whole => documents.push(whole),
         }
     }
-    Ok(documents.iter().map(Data::to_yaml).collect::<Result<Vec<_>>>()?.join("---\n"))
+    Ok(documents
+        .iter()
+        .map(Data::to_yaml)
+        .collect::<Result<Vec<_>>>()?
+        .join("---\n"))
 }
 
 fn evaluate<'a>(
@@ -109,25 +142,40 @@ fn evaluate<'a>(
     checks_all: bool,
 ) -> Result<Data<'a>> {
     let store = loader.store;
-    let stream =
-        request.stream.as_ref().map(|(field, _)| Source::new("the output expression", *field, Secrecy::Public));
+    let stream = request
+        .stream
+        .as_ref()
+        .map(|(field, _)| Source::new("the output expression", *field, Secrecy::Public));
     let Some(source) = request.expression.as_ref().or(stream.as_ref()) else {
         return evaluator.finish(evaluator.export(Value::Vertex(root)));
     };
     let (expr, free) = Parser::new(store, loader.budget, source, MAIN).lone_expression()?;
     for name in free {
-        let is_field = evaluator.select(root, Key::Label(name.label), name.pos).is_ok();
+        let is_field = evaluator
+            .select(root, Key::Label(name.label), name.pos)
+            .is_ok();
         if is_field || loader.bind_builtin(name).is_err() {
-            loader.bind(name, Node::Select(store.expr(Node::Vertex(root), name.pos), name.label));
+            loader.bind(
+                name,
+                Node::Select(store.expr(Node::Vertex(root), name.pos), name.label),
+            );
         }
     }
-    let checked = if checks_all { evaluator.verify(root) } else { Ok(()) };
+    let checked = if checks_all {
+        evaluator.verify(root)
+    } else {
+        Ok(())
+    };
     let result = checked.and_then(|()| evaluator.vertex_of(expr, evaluator.outside(root)));
     evaluator.finish(result.and_then(|vertex| evaluator.export(Value::Vertex(vertex))))
 }
 
 /// Puts a document under labels, which may be computed from its own fields.
-fn place<'a>(loader: &mut Loader<'a, '_>, document: &'a Expr<'a>, path: &Source) -> Result<&'a Expr<'a>> {
+fn place<'a>(
+    loader: &mut Loader<'a, '_>,
+    document: &'a Expr<'a>,
+    path: &Source,
+) -> Result<&'a Expr<'a>> {
     const DOCUMENT: &str = "__document";
     let labels = String::from_utf8_lossy(path.bytes());
     let text = if labels.trim_end().ends_with(':') {
@@ -135,11 +183,16 @@ fn place<'a>(loader: &mut Loader<'a, '_>, document: &'a Expr<'a>, path: &Source)
     } else {
         format!("({labels}): {DOCUMENT}")
     };
-    let file = loader.open(&Source::new(path.name(), text, path.secrecy()), ".", MAIN)?.parser.file()?;
+    let file = loader
+        .open(&Source::new(path.name(), text, path.secrecy()), ".", MAIN)?
+        .parser
+        .file()?;
     for name in &file.free {
         match document.node {
             whole if name.label.text == DOCUMENT => loader.bind(name, whole),
-            Node::Struct(literal) if let Some(field) = literal.fields().find(|field| field.label == name.label) => {
+            Node::Struct(literal)
+                if let Some(field) = literal.fields().find(|field| field.label == name.label) =>
+            {
                 loader.bind(name, field.value.node);
             }
             _ => loader

@@ -48,7 +48,11 @@ pub enum Class {
 
 impl<'a> Store<'a> {
     pub fn new(arena: &'a Bump) -> Self {
-        Self { arena, labels: RefCell::default(), sources: RefCell::default() }
+        Self {
+            arena,
+            labels: RefCell::default(),
+            sources: RefCell::default(),
+        }
     }
 
     pub fn keep<T>(&self, value: T) -> &'a T {
@@ -85,8 +89,18 @@ impl<'a> Store<'a> {
     }
 
     fn intern(&self, text: &'a str, class: Class) -> Label<'a> {
-        let new = || Label(self.keep(Name { text, class, bound: Cell::new(None) }));
-        *self.labels.borrow_mut().entry((text, class)).or_insert_with(new)
+        let new = || {
+            Label(self.keep(Name {
+                text,
+                class,
+                bound: Cell::new(None),
+            }))
+        };
+        *self
+            .labels
+            .borrow_mut()
+            .entry((text, class))
+            .or_insert_with(new)
     }
 
     /// Gives the file's number.
@@ -97,28 +111,48 @@ impl<'a> Store<'a> {
     }
 
     pub fn span(&self, pos: Pos) -> Option<Span> {
-        Some(self.sources.borrow().get(pos.file as usize)?.span(pos.start as usize..pos.end as usize))
+        Some(
+            self.sources
+                .borrow()
+                .get(pos.file as usize)?
+                .span(pos.start as usize..pos.end as usize),
+        )
     }
 
     pub fn error(&self, message: impl Into<String>, pos: Pos) -> Diagnostic {
-        self.span(pos).into_iter().fold(Diagnostic::new(message), Diagnostic::at)
+        self.span(pos)
+            .into_iter()
+            .fold(Diagnostic::new(message), Diagnostic::at)
     }
 
     /// By the file's name, then by the place in it.
     pub fn compare(&self, a: Pos, b: Pos) -> std::cmp::Ordering {
         let sources = self.sources.borrow();
-        let key = |pos: Pos| (pos == Pos::NONE, sources.get(pos.file as usize).map(Source::name), pos.start);
+        let key = |pos: Pos| {
+            (
+                pos == Pos::NONE,
+                sources.get(pos.file as usize).map(Source::name),
+                pos.start,
+            )
+        };
         key(a).cmp(&key(b))
     }
 
     /// Any value may be computed from a secret one, so one secret input hides them all.
     pub fn may_show_values(&self) -> bool {
-        self.sources.borrow().iter().all(|source| source.secrecy() == Secrecy::Public)
+        self.sources
+            .borrow()
+            .iter()
+            .all(|source| source.secrecy() == Secrecy::Public)
     }
 }
 
 impl Pos {
-    pub const NONE: Self = Self { file: u32::MAX, start: 0, end: 0 };
+    pub const NONE: Self = Self {
+        file: u32::MAX,
+        start: 0,
+        end: 0,
+    };
 }
 
 impl Label<'_> {
@@ -156,7 +190,12 @@ impl Hash for Label<'_> {
 /// As it is written in a path.
 impl fmt::Display for Label<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_word = self.text.starts_with(char::is_alphabetic) && self.text.chars().all(crate::syntax::is_word_part);
-        if is_word || !self.is_regular() { f.write_str(self.text) } else { write!(f, "{:?}", self.text) }
+        let is_word = self.text.starts_with(char::is_alphabetic)
+            && self.text.chars().all(crate::syntax::is_word_part);
+        if is_word || !self.is_regular() {
+            f.write_str(self.text)
+        } else {
+            write!(f, "{:?}", self.text)
+        }
     }
 }

@@ -27,7 +27,11 @@ impl Files for OneFile<'_> {
 fn run(text: &str) -> Result<String> {
     let request = Request {
         paths: vec![("probe.cue", None)],
-        expression: Some(Source::new("expression", "json.Marshal(x)", Secrecy::Public)),
+        expression: Some(Source::new(
+            "expression",
+            "json.Marshal(x)",
+            Secrecy::Public,
+        )),
         ..Request::default()
     };
     let output = cue::export(&request, &OneFile(text), &Budget::default())?;
@@ -37,23 +41,37 @@ fn run(text: &str) -> Result<String> {
 
 /// Each with its answer.
 fn probes() -> Vec<(String, String)> {
-    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata/cue")).unwrap();
+    let folder =
+        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata/cue")).unwrap();
     let mut files: Vec<_> = folder.map(|file| file.unwrap().path()).collect();
     files.sort();
     let (mut probes, mut text) = (Vec::new(), String::new());
-    for line in files.iter().map(|file| fs::read_to_string(file).unwrap()).collect::<String>().lines() {
+    for line in files
+        .iter()
+        .map(|file| fs::read_to_string(file).unwrap())
+        .collect::<String>()
+        .lines()
+    {
         if line.starts_with("= ") || line.starts_with("! ") {
             probes.push((std::mem::take(&mut text).trim().to_owned(), line.to_owned()));
         } else {
             text.extend([line, "\n"]);
         }
     }
-    assert!(!probes.is_empty() && text.trim().is_empty(), "the last probe has no answer");
+    assert!(
+        !probes.is_empty() && text.trim().is_empty(),
+        "the last probe has no answer"
+    );
     probes
 }
 
 fn on_a_large_stack(test: fn()) {
-    std::thread::Builder::new().stack_size(base::STACK_BYTES).spawn(test).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(base::STACK_BYTES)
+        .spawn(test)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 #[test]
@@ -61,7 +79,10 @@ fn every_probe_gives_its_answer() {
     on_a_large_stack(|| {
         let mut failures = Vec::new();
         for (text, expected) in probes() {
-            let answer = run(&text).map_or_else(|error| format!("! {}", error.message), |json| format!("= {json}"));
+            let answer = run(&text).map_or_else(
+                |error| format!("! {}", error.message),
+                |json| format!("= {json}"),
+            );
             if answer != expected {
                 failures.push(format!("{text}\n{expected}\n{answer}\n"));
             }
@@ -80,8 +101,8 @@ fn no_damaged_probe_makes_the_evaluator_panic() {
     on_a_large_stack(|| {
         let texts: Vec<_> = probes().into_iter().map(|(text, _)| text).collect();
         let pieces = vec![
-            "", "{", "}", "[", "]", "(", ")", "\"", "'", "\\(", "#", "_", "é", "*", "?", "!", "...", "\n", " | ",
-            " & ", "x", "x.", "_|_", "-1", "0", "1e99", ", x: x", ", x",
+            "", "{", "}", "[", "]", "(", ")", "\"", "'", "\\(", "#", "_", "é", "*", "?", "!",
+            "...", "\n", " | ", " & ", "x", "x.", "_|_", "-1", "0", "1e99", ", x: x", ", x",
         ];
         let config = ProptestConfig {
             cases: 10_000,

@@ -18,25 +18,55 @@ struct Comparison {
 pub fn compare(before: &Object, after: &Object, base: Base) -> Vec<FieldChange> {
     let version = after.api_version.rsplit('/').next().unwrap_or_default();
     // Any other kind has the metadata of a ConfigMap.
-    let schema = k8s::schema_of(&after.id.group, version, &after.id.kind).or(k8s::schema_of("", "v1", "ConfigMap"));
-    let mut comparison = Comparison { is_stored: base == Base::Cluster, path: Path::default(), changes: Vec::new() };
+    let schema = k8s::schema_of(&after.id.group, version, &after.id.kind).or(k8s::schema_of(
+        "",
+        "v1",
+        "ConfigMap",
+    ));
+    let mut comparison = Comparison {
+        is_stored: base == Base::Cluster,
+        path: Path::default(),
+        changes: Vec::new(),
+    };
     comparison.values(Some(&before.content), Some(&after.content), schema);
     let is_left_empty = |name: &&str| after.content[name].as_array().is_some_and(Vec::is_empty);
-    if let Some(name) = stored::filled_list(after).filter(|name| base == Base::Cluster && is_left_empty(name)) {
-        comparison.changes.retain(|change| change.path.0.first() != Some(&Step::Key(name.into())));
+    if let Some(name) =
+        stored::filled_list(after).filter(|name| base == Base::Cluster && is_left_empty(name))
+    {
+        comparison
+            .changes
+            .retain(|change| change.path.0.first() != Some(&Step::Key(name.into())));
     }
     comparison.changes
 }
 
 /// The changes at or below the places that `field` names, or all of them. Of a new object, only such places count.
-pub fn changes_at(before: Option<&Object>, after: &Object, field: Option<&Path>) -> Vec<FieldChange> {
-    let Some(field) = field else { return before.map(|old| compare(old, after, Base::Rendered)).unwrap_or_default() };
-    let (old, new) = (before.map_or(&Value::Null, |old| &old.content), &after.content);
+pub fn changes_at(
+    before: Option<&Object>,
+    after: &Object,
+    field: Option<&Path>,
+) -> Vec<FieldChange> {
+    let Some(field) = field else {
+        return before
+            .map(|old| compare(old, after, Base::Rendered))
+            .unwrap_or_default();
+    };
+    let (old, new) = (
+        before.map_or(&Value::Null, |old| &old.content),
+        &after.content,
+    );
     let mut places = Vec::new();
-    for (root, path) in [new, old].into_iter().flat_map(|root| field.find(root).into_iter().map(move |it| (root, it))) {
+    for (root, path) in [new, old]
+        .into_iter()
+        .flat_map(|root| field.find(root).into_iter().map(move |it| (root, it)))
+    {
         places.extend(Some(path.by_names(root)).filter(|named| !places.contains(named)));
     }
-    let mut comparison = Comparison { is_stored: false, path: Path::default(), changes: Vec::new() };
+    let mut comparison = Comparison {
+        is_stored: false,
+        path: Path::default(),
+        changes: Vec::new(),
+    };
     for place in places {
         let [old, new] = [old, new].map(|root| place.find(root).first()?.get(root));
         comparison.path = place;
@@ -62,10 +92,22 @@ impl Comparison {
         self.path.0.pop();
     }
 
-    fn maps(&mut self, before: &Map<String, Value>, after: &Map<String, Value>, schema: Option<Field>) {
+    fn maps(
+        &mut self,
+        before: &Map<String, Value>,
+        after: &Map<String, Value>,
+        schema: Option<Field>,
+    ) {
         let is_stored = self.is_stored;
-        for key in after.keys().chain(before.keys().filter(|key| !is_stored && !after.contains_key(*key))) {
-            self.inside((Step::Key(key.clone()), before.get(key), after.get(key)), schema.and_then(|it| it.field(key)));
+        for key in after.keys().chain(
+            before
+                .keys()
+                .filter(|key| !is_stored && !after.contains_key(*key)),
+        ) {
+            self.inside(
+                (Step::Key(key.clone()), before.get(key), after.get(key)),
+                schema.and_then(|it| it.field(key)),
+            );
         }
     }
 
@@ -90,27 +132,55 @@ impl Comparison {
 
     /// Init containers run one by one, and `$(NAME)` sees only the variables before it.
     fn is_run_in_order(&self, items: &[Value]) -> bool {
-        let refers = |item: &Value| item["value"].as_str().is_some_and(|text| text.contains("$("));
-        matches!(self.path.0.last(), Some(Step::Key(key)) if key == "initContainers") || items.iter().any(refers)
+        let refers = |item: &Value| {
+            item["value"]
+                .as_str()
+                .is_some_and(|text| text.contains("$("))
+        };
+        matches!(self.path.0.last(), Some(Step::Key(key)) if key == "initContainers")
+            || items.iter().any(refers)
     }
 
     fn order(&mut self, before: &[Step], after: &[Step]) {
         let shared = |keys: &[Step], others: &[Step]| -> Value {
             let others: HashSet<_> = others.iter().collect();
-            let name = |key: &Step| if let Step::Where(fields) = key { Some(fields.first()?.1.clone()) } else { None };
-            keys.iter().filter(|key| others.contains(key)).filter_map(name).collect()
+            let name = |key: &Step| {
+                if let Step::Where(fields) = key {
+                    Some(fields.first()?.1.clone())
+                } else {
+                    None
+                }
+            };
+            keys.iter()
+                .filter(|key| others.contains(key))
+                .filter_map(name)
+                .collect()
         };
         let (old, new) = (shared(before, after), shared(after, before));
         if old != new {
-            self.changes.push(FieldChange { is_reordering: true, ..self.change(Some(&old), Some(&new)) });
+            self.changes.push(FieldChange {
+                is_reordering: true,
+                ..self.change(Some(&old), Some(&new))
+            });
         }
     }
 
     fn change(&self, before: Option<&Value>, after: Option<&Value>) -> FieldChange {
-        let texts = before.and_then(Value::as_str).zip(after.and_then(Value::as_str));
-        let files = texts.filter(|(old, new)| [old, new].iter().any(|text| text.trim_end().contains('\n')));
-        let lines = files.map(|(old, new)| text::compare(old, new)).unwrap_or_default();
+        let texts = before
+            .and_then(Value::as_str)
+            .zip(after.and_then(Value::as_str));
+        let files =
+            texts.filter(|(old, new)| [old, new].iter().any(|text| text.trim_end().contains('\n')));
+        let lines = files
+            .map(|(old, new)| text::compare(old, new))
+            .unwrap_or_default();
         let (before, after) = (before.cloned(), after.cloned());
-        FieldChange { path: self.path.clone(), before, after, is_reordering: false, lines }
+        FieldChange {
+            path: self.path.clone(),
+            before,
+            after,
+            is_reordering: false,
+            lines,
+        }
     }
 }

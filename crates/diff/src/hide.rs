@@ -9,7 +9,10 @@ use crate::{Base, Change, FieldChange, Path, Report, Sign, Step};
 
 pub const HIDDEN: &str = "***";
 /// Annotations in which a tool keeps a copy of the whole object.
-const COPIES: [&str; 2] = ["kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original"];
+const COPIES: [&str; 2] = [
+    "kubectl.kubernetes.io/last-applied-configuration",
+    "kapp.k14s.io/original",
+];
 
 /// Hides the known secrets in a text, and keeps its line feeds.
 type Mask<'a> = &'a dyn Fn(&str) -> String;
@@ -29,7 +32,10 @@ impl Report {
         for image in &mut self.images {
             let shown = image.after.as_deref().map(mask);
             let is_unknown = self.base != Base::Rendered && shown != image.after;
-            image.before = image.before.as_deref().map(|old| if is_unknown { HIDDEN.into() } else { mask(old) });
+            image.before = image
+                .before
+                .as_deref()
+                .map(|old| if is_unknown { HIDDEN.into() } else { mask(old) });
             image.after = shown;
         }
     }
@@ -44,15 +50,27 @@ pub fn hide_changes(fields: &mut [FieldChange], id: &Identity, mask: Mask) {
 fn hide_fields(fields: &mut [FieldChange], id: &Identity, base: Base, mask: Mask) {
     // An item that is told only by its place may have been any other item of its list.
     let place = |path: &Path| -> Vec<Step> {
-        path.0.iter().take_while(|step| !matches!(step, Step::Index(_))).cloned().collect()
+        path.0
+            .iter()
+            .take_while(|step| !matches!(step, Step::Index(_)))
+            .cloned()
+            .collect()
     };
     let mut replaced = HashSet::new();
     for field in &mut *fields {
         if is_secret_field(id, &field.path) {
             field.lines.clear();
         }
-        field.before.iter_mut().for_each(|old| _ = hide_in(old, id, &field.path, mask));
-        if field.after.as_mut().is_some_and(|new| hide_in(new, id, &field.path, mask)) && base != Base::Rendered {
+        field
+            .before
+            .iter_mut()
+            .for_each(|old| _ = hide_in(old, id, &field.path, mask));
+        if field
+            .after
+            .as_mut()
+            .is_some_and(|new| hide_in(new, id, &field.path, mask))
+            && base != Base::Rendered
+        {
             replaced.insert(place(&field.path));
         }
     }
@@ -62,8 +80,10 @@ fn hide_fields(fields: &mut [FieldChange], id: &Identity, base: Base, mask: Mask
             Some(Value::String(old)) if !field.lines.is_empty() => {
                 let removed = field.lines.iter().filter(|line| line.sign == Sign::Removed);
                 let removed: HashSet<_> = removed.map(|line| line.index).collect();
-                let lines =
-                    old.split('\n').enumerate().map(|(at, line)| if removed.contains(&at) { HIDDEN } else { line });
+                let lines = old
+                    .split('\n')
+                    .enumerate()
+                    .map(|(at, line)| if removed.contains(&at) { HIDDEN } else { line });
                 *old = lines.collect::<Vec<_>>().join("\n");
             }
             old => old.iter_mut().for_each(hide_all),
@@ -76,7 +96,12 @@ impl Path {
     pub fn masked(&self, mask: Mask) -> Self {
         let step = |step: &Step| match step {
             Step::Key(key) => Step::Key(mask(key)),
-            Step::Where(fields) => Step::Where(fields.iter().map(|(key, text)| (key.clone(), mask(text))).collect()),
+            Step::Where(fields) => Step::Where(
+                fields
+                    .iter()
+                    .map(|(key, text)| (key.clone(), mask(text)))
+                    .collect(),
+            ),
             other => other.clone(),
         };
         Self(self.0.iter().map(step).collect())
@@ -96,7 +121,13 @@ pub fn is_secret_field(id: &Identity, path: &Path) -> bool {
 /// `value` stands at `path` in the object `id`. True if anything was hidden.
 pub fn hide_in(value: &mut Value, id: &Identity, path: &Path, mask: Mask) -> bool {
     // No field below the third level is secret by its own position.
-    let inner = |step| if path.0.len() < 3 { path.then(step) } else { Path(vec![Step::Anywhere; 3]) };
+    let inner = |step| {
+        if path.0.len() < 3 {
+            path.then(step)
+        } else {
+            Path(vec![Step::Anywhere; 3])
+        }
+    };
     let mut has_hidden = false;
     match value {
         _ if is_secret_field(id, path) => {
@@ -112,12 +143,15 @@ pub fn hide_in(value: &mut Value, id: &Identity, path: &Path, mask: Mask) -> boo
         Value::Object(fields) => {
             for (key, mut field) in std::mem::take(fields) {
                 let shown = mask(&key);
-                has_hidden |= (shown != key) | hide_in(&mut field, id, &inner(Step::Key(key)), mask);
+                has_hidden |=
+                    (shown != key) | hide_in(&mut field, id, &inner(Step::Key(key)), mask);
                 fields.insert(shown, field);
             }
         }
         scalar => {
-            let text = scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned);
+            let text = scalar
+                .as_str()
+                .map_or_else(|| scalar.to_string(), str::to_owned);
             if let Some(shown) = Some(mask(&text)).filter(|shown| *shown != text) {
                 (*scalar, has_hidden) = (shown.into(), true);
             }

@@ -41,10 +41,15 @@ impl Ignore {
 
 impl Objects {
     pub fn read(text: &str) -> Option<Self> {
-        let (kind, name) = text.split_once('/').map_or((text, None), |(kind, name)| (kind, Some(name)));
+        let (kind, name) = text
+            .split_once('/')
+            .map_or((text, None), |(kind, name)| (kind, Some(name)));
         let is_kind = !kind.is_empty() && kind.chars().all(|c| c.is_ascii_alphanumeric());
         let is_kind = is_kind || kind == "*" && name.is_some();
-        (is_kind && name != Some("")).then(|| Self { kind: kind.into(), name: name.map(Into::into) })
+        (is_kind && name != Some("")).then(|| Self {
+            kind: kind.into(),
+            name: name.map(Into::into),
+        })
     }
 
     pub fn has_kind(&self, kind: &str) -> bool {
@@ -53,7 +58,9 @@ impl Objects {
 
     pub fn hold(&self, id: &Identity) -> bool {
         let fits = |name: &String| match name.split_once('/') {
-            Some((namespace, name)) => fits_glob(namespace, &id.namespace) && fits_glob(name, &id.name),
+            Some((namespace, name)) => {
+                fits_glob(namespace, &id.namespace) && fits_glob(name, &id.name)
+            }
             None => fits_glob(name, &id.name),
         };
         self.has_kind(&id.kind) && self.name.as_ref().is_none_or(fits)
@@ -72,13 +79,18 @@ impl FromStr for Ignore {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         // The names of roles hold colons, which are then written `\:`.
-        let colon = text.match_indices(':').map(|(at, _)| at).find(|&at| !text[..at].ends_with('\\'));
+        let colon = text
+            .match_indices(':')
+            .map(|(at, _)| at)
+            .find(|&at| !text[..at].ends_with('\\'));
         let objects = |text: &str| Objects::read(&text.replace("\\:", ":"));
-        Ok(match (objects(&text[..colon.unwrap_or(text.len())]), colon) {
-            (Some(objects), Some(at)) => Self::Field(Some(objects), text[at + 1..].parse()?),
-            (Some(objects), None) if objects.name.is_some() => Self::Objects(objects),
-            (Some(objects), None) => Self::Word(objects, text.parse()?),
-            (None, _) => Self::Field(None, text.parse()?),
-        })
+        Ok(
+            match (objects(&text[..colon.unwrap_or(text.len())]), colon) {
+                (Some(objects), Some(at)) => Self::Field(Some(objects), text[at + 1..].parse()?),
+                (Some(objects), None) if objects.name.is_some() => Self::Objects(objects),
+                (Some(objects), None) => Self::Word(objects, text.parse()?),
+                (None, _) => Self::Field(None, text.parse()?),
+            },
+        )
     }
 }

@@ -13,15 +13,25 @@ pub struct ImageChange {
 }
 
 pub fn changes(before: Option<&Object>, change: &Change) -> Vec<ImageChange> {
-    let pair =
-        |old: Option<&str>, new: Option<&str>| ImageChange { before: old.map(Into::into), after: new.map(Into::into) };
+    let pair = |old: Option<&str>, new: Option<&str>| ImageChange {
+        before: old.map(Into::into),
+        after: new.map(Into::into),
+    };
     match change {
-        Change::Removed => before.into_iter().flat_map(of_object).map(|old| pair(Some(old), None)).collect(),
-        Change::Added(content) => below(content).into_iter().map(|new| pair(None, Some(new))).collect(),
+        Change::Removed => before
+            .into_iter()
+            .flat_map(of_object)
+            .map(|old| pair(Some(old), None))
+            .collect(),
+        Change::Added(content) => below(content)
+            .into_iter()
+            .map(|new| pair(None, Some(new)))
+            .collect(),
         Change::Changed(fields) => {
             let mut found = Vec::new();
-            for field in
-                fields.iter().filter(|field| !matches!(&field.path.0[..], [Step::Key(top), ..] if is_data(top)))
+            for field in fields
+                .iter()
+                .filter(|field| !matches!(&field.path.0[..], [Step::Key(top), ..] if is_data(top)))
             {
                 let [old, new] = [&field.before, &field.after].map(Option::as_ref);
                 if matches!(field.path.0.last(), Some(Step::Key(key)) if key == KEY) {
@@ -47,7 +57,18 @@ fn is_data(key: &str) -> bool {
 }
 
 fn below(value: &Value) -> Vec<&str> {
-    let fields = value.as_object().into_iter().flatten().filter(|(key, _)| !is_data(key));
-    let inner = fields.map(|(_, inner)| inner).chain(value.as_array().into_iter().flatten());
-    value.get(KEY).and_then(Value::as_str).into_iter().chain(inner.flat_map(below)).collect()
+    let fields = value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| !is_data(key));
+    let inner = fields
+        .map(|(_, inner)| inner)
+        .chain(value.as_array().into_iter().flatten());
+    value
+        .get(KEY)
+        .and_then(Value::as_str)
+        .into_iter()
+        .chain(inner.flat_map(below))
+        .collect()
 }

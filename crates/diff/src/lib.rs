@@ -67,9 +67,17 @@ pub struct FieldChange {
 }
 
 pub fn compare(before: Vec<Object>, after: Vec<Object>, base: Base, ignored: &[Ignore]) -> Report {
-    let kept =
-        |objects: Vec<Object>| -> Vec<_> { objects.into_iter().filter_map(|object| object.without(ignored)).collect() };
-    let mut report = Report { objects: Vec::new(), images: Vec::new(), base };
+    let kept = |objects: Vec<Object>| -> Vec<_> {
+        objects
+            .into_iter()
+            .filter_map(|object| object.without(ignored))
+            .collect()
+    };
+    let mut report = Report {
+        objects: Vec::new(),
+        images: Vec::new(),
+        base,
+    };
     for (old, new) in pair(kept(before), kept(after)) {
         let change = match (&old, &new) {
             (Some(old), Some(new)) => match fields::compare(old, new, base) {
@@ -80,11 +88,15 @@ pub fn compare(before: Vec<Object>, after: Vec<Object>, base: Base, ignored: &[I
             (_, None) => Change::Removed,
         };
         report.images.extend(images::changes(old.as_ref(), &change));
-        report.objects.extend(new.or(old).map(|Object { id, api_version, .. }| ObjectChange {
-            id,
-            api_version,
-            change,
-        }));
+        report.objects.extend(new.or(old).map(
+            |Object {
+                 id, api_version, ..
+             }| ObjectChange {
+                id,
+                api_version,
+                change,
+            },
+        ));
     }
     report.images.sort();
     report.images.dedup();
@@ -94,16 +106,28 @@ pub fn compare(before: Vec<Object>, after: Vec<Object>, base: Base, ignored: &[I
 /// By identity. Where several objects share one, equal ones find each other first.
 fn pair(before: Vec<Object>, after: Vec<Object>) -> Vec<(Option<Object>, Option<Object>)> {
     let mut places = HashMap::<_, Vec<usize>>::new();
-    before.iter().enumerate().for_each(|(index, object)| places.entry(object.id.clone()).or_default().push(index));
+    before
+        .iter()
+        .enumerate()
+        .for_each(|(index, object)| places.entry(object.id.clone()).or_default().push(index));
     let mut before: Vec<_> = before.into_iter().map(Some).collect();
     let mut take = |new: &Object, must_equal: bool| {
-        let fits =
-            |index: &&usize| before[**index].as_ref().is_some_and(|old| !must_equal || old.content == new.content);
+        let fits = |index: &&usize| {
+            before[**index]
+                .as_ref()
+                .is_some_and(|old| !must_equal || old.content == new.content)
+        };
         let index = *places.get(&new.id)?.iter().find(fits)?;
         before[index].take()
     };
-    let unequal: Vec<_> = after.into_iter().filter(|new| take(new, true).is_none()).collect();
-    let mut pairs: Vec<_> = unequal.into_iter().map(|new| (take(&new, false), Some(new))).collect();
+    let unequal: Vec<_> = after
+        .into_iter()
+        .filter(|new| take(new, true).is_none())
+        .collect();
+    let mut pairs: Vec<_> = unequal
+        .into_iter()
+        .map(|new| (take(&new, false), Some(new)))
+        .collect();
     pairs.extend(before.into_iter().flatten().map(|old| (Some(old), None)));
     pairs
 }

@@ -16,7 +16,9 @@ pub type Pair<'v> = (Step, Option<&'v Value>, Option<&'v Value>);
 /// What calls each item, or `None` unless these fields tell all items apart.
 pub fn keys_of(items: &[Value], fields: &[&str]) -> Option<Vec<Step>> {
     let key = |item: &Value| {
-        let values = fields.iter().map(|&field| Some((field.to_owned(), key_text(item, field)?)));
+        let values = fields
+            .iter()
+            .map(|&field| Some((field.to_owned(), key_text(item, field)?)));
         let mut values: Vec<_> = values.collect::<Option<_>>()?;
         values.retain(|(field, text)| (field.as_str(), text.as_str()) != DEFAULT_PROTOCOL);
         Some(Step::Where(values))
@@ -35,11 +37,23 @@ pub fn key_text(item: &Value, field: &str) -> Option<String> {
 }
 
 /// In the later order, and then the removed ones.
-pub fn pair_by_keys<'v>(before: (&[Step], &'v [Value]), after: (&[Step], &'v [Value])) -> Vec<Pair<'v>> {
+pub fn pair_by_keys<'v>(
+    before: (&[Step], &'v [Value]),
+    after: (&[Step], &'v [Value]),
+) -> Vec<Pair<'v>> {
     let mut earlier: HashMap<_, _> = before.0.iter().zip(before.1).collect();
-    let mut pairs: Vec<_> =
-        after.0.iter().zip(after.1).map(|(key, new)| (key.clone(), earlier.remove(key), Some(new))).collect();
-    pairs.extend(before.0.iter().filter_map(|key| Some((key.clone(), Some(earlier.remove(key)?), None))));
+    let mut pairs: Vec<_> = after
+        .0
+        .iter()
+        .zip(after.1)
+        .map(|(key, new)| (key.clone(), earlier.remove(key), Some(new)))
+        .collect();
+    pairs.extend(
+        before
+            .0
+            .iter()
+            .filter_map(|key| Some((key.clone(), Some(earlier.remove(key)?), None))),
+    );
     pairs
 }
 
@@ -53,12 +67,19 @@ pub fn pair_by_content<'v>(before: &'v [Value], after: &'v [Value]) -> Vec<Pair<
         sorted.collect()
     };
     let mut pairs = Vec::new();
-    for (tag, mut old, mut new) in text::align(&spelled(before), &spelled(after)).iter().map(|it| it.as_tag_tuple()) {
+    for (tag, mut old, mut new) in text::align(&spelled(before), &spelled(after))
+        .iter()
+        .map(|it| it.as_tag_tuple())
+    {
         while tag != DiffTag::Equal
             && let (old, new) = (old.next(), new.next())
             && let Some(index) = new.or(old)
         {
-            pairs.push((Step::Index(index), old.map(|at| &before[at]), new.map(|at| &after[at])));
+            pairs.push((
+                Step::Index(index),
+                old.map(|at| &before[at]),
+                new.map(|at| &after[at]),
+            ));
         }
     }
     pairs
@@ -67,8 +88,14 @@ pub fn pair_by_content<'v>(before: &'v [Value], after: &'v [Value]) -> Vec<Pair<
 /// For a list of scalars whose order means nothing.
 pub fn pair_as_set<'v>(before: &'v [Value], after: &'v [Value]) -> Vec<Pair<'v>> {
     let only_in = |items: &'v [Value], others: &'v [Value]| {
-        items.iter().enumerate().filter(|(_, item)| !others.contains(item)).map(|(at, item)| (Step::Index(at), item))
+        items
+            .iter()
+            .enumerate()
+            .filter(|(_, item)| !others.contains(item))
+            .map(|(at, item)| (Step::Index(at), item))
     };
     let removed = only_in(before, after).map(|(step, old)| (step, Some(old), None));
-    removed.chain(only_in(after, before).map(|(step, new)| (step, None, Some(new)))).collect()
+    removed
+        .chain(only_in(after, before).map(|(step, new)| (step, None, Some(new))))
+        .collect()
 }

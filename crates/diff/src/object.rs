@@ -18,27 +18,51 @@ pub struct Object {
 
 impl Object {
     pub fn read(node: &Node) -> Result<Self> {
-        let (mut content, id) = (yaml::to_json(node, &Preset::KUBERNETES)?, Self::identity(node));
+        let (mut content, id) = (
+            yaml::to_json(node, &Preset::KUBERNETES)?,
+            Self::identity(node),
+        );
         if let Some(fields) = content.as_object_mut().filter(|_| id.is_secret()) {
             decode_secret(fields);
         }
-        Ok(Self { id, api_version: node.text_at(&["apiVersion"]).into(), content })
+        Ok(Self {
+            id,
+            api_version: node.text_at(&["apiVersion"]).into(),
+            content,
+        })
     }
 
     pub fn identity(node: &Node) -> Identity {
-        let (text, metadata) = (|field| node.text_at(&[field]), |field| node.text_at(&["metadata", field]));
-        Identity::new(text("apiVersion"), text("kind"), metadata("namespace"), metadata("name"))
+        let (text, metadata) = (
+            |field| node.text_at(&[field]),
+            |field| node.text_at(&["metadata", field]),
+        );
+        Identity::new(
+            text("apiVersion"),
+            text("kind"),
+            metadata("namespace"),
+            metadata("name"),
+        )
     }
 
     /// The values of a Secret's data.
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
-        let data = self.content.get("data").and_then(Value::as_object).filter(|_| self.id.is_secret());
-        data.into_iter().flat_map(Map::values).filter_map(Value::as_str)
+        let data = self
+            .content
+            .get("data")
+            .and_then(Value::as_object)
+            .filter(|_| self.id.is_secret());
+        data.into_iter()
+            .flat_map(Map::values)
+            .filter_map(Value::as_str)
     }
 
     /// Its name and its images, which anyone who may list pods can read.
     pub fn public_words(&self) -> Vec<&str> {
-        [&*self.id.name, &self.id.namespace].into_iter().chain(crate::images::of_object(self)).collect()
+        [&*self.id.name, &self.id.namespace]
+            .into_iter()
+            .chain(crate::images::of_object(self))
+            .collect()
     }
 
     pub fn remove(&mut self, field: &Path) {
@@ -51,7 +75,9 @@ impl Object {
             if ignore.drops(&self.id) {
                 return None;
             }
-            ignore.field_of(&self.id).inspect(|field| self.remove(&as_compared(field, &self.id)));
+            ignore
+                .field_of(&self.id)
+                .inspect(|field| self.remove(&as_compared(field, &self.id)));
         }
         drop_unset(&mut self.content);
         Some(self)
@@ -71,13 +97,27 @@ pub fn as_compared(field: &Path, id: &Identity) -> Path {
 }
 
 fn decode_secret(fields: &mut Map<String, Value>) {
-    for value in fields.get_mut("data").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut) {
-        if let Some(Ok(bytes)) = value.as_str().map(|text| go::encoding::decode_base64(text.as_bytes())) {
+    for value in fields
+        .get_mut("data")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flat_map(Map::values_mut)
+    {
+        if let Some(Ok(bytes)) = value
+            .as_str()
+            .map(|text| go::encoding::decode_base64(text.as_bytes()))
+        {
             let binary = |bytes: &[u8]| format!("(binary) {}", data_encoding::BASE64.encode(bytes));
-            *value = String::from_utf8(bytes).unwrap_or_else(|error| binary(error.as_bytes())).into();
+            *value = String::from_utf8(bytes)
+                .unwrap_or_else(|error| binary(error.as_bytes()))
+                .into();
         }
     }
-    let is_map = |key| fields.get(key).is_none_or(|value| value.is_object() || value.is_null());
+    let is_map = |key| {
+        fields
+            .get(key)
+            .is_none_or(|value| value.is_object() || value.is_null())
+    };
     if is_map("data")
         && is_map("stringData")
         && let Some(Value::Object(plain)) = fields.shift_remove("stringData")
@@ -94,7 +134,8 @@ fn drop_unset(value: &mut Value) {
         Value::Object(fields) => fields.retain(|key, inner| {
             drop_unset(inner);
             let is_empty = inner.as_object().is_some_and(Map::is_empty);
-            !(inner.is_null() || is_empty && matches!(key.as_str(), "labels" | "annotations" | "metadata"))
+            !(inner.is_null()
+                || is_empty && matches!(key.as_str(), "labels" | "annotations" | "metadata"))
         }),
         _ => {}
     }

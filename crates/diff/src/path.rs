@@ -33,7 +33,12 @@ impl Path {
 
     /// RFC 6901.
     pub fn of_pointer(pointer: &str) -> Self {
-        Self::of_keys(pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")))
+        Self::of_keys(
+            pointer
+                .split('/')
+                .skip(1)
+                .map(|key| key.replace("~1", "/").replace("~0", "~")),
+        )
     }
 
     pub fn then(&self, step: Step) -> Self {
@@ -59,10 +64,16 @@ impl Path {
     /// The same place in `root`, with each item that has a name called by it.
     pub fn by_names(&self, root: &Value) -> Self {
         let step = |(depth, step): (usize, &Step)| {
-            let Step::Index(index) = step else { return step.clone() };
-            let items = Self(self.0[..depth].to_vec()).get(root).and_then(Value::as_array);
+            let Step::Index(index) = step else {
+                return step.clone();
+            };
+            let items = Self(self.0[..depth].to_vec())
+                .get(root)
+                .and_then(Value::as_array);
             let names = items.and_then(|items| lists::keys_of(items, lists::BY_NAME));
-            names.and_then(|names| names.get(*index).cloned()).unwrap_or_else(|| step.clone())
+            names
+                .and_then(|names| names.get(*index).cloned())
+                .unwrap_or_else(|| step.clone())
         };
         Self(self.0.iter().enumerate().map(step).collect())
     }
@@ -88,7 +99,9 @@ impl Path {
 }
 
 fn search(value: &Value, steps: &[Step], here: &mut Vec<Step>, found: &mut Vec<Path>) {
-    let Some(first) = steps.first() else { return found.push(Path(here.clone())) };
+    let Some(first) = steps.first() else {
+        return found.push(Path(here.clone()));
+    };
     if *first == Step::Anywhere {
         search(value, &steps[1..], here, found);
     }
@@ -98,8 +111,14 @@ fn search(value: &Value, steps: &[Step], here: &mut Vec<Step>, found: &mut Vec<P
         here.pop();
     };
     for (key, inner) in value.as_object().into_iter().flatten() {
-        let taken = if *first == Step::Anywhere { Some(0) } else { steps_of_key(steps, key) };
-        taken.into_iter().for_each(|taken| enter(Step::Key(key.clone()), inner, taken));
+        let taken = if *first == Step::Anywhere {
+            Some(0)
+        } else {
+            steps_of_key(steps, key)
+        };
+        taken
+            .into_iter()
+            .for_each(|taken| enter(Step::Key(key.clone()), inner, taken));
     }
     for (index, item) in value.as_array().into_iter().flatten().enumerate() {
         let fits = match first {
@@ -107,10 +126,16 @@ fn search(value: &Value, steps: &[Step], here: &mut Vec<Step>, found: &mut Vec<P
             Step::Index(wanted) => *wanted == index,
             Step::Key(text) => text.parse() == Ok(index),
             Step::Glob(pattern) => pattern == "*",
-            Step::Where(fields) => fields.iter().all(|(key, text)| lists::key_text(item, key).as_ref() == Some(text)),
+            Step::Where(fields) => fields
+                .iter()
+                .all(|(key, text)| lists::key_text(item, key).as_ref() == Some(text)),
         };
         if fits {
-            enter(Step::Index(index), item, usize::from(*first != Step::Anywhere));
+            enter(
+                Step::Index(index),
+                item,
+                usize::from(*first != Step::Anywhere),
+            );
         }
     }
 }
@@ -132,8 +157,11 @@ fn steps_of_key(steps: &[Step], key: &str) -> Option<usize> {
 pub(crate) fn fits_glob(pattern: &str, text: &str) -> bool {
     let mut pieces = pattern.split('*');
     let rest = text.strip_prefix(pieces.next().unwrap_or_default());
-    let Some(last) = pieces.next_back() else { return rest == Some("") };
-    let rest = rest.and_then(|rest| pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)));
+    let Some(last) = pieces.next_back() else {
+        return rest == Some("");
+    };
+    let rest =
+        rest.and_then(|rest| pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)));
     rest.is_some_and(|rest| rest.ends_with(last))
 }
 
@@ -161,7 +189,9 @@ impl FromStr for Path {
         }
         match rest {
             "" if steps.len() > MAX_STEPS => Err("the path has too many steps"),
-            "" if steps.iter().filter(|step| **step == Step::Anywhere).count() > 1 => Err("`**` can stand only once"),
+            "" if steps.iter().filter(|step| **step == Step::Anywhere).count() > 1 => {
+                Err("`**` can stand only once")
+            }
             "" => Ok(Self(steps)),
             _ => Err("expected `.` or `[` after a key or an item"),
         }
@@ -169,20 +199,29 @@ impl FromStr for Path {
 }
 
 fn eat(rest: &mut &str, wanted: char) -> bool {
-    rest.strip_prefix(wanted).map(|after| *rest = after).is_some()
+    rest.strip_prefix(wanted)
+        .map(|after| *rest = after)
+        .is_some()
 }
 
 /// With whether it was a JSON string. Outside of one, a backslash makes the next character literal.
 fn read_word(rest: &mut &str, stops: &str) -> Result<(String, bool), &'static str> {
     if rest.starts_with('"') {
         let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();
-        let word = strings.next().and_then(Result::ok).ok_or("a quoted key is not closed")?;
+        let word = strings
+            .next()
+            .and_then(Result::ok)
+            .ok_or("a quoted key is not closed")?;
         *rest = &rest[strings.byte_offset()..];
         return Ok((word, true));
     }
     let (mut word, mut characters) = (String::new(), rest.chars());
     while let Some(next) = characters.next().filter(|next| !stops.contains(*next)) {
-        word.extend(if next == '\\' { characters.next() } else { Some(next) });
+        word.extend(if next == '\\' {
+            characters.next()
+        } else {
+            Some(next)
+        });
         *rest = characters.as_str();
     }
     Ok((word, false))
@@ -211,11 +250,18 @@ fn read_bracket(rest: &mut &str) -> Result<Step, &'static str> {
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_bare = |text: &str, more: &str| {
-            !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-/".contains(c) || more.contains(c))
+            !text.is_empty()
+                && text
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "_-/".contains(c) || more.contains(c))
         };
         let quoted = |text: &str| Value::from(text).to_string();
         let field = |(key, text): &(String, String)| {
-            if is_bare(text, ".:*") { format!("{key}={text}") } else { format!("{key}={}", quoted(text)) }
+            if is_bare(text, ".:*") {
+                format!("{key}={text}")
+            } else {
+                format!("{key}={}", quoted(text))
+            }
         };
         for (depth, step) in self.0.iter().enumerate() {
             let dot = if depth > 0 { "." } else { "" };
@@ -223,11 +269,19 @@ impl fmt::Display for Path {
                 Step::Key(key) if !is_bare(key, "") => write!(f, "[{}]", quoted(key))?,
                 Step::Key(word) | Step::Glob(word) => write!(f, "{dot}{word}")?,
                 Step::Index(index) => write!(f, "[{index}]")?,
-                Step::Where(fields) => write!(f, "[{}]", fields.iter().map(field).collect::<Vec<_>>().join(","))?,
+                Step::Where(fields) => write!(
+                    f,
+                    "[{}]",
+                    fields.iter().map(field).collect::<Vec<_>>().join(",")
+                )?,
                 Step::Anywhere => write!(f, "{dot}**")?,
             }
         }
-        if self.0.is_empty() { f.write_str(".") } else { Ok(()) }
+        if self.0.is_empty() {
+            f.write_str(".")
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -238,8 +292,14 @@ mod tests {
     use super::*;
 
     fn found(path: &str) -> Vec<String> {
-        let root = json!({"a.b/c": 1, "list": [{"name": "x", "a.b/c": 2}, {"name": "y z", "port": 80}]});
-        path.parse::<Path>().unwrap().find(&root).iter().map(|place| place.by_names(&root).to_string()).collect()
+        let root =
+            json!({"a.b/c": 1, "list": [{"name": "x", "a.b/c": 2}, {"name": "y z", "port": 80}]});
+        path.parse::<Path>()
+            .unwrap()
+            .find(&root)
+            .iter()
+            .map(|place| place.by_names(&root).to_string())
+            .collect()
     }
 
     #[test]
@@ -251,7 +311,13 @@ mod tests {
 
     #[test]
     fn items_are_found_by_place_field_or_wildcard() {
-        for spelling in ["list[1].port", "list.1.port", "list[port=80].po*", "list[*].port", "**.port"] {
+        for spelling in [
+            "list[1].port",
+            "list.1.port",
+            "list[port=80].po*",
+            "list[*].port",
+            "**.port",
+        ] {
             assert_eq!(found(spelling), [r#"list[name="y z"].port"#], "{spelling}");
         }
         assert_eq!(found(r#"list[name="y z"].port"#).len(), 1);
@@ -260,7 +326,9 @@ mod tests {
 
     #[test]
     fn broken_paths_are_refused() {
-        for text in ["", "a..b", "a[", "a[x]", "a[0]b", "a[\"b]", "**.a.**", "a.", "a[b=1,c]"] {
+        for text in [
+            "", "a..b", "a[", "a[x]", "a[0]b", "a[\"b]", "**.a.**", "a.", "a[b=1,c]",
+        ] {
             assert!(text.parse::<Path>().is_err(), "{text}");
         }
     }

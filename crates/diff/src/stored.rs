@@ -27,7 +27,14 @@ const OMITTED_WHEN_ZERO: [&str; 15] = [
 const FILLED_IN: [&str; 3] = ["caBundle", "clusterIP", "nodePort"];
 /// Where an empty value is kept, and so counts.
 const KEPT_WHEN_EMPTY: [&str; 2] = ["storageClassName", "emptyDir"];
-const MAPS_OF_STRINGS: [&str; 6] = ["annotations", "data", "labels", "matchLabels", "nodeSelector", "selector"];
+const MAPS_OF_STRINGS: [&str; 6] = [
+    "annotations",
+    "data",
+    "labels",
+    "matchLabels",
+    "nodeSelector",
+    "selector",
+];
 const MAPS_OF_QUANTITIES: [&str; 10] = [
     "capacity",
     "default",
@@ -53,11 +60,19 @@ pub fn filled_list(object: &Object) -> Option<&'static str> {
 
 /// Whether a server that was given `set` for this field may answer with `stored`.
 pub fn is_same(path: &Path, stored: Option<&Value>, set: &Value) -> bool {
-    let key = |up: usize| if let Some(Step::Key(key)) = path.0.iter().nth_back(up) { key.as_str() } else { "" };
+    let key = |up: usize| {
+        if let Some(Step::Key(key)) = path.0.iter().nth_back(up) {
+            key.as_str()
+        } else {
+            ""
+        }
+    };
     let (name, parent) = (key(0), key(1));
     match stored {
         // The namespace is what the object was looked up by.
-        _ if (path.0.len(), name) == (1, "status") || (path.0.len(), parent, name) == (2, "metadata", "namespace") => {
+        _ if (path.0.len(), name) == (1, "status")
+            || (path.0.len(), parent, name) == (2, "metadata", "namespace") =>
+        {
             true
         }
         _ if MAPS_OF_STRINGS.contains(&parent) && set.is_string() => false,
@@ -81,26 +96,48 @@ fn is_omitted(name: &str, value: &Value) -> bool {
 }
 
 fn is_blank(value: &Value) -> bool {
-    value == "" || value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(|map| map.is_empty())
+    value == ""
+        || value.as_array().is_some_and(Vec::is_empty)
+        || value.as_object().is_some_and(|map| map.is_empty())
 }
 
 /// A quantity such as `0.5`, `500m` or `1Gi`, rounded up as the server rounds resources.
 fn thousandths(quantity: &Value) -> Option<u128> {
-    let text = quantity.as_str().map_or_else(|| quantity.to_string(), str::to_owned);
-    let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let text = quantity
+        .as_str()
+        .map_or_else(|| quantity.to_string(), str::to_owned);
+    let (number, suffix) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(text.len()),
+    );
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let rank = |units: &[&str]| units.iter().position(|unit| *unit == suffix).map(|rank| rank as u32);
+    let rank = |units: &[&str]| {
+        units
+            .iter()
+            .position(|unit| *unit == suffix)
+            .map(|rank| rank as u32)
+    };
     let (factor, exponent) = match rank(&["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]) {
         Some(rank) => (1024u128.pow(rank), 0),
         None => match rank(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]) {
             Some(rank) => (1, 3 * i64::from(rank) - 9),
-            None => (1, suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into()),
+            None => (
+                1,
+                suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into(),
+            ),
         },
     };
-    let digits = format!("{whole}{fraction}").parse::<u128>().ok()?.checked_mul(factor)?;
+    let digits = format!("{whole}{fraction}")
+        .parse::<u128>()
+        .ok()?
+        .checked_mul(factor)?;
     let shift = exponent + 3 - fraction.len() as i64;
     let scale = 10u128.checked_pow(shift.unsigned_abs().try_into().ok()?)?;
-    if shift < 0 { Some(digits.div_ceil(scale)) } else { digits.checked_mul(scale) }
+    if shift < 0 {
+        Some(digits.div_ceil(scale))
+    } else {
+        digits.checked_mul(scale)
+    }
 }
 
 #[cfg(test)]
@@ -115,9 +152,12 @@ mod tests {
 
     #[test]
     fn quantities_are_compared_by_amount() {
-        for (stored, set) in
-            [("500m", json!(0.5)), ("1", json!("1000m")), ("1536Mi", json!("1.5Gi")), ("1k", json!("1e3"))]
-        {
+        for (stored, set) in [
+            ("500m", json!(0.5)),
+            ("1", json!("1000m")),
+            ("1536Mi", json!("1.5Gi")),
+            ("1k", json!("1e3")),
+        ] {
             assert!(same("limits.cpu", Some(stored.into()), set), "{stored}");
         }
         assert!(!same("limits.memory", Some("1Gi".into()), "1G".into()));
@@ -128,17 +168,34 @@ mod tests {
     fn only_a_role_that_aggregates_has_its_rules_filled_in() {
         let changes = |mut content: Value| {
             let id = k8s::Identity::new("rbac.authorization.k8s.io/v1", "ClusterRole", "", "a");
-            let object = |content| Object { id: id.clone(), api_version: "v1".into(), content };
+            let object = |content| Object {
+                id: id.clone(),
+                api_version: "v1".into(),
+                content,
+            };
             let set = object(content.clone());
             content["rules"] = json!([{"verbs": ["get"]}]);
             crate::fields::compare(&object(content), &set, crate::Base::Cluster).len()
         };
-        assert_eq!([json!({"rules": []}), json!({"rules": [], "aggregationRule": {}})].map(changes), [1, 0]);
+        assert_eq!(
+            [
+                json!({"rules": []}),
+                json!({"rules": [], "aggregationRule": {}})
+            ]
+            .map(changes),
+            [1, 0]
+        );
     }
 
     #[test]
     fn a_zero_counts_where_the_server_would_keep_it() {
-        assert!(same("spec.hostNetwork", None, false.into()) && same("spec.tolerations", None, json!([])));
-        assert!(!same("securityContext.runAsUser", None, 0.into()) && !same("metadata.labels.a", None, "".into()));
+        assert!(
+            same("spec.hostNetwork", None, false.into())
+                && same("spec.tolerations", None, json!([]))
+        );
+        assert!(
+            !same("securityContext.runAsUser", None, 0.into())
+                && !same("metadata.labels.a", None, "".into())
+        );
     }
 }

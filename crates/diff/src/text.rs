@@ -26,23 +26,41 @@ pub struct Line {
 }
 
 pub fn align<T: Hash + Ord>(before: &[T], after: &[T]) -> Vec<DiffOp> {
-    similar::capture_diff_slices_deadline(Algorithm::Patience, before, after, Some(Instant::now() + PATIENCE))
+    similar::capture_diff_slices_deadline(
+        Algorithm::Patience,
+        before,
+        after,
+        Some(Instant::now() + PATIENCE),
+    )
 }
 
 /// The changed lines, with some around them.
 pub fn compare(before: &str, after: &str) -> Vec<Line> {
-    let [before, after] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let [before, after] =
+        [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let mut lines = Vec::new();
     for hunk in similar::group_diff_ops(align(&before, &after), CONTEXT) {
         let first = lines.len();
         for (tag, old, new) in hunk.iter().map(DiffOp::as_tag_tuple) {
-            let line = |sign| move |index| Line { sign, index, starts_hunk: false };
+            let line = |sign| {
+                move |index| Line {
+                    sign,
+                    index,
+                    starts_hunk: false,
+                }
+            };
             match tag {
                 DiffTag::Equal => lines.extend(new.map(line(Sign::Same))),
-                _ => lines.extend(old.map(line(Sign::Removed)).chain(new.map(line(Sign::Added)))),
+                _ => lines.extend(
+                    old.map(line(Sign::Removed))
+                        .chain(new.map(line(Sign::Added))),
+                ),
             }
         }
-        lines.get_mut(first).into_iter().for_each(|line| line.starts_hunk = true);
+        lines
+            .get_mut(first)
+            .into_iter()
+            .for_each(|line| line.starts_hunk = true);
     }
     lines
 }

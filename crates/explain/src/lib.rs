@@ -58,7 +58,10 @@ impl Trace {
     }
 
     fn versions(&self) -> impl Iterator<Item = version::Version> {
-        self.stages.iter().filter_map(|stage| stage.output.as_ref()).flat_map(version::read_all)
+        self.stages
+            .iter()
+            .filter_map(|stage| stage.output.as_ref())
+            .flat_map(version::read_all)
     }
 }
 

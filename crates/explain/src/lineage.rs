@@ -30,7 +30,11 @@ struct Tracker<'a> {
 
 /// In the order of the last output, and then those that were removed. `wants` must go by the kind alone.
 pub fn follow(trace: &Trace, wants: &dyn Fn(&Identity) -> bool) -> Vec<Lineage> {
-    let mut tracker = Tracker { wants, lineages: Vec::new(), previous: Vec::new() };
+    let mut tracker = Tracker {
+        wants,
+        lineages: Vec::new(),
+        previous: Vec::new(),
+    };
     for stage in &trace.stages {
         for draft in &stage.drafts {
             let before = tracker.advance(&draft.stream, stage.label, &draft.cause);
@@ -44,13 +48,22 @@ pub fn follow(trace: &Trace, wants: &dyn Fn(&Identity) -> bool) -> Vec<Lineage> 
         }
     }
     let mut lineages: Vec<_> = tracker.lineages.into_iter().map(Some).collect();
-    let living: Vec<_> = tracker.previous.iter().filter_map(|&index| lineages[index].take()).collect();
-    living.into_iter().chain(lineages.into_iter().flatten()).collect()
+    let living: Vec<_> = tracker
+        .previous
+        .iter()
+        .filter_map(|&index| lineages[index].take())
+        .collect();
+    living
+        .into_iter()
+        .chain(lineages.into_iter().flatten())
+        .collect()
 }
 
 impl Lineage {
     pub fn versions(&self) -> impl DoubleEndedIterator<Item = &Version> {
-        self.states.iter().filter_map(|state| state.version.as_ref())
+        self.states
+            .iter()
+            .filter_map(|state| state.version.as_ref())
     }
 
     /// `None` if it was removed.
@@ -73,12 +86,22 @@ impl Tracker<'_> {
         let before = std::mem::take(&mut self.previous);
         for ((version, birthmarks), ancestor) in versions.into_iter().zip(marks).zip(ancestors) {
             let index = ancestor.unwrap_or_else(|| {
-                self.lineages.push(Lineage { states: Vec::new(), birthmarks: Vec::new() });
+                self.lineages.push(Lineage {
+                    states: Vec::new(),
+                    birthmarks: Vec::new(),
+                });
                 self.lineages.len() - 1
             });
             let lineage = &mut self.lineages[index];
-            if lineage.current().is_none_or(|current| current.object.content != version.object.content) {
-                lineage.states.push(State { stage, cause: cause.clone(), version: Some(version) });
+            if lineage
+                .current()
+                .is_none_or(|current| current.object.content != version.object.content)
+            {
+                lineage.states.push(State {
+                    stage,
+                    cause: cause.clone(),
+                    version: Some(version),
+                });
             }
             lineage.birthmarks = birthmarks;
             self.previous.push(index);
@@ -87,35 +110,75 @@ impl Tracker<'_> {
     }
 
     /// The lineage that each version continues. The surest signs are tried first.
-    fn ancestors(&self, versions: &[Version], marks: &[Vec<(String, usize)>], cause: &Cause) -> Vec<Option<usize>> {
+    fn ancestors(
+        &self,
+        versions: &[Version],
+        marks: &[Vec<(String, usize)>],
+        cause: &Cause,
+    ) -> Vec<Option<usize>> {
         let (mut found, mut claimed) = (vec![None; versions.len()], HashSet::new());
         if matches!(cause, Cause::Source) {
             return found;
         }
-        let id_of = |index: usize| self.lineages[index].current().map(|version| &version.object.id);
-        let everyone: Vec<_> = self.previous.iter().copied().chain(self.living().rev()).collect();
+        let id_of = |index: usize| {
+            self.lineages[index]
+                .current()
+                .map(|version| &version.object.id)
+        };
+        let everyone: Vec<_> = self
+            .previous
+            .iter()
+            .copied()
+            .chain(self.living().rev())
+            .collect();
         let mut by_id = HashMap::<_, Vec<usize>>::new();
-        everyone.iter().for_each(|&index| by_id.entry(id_of(index)).or_default().push(index));
+        everyone
+            .iter()
+            .for_each(|&index| by_id.entry(id_of(index)).or_default().push(index));
         let is_edit = matches!(cause, Cause::Edit(..));
         let renamable = if is_edit { &self.previous } else { &everyone };
-        for sign in [Sign::NameAndMark, Sign::MarkAndPartOfName, Sign::Mark, Sign::Name, Sign::Leftover] {
+        for sign in [
+            Sign::NameAndMark,
+            Sign::MarkAndPartOfName,
+            Sign::Mark,
+            Sign::Name,
+            Sign::Leftover,
+        ] {
             for (at, version) in versions.iter().enumerate() {
                 let id = &version.object.id;
-                let has_mark = |index: &usize| self.lineages[*index].birthmarks.iter().any(|it| marks[at].contains(it));
-                let is_free =
-                    |index: &usize| !claimed.contains(index) && id_of(*index).is_some_and(|it| it.kind == id.kind);
-                let mut namesakes = by_id.get(&Some(id)).into_iter().flatten().copied().filter(is_free);
+                let has_mark = |index: &usize| {
+                    self.lineages[*index]
+                        .birthmarks
+                        .iter()
+                        .any(|it| marks[at].contains(it))
+                };
+                let is_free = |index: &usize| {
+                    !claimed.contains(index) && id_of(*index).is_some_and(|it| it.kind == id.kind)
+                };
+                let mut namesakes = by_id
+                    .get(&Some(id))
+                    .into_iter()
+                    .flatten()
+                    .copied()
+                    .filter(is_free);
                 let mut others = renamable.iter().copied().filter(is_free);
-                let kept_name =
-                    |index: &usize| id_of(*index).filter(|old| id.name.contains(&old.name)).map(|old| old.name.len());
+                let kept_name = |index: &usize| {
+                    id_of(*index)
+                        .filter(|old| id.name.contains(&old.name))
+                        .map(|old| old.name.len())
+                };
                 found[at] = found[at].or_else(|| match sign {
                     Sign::NameAndMark => namesakes.find(has_mark),
-                    Sign::MarkAndPartOfName => {
-                        others.filter(has_mark).filter(|it| kept_name(it).is_some()).rev().max_by_key(kept_name)
-                    }
+                    Sign::MarkAndPartOfName => others
+                        .filter(has_mark)
+                        .filter(|it| kept_name(it).is_some())
+                        .rev()
+                        .max_by_key(kept_name),
                     Sign::Mark => others.find(has_mark),
                     Sign::Name => namesakes.next(),
-                    Sign::Leftover => others.next().filter(|_| is_edit && versions.len() == self.previous.len()),
+                    Sign::Leftover => others
+                        .next()
+                        .filter(|_| is_edit && versions.len() == self.previous.len()),
                 });
                 claimed.extend(found[at]);
             }
@@ -126,7 +189,11 @@ impl Tracker<'_> {
     fn remove_absent(&mut self, expected: Vec<usize>, stage: StageLabel, cause: &Cause) {
         let present: HashSet<_> = self.previous.iter().collect();
         for index in expected.iter().filter(|index| !present.contains(index)) {
-            self.lineages[*index].states.push(State { stage, cause: cause.clone(), version: None });
+            self.lineages[*index].states.push(State {
+                stage,
+                cause: cause.clone(),
+                version: None,
+            });
         }
     }
 }

@@ -34,33 +34,78 @@ struct StageRun {
 }
 
 pub fn overview(trace: &Trace, mut sources: Vec<Fetched>, veil: &Veil) -> Overview {
-    sources.iter_mut().for_each(|fetched| fetched.source = veil.text(&fetched.source));
+    sources
+        .iter_mut()
+        .for_each(|fetched| fetched.source = veil.text(&fetched.source));
     let stages = trace.stages.iter().map(|stage| {
-        let documents = stage.output.as_ref().and_then(|output| yaml::parse(output).ok());
+        let documents = stage
+            .output
+            .as_ref()
+            .and_then(|output| yaml::parse(output).ok());
         StageRun {
             label: stage.label,
             inputs: stage.inputs.clone(),
             values: stage.values.clone(),
             milliseconds: stage.time.as_micros() as f64 / 1000.0,
-            objects: documents.map(|all| all.into_iter().flat_map(|it| k8s::flatten_lists(it.root)).count()),
+            objects: documents.map(|all| {
+                all.into_iter()
+                    .flat_map(|it| k8s::flatten_lists(it.root))
+                    .count()
+            }),
         }
     });
-    Overview { input: veil.named(&trace.owner), sources, stages: stages.collect() }
+    Overview {
+        input: veil.named(&trace.owner),
+        sources,
+        stages: stages.collect(),
+    }
 }
 
 impl fmt::Display for Overview {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         text::line(f, &self.input.to_string())?;
-        for Fetched { source, revision, path } in &self.sources {
-            let revision = revision.as_ref().map(|revision| format!(" at {revision}")).unwrap_or_default();
-            let path = path.as_ref().map(|path| format!(", into {path}")).unwrap_or_default();
+        for Fetched {
+            source,
+            revision,
+            path,
+        } in &self.sources
+        {
+            let revision = revision
+                .as_ref()
+                .map(|revision| format!(" at {revision}"))
+                .unwrap_or_default();
+            let path = path
+                .as_ref()
+                .map(|path| format!(", into {path}"))
+                .unwrap_or_default();
             text::line(f, &format!("  source: {source}{revision}{path}"))?;
         }
-        for StageRun { label, inputs, values, milliseconds, objects } in &self.stages {
-            let objects = objects.map(|count| text::counted(count, "object") + ", ").unwrap_or_default();
+        for StageRun {
+            label,
+            inputs,
+            values,
+            milliseconds,
+            objects,
+        } in &self.stages
+        {
+            let objects = objects
+                .map(|count| text::counted(count, "object") + ", ")
+                .unwrap_or_default();
             text::line(f, &format!("  {label}: {objects}{milliseconds:.1} ms"))?;
-            let input = |name: &String| ["reads".into(), if name == "-" { "the stream".into() } else { name.clone() }];
-            let rows = inputs.iter().map(input).chain(values.iter().map(|name| ["values".into(), name.clone()]));
+            let input = |name: &String| {
+                [
+                    "reads".into(),
+                    if name == "-" {
+                        "the stream".into()
+                    } else {
+                        name.clone()
+                    },
+                ]
+            };
+            let rows = inputs
+                .iter()
+                .map(input)
+                .chain(values.iter().map(|name| ["values".into(), name.clone()]));
             text::table(f, "    ", &rows.collect::<Vec<_>>())?;
         }
         Ok(())

@@ -13,14 +13,27 @@ pub fn line(f: &mut fmt::Formatter, text: &str) -> fmt::Result {
     writeln!(f, "{}", printable(text.trim_end()))
 }
 
-pub fn table<const N: usize>(f: &mut fmt::Formatter, indent: &str, rows: &[[String; N]]) -> fmt::Result {
+pub fn table<const N: usize>(
+    f: &mut fmt::Formatter,
+    indent: &str,
+    rows: &[[String; N]],
+) -> fmt::Result {
     let width = |column: usize| {
-        let widths = rows.iter().map(|row| printable(&row[column]).chars().count());
-        widths.filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0)
+        let widths = rows
+            .iter()
+            .map(|row| printable(&row[column]).chars().count());
+        widths
+            .filter(|width| *width <= WIDEST_COLUMN)
+            .max()
+            .unwrap_or(0)
     };
     let widths: [usize; N] = std::array::from_fn(width);
     rows.iter().try_for_each(|row| {
-        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{:width$}", printable(cell))).collect();
+        let cells: Vec<_> = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{:width$}", printable(cell)))
+            .collect();
         line(f, &format!("{indent}{}", cells.join("  ")))
     })
 }
@@ -34,7 +47,11 @@ pub fn inline(value: &Value) -> String {
 }
 
 pub fn shortened(text: String, most: usize) -> String {
-    if text.chars().count() <= most { text } else { text.chars().take(most - 1).chain(['…']).collect() }
+    if text.chars().count() <= most {
+        text
+    } else {
+        text.chars().take(most - 1).chain(['…']).collect()
+    }
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

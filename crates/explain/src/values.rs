@@ -57,32 +57,57 @@ struct UnreadValue {
 
 /// Those at or below `wanted`, of each stage that has any.
 pub fn values(traces: &[(&Trace, Veil)], wanted: Option<&Path>) -> Result<Vec<StageValues>> {
-    let all: Vec<_> = traces.iter().flat_map(|(trace, veil)| of_trace(trace, wanted, veil)).collect();
+    let all: Vec<_> = traces
+        .iter()
+        .flat_map(|(trace, veil)| of_trace(trace, wanted, veil))
+        .collect();
     match wanted {
         _ if !all.is_empty() => Ok(all),
         None => Err("no stage has any values".into()),
         Some(wanted) => {
-            let ledgers = traces.iter().flat_map(|(trace, _)| &trace.stages).flat_map(|stage| &stage.ledgers);
-            let paths = ledgers.flat_map(|ledger| ledger.leaves.keys()).filter_map(|path| path.get(..wanted.0.len()));
-            let help = did_you_mean(&wanted.to_string(), paths.map(|path| Path::of_keys(path).to_string()));
-            Err(Diagnostic::new(format!("no stage has a value `{wanted}`")).with_optional_help(help))
+            let ledgers = traces
+                .iter()
+                .flat_map(|(trace, _)| &trace.stages)
+                .flat_map(|stage| &stage.ledgers);
+            let paths = ledgers
+                .flat_map(|ledger| ledger.leaves.keys())
+                .filter_map(|path| path.get(..wanted.0.len()));
+            let help = did_you_mean(
+                &wanted.to_string(),
+                paths.map(|path| Path::of_keys(path).to_string()),
+            );
+            Err(Diagnostic::new(format!("no stage has a value `{wanted}`"))
+                .with_optional_help(help))
         }
     }
 }
 
 fn of_trace(trace: &Trace, wanted: Option<&Path>, veil: &Veil) -> Vec<StageValues> {
-    let ledgers = trace.stages.iter().flat_map(|stage| stage.ledgers.iter().map(|ledger| (stage.label, ledger)));
+    let ledgers = trace
+        .stages
+        .iter()
+        .flat_map(|stage| stage.ledgers.iter().map(|ledger| (stage.label, ledger)));
     let all = ledgers.map(|(stage, ledger)| {
         let is_wanted = |path: &[String]| {
-            let own = ledger.leaves.get(path).map(|leaf| leaf.value.clone()).unwrap_or_default();
-            wanted.is_none_or(|it| !it.find(&path.iter().rfold(own, |inner, key| json!({key: inner}))).is_empty())
+            let own = ledger
+                .leaves
+                .get(path)
+                .map(|leaf| leaf.value.clone())
+                .unwrap_or_default();
+            wanted.is_none_or(|it| {
+                !it.find(&path.iter().rfold(own, |inner, key| json!({key: inner})))
+                    .is_empty()
+            })
         };
-        let unread = unread::find(ledger, trace).into_iter().filter(|it| is_wanted(it.path)).map(|it| UnreadValue {
-            path: Path::of_keys(it.path).to_string(),
-            place: Place::of(&it.mention.span),
-            is_known: it.is_known,
-            nearest: it.meant.map(|meant| meant.to_string()),
-        });
+        let unread = unread::find(ledger, trace)
+            .into_iter()
+            .filter(|it| is_wanted(it.path))
+            .map(|it| UnreadValue {
+                path: Path::of_keys(it.path).to_string(),
+                place: Place::of(&it.mention.span),
+                is_known: it.is_known,
+                nearest: it.meant.map(|meant| meant.to_string()),
+            });
         let paths = listed(ledger).into_iter().filter(|path| is_wanted(path));
         StageValues {
             input: veil.named(&trace.owner),
@@ -98,10 +123,16 @@ fn of_trace(trace: &Trace, wanted: Option<&Path>, veil: &Veil) -> Vec<StageValue
 /// The leaves, and the nulls that deleted a default.
 fn listed(ledger: &Ledger) -> BTreeSet<&Vec<String>> {
     let deleted = ledger.mentions.iter().filter(|(path, mentions)| {
-        mentions.last().is_some_and(|last| last.is_given && last.value.is_null())
+        mentions
+            .last()
+            .is_some_and(|last| last.is_given && last.value.is_null())
             && ledger.leaves_at(path).next().is_none()
     });
-    ledger.leaves.keys().chain(deleted.map(|(path, _)| path)).collect()
+    ledger
+        .leaves
+        .keys()
+        .chain(deleted.map(|(path, _)| path))
+        .collect()
 }
 
 fn entry(ledger: &Ledger, path: &[String], veil: &Veil) -> Entry {
@@ -110,20 +141,34 @@ fn entry(ledger: &Ledger, path: &[String], veil: &Veil) -> Entry {
         let earlier = mentions.iter().rev().skip(usize::from(inner == path));
         overrides.extend(earlier.map(|mention| Setting {
             path: Path::of_keys(inner).to_string(),
-            value: veil.given(&mention.value, ledger.leaves.get(path), std::slice::from_ref(mention)),
+            value: veil.given(
+                &mention.value,
+                ledger.leaves.get(path),
+                std::slice::from_ref(mention),
+            ),
             place: Some(Place::of(&mention.span)),
             is_default: !mention.is_given,
         }));
     }
-    Entry { setting: Setting::of_leaf(ledger, path, veil), overrides }
+    Entry {
+        setting: Setting::of_leaf(ledger, path, veil),
+        overrides,
+    }
 }
 
 impl Setting {
     pub(crate) fn of_leaf(ledger: &Ledger, path: &[String], veil: &Veil) -> Self {
-        let (leaf, mentions) = (ledger.leaves.get(path), ledger.mentions.get(path).map_or(&[][..], Vec::as_slice));
+        let (leaf, mentions) = (
+            ledger.leaves.get(path),
+            ledger.mentions.get(path).map_or(&[][..], Vec::as_slice),
+        );
         let value = leaf.map_or(&Value::Null, |leaf| &leaf.value);
         // A list may hold items of several mentions.
-        let givers = if value.is_array() { mentions } else { &mentions[mentions.len().saturating_sub(1)..] };
+        let givers = if value.is_array() {
+            mentions
+        } else {
+            &mentions[mentions.len().saturating_sub(1)..]
+        };
         Self {
             path: Path::of_keys(path).to_string(),
             value: veil.given(value, leaf, givers),
@@ -134,9 +179,18 @@ impl Setting {
 
     /// `lead` and its value, and then its place.
     fn cells(&self, lead: &str, longest: usize) -> [String; 2] {
-        let place = self.place.as_ref().map(|place| format!("{place} ")).unwrap_or_default();
+        let place = self
+            .place
+            .as_ref()
+            .map(|place| format!("{place} "))
+            .unwrap_or_default();
         let value = text::shortened(text::inline(&self.value), longest);
-        [format!("{lead} {value}"), format!("{place}{}", if self.is_default { "(default)" } else { "" }).trim().into()]
+        [
+            format!("{lead} {value}"),
+            format!("{place}{}", if self.is_default { "(default)" } else { "" })
+                .trim()
+                .into(),
+        ]
     }
 
     pub(crate) fn short_cells(&self) -> [String; 2] {
@@ -147,17 +201,32 @@ impl Setting {
 impl fmt::Display for StageValues {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         text::line(f, &format!("Values of {} of {}", self.stage, self.input))?;
-        let (mut rows, longest) = (Vec::new(), if self.is_complete { LONGEST_LISTED } else { usize::MAX });
+        let (mut rows, longest) = (
+            Vec::new(),
+            if self.is_complete {
+                LONGEST_LISTED
+            } else {
+                usize::MAX
+            },
+        );
         for Entry { setting, overrides } in &self.values {
             rows.push(setting.cells(&format!("{}:", setting.path), longest));
             rows.extend(overrides.iter().map(|earlier| {
-                let inner = if earlier.path == setting.path { String::new() } else { format!(" {}:", earlier.path) };
+                let inner = if earlier.path == setting.path {
+                    String::new()
+                } else {
+                    format!(" {}:", earlier.path)
+                };
                 earlier.cells(&format!("  overrides{inner}"), longest)
             }));
         }
         text::table(f, "  ", &rows)?;
         let row = |it: &UnreadValue| {
-            [it.path.clone(), it.place.to_string(), unread::hint(it.is_known, it.nearest.as_ref()).unwrap_or_default()]
+            [
+                it.path.clone(),
+                it.place.to_string(),
+                unread::hint(it.is_known, it.nearest.as_ref()).unwrap_or_default(),
+            ]
         };
         let unread: Vec<_> = self.unread.iter().flatten().map(row).collect();
         if !unread.is_empty() {

@@ -45,14 +45,22 @@ pub struct Named {
 
 impl<'a> Veil<'a> {
     pub fn new(trace: &Trace, mask: Option<&'a dyn Mask>) -> Self {
-        let mut veil = Self { mask, in_secrets: HashSet::new(), public: String::new() };
+        let mut veil = Self {
+            mask,
+            in_secrets: HashSet::new(),
+            public: String::new(),
+        };
         for version in mask.iter().flat_map(|_| trace.versions()) {
             if !version.object.id.is_secret() {
                 veil.public += &version.object.content.to_string();
                 continue;
             }
-            for data in ["data", "stringData"].into_iter().filter_map(|name| version.whole().entry(name)) {
-                veil.in_secrets.extend(data.origins().feed().tags().iter().cloned());
+            for data in ["data", "stringData"]
+                .into_iter()
+                .filter_map(|name| version.whole().entry(name))
+            {
+                veil.in_secrets
+                    .extend(data.origins().feed().tags().iter().cloned());
             }
         }
         veil
@@ -63,28 +71,48 @@ impl<'a> Veil<'a> {
     }
 
     pub(crate) fn text(&self, text: &str) -> String {
-        self.mask.map_or_else(|| text.into(), |mask| mask.value(text))
+        self.mask
+            .map_or_else(|| text.into(), |mask| mask.value(text))
     }
 
     pub(crate) fn named(&self, id: &Identity) -> Named {
-        Named { kind: id.kind.clone(), namespace: self.text(&id.namespace), name: self.text(&id.name) }
+        Named {
+            kind: id.kind.clone(),
+            namespace: self.text(&id.namespace),
+            name: self.text(&id.name),
+        }
     }
 
     pub(crate) fn line(&self, span: &Span) -> String {
         let source = &span.source;
-        let line = source.span(source.line_start(span.range.start)..source.line_end(span.range.start));
-        self.mask.map_or_else(|| String::from_utf8_lossy(line.bytes()).into(), |mask| mask.line(&line)).trim().into()
+        let line =
+            source.span(source.line_start(span.range.start)..source.line_end(span.range.start));
+        self.mask
+            .map_or_else(
+                || String::from_utf8_lossy(line.bytes()).into(),
+                |mask| mask.line(&line),
+            )
+            .trim()
+            .into()
     }
 
     /// `value` is that of a leaf, or one that the leaf had earlier. `givers` are the mentions that it is made of.
     pub(crate) fn given(&self, value: &Value, leaf: Option<&Leaf>, givers: &[Mention]) -> Value {
         let mut shown = value.clone();
-        let is_from_secret =
-            givers.iter().any(|mention| mention.span.clone().traced().source.secrecy() == Secrecy::Secret);
-        if !self.is_lifted() && (is_from_secret || leaf.is_some_and(|leaf| self.is_only_in_secrets(leaf, value))) {
+        let is_from_secret = givers
+            .iter()
+            .any(|mention| mention.span.clone().traced().source.secrecy() == Secrecy::Secret);
+        if !self.is_lifted()
+            && (is_from_secret || leaf.is_some_and(|leaf| self.is_only_in_secrets(leaf, value)))
+        {
             diff::hide_all(&mut shown);
         }
-        diff::hide_in(&mut shown, &Identity::default(), &Path::default(), &|text| self.text(text));
+        diff::hide_in(
+            &mut shown,
+            &Identity::default(),
+            &Path::default(),
+            &|text| self.text(text),
+        );
         shown
     }
 
@@ -101,7 +129,10 @@ impl Place {
         let span = span.clone().traced();
         let file = span.source.name().to_owned();
         let is_whole = file.starts_with("--") || span.range == (0..0);
-        Self { line: (!is_whole).then(|| span.line()), file }
+        Self {
+            line: (!is_whole).then(|| span.line()),
+            file,
+        }
     }
 }
 
@@ -114,6 +145,11 @@ impl std::fmt::Display for Place {
 
 impl std::fmt::Display for Named {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&diff::show::title(&Identity::new("", &self.kind, &self.namespace, &self.name)))
+        f.write_str(&diff::show::title(&Identity::new(
+            "",
+            &self.kind,
+            &self.namespace,
+            &self.name,
+        )))
     }
 }

@@ -22,20 +22,31 @@ pub struct Field<'a> {
 pub fn read_all(stream: &Source) -> Vec<Version> {
     let documents = yaml::parse(stream).unwrap_or_default().into_iter();
     let nodes = documents.flat_map(|document| k8s::flatten_lists(document.root));
-    nodes.filter_map(|node| Some(Version { object: Object::read(&node).ok()?, node })).collect()
+    nodes
+        .filter_map(|node| {
+            Some(Version {
+                object: Object::read(&node).ok()?,
+                node,
+            })
+        })
+        .collect()
 }
 
 impl Version {
     pub fn whole(&self) -> Field<'_> {
-        Field { key: None, value: &self.node }
+        Field {
+            key: None,
+            value: &self.node,
+        }
     }
 
     /// `path` has keys and indexes alone, and counts in the object's content.
     pub fn field(&self, path: &Path) -> Option<Field<'_>> {
         let in_string_data = match &path.0[..] {
-            [Step::Key(top), rest @ ..] if top == "data" && self.object.id.is_secret() => {
-                self.whole().entry("stringData").and_then(|data| rest.iter().try_fold(data, Field::step))
-            }
+            [Step::Key(top), rest @ ..] if top == "data" && self.object.id.is_secret() => self
+                .whole()
+                .entry("stringData")
+                .and_then(|data| rest.iter().try_fold(data, Field::step)),
             _ => None,
         };
         in_string_data.or_else(|| path.0.iter().try_fold(self.whole(), Field::step))
@@ -44,28 +55,50 @@ impl Version {
     /// The line that wrote its `kind`, and the calls that passed it on.
     pub fn makers(&self) -> Vec<Span> {
         let kind = self.whole().entry("kind").and_then(|kind| kind.key);
-        kind.unwrap_or(&self.node).span.origin().map(writers).unwrap_or_default()
+        kind.unwrap_or(&self.node)
+            .span
+            .origin()
+            .map(writers)
+            .unwrap_or_default()
     }
 
     /// What stays when it is renamed. Some stages pass on the origin of a key, and others that of its value.
     pub fn birthmarks(&self) -> Vec<(String, usize)> {
-        let nodes = self.whole().entry("kind").into_iter().flat_map(|kind| kind.key.into_iter().chain([kind.value]));
-        let spans = nodes.filter_map(|node| node.span.origin()).map(|origin| origin.span);
-        spans.map(|span| (span.source.name().to_owned(), span.line())).collect()
+        let nodes = self
+            .whole()
+            .entry("kind")
+            .into_iter()
+            .flat_map(|kind| kind.key.into_iter().chain([kind.value]));
+        let spans = nodes
+            .filter_map(|node| node.span.origin())
+            .map(|origin| origin.span);
+        spans
+            .map(|span| (span.source.name().to_owned(), span.line()))
+            .collect()
     }
 }
 
 impl<'a> Field<'a> {
     pub fn entry(self, name: &str) -> Option<Self> {
         let entries = self.value.is_map().then(|| self.value.entries().ok())??;
-        let is_named = |(key, _): &(&Node, &Node)| key.key(&Preset::KUBERNETES).is_ok_and(|key| key == name);
-        entries.into_iter().rfind(is_named).map(|(key, value)| Self { key: Some(key), value })
+        let is_named =
+            |(key, _): &(&Node, &Node)| key.key(&Preset::KUBERNETES).is_ok_and(|key| key == name);
+        entries
+            .into_iter()
+            .rfind(is_named)
+            .map(|(key, value)| Self {
+                key: Some(key),
+                value,
+            })
     }
 
     fn step(self, step: &Step) -> Option<Self> {
         match step {
             Step::Key(name) => self.entry(name),
-            Step::Index(index) => Some(Self { key: None, value: self.value.items()?.get(*index)? }),
+            Step::Index(index) => Some(Self {
+                key: None,
+                value: self.value.items()?.get(*index)?,
+            }),
             _ => None,
         }
     }
@@ -73,28 +106,59 @@ impl<'a> Field<'a> {
     /// A scalar's own, and else its key's.
     fn origin(self) -> Option<Origin> {
         let is_written_scalar = self.value.text().is_some() && !self.value.span.range.is_empty();
-        self.key.filter(|_| !is_written_scalar).unwrap_or(self.value).span.origin()
+        self.key
+            .filter(|_| !is_written_scalar)
+            .unwrap_or(self.value)
+            .span
+            .origin()
     }
 
     /// Its own origin, and those of a scalar's further pieces.
     pub fn pieces(self) -> Vec<Origin> {
-        let further = if self.value.text().is_some() { self.origins() } else { Origins::NONE };
-        self.origin().into_iter().chain(further.iter().cloned()).collect()
+        let further = if self.value.text().is_some() {
+            self.origins()
+        } else {
+            Origins::NONE
+        };
+        self.origin()
+            .into_iter()
+            .chain(further.iter().cloned())
+            .collect()
     }
 
     /// Of all of its text.
     pub fn origins(self) -> Origins {
         let Range { start, end } = self.value.resolved().span.range;
-        let start = self.key.filter(|_| start == end).map_or(start, |key| key.span.range.start.min(start));
-        self.value.span.source.origins().map_or(Origins::NONE, |origins| origins.slice(start..end))
+        let start = self
+            .key
+            .filter(|_| start == end)
+            .map_or(start, |key| key.span.range.start.min(start));
+        self.value
+            .span
+            .source
+            .origins()
+            .map_or(Origins::NONE, |origins| origins.slice(start..end))
     }
 }
 
 /// The line that wrote a piece, and then the calls that passed it on. One of the stage's values counts as
 /// written where it was printed.
-pub fn writers(Origin { span, kind, via, feed, .. }: Origin) -> Vec<Span> {
+pub fn writers(
+    Origin {
+        span,
+        kind,
+        via,
+        feed,
+        ..
+    }: Origin,
+) -> Vec<Span> {
     let is_printed_value = kind == OriginKind::Data && !via.is_empty() && !feed.is_empty();
-    let mut spans: Vec<_> = [span].into_iter().filter(|_| !is_printed_value).chain(via).map(Span::traced).collect();
+    let mut spans: Vec<_> = [span]
+        .into_iter()
+        .filter(|_| !is_printed_value)
+        .chain(via)
+        .map(Span::traced)
+        .collect();
     spans.dedup_by(|a, b| a.source.name() == b.source.name() && a.line() == b.line());
     spans
 }

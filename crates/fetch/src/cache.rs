@@ -26,39 +26,61 @@ pub struct Cache {
 
 impl Cache {
     pub fn locate() -> Self {
-        let chosen = std::env::var_os(VARIABLE).filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let usual =
-            || Some(etcetera::base_strategy::choose_native_strategy().ok()?.cache_dir().join("kubectl-apptemplate"));
-        Self { folder: chosen.or_else(usual), fault: OnceLock::new() }
+        let chosen = std::env::var_os(VARIABLE)
+            .filter(|folder| !folder.is_empty())
+            .map(PathBuf::from);
+        let usual = || {
+            Some(
+                etcetera::base_strategy::choose_native_strategy()
+                    .ok()?
+                    .cache_dir()
+                    .join("kubectl-apptemplate"),
+            )
+        };
+        Self {
+            folder: chosen.or_else(usual),
+            fault: OnceLock::new(),
+        }
     }
 
     pub fn folder(&self) -> Result<&Path> {
-        Ok(self
-            .folder
-            .as_deref()
-            .ok_or_else(|| format!("there is no home folder for a cache, and {VARIABLE} names none"))?)
+        Ok(self.folder.as_deref().ok_or_else(|| {
+            format!("there is no home folder for a cache, and {VARIABLE} names none")
+        })?)
     }
 
     /// In bytes.
     pub fn size(&self) -> Result<u64> {
-        Ok(self.files()?.iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum())
+        Ok(self
+            .files()?
+            .iter()
+            .filter_map(|file| file.metadata().ok())
+            .map(|metadata| metadata.len())
+            .sum())
     }
 
     /// Renders that run meanwhile only fetch again.
     pub fn clean(&self) -> Result<()> {
-        self.files()?.iter().try_for_each(|file| match fs::remove_file(file) {
-            Err(error) if error.kind() != ErrorKind::NotFound => {
-                Err(format!("cannot remove `{}`: {error}", file.display()).into())
-            }
-            _ => Ok(()),
-        })
+        self.files()?
+            .iter()
+            .try_for_each(|file| match fs::remove_file(file) {
+                Err(error) if error.kind() != ErrorKind::NotFound => {
+                    Err(format!("cannot remove `{}`: {error}", file.display()).into())
+                }
+                _ => Ok(()),
+            })
     }
 
     fn files(&self) -> Result<Vec<PathBuf>> {
         let folder = self.folder()?.join(ENTRIES);
-        match fs::read_dir(&folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()) {
+        match fs::read_dir(&folder)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
+        {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-            listing => Ok(listing.map_err(|error| format!("cannot read `{}`: {error}", folder.display()))?),
+            listing => {
+                Ok(listing
+                    .map_err(|error| format!("cannot read `{}`: {error}", folder.display()))?)
+            }
         }
     }
 
@@ -90,16 +112,26 @@ impl Cache {
     }
 
     pub(crate) fn fault(&self) -> Option<Diagnostic> {
-        self.fault.get().map(|fault| Diagnostic::new(fault).with_help(format!("{VARIABLE} can name another folder")))
+        self.fault.get().map(|fault| {
+            Diagnostic::new(fault).with_help(format!("{VARIABLE} can name another folder"))
+        })
     }
 
     fn path(&self, key: &str) -> Result<PathBuf> {
-        Ok(self.folder()?.join(ENTRIES).join(HEXLOWER.encode(&Sha256::digest(key))))
+        Ok(self
+            .folder()?
+            .join(ENTRIES)
+            .join(HEXLOWER.encode(&Sha256::digest(key))))
     }
 }
 
 fn checksum(key: &str, content: &[u8]) -> [u8; 32] {
-    Sha256::new().chain_update(key).chain_update([0]).chain_update(content).finalize().into()
+    Sha256::new()
+        .chain_update(key)
+        .chain_update([0])
+        .chain_update(content)
+        .finalize()
+        .into()
 }
 
 /// A user's own file gets the usual permissions, and must outlast a power cut.
@@ -107,9 +139,16 @@ pub fn write_atomically(path: &Path, pieces: &[&[u8]], is_users: bool) -> io::Re
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if is_users { 0o666 } else { 0o600 }));
-    let mut file =
-        builder.tempfile_in(path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")))?;
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if is_users {
+        0o666
+    } else {
+        0o600
+    }));
+    let mut file = builder.tempfile_in(
+        path.parent()
+            .filter(|folder| *folder != Path::new(""))
+            .unwrap_or(Path::new(".")),
+    )?;
     pieces.iter().try_for_each(|piece| file.write_all(piece))?;
     if is_users {
         file.as_file().sync_all()?;

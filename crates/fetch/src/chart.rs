@@ -18,25 +18,43 @@ use crate::snapshot::Snapshot;
 use crate::{Session, archive, download, index};
 
 /// The second is what Helm wrote before 3.7.
-pub const LAYER_TYPES: [&str; 2] = ["application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"];
+pub const LAYER_TYPES: [&str; 2] = [
+    "application/vnd.cncf.helm.chart.content.v1.tar+gzip",
+    "application/tar+gzip",
+];
 
 pub fn request(repository: &str, name: &str, version: &str) -> Request {
-    Request::new(Kind::Chart, repository.trim_end_matches('/'), spell(name, version))
+    Request::new(
+        Kind::Chart,
+        repository.trim_end_matches('/'),
+        spell(name, version),
+    )
 }
 
 pub fn fetch(session: Session, repository: &str, name: &str, version: &str) -> Result<Snapshot> {
     let repository = repository.trim_end_matches('/');
     let request = request(repository, name, version);
     let packed = match repository.starts_with("oci://") {
-        true => from_registry(session, request, &format!("{}/{name}", without_scheme(repository)?), version, None)?.1,
+        true => {
+            from_registry(
+                session,
+                request,
+                &format!("{}/{name}", without_scheme(repository)?),
+                version,
+                None,
+            )?
+            .1
+        }
         false => from_index(session, request, &parse_url(repository)?, name, version)?,
     };
     let mut snapshot = Snapshot::default();
-    archive::untar(&packed, &mut snapshot, |snapshot, path, member| {
-        match path.replace('\\', "/").trim_start_matches("./").split_once('/') {
-            Some((_, inner)) => snapshot.add(inner, member),
-            None => bail!("it holds `{path}`, which is outside the chart's folder"),
-        }
+    archive::untar(&packed, &mut snapshot, |snapshot, path, member| match path
+        .replace('\\', "/")
+        .trim_start_matches("./")
+        .split_once('/')
+    {
+        Some((_, inner)) => snapshot.add(inner, member),
+        None => bail!("it holds `{path}`, which is outside the chart's folder"),
     })?;
     Ok(snapshot)
 }
@@ -46,16 +64,38 @@ pub fn spell(name: &str, version: &str) -> String {
     format!("{name} {version}").trim_end().to_owned()
 }
 
-fn from_index(session: Session, request: Request, home: &Url, name: &str, wanted: &str) -> Result<Bytes> {
+fn from_index(
+    session: Session,
+    request: Request,
+    home: &Url,
+    name: &str,
+    wanted: &str,
+) -> Result<Bytes> {
     let get = |release: &Release| download::get(session, locate(home, &release.url)?, home);
     let pin = session.pin(request, None, || {
         let index = index(session, home)?;
         let release = find(&index, name, wanted)?;
-        let listed = format!("sha256:{}", release.digest.trim_start_matches("sha256:").to_lowercase());
-        let digest = if k8s::is_digest(&listed) { listed } else { session.keep(get(release)?)? };
-        Ok(Pin { version: Some(release.version.clone()), ..Pin::to(digest) })
+        let listed = format!(
+            "sha256:{}",
+            release.digest.trim_start_matches("sha256:").to_lowercase()
+        );
+        let digest = if k8s::is_digest(&listed) {
+            listed
+        } else {
+            session.keep(get(release)?)?
+        };
+        Ok(Pin {
+            version: Some(release.version.clone()),
+            ..Pin::to(digest)
+        })
     })?;
-    session.content(&pin.digest, || get(find(&*index(session, home)?, name, pin.version.as_deref().unwrap_or(wanted))?))
+    session.content(&pin.digest, || {
+        get(find(
+            &*index(session, home)?,
+            name,
+            pin.version.as_deref().unwrap_or(wanted),
+        )?)
+    })
 }
 
 pub fn index(session: Session, home: &Url) -> Result<Arc<Index>> {
@@ -69,7 +109,9 @@ pub fn index(session: Session, home: &Url) -> Result<Arc<Index>> {
 pub fn locate(home: &Url, relative: &str) -> Result<Url> {
     let mut folder = home.clone();
     folder.set_path(&format!("{}/", home.path().trim_end_matches('/')));
-    let mut url = folder.join(relative).map_err(|cause| format!("its index has an invalid URL: {cause}"))?;
+    let mut url = folder
+        .join(relative)
+        .map_err(|cause| format!("its index has an invalid URL: {cause}"))?;
     if url.origin() == home.origin() && url.query().is_none() {
         url.set_query(home.query());
     }
@@ -77,8 +119,15 @@ pub fn locate(home: &Url, relative: &str) -> Result<Url> {
 }
 
 fn find<'a>(index: &'a Index, name: &str, wanted: &str) -> Result<&'a Release> {
-    let releases: Vec<_> = index.releases(name)?.iter().filter(|release| !release.url.is_empty()).collect();
-    Ok(releases[choose(releases.iter().map(|release| release.version.as_str()), wanted)?])
+    let releases: Vec<_> = index
+        .releases(name)?
+        .iter()
+        .filter(|release| !release.url.is_empty())
+        .collect();
+    Ok(releases[choose(
+        releases.iter().map(|release| release.version.as_str()),
+        wanted,
+    )?])
 }
 
 /// A tag cannot hold `+`, so `_` stands for it.
@@ -90,31 +139,59 @@ pub fn from_registry(
     policy: Option<&Policy>,
 ) -> Result<(Pin, Bytes)> {
     let repository = ImageName::parse(name)?.repository;
-    let registry = Registry { session, repository: &repository };
+    let registry = Registry {
+        session,
+        repository: &repository,
+    };
     let pin = session.pin(request, None, || {
-        let version = match Version::parse(wanted).filter(|exact| exact.to_string() == wanted.trim_start_matches('v')) {
+        let version = match Version::parse(wanted)
+            .filter(|exact| exact.to_string() == wanted.trim_start_matches('v'))
+        {
             Some(_) => wanted.to_owned(),
             None => {
-                let mut tags: Vec<_> = registry.tags()?.iter().map(|tag| tag.replace('_', "+")).collect();
-                tags.retain(|tag| Version::parse(tag).is_some_and(|version| version.to_string() == *tag));
+                let mut tags: Vec<_> = registry
+                    .tags()?
+                    .iter()
+                    .map(|tag| tag.replace('_', "+"))
+                    .collect();
+                tags.retain(|tag| {
+                    Version::parse(tag).is_some_and(|version| version.to_string() == *tag)
+                });
                 tags.swap_remove(choose(tags.iter().map(String::as_str), wanted)?)
             }
         };
-        Ok(Pin { digest: registry.digest_of_tag(&version.replace('+', "_"))?, version: Some(version), copied: false })
+        Ok(Pin {
+            digest: registry.digest_of_tag(&version.replace('+', "_"))?,
+            version: Some(version),
+            copied: false,
+        })
     })?;
-    policy.map(|policy| registry.verify(&pin.digest, policy)).transpose()?;
+    policy
+        .map(|policy| registry.verify(&pin.digest, policy))
+        .transpose()?;
     let manifest = registry.manifest(&pin.digest)?;
-    let layer = manifest.layers.iter().flatten().find(|layer| LAYER_TYPES.contains(&layer.media_type.as_str()));
-    Ok((pin, registry.blob(&layer.ok_or("it has no layer that is a Helm chart")?.digest)?))
+    let layer = manifest
+        .layers
+        .iter()
+        .flatten()
+        .find(|layer| LAYER_TYPES.contains(&layer.media_type.as_str()));
+    Ok((
+        pin,
+        registry.blob(&layer.ok_or("it has no layer that is a Helm chart")?.digest)?,
+    ))
 }
 
 /// The place of the version that is spelled as `wanted`, or else of the highest in that range.
 fn choose<'a>(versions: impl Iterator<Item = &'a str>, wanted: &str) -> Result<usize> {
-    let mut parsed: Vec<_> =
-        versions.enumerate().filter_map(|(place, text)| Some((place, text, Version::parse(text)?))).collect();
+    let mut parsed: Vec<_> = versions
+        .enumerate()
+        .filter_map(|(place, text)| Some((place, text, Version::parse(text)?)))
+        .collect();
     parsed.sort_by(|(.., a), (.., b)| b.compare(a));
     let range = index::range(wanted)?;
     let exact = parsed.iter().find(|(_, text, _)| *text == wanted);
     let found = exact.or_else(|| parsed.iter().find(|(.., version)| range.contains(version)));
-    found.map(|(place, ..)| *place).ok_or_else(|| index::none_fits(wanted, parsed.iter().map(|(_, text, _)| text)))
+    found
+        .map(|(place, ..)| *place)
+        .ok_or_else(|| index::none_fits(wanted, parsed.iter().map(|(_, text, _)| text)))
 }

@@ -31,7 +31,11 @@ pub struct Proxy {
 }
 
 impl Connection {
-    pub(crate) fn client(&self, options: &Options, identity: Option<&ClientIdentity>) -> Result<blocking::Client> {
+    pub(crate) fn client(
+        &self,
+        options: &Options,
+        identity: Option<&ClientIdentity>,
+    ) -> Result<blocking::Client> {
         install_tls();
         let mut builder = blocking::Client::builder()
             .user_agent(concat!("kubectl-apptemplate/", env!("CARGO_PKG_VERSION")))
@@ -45,21 +49,38 @@ impl Connection {
             builder = builder.tls_certs_merge(certificates(pem, "ca.crt")?);
         }
         if let Some(ClientIdentity { pem, .. }) = identity {
-            let read = Identity::from_pem(pem).map_err(|_| "`tls.crt` and `tls.key` are no PEM certificate and key")?;
+            let read = Identity::from_pem(pem)
+                .map_err(|_| "`tls.crt` and `tls.key` are no PEM certificate and key")?;
             builder = builder.identity(read);
         }
-        if let Some(Proxy { address, user_and_password }) = &self.proxy {
-            let is_http = address.split_once("://").is_some_and(|(scheme, _)| matches!(scheme, "http" | "https"));
+        if let Some(Proxy {
+            address,
+            user_and_password,
+        }) = &self.proxy
+        {
+            let is_http = address
+                .split_once("://")
+                .is_some_and(|(scheme, _)| matches!(scheme, "http" | "https"));
             let proxy = reqwest::Proxy::all(address).ok().filter(|_| is_http);
-            let proxy = proxy.ok_or("the proxy's `address` must be a URL that starts with http:// or https://")?;
-            builder = builder.proxy(user_and_password.iter().fold(proxy, |it, (user, word)| it.basic_auth(user, word)));
+            let proxy = proxy.ok_or(
+                "the proxy's `address` must be a URL that starts with http:// or https://",
+            )?;
+            builder = builder.proxy(
+                user_and_password
+                    .iter()
+                    .fold(proxy, |it, (user, word)| it.basic_auth(user, word)),
+            );
         }
-        builder.build().map_err(|error| format!("cannot set up TLS: {}", causes(&error)).into())
+        builder
+            .build()
+            .map_err(|error| format!("cannot set up TLS: {}", causes(&error)).into())
     }
 }
 
 fn certificates(pem: &[u8], name: &str) -> Result<Vec<Certificate>> {
-    let found = Certificate::from_pem_bundle(pem).ok().filter(|found| !found.is_empty());
+    let found = Certificate::from_pem_bundle(pem)
+        .ok()
+        .filter(|found| !found.is_empty());
     Ok(found.ok_or_else(|| format!("`{name}` holds no PEM certificate"))?)
 }
 

@@ -13,8 +13,12 @@ pub fn fetch(session: Session, url: &str, sha256: Option<&str>) -> Result<Snapsh
     let (content, mut snapshot) = (bytes(session, url, sha256)?, Snapshot::default());
     if !archive::unpack_any(&content, &mut snapshot)? {
         let path = go::url::decode(parse_url(url)?.path())?;
-        let name = String::from_utf8_lossy(path.rsplit(|&byte| byte == b'/').next().unwrap_or_default());
-        snapshot.add(if name.is_empty() { "content" } else { &name }, Member::File(content))?;
+        let name =
+            String::from_utf8_lossy(path.rsplit(|&byte| byte == b'/').next().unwrap_or_default());
+        snapshot.add(
+            if name.is_empty() { "content" } else { &name },
+            Member::File(content),
+        )?;
     }
     Ok(snapshot)
 }
@@ -22,18 +26,27 @@ pub fn fetch(session: Session, url: &str, sha256: Option<&str>) -> Result<Snapsh
 pub fn bytes(session: Session, url: &str, sha256: Option<&str>) -> Result<Bytes> {
     let (request, url) = (pins::Request::new(Kind::Http, url, ""), parse_url(url)?);
     let known = sha256.map(|hex| Pin::to(format!("sha256:{hex}")));
-    if known.as_ref().is_some_and(|pin| !k8s::is_digest(&pin.digest)) {
+    if known
+        .as_ref()
+        .is_some_and(|pin| !k8s::is_digest(&pin.digest))
+    {
         bail!("`sha256` must be 64 lower-case hexadecimal digits");
     }
     let download = || get(session, url.clone(), &url);
-    let pin = session.pin(request, known.clone(), || session.keep(download()?).map(Pin::to))?;
+    let pin = session.pin(request, known.clone(), || {
+        session.keep(download()?).map(Pin::to)
+    })?;
     // The pin may be that of another source with this URL.
     session.content(&known.unwrap_or(pin).digest, download)
 }
 
 /// The source's login goes along if `url` has the origin of `home`.
 pub fn get(session: Session, url: Url, home: &Url) -> Result<Bytes> {
-    Ok(session.http().send(&request(session, url, home))?.ok()?.body)
+    Ok(session
+        .http()
+        .send(&request(session, url, home))?
+        .ok()?
+        .body)
 }
 
 /// For a large file that has no digest: the server is asked whether the cache's copy still holds.
@@ -42,10 +55,19 @@ pub fn get_if_changed(session: Session, url: Url, home: &Url) -> Result<Bytes> {
     // The entry's first line is the ETag.
     let kept = cache.get(&key).and_then(|entry| {
         let end = memchr::memchr(b'\n', &entry)?;
-        Some((String::from_utf8_lossy(&entry[..end]).into_owned(), entry.slice(end + 1..)))
+        Some((
+            String::from_utf8_lossy(&entry[..end]).into_owned(),
+            entry.slice(end + 1..),
+        ))
     });
-    let headers = kept.iter().map(|(tag, _)| ("If-None-Match".into(), tag.clone())).collect();
-    let response = session.http().send(&Request { headers, ..request(session, url, home) })?;
+    let headers = kept
+        .iter()
+        .map(|(tag, _)| ("If-None-Match".into(), tag.clone()))
+        .collect();
+    let response = session.http().send(&Request {
+        headers,
+        ..request(session, url, home)
+    })?;
     if let Some((_, content)) = kept.filter(|_| response.status == StatusCode::NOT_MODIFIED) {
         return Ok(content);
     }
@@ -57,6 +79,12 @@ pub fn get_if_changed(session: Session, url: Url, home: &Url) -> Result<Bytes> {
 }
 
 fn request(session: Session, url: Url, home: &Url) -> Request {
-    let authorization = session.login.basic_or_bearer().map(|value| Authorization(value, home.clone()));
-    Request { authorization, ..Request::get(url) }
+    let authorization = session
+        .login
+        .basic_or_bearer()
+        .map(|value| Authorization(value, home.clone()));
+    Request {
+        authorization,
+        ..Request::get(url)
+    }
 }

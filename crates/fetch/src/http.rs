@@ -67,17 +67,30 @@ enum Fault {
 impl Request {
     pub fn get(url: Url) -> Self {
         let (headers, body) = (Vec::new(), Vec::new());
-        Self { url, method: Method::GET, headers, body, authorization: None, max_bytes: MAX_DOWNLOAD_BYTES }
+        Self {
+            url,
+            method: Method::GET,
+            headers,
+            body,
+            authorization: None,
+            max_bytes: MAX_DOWNLOAD_BYTES,
+        }
     }
 }
 
 impl Response {
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+        self.headers
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
     }
 
     pub fn is_denied(&self) -> bool {
-        matches!(self.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
+        matches!(
+            self.status,
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN
+        )
     }
 
     /// What the server says of a failure is left out: it might repeat a credential.
@@ -85,15 +98,30 @@ impl Response {
         if self.status == StatusCode::OK {
             return Ok(self);
         }
-        let attempts = if is_passing(self.status) { format!(", {MAX_ATTEMPTS} times") } else { String::new() };
-        let error = Diagnostic::new(format!("{} answered {}{attempts}", login::public(self.url.as_str()), self.status));
-        Err(error.with_optional_help(self.is_denied().then(|| "check the login in the source's `secretRef`".into())))
+        let attempts = if is_passing(self.status) {
+            format!(", {MAX_ATTEMPTS} times")
+        } else {
+            String::new()
+        };
+        let error = Diagnostic::new(format!(
+            "{} answered {}{attempts}",
+            login::public(self.url.as_str()),
+            self.status
+        ));
+        Err(error.with_optional_help(
+            self.is_denied()
+                .then(|| "check the login in the source's `secretRef`".into()),
+        ))
     }
 }
 
 impl Client {
     pub fn new(options: Arc<Options>, connection: Connection) -> Self {
-        Self { options, connection, inner: Default::default() }
+        Self {
+            options,
+            connection,
+            inner: Default::default(),
+        }
     }
 
     /// Whether a registry, or a login for git, may be reached at this URL.
@@ -103,11 +131,16 @@ impl Client {
 
     /// Whether a server may send us on to this URL: not from TLS to none, nor from afar to a plain port of this machine.
     pub fn may_lead(&self, from: &Url, to: &Url) -> bool {
-        self.is_open_to_all(to) || is_loopback(from) == is_loopback(to) && (is_loopback(to) || from.scheme() == "http")
+        self.is_open_to_all(to)
+            || is_loopback(from) == is_loopback(to) && (is_loopback(to) || from.scheme() == "http")
     }
 
     fn is_open_to_all(&self, url: &Url) -> bool {
-        let mut plain = self.options.plain_http.iter().chain(&self.connection.plain_host);
+        let mut plain = self
+            .options
+            .plain_http
+            .iter()
+            .chain(&self.connection.plain_host);
         url.scheme() == "https" || plain.any(|host| is_at(url, host))
     }
 
@@ -117,11 +150,15 @@ impl Client {
         let mut attempt = 0;
         loop {
             attempt += 1;
-            let (is_last, mut pause) = (attempt == MAX_ATTEMPTS, FIRST_PAUSE * (1 << (attempt - 1)));
+            let (is_last, mut pause) =
+                (attempt == MAX_ATTEMPTS, FIRST_PAUSE * (1 << (attempt - 1)));
             match self.follow(request) {
                 Ok(response) if is_last || !is_passing(response.status) => return Ok(response),
                 Ok(response) => {
-                    pause = response.header(RETRY_AFTER.as_str()).parse().map_or(pause, Duration::from_secs)
+                    pause = response
+                        .header(RETRY_AFTER.as_str())
+                        .parse()
+                        .map_or(pause, Duration::from_secs)
                 }
                 Err(Fault::Final(error)) => return Err(error),
                 Err(Fault::Broken(cause)) if is_last => {
@@ -146,65 +183,133 @@ impl Client {
         let mut url = request.url.clone();
         for _ in 0..=MAX_REDIRECTS {
             let response = self.exchange(request, &url)?;
-            let target = Some(response.header(LOCATION.as_str())).filter(|_| response.status.is_redirection());
-            let Some(next) = target.filter(|target| !target.is_empty()).and_then(|target| url.join(target).ok()) else {
+            let target = Some(response.header(LOCATION.as_str()))
+                .filter(|_| response.status.is_redirection());
+            let Some(next) = target
+                .filter(|target| !target.is_empty())
+                .and_then(|target| url.join(target).ok())
+            else {
                 return Ok(response);
             };
             if !self.may_lead(&url, &next) {
-                return refused(format!("{} redirects to {} without TLS", address(&url), address(&next)));
+                return refused(format!(
+                    "{} redirects to {} without TLS",
+                    address(&url),
+                    address(&next)
+                ));
             } else if !request.body.is_empty() && next.origin() != url.origin() {
-                return refused(format!("{} redirects a request with a body to {}", address(&url), address(&next)));
+                return refused(format!(
+                    "{} redirects a request with a body to {}",
+                    address(&url),
+                    address(&next)
+                ));
             }
             url = next;
         }
-        refused(format!("{} redirects more than {MAX_REDIRECTS} times", address(&request.url)))
+        refused(format!(
+            "{} redirects more than {MAX_REDIRECTS} times",
+            address(&request.url)
+        ))
     }
 
     fn exchange(&self, request: &Request, url: &Url) -> Result<Response, Fault> {
-        let identity = self.connection.identity.as_ref().filter(|identity| is_at(url, &identity.host));
+        let identity = self
+            .connection
+            .identity
+            .as_ref()
+            .filter(|identity| is_at(url, &identity.host));
         let build = || self.connection.client(&self.options, identity);
-        let client = self.inner[usize::from(identity.is_some())].get_or_init(build).clone().map_err(Fault::Final)?;
+        let client = self.inner[usize::from(identity.is_some())]
+            .get_or_init(build)
+            .clone()
+            .map_err(Fault::Final)?;
         let mut builder = client.request(request.method.clone(), url.clone());
-        builder = request.headers.iter().fold(builder, |builder, (name, value)| builder.header(name, value));
-        if let Some(Authorization(value, _)) = request.authorization.as_ref().filter(|it| it.1.origin() == url.origin())
+        builder = request
+            .headers
+            .iter()
+            .fold(builder, |builder, (name, value)| {
+                builder.header(name, value)
+            });
+        if let Some(Authorization(value, _)) = request
+            .authorization
+            .as_ref()
+            .filter(|it| it.1.origin() == url.origin())
         {
-            let mut value =
-                HeaderValue::try_from(value).map_err(|_| Fault::Final("the token holds a line end".into()))?;
+            let mut value = HeaderValue::try_from(value)
+                .map_err(|_| Fault::Final("the token holds a line end".into()))?;
             value.set_sensitive(true);
             builder = builder.headers(HeaderMap::from_iter([(AUTHORIZATION, value)]));
         }
         if !request.body.is_empty() {
             builder = builder.body(request.body.clone());
         }
-        let response = builder.send().map_err(|error| classify(error.without_url(), url))?;
-        let (status, headers, size) = (response.status(), response.headers().clone(), response.content_length());
-        let too_large = || Fault::Final(format!("the download is larger than {} MiB", request.max_bytes >> 20).into());
+        let response = builder
+            .send()
+            .map_err(|error| classify(error.without_url(), url))?;
+        let (status, headers, size) = (
+            response.status(),
+            response.headers().clone(),
+            response.content_length(),
+        );
+        let too_large = || {
+            Fault::Final(
+                format!(
+                    "the download is larger than {} MiB",
+                    request.max_bytes >> 20
+                )
+                .into(),
+            )
+        };
         if size.is_some_and(|size| size > request.max_bytes) {
             return Err(too_large());
         }
-        let template = if size.is_some() { "{wide_msg} {bar:30} {bytes}/{total_bytes}" } else { "{wide_msg} {bytes}" };
-        let (bar, mut body) = (self.options.bar(template, login::public(url.as_str()), size.unwrap_or(0)), Vec::new());
-        bar.wrap_read(response).take(request.max_bytes + 1).read_to_end(&mut body).map_err(|error| {
-            error
-                .downcast::<reqwest::Error>()
-                .map_or_else(|other| Fault::Broken(causes(&other)), |inner| classify(inner.without_url(), url))
-        })?;
+        let template = if size.is_some() {
+            "{wide_msg} {bar:30} {bytes}/{total_bytes}"
+        } else {
+            "{wide_msg} {bytes}"
+        };
+        let (bar, mut body) = (
+            self.options
+                .bar(template, login::public(url.as_str()), size.unwrap_or(0)),
+            Vec::new(),
+        );
+        bar.wrap_read(response)
+            .take(request.max_bytes + 1)
+            .read_to_end(&mut body)
+            .map_err(|error| {
+                error.downcast::<reqwest::Error>().map_or_else(
+                    |other| Fault::Broken(causes(&other)),
+                    |inner| classify(inner.without_url(), url),
+                )
+            })?;
         if body.len() as u64 > request.max_bytes {
             return Err(too_large());
         }
-        Ok(Response { url: url.clone(), status, headers, body: body.into() })
+        Ok(Response {
+            url: url.clone(),
+            status,
+            headers,
+            body: body.into(),
+        })
     }
 }
 
 /// `host` may have a port.
 fn is_at(url: &Url, host: &str) -> bool {
     let name = url.host_str().unwrap_or_default();
-    host == name || url.port_or_known_default().is_some_and(|port| host == format!("{name}:{port}"))
+    host == name
+        || url
+            .port_or_known_default()
+            .is_some_and(|port| host == format!("{name}:{port}"))
 }
 
 fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
-    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    host == "localhost"
+        || host
+            .trim_matches(['[', ']'])
+            .parse()
+            .is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 fn is_passing(status: StatusCode) -> bool {
@@ -218,7 +323,10 @@ fn classify(error: reqwest::Error, url: &Url) -> Fault {
     } else if error.is_connect() || error.is_builder() {
         let help = cause.contains("certificate").then(|| UNTRUSTED.into());
         let cause = cause.trim_start_matches("client error (Connect): ");
-        Fault::Final(Diagnostic::new(format!("{} is unreachable: {cause}", address(url))).with_optional_help(help))
+        Fault::Final(
+            Diagnostic::new(format!("{} is unreachable: {cause}", address(url)))
+                .with_optional_help(help),
+        )
     } else {
         Fault::Broken(cause)
     }

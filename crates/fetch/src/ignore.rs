@@ -16,7 +16,8 @@ pub struct Ignore {
 
 impl Ignore {
     pub fn add(&mut self, folder: &RelPath, text: &[u8]) {
-        self.patterns.extend(gix_ignore::parse(text, false).map(|(pattern, ..)| (folder.clone(), pattern)));
+        self.patterns
+            .extend(gix_ignore::parse(text, false).map(|(pattern, ..)| (folder.clone(), pattern)));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -26,12 +27,26 @@ impl Ignore {
     /// `None` if no pattern fits.
     pub fn hides(&self, file: &RelPath) -> Option<bool> {
         let (_, pattern) = self.patterns.iter().rfind(|(folder, pattern)| {
-            let Some(path) = file.below(folder) else { return false };
-            let fits = |path: &str, is_folder| {
-                let (name, mode) = (path.rfind('/').map(|slash| slash + 1), Mode::NO_MATCH_SLASH_LITERAL);
-                pattern.matches_repo_relative_path(path.into(), name, Some(is_folder), Case::Sensitive, mode)
+            let Some(path) = file.below(folder) else {
+                return false;
             };
-            fits(path, false) || path.match_indices('/').any(|(end, _)| fits(&path[..end], true))
+            let fits = |path: &str, is_folder| {
+                let (name, mode) = (
+                    path.rfind('/').map(|slash| slash + 1),
+                    Mode::NO_MATCH_SLASH_LITERAL,
+                );
+                pattern.matches_repo_relative_path(
+                    path.into(),
+                    name,
+                    Some(is_folder),
+                    Case::Sensitive,
+                    mode,
+                )
+            };
+            fits(path, false)
+                || path
+                    .match_indices('/')
+                    .any(|(end, _)| fits(&path[..end], true))
         })?;
         Some(!pattern.is_negative())
     }
@@ -44,9 +59,22 @@ mod tests {
     #[test]
     fn the_last_pattern_decides_for_each_file() {
         let (mut ignore, path) = (Ignore::default(), |text| RelPath::new(text).unwrap());
-        ignore.add(&path(""), b"# all but one folder\n/*\n!/charts/web/\n*.md\n");
+        ignore.add(
+            &path(""),
+            b"# all but one folder\n/*\n!/charts/web/\n*.md\n",
+        );
         ignore.add(&path("charts/web"), b"/ci\n");
-        let files = ["a.yaml", "charts/db/a", "charts/web/a", "charts/web/a.md", "charts/web/ci/a", "charts/web/x/ci"];
-        assert_eq!(files.map(|file| ignore.hides(&path(file)).unwrap()), [true, true, false, true, true, false]);
+        let files = [
+            "a.yaml",
+            "charts/db/a",
+            "charts/web/a",
+            "charts/web/a.md",
+            "charts/web/ci/a",
+            "charts/web/x/ci",
+        ];
+        assert_eq!(
+            files.map(|file| ignore.hides(&path(file)).unwrap()),
+            [true, true, false, true, true, false]
+        );
     }
 }

@@ -100,31 +100,51 @@ impl Fetcher {
     }
 
     pub fn fetch(&self, remote: &Remote, login: &Login) -> Result<Tree> {
-        let session = Session { fetcher: self, login };
+        let session = Session {
+            fetcher: self,
+            login,
+        };
         let fetch = || {
             login.check_keys(&remote.location)?;
             let snapshot = match &remote.location {
-                Location::Git { url, reference, skips_lfs } => {
-                    git::fetch(session, url, reference, &remote.sub_path, *skips_lfs)?
-                }
+                Location::Git {
+                    url,
+                    reference,
+                    skips_lfs,
+                } => git::fetch(session, url, reference, &remote.sub_path, *skips_lfs)?,
                 Location::Http { url, sha256 } => download::fetch(session, url, sha256.as_deref())?,
                 Location::Image(image) => image::fetch_image(session, image)?,
                 Location::Bundle(image) => image::fetch_bundle(session, image)?,
-                Location::Chart { repository, name, version } => chart::fetch(session, repository, name, version)?,
+                Location::Chart {
+                    repository,
+                    name,
+                    version,
+                } => chart::fetch(session, repository, name, version)?,
             };
             snapshot.into_tree(&remote.sub_path)
         };
-        fetch().map_err(|error| error.prefixed(format!("cannot fetch {}", describe(&remote.location))))
+        fetch()
+            .map_err(|error| error.prefixed(format!("cannot fetch {}", describe(&remote.location))))
     }
 
     pub fn flux<'a>(&'a self, login: &'a Login) -> Flux<'a> {
-        Flux(Session { fetcher: self, login })
+        Flux(Session {
+            fetcher: self,
+            login,
+        })
     }
 
     /// With the user's own logins.
     pub fn resolve_images(&self, queries: &[ImageQuery]) -> Vec<Result<ImageAnswer>> {
-        let session = Session { fetcher: self, login: &Login::default() };
-        let bar = self.options.bar("{msg} {wide_bar} {pos}/{len}", "resolving images".into(), queries.len() as u64);
+        let session = Session {
+            fetcher: self,
+            login: &Login::default(),
+        };
+        let bar = self.options.bar(
+            "{msg} {wide_bar} {pos}/{len}",
+            "resolving images".into(),
+            queries.len() as u64,
+        );
         base::side_by_side(queries, CONCURRENCY, |query| {
             let answer = image::resolve(session, query);
             bar.inc(1);
@@ -142,20 +162,31 @@ impl Fetcher {
     }
 
     fn locks(&self, request: &Request) -> bool {
-        self.options.lock.as_ref().is_some_and(|lock| lock.get(request, None).is_ok())
+        self.options
+            .lock
+            .as_ref()
+            .is_some_and(|lock| lock.get(request, None).is_ok())
     }
 
     /// The commit or digest that this run has fetched for it, after its tag or version if one was chosen.
     pub fn revision(&self, location: &Location) -> Option<String> {
-        let of_image = |kind, image: &Image| Request::for_wanted(kind, &image.repository.to_string(), &image.reference);
+        let of_image = |kind, image: &Image| {
+            Request::for_wanted(kind, &image.repository.to_string(), &image.reference)
+        };
         let request = match location {
             Location::Git { url, reference, .. } => Request::for_wanted(Kind::Git, url, reference),
             Location::Http { url, .. } => Request::new(Kind::Http, url, ""),
             Location::Image(image) => of_image(Kind::Image, image),
             Location::Bundle(image) => of_image(Kind::Bundle, image),
-            Location::Chart { repository, name, version } => chart::request(repository, name, version),
+            Location::Chart {
+                repository,
+                name,
+                version,
+            } => chart::request(repository, name, version),
         };
-        let Pin { digest, version, .. } = locked(&self.used).get(&request)?.clone();
+        let Pin {
+            digest, version, ..
+        } = locked(&self.used).get(&request)?.clone();
         Some(version.map(|version| version + "@").unwrap_or_default() + &digest)
     }
 
@@ -173,8 +204,12 @@ impl Fetcher {
 impl Options {
     /// It shows on a terminal only, and goes when it is dropped.
     fn bar(&self, template: &str, message: String, length: u64) -> ProgressBar {
-        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-        let bar = ProgressBar::hidden().with_style(style).with_message(message).with_finish(ProgressFinish::AndClear);
+        let style =
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        let bar = ProgressBar::hidden()
+            .with_style(style)
+            .with_message(message)
+            .with_finish(ProgressFinish::AndClear);
         bar.set_length(length);
         self.progress.add(bar)
     }
@@ -187,9 +222,9 @@ impl<'a> Session<'a> {
 
     fn http(self) -> Arc<http::Client> {
         let (fetcher, connection) = (self.fetcher, &self.login.connection);
-        fetcher
-            .clients
-            .get(connection.clone(), || http::Client::new(fetcher.options.clone(), connection.clone()).into())
+        fetcher.clients.get(connection.clone(), || {
+            http::Client::new(fetcher.options.clone(), connection.clone()).into()
+        })
     }
 
     fn once<K: std::hash::Hash + Eq, V: Clone>(
@@ -203,11 +238,17 @@ impl<'a> Session<'a> {
 
     /// The bytes that have this digest.
     fn content(self, digest: &str, download: impl FnOnce() -> Result<Bytes>) -> Result<Bytes> {
-        self.once(&self.fetcher.contents, digest.to_owned(), || self.unshared_content(digest, download))
+        self.once(&self.fetcher.contents, digest.to_owned(), || {
+            self.unshared_content(digest, download)
+        })
     }
 
     /// For a `download` that keeps other content, which could wait for this very digest.
-    fn unshared_content(self, digest: &str, download: impl FnOnce() -> Result<Bytes>) -> Result<Bytes> {
+    fn unshared_content(
+        self,
+        digest: &str,
+        download: impl FnOnce() -> Result<Bytes>,
+    ) -> Result<Bytes> {
         let cache = &self.options().cache;
         if let Some(bytes) = cache.get(digest).filter(|bytes| digest_of(bytes) == digest) {
             return Ok(bytes);
@@ -216,7 +257,9 @@ impl<'a> Session<'a> {
         let bytes = download()?;
         match digest_of(&bytes) {
             found if found == digest => cache.put(digest, &bytes),
-            found => bail!("the checksum does not match: expected {digest}, but the download has {found}"),
+            found => bail!(
+                "the checksum does not match: expected {digest}, but the download has {found}"
+            ),
         }
         Ok(bytes)
     }
@@ -229,8 +272,10 @@ impl<'a> Session<'a> {
 
     fn need_network(self) -> Result<()> {
         if self.options().offline {
-            return Err(Diagnostic::new("it is not in the cache, and `--offline` forbids the network")
-                .with_help("a render without `--offline` fills the cache"));
+            return Err(Diagnostic::new(
+                "it is not in the cache, and `--offline` forbids the network",
+            )
+            .with_help("a render without `--offline` fills the cache"));
         }
         Ok(())
     }
@@ -247,6 +292,8 @@ pub fn describe(location: &Location) -> String {
         Location::Http { url, .. } => login::public(url),
         Location::Image(image) => format!("the image {}", image.repository),
         Location::Bundle(image) => format!("the bundle {}", image.repository),
-        Location::Chart { repository, name, .. } => format!("the chart `{name}` of {}", login::public(repository)),
+        Location::Chart {
+            repository, name, ..
+        } => format!("the chart `{name}` of {}", login::public(repository)),
     }
 }

@@ -47,18 +47,46 @@ struct Entry {
 
 impl Lock {
     pub(crate) fn of(pins: BTreeMap<Request, Pin>) -> Self {
-        Self { name: String::new(), pins }
+        Self {
+            name: String::new(),
+            pins,
+        }
     }
 
     pub fn read(files: &FileSystem, path: &Path) -> Result<Self> {
         let source = files.file(path, Secrecy::Public)?.text()?;
         check_format(&source)?;
         let (name, mut pins) = (source.name().to_owned(), BTreeMap::new());
-        for Entry { kind, url, wanted, version, digest, copied } in parse::<Stored>(&source)?.pins {
+        for Entry {
+            kind,
+            url,
+            wanted,
+            version,
+            digest,
+            copied,
+        } in parse::<Stored>(&source)?.pins
+        {
             let is_git = matches!(kind, Kind::Git | Kind::GitRepository);
-            if !(if is_git { crate::git::is_commit(&digest) } else { k8s::is_digest(&digest) }) {
+            if !(if is_git {
+                crate::git::is_commit(&digest)
+            } else {
+                k8s::is_digest(&digest)
+            }) {
                 bail!("`{name}` pins {url} to `{digest}`, which is not a whole commit or digest");
-            } else if pins.insert(Request { kind, url: url.clone(), wanted }, Pin { digest, version, copied }).is_some()
+            } else if pins
+                .insert(
+                    Request {
+                        kind,
+                        url: url.clone(),
+                        wanted,
+                    },
+                    Pin {
+                        digest,
+                        version,
+                        copied,
+                    },
+                )
+                .is_some()
             {
                 bail!("`{name}` pins {url} twice");
             }
@@ -71,15 +99,28 @@ impl Lock {
         files.follow_links(path)?;
         let found = path.metadata().ok();
         if found.as_ref().is_some_and(|existing| !existing.is_file()) {
-            bail!("cannot write `{}`: it is not a regular file", path.display());
+            bail!(
+                "cannot write `{}`: it is not a regular file",
+                path.display()
+            );
         } else if found.is_some_and(|existing| existing.len() > 0) {
             let existing = files.file(path, Secrecy::Secret)?.text()?;
-            if !existing.bytes().starts_with(HEADER.trim_end().as_bytes()) || parse::<Versioned>(&existing).is_ok() {
-                check_format(&existing)
-                    .map_err(|error| error.with_help("remove it, or choose another `--lock-file`"))?;
+            if !existing.bytes().starts_with(HEADER.trim_end().as_bytes())
+                || parse::<Versioned>(&existing).is_ok()
+            {
+                check_format(&existing).map_err(|error| {
+                    error.with_help("remove it, or choose another `--lock-file`")
+                })?;
             }
         }
-        let entry = |(Request { kind, url, wanted }, Pin { digest, version, copied })| Entry {
+        let entry = |(
+            Request { kind, url, wanted },
+            Pin {
+                digest,
+                version,
+                copied,
+            },
+        )| Entry {
             kind,
             url,
             wanted,
@@ -87,7 +128,10 @@ impl Lock {
             digest,
             copied,
         };
-        let stored = Stored { format: FORMAT, pins: self.pins.clone().into_iter().map(entry).collect() };
+        let stored = Stored {
+            format: FORMAT,
+            pins: self.pins.clone().into_iter().map(entry).collect(),
+        };
         let text = serde_yaml::to_string(&stored).map_err(|error| error.to_string())?;
         write_atomically(path, &[HEADER.as_bytes(), text.as_bytes()], true)
             .map_err(|error| format!("cannot write `{}`: {error}", path.display()).into())
@@ -96,18 +140,30 @@ impl Lock {
     /// `known` is what the input itself pins it to.
     pub(crate) fn get(&self, request: &Request, known: Option<&Pin>) -> Result<Pin> {
         let agrees = |pin: &&Pin| known.is_none_or(|known| known.digest == pin.digest);
-        self.pins.get(request).filter(agrees).cloned().ok_or_else(|| {
-            let wanted = if request.wanted.is_empty() { String::new() } else { format!(" at `{}`", request.wanted) };
-            Diagnostic::new(format!("`{}` does not pin it{wanted}", self.name))
-                .with_help("`kubectl apptemplate lock` with the same input writes the file anew")
-        })
+        self.pins
+            .get(request)
+            .filter(agrees)
+            .cloned()
+            .ok_or_else(|| {
+                let wanted = if request.wanted.is_empty() {
+                    String::new()
+                } else {
+                    format!(" at `{}`", request.wanted)
+                };
+                Diagnostic::new(format!("`{}` does not pin it{wanted}", self.name)).with_help(
+                    "`kubectl apptemplate lock` with the same input writes the file anew",
+                )
+            })
     }
 }
 
 fn check_format(source: &Source) -> Result<()> {
     match parse::<Versioned>(source)?.format {
         FORMAT => Ok(()),
-        other => bail!("`{}` has format {other}, and this release reads only format {FORMAT}", source.name()),
+        other => bail!(
+            "`{}` has format {other}, and this release reads only format {FORMAT}",
+            source.name()
+        ),
     }
 }
 

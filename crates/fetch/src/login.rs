@@ -26,7 +26,9 @@ pub struct Login {
 
 impl Login {
     pub fn get(&self, key: &str) -> Option<String> {
-        self.data.get(key).map(|value| String::from_utf8_lossy(value).into_owned())
+        self.data
+            .get(key)
+            .map(|value| String::from_utf8_lossy(value).into_owned())
     }
 
     /// The value of an `Authorization` header.
@@ -35,7 +37,8 @@ impl Login {
     }
 
     pub(crate) fn basic_or_bearer(&self) -> Option<String> {
-        self.basic().or_else(|| Some(format!("Bearer {}", self.get(BEARER_TOKEN)?.trim())))
+        self.basic()
+            .or_else(|| Some(format!("Bearer {}", self.get(BEARER_TOKEN)?.trim())))
     }
 
     /// A misspelt key would look like a wrong password.
@@ -43,14 +46,23 @@ impl Login {
         let further: &[&str] = match location {
             Location::Git { .. } => &[SSH_KEY, KNOWN_HOSTS],
             Location::Http { .. } => &[],
-            Location::Image(_) | Location::Bundle(_) => &["token", "hostname", "identity-token", DOCKER_CONFIG],
+            Location::Image(_) | Location::Bundle(_) => {
+                &["token", "hostname", "identity-token", DOCKER_CONFIG]
+            }
             Location::Chart { .. } => &[DOCKER_CONFIG],
         };
         let known = [&["username", "password"], further].concat();
         match self.data.keys().find(|key| !known.contains(&key.as_str())) {
-            Some(key) if !self.data.contains_key(DOCKER_CONFIG) || !known.contains(&DOCKER_CONFIG) => {
-                Err(Diagnostic::new(format!("{} has the unknown key `{key}`", self.name))
-                    .with_help(format!("the keys for this source are: {}", known.join(", "))))
+            Some(key)
+                if !self.data.contains_key(DOCKER_CONFIG) || !known.contains(&DOCKER_CONFIG) =>
+            {
+                Err(
+                    Diagnostic::new(format!("{} has the unknown key `{key}`", self.name))
+                        .with_help(format!(
+                            "the keys for this source are: {}",
+                            known.join(", ")
+                        )),
+                )
             }
             _ => Ok(()),
         }
@@ -58,7 +70,10 @@ impl Login {
 }
 
 pub fn basic(user: &str, password: &str) -> String {
-    format!("Basic {}", BASE64.encode(format!("{user}:{password}").as_bytes()))
+    format!(
+        "Basic {}",
+        BASE64.encode(format!("{user}:{password}").as_bytes())
+    )
 }
 
 /// A URL without its login and its query. An SSH user's name is part of the address.
@@ -67,7 +82,13 @@ pub fn public(url: &str) -> String {
         let end = login_end(rest).filter(|&end| scheme != "ssh" || rest[..end].contains(':'))?;
         Some(format!("{scheme}://{}", &rest[end + 1..]))
     });
-    without_login.as_deref().unwrap_or(url).split(['?', '#']).next().unwrap_or_default().to_owned()
+    without_login
+        .as_deref()
+        .unwrap_or(url)
+        .split(['?', '#'])
+        .next()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 /// The place of the `@` after a login, in what follows a URL's scheme.
@@ -75,12 +96,18 @@ fn login_end(rest: &str) -> Option<usize> {
     let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
     // What is no port is the start of a password in which one of those marks was not escaped.
     let is_cut_short = !authority.starts_with('[')
-        && authority.split_once(':').is_some_and(|(_, port)| !port.bytes().all(|byte| byte.is_ascii_digit()));
-    authority.rfind('@').or_else(|| rest.rfind('@').filter(|_| is_cut_short))
+        && authority
+            .split_once(':')
+            .is_some_and(|(_, port)| !port.bytes().all(|byte| byte.is_ascii_digit()));
+    authority
+        .rfind('@')
+        .or_else(|| rest.rfind('@').filter(|_| is_cut_short))
 }
 
 pub fn without_scheme(url: &str) -> Result<&str> {
-    let name = url.strip_prefix("oci://").ok_or("its URL must start with oci://")?;
+    let name = url
+        .strip_prefix("oci://")
+        .ok_or("its URL must start with oci://")?;
     if login_end(name).is_some() {
         bail!("its URL may hold no login, which goes in `secretRef`");
     }
@@ -93,12 +120,24 @@ mod tests {
 
     #[test]
     fn logins_and_queries_are_cut() {
-        assert_eq!(public("https://me:p@ss@git.example/a@b.git?token=1"), "https://git.example/a@b.git");
-        assert_eq!(public("https://token@git.example/a"), "https://git.example/a");
+        assert_eq!(
+            public("https://me:p@ss@git.example/a@b.git?token=1"),
+            "https://git.example/a@b.git"
+        );
+        assert_eq!(
+            public("https://token@git.example/a"),
+            "https://git.example/a"
+        );
         for password in ["ab/cd", "ab#cd", "ab?cd"] {
-            assert_eq!(public(&format!("https://me:{password}@git.example/a")), "https://git.example/a");
+            assert_eq!(
+                public(&format!("https://me:{password}@git.example/a")),
+                "https://git.example/a"
+            );
         }
-        assert_eq!(public("https://git.example:8443/a@b"), "https://git.example:8443/a@b");
+        assert_eq!(
+            public("https://git.example:8443/a@b"),
+            "https://git.example:8443/a@b"
+        );
         assert_eq!(public("ssh://git@git.example/a"), "ssh://git@git.example/a");
         assert_eq!(public("git@git.example:a.git"), "git@git.example:a.git");
     }

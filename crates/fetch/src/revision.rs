@@ -37,16 +37,26 @@ enum Member {
 impl Revision {
     /// In the checkout that holds the first of `inputs` to lie in one.
     pub fn open(name: &str, inputs: &[PathBuf]) -> Result<Self> {
-        let (repository, top) =
-            repository_around(inputs).ok_or("`--base` needs a git checkout, and no input lies in one")?;
-        let tree =
-            repository.rev_parse_single(name).ok().and_then(|id| Some(id.object().ok()?.peel_to_tree().ok()?.id));
+        let (repository, top) = repository_around(inputs)
+            .ok_or("`--base` needs a git checkout, and no input lies in one")?;
+        let tree = repository
+            .rev_parse_single(name)
+            .ok()
+            .and_then(|id| Some(id.object().ok()?.peel_to_tree().ok()?.id));
         let tree = tree.ok_or_else(|| {
-            let help = repository.is_shallow().unwrap_or(false).then(|| "the clone is shallow: fetch it first".into());
-            Diagnostic::new(format!("the checkout has no revision `{name}`")).with_optional_help(help)
+            let help = repository
+                .is_shallow()
+                .unwrap_or(false)
+                .then(|| "the clone is shallow: fetch it first".into());
+            Diagnostic::new(format!("the checkout has no revision `{name}`"))
+                .with_optional_help(help)
         })?;
-        let mut revision =
-            Self { top, repositories: Vec::new(), members: BTreeMap::new(), ignored_reads: Mutex::default() };
+        let mut revision = Self {
+            top,
+            repositories: Vec::new(),
+            members: BTreeMap::new(),
+            ignored_reads: Mutex::default(),
+        };
         revision
             .add(repository, tree, revision.top.clone())
             .map_err(|error| error.prefixed(format!("cannot read `{name}`")))?;
@@ -57,18 +67,32 @@ impl Revision {
         let (number, mut pending) = (self.repositories.len(), vec![(top, tree)]);
         self.repositories.push(repository.clone().into_sync());
         while let Some((folder, id)) = pending.pop() {
-            for entry in repository.find_tree(id).map_err(|error| causes(&error))?.iter() {
+            for entry in repository
+                .find_tree(id)
+                .map_err(|error| causes(&error))?
+                .iter()
+            {
                 let entry = entry.map_err(|error| causes(&error))?;
                 let (name, id) = (entry.filename().to_string(), entry.object_id());
                 if Path::new(&name).file_name() != Some(name.as_ref()) {
-                    return Err(format!("it holds the name `{name}`, which git does not allow").into());
+                    return Err(
+                        format!("it holds the name `{name}`, which git does not allow").into(),
+                    );
                 }
                 let path = folder.join(name);
                 match entry.mode().kind() {
                     EntryKind::Tree => pending.push((path, id)),
                     EntryKind::Commit => self.add_submodule(path, id)?,
-                    EntryKind::Link => _ = self.members.insert(path, Member::Blob(Kind::Link, number, id)),
-                    _ => _ = self.members.insert(path, Member::Blob(Kind::File, number, id)),
+                    EntryKind::Link => {
+                        _ = self
+                            .members
+                            .insert(path, Member::Blob(Kind::Link, number, id))
+                    }
+                    _ => {
+                        _ = self
+                            .members
+                            .insert(path, Member::Blob(Kind::File, number, id))
+                    }
                 }
             }
             self.members.insert(folder, Member::Folder);
@@ -80,7 +104,9 @@ impl Revision {
     /// One that is not checked out is an empty folder, as in the working tree.
     fn add_submodule(&mut self, path: PathBuf, commit: ObjectId) -> Result<()> {
         let repository = gix::open(&path).ok();
-        let tree = repository.as_ref().and_then(|it| Some(it.find_object(commit).ok()?.peel_to_tree().ok()?.id));
+        let tree = repository
+            .as_ref()
+            .and_then(|it| Some(it.find_object(commit).ok()?.peel_to_tree().ok()?.id));
         match (repository, tree) {
             (Some(repository), Some(tree)) => self.add(repository, tree, path)?,
             (Some(_), None) => _ = self.members.insert(path, Member::Unfetched),
@@ -91,8 +117,9 @@ impl Revision {
 
     /// Whether the working tree has gained this path since the commit.
     pub fn lacks(&self, path: &Path) -> bool {
-        let is_new =
-            |real: PathBuf| real.starts_with(&self.top) && !self.members.contains_key(&real) && !self.ignores(&real);
+        let is_new = |real: PathBuf| {
+            real.starts_with(&self.top) && !self.members.contains_key(&real) && !self.ignores(&real)
+        };
         path.canonicalize().is_ok_and(is_new)
     }
 
@@ -104,39 +131,64 @@ impl Revision {
     fn ignores(&self, path: &Path) -> bool {
         let repository = self.repositories[0].to_thread_local();
         let ask = || {
-            let (inner, index) = (path.strip_prefix(&self.top).ok()?, repository.index_or_empty().ok()?);
+            let (inner, index) = (
+                path.strip_prefix(&self.top).ok()?,
+                repository.index_or_empty().ok()?,
+            );
             let names: Vec<_> = inner.iter().map(|name| name.to_string_lossy()).collect();
-            let mut rules = repository.excludes(&index, None, Source::WorktreeThenIdMappingIfNotSkipped).ok()?;
-            let is_excluded = rules.at_path(inner, path.is_dir().then_some(Mode::DIR)).ok()?.is_excluded();
-            Some(is_excluded && index.entry_by_path(names.join("/").as_str().into()).is_none())
+            let mut rules = repository
+                .excludes(&index, None, Source::WorktreeThenIdMappingIfNotSkipped)
+                .ok()?;
+            let is_excluded = rules
+                .at_path(inner, path.is_dir().then_some(Mode::DIR))
+                .ok()?
+                .is_excluded();
+            Some(
+                is_excluded
+                    && index
+                        .entry_by_path(names.join("/").as_str().into())
+                        .is_none(),
+            )
         };
         ask().unwrap_or(false)
     }
 
     /// For a path that the commit lacks.
     fn is_left_to_disk(&self, path: &Path, kind: Kind) -> bool {
-        let holds_one =
-            |entries: Vec<(PathBuf, Kind)>| entries.iter().any(|(path, kind)| self.is_left_to_disk(path, *kind));
+        let holds_one = |entries: Vec<(PathBuf, Kind)>| {
+            entries
+                .iter()
+                .any(|(path, kind)| self.is_left_to_disk(path, *kind))
+        };
         !path.starts_with(&self.top)
             || !path.ends_with(".git")
-                && (self.ignores(path) || kind == Kind::Folder && vfs::list_on_disk(path).is_ok_and(holds_one))
+                && (self.ignores(path)
+                    || kind == Kind::Folder && vfs::list_on_disk(path).is_ok_and(holds_one))
     }
 }
 
 impl Member {
     fn kind(&self) -> Kind {
-        if let Self::Blob(kind, ..) = self { *kind } else { Kind::Folder }
+        if let Self::Blob(kind, ..) = self {
+            *kind
+        } else {
+            Kind::Folder
+        }
     }
 }
 
 impl Commit for Revision {
     fn kind(&self, path: &Path) -> io::Result<Kind> {
         match self.members.get(path) {
-            Some(Member::Unfetched) => Err(io::Error::other("its submodule lacks the commit; fetch it there")),
+            Some(Member::Unfetched) => Err(io::Error::other(
+                "its submodule lacks the commit; fetch it there",
+            )),
             Some(member) => Ok(member.kind()),
             None => Some(path.symlink_metadata()?.file_type().into())
                 .filter(|kind| self.is_left_to_disk(path, *kind))
-                .ok_or_else(|| io::Error::new(ErrorKind::NotFound, "the revision does not have it")),
+                .ok_or_else(|| {
+                    io::Error::new(ErrorKind::NotFound, "the revision does not have it")
+                }),
         }
     }
 
@@ -145,8 +197,13 @@ impl Commit for Revision {
             Err(_) if self.members.contains_key(folder) => Vec::new(),
             listed => listed?,
         };
-        entries.retain(|(path, kind)| !self.members.contains_key(path) && self.is_left_to_disk(path, *kind));
-        let below = self.members.range(folder.to_owned()..).take_while(|(path, _)| path.starts_with(folder));
+        entries.retain(|(path, kind)| {
+            !self.members.contains_key(path) && self.is_left_to_disk(path, *kind)
+        });
+        let below = self
+            .members
+            .range(folder.to_owned()..)
+            .take_while(|(path, _)| path.starts_with(folder));
         let children = below.filter(|(path, _)| path.parent() == Some(folder));
         entries.extend(children.map(|(path, member)| (path.clone(), member.kind())));
         Ok(entries)
@@ -154,23 +211,36 @@ impl Commit for Revision {
 
     fn content(&self, path: &Path) -> io::Result<Option<Bytes>> {
         let (repository, id) = match self.members.get(path) {
-            Some(Member::Blob(_, number, id)) => (self.repositories[*number].to_thread_local(), *id),
+            Some(Member::Blob(_, number, id)) => {
+                (self.repositories[*number].to_thread_local(), *id)
+            }
             Some(_) => return Err(ErrorKind::IsADirectory.into()),
             None => {
-                locked(&self.ignored_reads).extend(path.strip_prefix(&self.top).map(Path::to_owned));
+                locked(&self.ignored_reads)
+                    .extend(path.strip_prefix(&self.top).map(Path::to_owned));
                 return Ok(None);
             }
         };
-        let size = repository.find_header(id).map_err(|error| io::Error::other(causes(&error)))?.size();
+        let size = repository
+            .find_header(id)
+            .map_err(|error| io::Error::other(causes(&error)))?
+            .size();
         check_bytes(size as usize).map_err(|limit| io::Error::other(limit.to_string()))?;
-        let bytes = repository.find_object(id).map_err(|error| io::Error::other(causes(&error)))?.detach().data;
+        let bytes = repository
+            .find_object(id)
+            .map_err(|error| io::Error::other(causes(&error)))?
+            .detach()
+            .data;
         if bytes.starts_with(LFS_POINTER) {
-            return Err(io::Error::other("the revision keeps it in Git LFS, which is not read"));
+            return Err(io::Error::other(
+                "the revision keeps it in Git LFS, which is not read",
+            ));
         }
         Ok(Some(bytes.into()))
     }
 
     fn has(&self, path: &Path) -> Option<bool> {
-        path.starts_with(&self.top).then(|| self.members.contains_key(path))
+        path.starts_with(&self.top)
+            .then(|| self.members.contains_key(path))
     }
 }

@@ -25,7 +25,10 @@ pub fn parse(text: &str) -> Option<i64> {
         };
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         let fraction = &fraction[..fraction.len().min(18)];
-        let scaled = format!("{whole}{fraction}").parse::<i128>().ok()?.checked_mul(unit.into())?;
+        let scaled = format!("{whole}{fraction}")
+            .parse::<i128>()
+            .ok()?
+            .checked_mul(unit.into())?;
         total = total.checked_add(scaled / 10i128.pow(fraction.len() as u32))?;
         rest = after;
         if rest.is_empty() {
@@ -37,7 +40,10 @@ pub fn parse(text: &str) -> Option<i64> {
 pub fn format(nanoseconds: i64) -> String {
     let decimal = |amount: u64, places: usize| {
         let unit = 10u64.pow(places as u32);
-        format!("{}.{:0places$}", amount / unit, amount % unit).trim_end_matches('0').trim_end_matches('.').to_owned()
+        format!("{}.{:0places$}", amount / unit, amount % unit)
+            .trim_end_matches('0')
+            .trim_end_matches('.')
+            .to_owned()
     };
     let size = nanoseconds.unsigned_abs();
     let (hours, minutes) = (size / HOUR as u64, size / MINUTE as u64 % 60);
@@ -50,7 +56,11 @@ pub fn format(nanoseconds: i64) -> String {
         _ if minutes > 0 => format!("{minutes}m{seconds}s"),
         _ => seconds + "s",
     };
-    if nanoseconds < 0 { format!("-{text}") } else { text }
+    if nanoseconds < 0 {
+        format!("-{text}")
+    } else {
+        text
+    }
 }
 
 #[cfg(test)]
@@ -59,9 +69,13 @@ mod tests {
 
     #[test]
     fn both_ways() {
-        for (given, shown) in
-            [("1.5h", "1h30m0s"), ("-90s", "-1m30s"), ("0", "0s"), ("1500us", "1.5ms"), ("10s", "10s")]
-        {
+        for (given, shown) in [
+            ("1.5h", "1h30m0s"),
+            ("-90s", "-1m30s"),
+            ("0", "0s"),
+            ("1500us", "1.5ms"),
+            ("10s", "10s"),
+        ] {
             assert_eq!(format(parse(given).unwrap()), shown);
         }
         assert_eq!(["", "1", "1d", "h", ".s", "9999999h"].map(parse), [None; 6]);

@@ -10,7 +10,11 @@ use data_encoding::{BASE32_NOPAD, BASE64_NOPAD, Encoding};
 pub fn decode_base64(text: &[u8]) -> Result<Vec<u8>, usize> {
     static LENIENT: LazyLock<Encoding> = LazyLock::new(|| lenient(&BASE64_NOPAD));
     let is_symbol = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/';
-    let (data, rest) = text.split_at(text.iter().position(|&b| !is_symbol(b) && !is_break(b)).unwrap_or(text.len()));
+    let (data, rest) = text.split_at(
+        text.iter()
+            .position(|&b| !is_symbol(b) && !is_break(b))
+            .unwrap_or(text.len()),
+    );
     let dangling = data.iter().filter(|&&byte| !is_break(byte)).count() % 4;
     let mut tail = (data.len()..text.len()).filter(|&at| !is_break(text[at]));
     match (dangling, rest.first()) {
@@ -33,8 +37,15 @@ pub fn decode_base64(text: &[u8]) -> Result<Vec<u8>, usize> {
 /// Padded standard base32. Offsets are counted without line breaks.
 pub fn decode_base32(text: &[u8]) -> Result<Vec<u8>, usize> {
     static LENIENT: LazyLock<Encoding> = LazyLock::new(|| lenient(&BASE32_NOPAD));
-    let text: Vec<u8> = text.iter().copied().filter(|&byte| !is_break(byte)).collect();
-    let length = text.iter().position(|byte| !matches!(byte, b'A'..=b'Z' | b'2'..=b'7')).unwrap_or(text.len());
+    let text: Vec<u8> = text
+        .iter()
+        .copied()
+        .filter(|&byte| !is_break(byte))
+        .collect();
+    let length = text
+        .iter()
+        .position(|byte| !matches!(byte, b'A'..=b'Z' | b'2'..=b'7'))
+        .unwrap_or(text.len());
     let (dangling, padding) = (length % 8, &text[length..]);
     if padding.is_empty() && dangling > 0 {
         return Err(length - dangling);
@@ -59,7 +70,9 @@ fn lenient(strict: &Encoding) -> Encoding {
     let mut specification = strict.specification();
     specification.check_trailing_bits = false;
     specification.ignore.push_str("\r\n");
-    specification.encoding().expect("a standard alphabet holds no line break")
+    specification
+        .encoding()
+        .expect("a standard alphabet holds no line break")
 }
 
 #[cfg(test)]
@@ -69,7 +82,8 @@ mod tests {
     #[test]
     fn base64_skips_line_breaks_and_names_the_offset() {
         assert_eq!(decode_base64(b"aGVs\nbG8=\n").unwrap(), b"hello");
-        let faults = [&b"aGVsb"[..], b"aG!s", b"aA=", b"aA==aA=="].map(|text| decode_base64(text).unwrap_err());
+        let faults = [&b"aGVsb"[..], b"aG!s", b"aA=", b"aA==aA=="]
+            .map(|text| decode_base64(text).unwrap_err());
         assert_eq!(faults, [4, 2, 3, 4]);
     }
 

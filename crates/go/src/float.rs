@@ -16,7 +16,11 @@ pub fn shortest_32(value: f64) -> String {
 /// `%f`. Without a precision, the fewest digits.
 pub fn fixed(value: f64, precision: Option<usize>) -> String {
     special(value).unwrap_or_else(|| match precision {
-        Some(precision) => with_decimals(precision, |places| format!("{value:.places$}"), |text| text.len()),
+        Some(precision) => with_decimals(
+            precision,
+            |places| format!("{value:.places$}"),
+            |text| text.len(),
+        ),
         None => format!("{value}"),
     })
 }
@@ -51,7 +55,14 @@ pub fn hexadecimal(value: f64, precision: Option<usize>) -> String {
     special(value).unwrap_or_else(|| {
         let (mut mantissa, mut exponent) = decompose(value);
         let shift = mantissa.leading_zeros().saturating_sub(11).min(53);
-        (mantissa, exponent) = (mantissa << shift, if mantissa == 0 { 0 } else { exponent + 52 - shift as i32 });
+        (mantissa, exponent) = (
+            mantissa << shift,
+            if mantissa == 0 {
+                0
+            } else {
+                exponent + 52 - shift as i32
+            },
+        );
         if let Some(places @ ..13) = precision {
             let unit = (1u64 << (52 - 4 * places)) as f64;
             mantissa = ((mantissa as f64 / unit).round_ties_even() * unit) as u64;
@@ -59,19 +70,32 @@ pub fn hexadecimal(value: f64, precision: Option<usize>) -> String {
                 (mantissa, exponent) = (mantissa >> 1, exponent + 1);
             }
         }
-        let mut fraction = format!("{:013x}", mantissa & ((1 << 52) - 1)).trim_end_matches('0').to_owned();
+        let mut fraction = format!("{:013x}", mantissa & ((1 << 52) - 1))
+            .trim_end_matches('0')
+            .to_owned();
         fraction.push_str(&"0".repeat(precision.unwrap_or(0).saturating_sub(fraction.len())));
         let point = if fraction.is_empty() { "" } else { "." };
-        format!("{}0x{}{point}{fraction}p{exponent:+03}", sign(value), mantissa >> 52)
+        format!(
+            "{}0x{}{point}{fraction}p{exponent:+03}",
+            sign(value),
+            mantissa >> 52
+        )
     })
 }
 
 /// `strconv.ParseFloat`. A number that is too large is refused.
 pub fn parse(text: &str) -> Option<f64> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    if let Some(digits) = unsigned.strip_prefix("0x").or_else(|| unsigned.strip_prefix("0X")) {
+    if let Some(digits) = unsigned
+        .strip_prefix("0x")
+        .or_else(|| unsigned.strip_prefix("0X"))
+    {
         let magnitude = parse_hexadecimal(&without_underscores(digits, true)?)?;
-        return Some(if text.starts_with('-') { -magnitude } else { magnitude });
+        return Some(if text.starts_with('-') {
+            -magnitude
+        } else {
+            magnitude
+        });
     }
     let value: f64 = without_underscores(text, false)?.parse().ok()?;
     let is_word = unsigned.starts_with(|first: char| first.is_ascii_alphabetic());
@@ -82,8 +106,13 @@ fn parse_hexadecimal(text: &str) -> Option<f64> {
     let (mantissa, exponent) = text.split_once(['p', 'P'])?;
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let digits = format!("{whole}{fraction}");
-    let digits = u128::from_str_radix(&digits, 16).ok().filter(|_| !digits.starts_with('+'))?;
-    let scale = exponent.parse::<i32>().ok()?.saturating_sub(4 * fraction.len() as i32);
+    let digits = u128::from_str_radix(&digits, 16)
+        .ok()
+        .filter(|_| !digits.starts_with('+'))?;
+    let scale = exponent
+        .parse::<i32>()
+        .ok()?
+        .saturating_sub(4 * fraction.len() as i32);
     Some(digits as f64 * 2f64.powi(scale)).filter(|value| value.is_finite())
 }
 
@@ -102,20 +131,40 @@ fn sign(value: f64) -> &'static str {
 }
 
 fn decompose(value: f64) -> (u64, i32) {
-    let (fraction, biased) = (value.to_bits() & ((1 << 52) - 1), (value.to_bits() >> 52 & 0x7ff) as i32);
-    if biased == 0 { (fraction, -1074) } else { (fraction | 1 << 52, biased - 1075) }
+    let (fraction, biased) = (
+        value.to_bits() & ((1 << 52) - 1),
+        (value.to_bits() >> 52 & 0x7ff) as i32,
+    );
+    if biased == 0 {
+        (fraction, -1074)
+    } else {
+        (fraction | 1 << 52, biased - 1075)
+    }
 }
 
 fn rust_scientific(value: f64, precision: Option<usize>) -> String {
-    let Some(precision) = precision else { return format!("{value:e}") };
-    with_decimals(precision, |places| format!("{value:.places$e}"), |text| split_exponent(text).0.len())
+    let Some(precision) = precision else {
+        return format!("{value:e}");
+    };
+    with_decimals(
+        precision,
+        |places| format!("{value:.places$e}"),
+        |text| split_exponent(text).0.len(),
+    )
 }
 
 /// Rust's formatter panics at precisions that Go accepts. No float has so many digits, so the rest are zeros.
-fn with_decimals(precision: usize, write: impl Fn(usize) -> String, digits_end: impl Fn(&str) -> usize) -> String {
+fn with_decimals(
+    precision: usize,
+    write: impl Fn(usize) -> String,
+    digits_end: impl Fn(&str) -> usize,
+) -> String {
     const ALL_DIGITS: usize = 1100;
     let mut text = write(precision.min(ALL_DIGITS));
-    text.insert_str(digits_end(&text), &"0".repeat(precision.saturating_sub(ALL_DIGITS)));
+    text.insert_str(
+        digits_end(&text),
+        &"0".repeat(precision.saturating_sub(ALL_DIGITS)),
+    );
     text
 }
 
@@ -132,7 +181,11 @@ fn lay_out(scientific: &str, exponent_from: usize) -> String {
     digits.truncate(digits.trim_end_matches('0').len().max(1));
     if exponent < -4 || exponent >= exponent_from as i64 {
         let point = if digits.len() > 1 { "." } else { "" };
-        return format!("{sign}{}{point}{}e{exponent:+03}", &digits[..1], &digits[1..]);
+        return format!(
+            "{sign}{}{point}{}e{exponent:+03}",
+            &digits[..1],
+            &digits[1..]
+        );
     }
     match usize::try_from(exponent).map(|exponent| exponent + 1) {
         Ok(whole) if whole >= digits.len() => format!("{sign}{digits:0<whole$}"),
@@ -148,7 +201,18 @@ mod tests {
     #[test]
     fn a_million_gets_an_exponent() {
         let written = [999_999.0, 1e6, 1_234_567.0, 0.0001, 0.00001, -0.0, 2.5].map(shortest);
-        assert_eq!(written, ["999999", "1e+06", "1.234567e+06", "0.0001", "1e-05", "-0", "2.5"]);
+        assert_eq!(
+            written,
+            [
+                "999999",
+                "1e+06",
+                "1.234567e+06",
+                "0.0001",
+                "1e-05",
+                "-0",
+                "2.5"
+            ]
+        );
     }
 
     #[test]
@@ -164,6 +228,16 @@ mod tests {
     #[test]
     fn parsing() {
         let parsed = ["1e3", "0x1p-2", "1_0.5", "1e999", " 1", "-Inf"].map(parse);
-        assert_eq!(parsed, [Some(1e3), Some(0.25), Some(10.5), None, None, Some(f64::NEG_INFINITY)]);
+        assert_eq!(
+            parsed,
+            [
+                Some(1e3),
+                Some(0.25),
+                Some(10.5),
+                None,
+                None,
+                Some(f64::NEG_INFINITY)
+            ]
+        );
     }
 }

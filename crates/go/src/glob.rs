@@ -42,13 +42,26 @@ impl Class {
 
 impl Piece {
     fn literal(&self) -> Option<char> {
-        let Self::Class(Class { ranges, negated: false }) = self else { return None };
-        if let [(low, high)] = ranges[..] { (low == high).then_some(low) } else { None }
+        let Self::Class(Class {
+            ranges,
+            negated: false,
+        }) = self
+        else {
+            return None;
+        };
+        if let [(low, high)] = ranges[..] {
+            (low == high).then_some(low)
+        } else {
+            None
+        }
     }
 }
 
 fn single(c: char, negated: bool) -> Piece {
-    Piece::Class(Class { ranges: vec![(c, c)], negated })
+    Piece::Class(Class {
+        ranges: vec![(c, c)],
+        negated,
+    })
 }
 
 const MAX_BRACES: usize = 100;
@@ -66,7 +79,9 @@ impl Glob {
         let mut pieces = Vec::new();
         while let Some(next) = rest.next_if(|c| braces == 0 || !matches!(c, ',' | '}')) {
             pieces.push(match next {
-                '*' => Piece::Run { crosses_folders: extended && rest.next_if_eq(&'*').is_some() },
+                '*' => Piece::Run {
+                    crosses_folders: extended && rest.next_if_eq(&'*').is_some(),
+                },
                 '?' => single('/', true),
                 '\\' => single(rest.next()?, false),
                 '[' => Self::parse_class(rest, dialect)?,
@@ -81,22 +96,57 @@ impl Glob {
             });
         }
         let glob = Self(pieces);
-        Some(if dialect == Dialect::Gobwas { glob.with_overlaps() } else { glob })
+        Some(if dialect == Dialect::Gobwas {
+            glob.with_overlaps()
+        } else {
+            glob
+        })
     }
 
     fn with_overlaps(self) -> Self {
-        let Some(at) = self.0.iter().position(|piece| matches!(piece, Piece::Run { crosses_folders: true })) else {
+        let Some(at) = self.0.iter().position(|piece| {
+            matches!(
+                piece,
+                Piece::Run {
+                    crosses_folders: true
+                }
+            )
+        }) else {
             return self;
         };
-        let text = |pieces: &[Piece]| pieces.iter().map(Piece::literal).collect::<Option<Vec<_>>>();
-        let Some((start, end)) = text(&self.0[..at]).zip(text(&self.0[at + 1..])) else { return self };
-        let shared = (1..=end.len().min(MAX_OVERLAP)).filter(|&length| start.ends_with(&end[..length]));
-        let joined = |length| Self(start.iter().chain(&end[length..]).map(|&c| single(c, false)).collect());
-        Self(vec![Piece::OneOf(shared.map(joined).chain([self]).collect())])
+        let text = |pieces: &[Piece]| {
+            pieces
+                .iter()
+                .map(Piece::literal)
+                .collect::<Option<Vec<_>>>()
+        };
+        let Some((start, end)) = text(&self.0[..at]).zip(text(&self.0[at + 1..])) else {
+            return self;
+        };
+        let shared =
+            (1..=end.len().min(MAX_OVERLAP)).filter(|&length| start.ends_with(&end[..length]));
+        let joined = |length| {
+            Self(
+                start
+                    .iter()
+                    .chain(&end[length..])
+                    .map(|&c| single(c, false))
+                    .collect(),
+            )
+        };
+        Self(vec![Piece::OneOf(
+            shared.map(joined).chain([self]).collect(),
+        )])
     }
 
     fn parse_class(rest: &mut Peekable<Chars>, dialect: Dialect) -> Option<Piece> {
-        let negated = rest.next_if_eq(&if dialect == Dialect::Standard { '^' } else { '!' }).is_some();
+        let negated = rest
+            .next_if_eq(&if dialect == Dialect::Standard {
+                '^'
+            } else {
+                '!'
+            })
+            .is_some();
         let member = |rest: &mut Peekable<Chars>| match rest.next()? {
             '\\' => rest.next(),
             ']' => None,
@@ -105,7 +155,8 @@ impl Glob {
         let mut ranges = Vec::new();
         while ranges.is_empty() || rest.next_if_eq(&']').is_none() {
             let low = member(rest)?;
-            let is_range = (dialect != Dialect::Gobwas || ranges.is_empty()) && rest.next_if_eq(&'-').is_some();
+            let is_range = (dialect != Dialect::Gobwas || ranges.is_empty())
+                && rest.next_if_eq(&'-').is_some();
             let high = if is_range { member(rest)? } else { low };
             if dialect == Dialect::Gobwas && is_range && (high < low || rest.peek() != Some(&']')) {
                 return None;
@@ -117,8 +168,15 @@ impl Glob {
 
     pub fn matches(&self, name: &str) -> bool {
         // Most names fail at one of their ends.
-        let ends = [self.0.first().zip(name.chars().next()), self.0.last().zip(name.chars().next_back())];
-        if ends.iter().flatten().any(|(piece, c)| matches!(piece, Piece::Class(class) if !class.holds(*c))) {
+        let ends = [
+            self.0.first().zip(name.chars().next()),
+            self.0.last().zip(name.chars().next_back()),
+        ];
+        if ends
+            .iter()
+            .flatten()
+            .any(|(piece, c)| matches!(piece, Piece::Class(class) if !class.holds(*c)))
+        {
             return false;
         }
         let name: Vec<char> = name.chars().collect();
@@ -151,7 +209,10 @@ impl Glob {
                     for choice in choices {
                         let mut after = before.clone();
                         choice.advance(name, &mut after);
-                        reachable.iter_mut().zip(after).for_each(|(any, this)| *any |= this);
+                        reachable
+                            .iter_mut()
+                            .zip(after)
+                            .for_each(|(any, this)| *any |= this);
                     }
                 }
             }
@@ -166,7 +227,10 @@ mod tests {
     #[test]
     fn a_star_stays_in_its_folder() {
         let glob = Glob::new("d/*.[^a-x]ml", Dialect::Standard).unwrap();
-        assert_eq!(["d/a.yml", "d/e/a.yml", "d/a.xml"].map(|name| glob.matches(name)), [true, false, false]);
+        assert_eq!(
+            ["d/a.yml", "d/e/a.yml", "d/a.xml"].map(|name| glob.matches(name)),
+            [true, false, false]
+        );
         assert!(Glob::new("[a", Dialect::Standard).is_none());
     }
 
@@ -174,7 +238,12 @@ mod tests {
     fn the_ways_of_gobwas() {
         let fitting = |pattern| {
             let glob = Glob::new(pattern, Dialect::Gobwas)?;
-            Some(["f/-", "f/a", "f/b", "f/d/a"].into_iter().filter(|name| glob.matches(name)).collect::<Vec<_>>())
+            Some(
+                ["f/-", "f/a", "f/b", "f/d/a"]
+                    .into_iter()
+                    .filter(|name| glob.matches(name))
+                    .collect::<Vec<_>>(),
+            )
         };
         assert_eq!(fitting("f/**/a").unwrap(), ["f/a", "f/d/a"]);
         assert_eq!(fitting("f/**/?").unwrap(), ["f/d/a"]);
@@ -185,6 +254,9 @@ mod tests {
     #[test]
     fn two_stars_and_braces() {
         let glob = Glob::new("d**.{ini,j[!x]on}", Dialect::Extended).unwrap();
-        assert_eq!(["d/e/a.ini", "d.json", "d.jxon"].map(|name| glob.matches(name)), [true, true, false]);
+        assert_eq!(
+            ["d/e/a.ini", "d.json", "d.jxon"].map(|name| glob.matches(name)),
+            [true, true, false]
+        );
     }
 }

@@ -12,9 +12,14 @@ pub fn parse(text: &str) -> Option<i128> {
         [b'0', _, ..] => (8, &unsigned[1..]),
         _ => (10, unsigned),
     };
-    let digits = without_underscores(digits, radix != 10).filter(|digits| !digits.starts_with('+'))?;
+    let digits =
+        without_underscores(digits, radix != 10).filter(|digits| !digits.starts_with('+'))?;
     let magnitude = i128::from(u64::from_str_radix(&digits, radix).ok()?);
-    Some(if text.starts_with('-') { -magnitude } else { magnitude })
+    Some(if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    })
 }
 
 /// An underscore may stand only between two digits, or between a base's prefix and a digit.
@@ -23,10 +28,22 @@ pub(crate) fn without_underscores(text: &str, after_prefix: bool) -> Option<Cow<
         return Some(text.into());
     }
     let bytes = text.as_bytes();
-    let is_digit =
-        |at: usize| bytes.get(at).is_some_and(|b| b.is_ascii_digit() || after_prefix && b.is_ascii_hexdigit());
-    let well_placed = |(at, _)| is_digit(at + 1) && if at == 0 { after_prefix } else { is_digit(at - 1) };
-    text.match_indices('_').all(well_placed).then(|| text.replace('_', "").into())
+    let is_digit = |at: usize| {
+        bytes
+            .get(at)
+            .is_some_and(|b| b.is_ascii_digit() || after_prefix && b.is_ascii_hexdigit())
+    };
+    let well_placed = |(at, _)| {
+        is_digit(at + 1)
+            && if at == 0 {
+                after_prefix
+            } else {
+                is_digit(at - 1)
+            }
+    };
+    text.match_indices('_')
+        .all(well_placed)
+        .then(|| text.replace('_', "").into())
 }
 
 #[cfg(test)]
@@ -35,7 +52,24 @@ mod tests {
 
     #[test]
     fn the_prefix_chooses_the_base() {
-        let parsed = ["0", "-017", "0x_1F", "0b11", "1_000", "08", "1__0", "_1", "+-1", "0x"].map(parse);
-        assert_eq!(parsed, [Some(0), Some(-15), Some(31), Some(3), Some(1000), None, None, None, None, None]);
+        let parsed = [
+            "0", "-017", "0x_1F", "0b11", "1_000", "08", "1__0", "_1", "+-1", "0x",
+        ]
+        .map(parse);
+        assert_eq!(
+            parsed,
+            [
+                Some(0),
+                Some(-15),
+                Some(31),
+                Some(3),
+                Some(1000),
+                None,
+                None,
+                None,
+                None,
+                None
+            ]
+        );
     }
 }

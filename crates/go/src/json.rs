@@ -17,14 +17,25 @@ pub fn write(value: &Value, indent: Option<&str>) -> String {
 fn write_value(out: &mut Vec<u8>, value: &Value, indent: Option<&str>, depth: usize) {
     let (brackets, children): (_, Vec<(Option<&String>, &Value)>) = match value {
         Value::Array(items) => (b"[]", items.iter().map(|item| (None, item)).collect()),
-        Value::Object(fields) => (b"{}", fields.iter().map(|(key, inner)| (Some(key), inner)).collect()),
+        Value::Object(fields) => (
+            b"{}",
+            fields
+                .iter()
+                .map(|(key, inner)| (Some(key), inner))
+                .collect(),
+        ),
         Value::String(text) => return write_string(out, text.as_bytes(), true),
         Value::Number(float) if float.is_f64() => {
             return out.extend(float.as_f64().and_then(number).unwrap_or_default().bytes());
         }
         other => return out.extend(other.to_string().bytes()),
     };
-    let new_line = |depth| indent.map(|step| format!("\n{}", step.repeat(depth))).unwrap_or_default().into_bytes();
+    let new_line = |depth| {
+        indent
+            .map(|step| format!("\n{}", step.repeat(depth)))
+            .unwrap_or_default()
+            .into_bytes()
+    };
     out.push(brackets[0]);
     for (index, (key, child)) in children.iter().enumerate() {
         out.extend(new_line(depth + 1));
@@ -33,7 +44,11 @@ fn write_value(out: &mut Vec<u8>, value: &Value, indent: Option<&str>, depth: us
             out.extend(if indent.is_some() { ": " } else { ":" }.bytes());
         }
         write_value(out, child, indent, depth + 1);
-        out.extend(if index + 1 < children.len() { b",".into() } else { new_line(depth) });
+        out.extend(if index + 1 < children.len() {
+            b",".into()
+        } else {
+            new_line(depth)
+        });
     }
     out.push(brackets[1]);
 }
@@ -86,12 +101,18 @@ mod tests {
     fn strings() {
         let mut out = Vec::new();
         write_string(&mut out, b"<a&\n\x01\xff\xc3\xa9", true);
-        assert_eq!(String::from_utf8_lossy(&out), r#""\u003ca\u0026\n\u0001\ufffdé""#);
+        assert_eq!(
+            String::from_utf8_lossy(&out),
+            r#""\u003ca\u0026\n\u0001\ufffdé""#
+        );
     }
 
     #[test]
     fn numbers() {
-        assert_eq!([1e6, 1e21, 1e-7, 0.5].map(|n| number(n).unwrap()), ["1000000", "1e+21", "1e-7", "0.5"]);
+        assert_eq!(
+            [1e6, 1e21, 1e-7, 0.5].map(|n| number(n).unwrap()),
+            ["1000000", "1e+21", "1e-7", "0.5"]
+        );
         assert_eq!(number(f64::NAN), None);
     }
 }

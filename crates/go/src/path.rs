@@ -47,7 +47,12 @@ mod tests {
 
     #[test]
     fn cleaning() {
-        for (path, cleaned) in [("", "."), ("a//b/./c/..", "a/b"), ("/../a/", "/a"), ("a/../../b", "../b")] {
+        for (path, cleaned) in [
+            ("", "."),
+            ("a//b/./c/..", "a/b"),
+            ("/../a/", "/a"),
+            ("a/../../b", "../b"),
+        ] {
             assert_eq!(clean(path.as_bytes()), cleaned.as_bytes());
         }
     }
@@ -56,6 +61,9 @@ mod tests {
     fn parts() {
         assert_eq!(base(b"a/b.tar.gz/"), b"b.tar.gz");
         assert_eq!(dir(b"a"), b".");
-        assert_eq!((extension(b"a/b.tar.gz"), extension(b"a.d/b")), (&b".gz"[..], &b""[..]));
+        assert_eq!(
+            (extension(b"a/b.tar.gz"), extension(b"a.d/b")),
+            (&b".gz"[..], &b""[..])
+        );
     }
 }

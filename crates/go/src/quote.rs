@@ -4,8 +4,16 @@ use std::io::Write;
 
 use crate::unicode::{is_print, push_char, runes};
 
-const NAMED_ESCAPES: [(u8, u8); 8] =
-    [(b'a', 7), (b'b', 8), (b'f', 12), (b'n', b'\n'), (b'r', b'\r'), (b't', b'\t'), (b'v', 11), (b'\\', b'\\')];
+const NAMED_ESCAPES: [(u8, u8); 8] = [
+    (b'a', 7),
+    (b'b', 8),
+    (b'f', 12),
+    (b'n', b'\n'),
+    (b'r', b'\r'),
+    (b't', b'\t'),
+    (b'v', 11),
+    (b'\\', b'\\'),
+];
 
 /// `%q`, between the given delimiters. `ascii_only` is `%+q`.
 pub fn write(out: &mut Vec<u8>, text: &[u8], delimiter: u8, ascii_only: bool) {
@@ -34,8 +42,11 @@ pub fn write(out: &mut Vec<u8>, text: &[u8], delimiter: u8, ascii_only: bool) {
 
 /// The value of what stands between two `delimiter`s, or `None` if an escape is malformed.
 pub fn unescape(mut inner: &[u8], delimiter: u8) -> Option<Vec<u8>> {
-    let number =
-        |digits: &[u8], radix| digits.iter().try_fold(0, |sum, &d| Some(sum * radix + char::from(d).to_digit(radix)?));
+    let number = |digits: &[u8], radix| {
+        digits.iter().try_fold(0, |sum, &d| {
+            Some(sum * radix + char::from(d).to_digit(radix)?)
+        })
+    };
     let mut out = Vec::with_capacity(inner.len());
     while let Some(at) = inner.iter().position(|&byte| byte == b'\\') {
         out.extend_from_slice(&inner[..at]);
@@ -68,7 +79,10 @@ mod tests {
         let text = b"a\"\\\n\x07\x7f\xff \xc3\xa9\xc2\xa0";
         let mut quoted = Vec::new();
         write(&mut quoted, text, b'"', false);
-        assert_eq!(String::from_utf8_lossy(&quoted), r#""a\"\\\n\a\x7f\xff é\u00a0""#);
+        assert_eq!(
+            String::from_utf8_lossy(&quoted),
+            r#""a\"\\\n\a\x7f\xff é\u00a0""#
+        );
         assert_eq!(unescape(&quoted[1..quoted.len() - 1], b'"').unwrap(), text);
     }
 

@@ -39,23 +39,32 @@ impl Zone {
 impl Time {
     /// Midnight at the start of year 1, which Go gives where it has no time.
     pub fn zero() -> Self {
-        Self { instant: -62_135_596_800 * SECOND, zone: Zone::UTC }
+        Self {
+            instant: -62_135_596_800 * SECOND,
+            zone: Zone::UTC,
+        }
     }
 
     pub fn at(timestamp: Timestamp, zone: Zone) -> Self {
-        Self { instant: timestamp.as_nanosecond(), zone }
+        Self {
+            instant: timestamp.as_nanosecond(),
+            zone,
+        }
     }
 
     /// From nanoseconds since 1970.
     pub fn new(instant: i128, zone: Zone) -> Option<Self> {
         let time = Self { instant, zone };
-        (reading(DateTime::MIN)..=reading(DateTime::MAX)).contains(&time.reading()).then_some(time)
+        (reading(DateTime::MIN)..=reading(DateTime::MAX))
+            .contains(&time.reading())
+            .then_some(time)
     }
 
     /// The time that a clock in `zone` shows as `civil`.
     pub fn from_civil(civil: DateTime, zone: Zone) -> Option<Self> {
         // In a gap or an overlap, Go takes the offset that holds when the reading is taken for UTC.
-        let instant_by = |guess| reading(civil) - i128::from(zone.offset_at(guess).seconds()) * SECOND;
+        let instant_by =
+            |guess| reading(civil) - i128::from(zone.offset_at(guess).seconds()) * SECOND;
         Self::new(instant_by(instant_by(reading(civil))), zone)
     }
 
@@ -83,7 +92,10 @@ impl Time {
 
     pub fn abbreviation(&self) -> String {
         match &self.zone {
-            Zone::Rules(rules) => rules.to_offset_info(nearest(self.instant)).abbreviation().to_owned(),
+            Zone::Rules(rules) => rules
+                .to_offset_info(nearest(self.instant))
+                .abbreviation()
+                .to_owned(),
             Zone::Fixed { name, .. } => name.clone(),
         }
     }
@@ -113,6 +125,9 @@ fn reading(civil: DateTime) -> i128 {
 
 /// For looking up a zone's rules.
 fn nearest(instant: i128) -> Timestamp {
-    let held = instant.clamp(Timestamp::MIN.as_nanosecond(), Timestamp::MAX.as_nanosecond());
+    let held = instant.clamp(
+        Timestamp::MIN.as_nanosecond(),
+        Timestamp::MAX.as_nanosecond(),
+    );
     Timestamp::from_nanosecond(held).unwrap_or_default()
 }

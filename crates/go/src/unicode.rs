@@ -28,7 +28,9 @@ pub fn push_char(out: &mut Vec<u8>, rune: char) {
 
 /// What is left of `text` without the characters at its start that fit.
 pub fn trim_start_by(text: &[u8], fits: impl Fn(char) -> bool) -> &[u8] {
-    &text[runes(text).find(|(_, rune, _)| !fits(*rune)).map_or(text.len(), |(offset, ..)| offset)..]
+    &text[runes(text)
+        .find(|(_, rune, _)| !fits(*rune))
+        .map_or(text.len(), |(offset, ..)| offset)..]
 }
 
 pub fn trim_end_by(mut text: &[u8], fits: impl Fn(char) -> bool) -> &[u8] {
@@ -50,11 +52,19 @@ fn major_category(rune: char) -> u8 {
 }
 
 pub fn is_letter(rune: char) -> bool {
-    if rune.is_ascii() { rune.is_ascii_alphabetic() } else { major_category(rune) == b'L' }
+    if rune.is_ascii() {
+        rune.is_ascii_alphabetic()
+    } else {
+        major_category(rune) == b'L'
+    }
 }
 
 pub fn is_digit(rune: char) -> bool {
-    if rune.is_ascii() { rune.is_ascii_digit() } else { category(rune) == Category::DecimalNumber }
+    if rune.is_ascii() {
+        rune.is_ascii_digit()
+    } else {
+        category(rune) == Category::DecimalNumber
+    }
 }
 
 pub fn is_upper(rune: char) -> bool {
@@ -71,13 +81,21 @@ pub fn is_punctuation(rune: char) -> bool {
 
 /// Whether `%q` shows the character itself. Of the spaces, only U+0020 is.
 pub fn is_print(rune: char) -> bool {
-    if rune.is_ascii() { !rune.is_ascii_control() } else { !b"CZ".contains(&major_category(rune)) }
+    if rune.is_ascii() {
+        !rune.is_ascii_control()
+    } else {
+        !b"CZ".contains(&major_category(rune))
+    }
 }
 
 /// One character for one: `ß` stays, where Rust would give `SS`.
 pub fn to_upper(rune: char) -> char {
     let mut mapped = rune.to_uppercase();
-    if mapped.len() == 1 { mapped.next().unwrap_or(rune) } else { rune }
+    if mapped.len() == 1 {
+        mapped.next().unwrap_or(rune)
+    } else {
+        rune
+    }
 }
 
 pub fn to_lower(rune: char) -> char {
@@ -107,6 +125,9 @@ mod tests {
 
     #[test]
     fn case_mapping_keeps_the_number_of_characters() {
-        assert_eq!("straße é".chars().map(to_upper).collect::<String>(), "STRAßE É");
+        assert_eq!(
+            "straße é".chars().map(to_upper).collect::<String>(),
+            "STRAßE É"
+        );
     }
 }

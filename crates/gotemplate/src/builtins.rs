@@ -17,19 +17,34 @@ pub fn register(library: &mut Library) {
 
     library.add("eq", equals_any);
     library.add("ne", |a: Value, b: Value| Ok(!equal(a, b)?));
-    library.add("lt", |a: Value, b: Value| Ok(order(a, b)?.is_some_and(Ordering::is_lt)));
-    library.add("le", |a: Value, b: Value| Ok(order(a, b)?.is_some_and(Ordering::is_le)));
+    library.add("lt", |a: Value, b: Value| {
+        Ok(order(a, b)?.is_some_and(Ordering::is_lt))
+    });
+    library.add("le", |a: Value, b: Value| {
+        Ok(order(a, b)?.is_some_and(Ordering::is_le))
+    });
     // Go defines these two by negation, so they hold for NaN.
-    library.add("gt", |a: Value, b: Value| Ok(order(a, b)?.is_none_or(Ordering::is_gt)));
-    library.add("ge", |a: Value, b: Value| Ok(order(a, b)?.is_none_or(Ordering::is_ge)));
+    library.add("gt", |a: Value, b: Value| {
+        Ok(order(a, b)?.is_none_or(Ordering::is_gt))
+    });
+    library.add("ge", |a: Value, b: Value| {
+        Ok(order(a, b)?.is_none_or(Ordering::is_ge))
+    });
 
     library.add("print", |values: Rest<Value>| format::print(&values.0));
-    library
-        .add("println", |values: Rest<Value>| format::join_spaced(&values.0).map(|line| [line, vec![b'\n']].concat()));
-    library.add("printf", |pattern: Text, values: Rest<Value>| format::printf(&pattern, &values.0));
+    library.add("println", |values: Rest<Value>| {
+        format::join_spaced(&values.0).map(|line| [line, vec![b'\n']].concat())
+    });
+    library.add("printf", |pattern: Text, values: Rest<Value>| {
+        format::printf(&pattern, &values.0)
+    });
     library.add("html", |values: Rest<Value>| escaped(values, escape_html));
-    library.add("js", |values: Rest<Value>| escaped(values, escape_javascript));
-    library.add("urlquery", |values: Rest<Value>| escaped(values, |text| go::url::escape_query(text).into()));
+    library.add("js", |values: Rest<Value>| {
+        escaped(values, escape_javascript)
+    });
+    library.add("urlquery", |values: Rest<Value>| {
+        escaped(values, |text| go::url::escape_query(text).into())
+    });
 }
 
 fn length(value: Value) -> Result<Value> {
@@ -37,7 +52,10 @@ fn length(value: Value) -> Result<Value> {
         Value::Str(text) => text.len(),
         Value::List(list) => list.items().len(),
         Value::Map(map) => map.len(),
-        other => bail!("`len` needs a string, a list or a map, but its argument is {}", other.describe()),
+        other => bail!(
+            "`len` needs a string, a list or a map, but its argument is {}",
+            other.describe()
+        ),
     };
     Ok(Value::int(length as i64))
 }
@@ -46,7 +64,10 @@ fn index(start: Value, Rest(keys): Rest<Value>) -> Result<Value> {
     let position = |key: &Value, length: usize| match key.as_whole().map(usize::try_from) {
         Some(Ok(position)) if position < length => Ok(position),
         Some(_) => bail!("the index is out of range: the length is {length}"),
-        None => bail!("the index of a list must be an int, but it is {}", key.describe()),
+        None => bail!(
+            "the index of a list must be an int, but it is {}",
+            key.describe()
+        ),
     };
     if matches!(start, Value::Nil) {
         bail!("cannot index what is not set");
@@ -54,16 +75,25 @@ fn index(start: Value, Rest(keys): Rest<Value>) -> Result<Value> {
     keys.into_iter().try_fold(start, |container, key| {
         Ok(match (container.plain()?, key.plain()?) {
             (Value::Map(map), Value::Str(key)) => map.get(&key).unwrap_or_else(|| map.zero()),
-            (Value::Map(_), key) => bail!("the key of a map must be a string, but it is {}", key.describe()),
+            (Value::Map(_), key) => bail!(
+                "the key of a map must be a string, but it is {}",
+                key.describe()
+            ),
             (Value::List(list), key) => list.items()[position(&key, list.items().len())?].clone(),
-            (Value::Str(text), key) => Value::Int(text[position(&key, text.len())?].into(), IntType::Uint8),
+            (Value::Str(text), key) => {
+                Value::Int(text[position(&key, text.len())?].into(), IntType::Uint8)
+            }
             (other, _) => bail!("cannot index what is {}", other.describe()),
         })
     })
 }
 
 fn equals_any(first: Value, second: Value, Rest(others): Rest<Value>) -> Result<bool> {
-    std::iter::once(second).chain(others).try_fold(false, |found, other| Ok(found || equal(first.clone(), other)?))
+    std::iter::once(second)
+        .chain(others)
+        .try_fold(false, |found, other| {
+            Ok(found || equal(first.clone(), other)?)
+        })
 }
 
 fn equal(a: Value, b: Value) -> Result<bool> {
@@ -72,7 +102,9 @@ fn equal(a: Value, b: Value) -> Result<bool> {
         (Value::Bool(a), Value::Bool(b)) => Ok(a == b),
         (Value::Complex(a), Value::Complex(b)) => Ok(a == b),
         (Value::Nil, _) | (_, Value::Nil) => Ok(a.is_nil() == b.is_nil()),
-        (Value::List(_), Value::List(_)) | (Value::Map(_), Value::Map(_)) if a.is_nil() || b.is_nil() => {
+        (Value::List(_), Value::List(_)) | (Value::Map(_), Value::Map(_))
+            if a.is_nil() || b.is_nil() =>
+        {
             Ok(a.is_nil() == b.is_nil())
         }
         (Value::Object(a), Value::Object(b)) if a.kind() == "ptr" => Ok(std::rc::Rc::ptr_eq(a, b)),
@@ -94,12 +126,26 @@ fn order(a: Value, b: Value) -> Result<Option<Ordering>> {
         (Value::Map(_) | Value::List(_), _) => "`deepEqual` compares maps and lists",
         _ => "convert both with `toString` or `int`",
     };
-    let describe = |value: &Value| if matches!(value, Value::Nil) { "nothing".into() } else { value.describe() };
-    Err(Diagnostic::new(format!("cannot compare {} with {}", describe(&a), describe(&b))).with_help(help))
+    let describe = |value: &Value| {
+        if matches!(value, Value::Nil) {
+            "nothing".into()
+        } else {
+            value.describe()
+        }
+    };
+    Err(Diagnostic::new(format!(
+        "cannot compare {} with {}",
+        describe(&a),
+        describe(&b)
+    ))
+    .with_help(help))
 }
 
 fn escaped(Rest(mut values): Rest<Value>, escape: fn(&[u8]) -> Vec<u8>) -> Result<Vec<u8>> {
-    values.iter_mut().filter(|value| matches!(value, Value::Nil)).for_each(|nil| *nil = "<no value>".into());
+    values
+        .iter_mut()
+        .filter(|value| matches!(value, Value::Nil))
+        .for_each(|nil| *nil = "<no value>".into());
     Ok(escape(&format::print(&values)?))
 }
 
@@ -113,7 +159,10 @@ fn escape_html(text: &[u8]) -> Vec<u8> {
         b'>' => Some("&gt;"),
         _ => None,
     };
-    text.chunks(1).flat_map(|byte| entity(byte[0]).map_or(byte, str::as_bytes)).copied().collect()
+    text.chunks(1)
+        .flat_map(|byte| entity(byte[0]).map_or(byte, str::as_bytes))
+        .copied()
+        .collect()
 }
 
 fn escape_javascript(text: &[u8]) -> Vec<u8> {

@@ -61,7 +61,13 @@ impl Library {
         function: impl Callable<Signature> + Copy + Send + Sync + 'static,
     ) {
         for name in names.split(' ') {
-            self.0.insert(name.as_bytes(), Function { name, run: Box::new(move |args| function.call(args)) });
+            self.0.insert(
+                name.as_bytes(),
+                Function {
+                    name,
+                    run: Box::new(move |args| function.call(args)),
+                },
+            );
         }
     }
 
@@ -70,7 +76,10 @@ impl Library {
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
-        self.0.values().map(|function| function.name).chain(["and", "or"])
+        self.0
+            .values()
+            .map(|function| function.name)
+            .chain(["and", "or"])
     }
 }
 
@@ -98,15 +107,26 @@ impl Args<'_> {
     fn check_count(&self, is_variadic: &[bool]) -> Result<()> {
         let (given, open_ended) = (self.items.len(), is_variadic.contains(&true));
         let wanted = is_variadic.len() - usize::from(open_ended);
-        if given == wanted || open_ended && given > wanted { Ok(()) } else { Err(self.wrong_count(wanted, open_ended)) }
+        if given == wanted || open_ended && given > wanted {
+            Ok(())
+        } else {
+            Err(self.wrong_count(wanted, open_ended))
+        }
     }
 
     #[cold]
     fn wrong_count(&self, wanted: usize, open_ended: bool) -> Diagnostic {
-        let (least, plural) = (if open_ended { "at least " } else { "" }, if wanted == 1 { "" } else { "s" });
+        let (least, plural) = (
+            if open_ended { "at least " } else { "" },
+            if wanted == 1 { "" } else { "s" },
+        );
         let (name, given) = (self.call.shown_name(), self.items.len());
-        Diagnostic::new(format!("`{name}` takes {least}{wanted} argument{plural}, but got {given}"))
-            .with_optional_help((given > wanted).then(|| "a call that is an argument needs parentheses".to_owned()))
+        Diagnostic::new(format!(
+            "`{name}` takes {least}{wanted} argument{plural}, but got {given}"
+        ))
+        .with_optional_help(
+            (given > wanted).then(|| "a call that is an argument needs parentheses".to_owned()),
+        )
     }
 
     #[cold]
@@ -114,15 +134,21 @@ impl Args<'_> {
         let value = arg.value.unwrap_or_default();
         let help = match (wanted, &value) {
             (_, Value::Nil) => Some("set the value, or give it a `default`"),
-            ("an int", Value::Int(..) | Value::Float(_) | Value::Str(_)) => Some("convert it with `int`"),
+            ("an int", Value::Int(..) | Value::Float(_) | Value::Str(_)) => {
+                Some("convert it with `int`")
+            }
             ("a string", Value::Map(_) | Value::List(_)) => Some("convert it with `toYaml`"),
             ("a string", _) => Some("convert it with `toString`"),
             _ => None,
         };
         let subject = crate::eval::name_of(self.call.source, arg.range.clone());
-        Diagnostic::new(format!("`{}` needs {wanted}, but {subject} is {}", self.call.shown_name(), value.describe()))
-            .at(crate::eval::locate(self.call.source, arg.range))
-            .with_optional_help(help.map(str::to_owned))
+        Diagnostic::new(format!(
+            "`{}` needs {wanted}, but {subject} is {}",
+            self.call.shown_name(),
+            value.describe()
+        ))
+        .at(crate::eval::locate(self.call.source, arg.range))
+        .with_optional_help(help.map(str::to_owned))
     }
 }
 

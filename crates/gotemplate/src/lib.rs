@@ -21,5 +21,6 @@ pub use eval::{Host, Machine, TemplateSet};
 pub use function::{Args, Call, Library, Rest};
 pub use syntax::Template;
 pub use value::{
-    ByteSlice, Data, Field, IntType, List, ListType, Map, MapType, Object, Text, TextBuilder, Value, Walk,
+    ByteSlice, Data, Field, IntType, List, ListType, Map, MapType, Object, Text, TextBuilder,
+    Value, Walk,
 };

@@ -20,10 +20,17 @@ pub struct Layout {
 
 /// The inner error is the encoder's complaint, in its words.
 pub fn encode(value: &Value, layout: Layout) -> Result<Result<Vec<u8>, &'static str>> {
-    let mut encoder = Encoder { layout, out: Vec::new(), path: Vec::new(), complaint: None };
+    let mut encoder = Encoder {
+        layout,
+        out: Vec::new(),
+        path: Vec::new(),
+        complaint: None,
+    };
     let walk = &mut Walk::default();
     match value.data()? {
-        _ if matches!(value, Value::Nil) => return Err("TOML cannot be made of what is not set".into()),
+        _ if matches!(value, Value::Nil) => {
+            return Err("TOML cannot be made of what is not set".into());
+        }
         Data::Null if value.kind() == "map" => {}
         Data::Entries(entries) => encoder.table(entries, walk)?,
         _ if holds_tables(value) => encoder.complaint = Some(LIST_AT_TOP),
@@ -41,7 +48,8 @@ struct Encoder {
 }
 
 fn is_table(value: &Value) -> bool {
-    matches!(value, Value::Map(_) | Value::Object(_)) && matches!(value.data(), Ok(Data::Entries(_)))
+    matches!(value, Value::Map(_) | Value::Object(_))
+        && matches!(value.data(), Ok(Data::Entries(_)))
 }
 
 fn holds_tables(value: &Value) -> bool {
@@ -50,7 +58,9 @@ fn holds_tables(value: &Value) -> bool {
 
 /// The plain entries, and those that need a header. Nulls count as plain.
 fn partition(entries: Vec<(Text, Value)>) -> [Vec<(Text, Value)>; 2] {
-    let (plain, nested) = entries.into_iter().partition(|(_, value)| !is_table(value) && !holds_tables(value));
+    let (plain, nested) = entries
+        .into_iter()
+        .partition(|(_, value)| !is_table(value) && !holds_tables(value));
     [plain, nested]
 }
 
@@ -59,14 +69,18 @@ impl Encoder {
         walk.inside(entries.len(), |walk| {
             let [plain, nested] = partition(entries);
             for (key, value) in plain.iter().filter(|(_, value)| !value.is_nil()) {
-                self.out.resize(self.out.len() + self.layout.indent * self.path.len(), b' ');
+                self.out
+                    .resize(self.out.len() + self.layout.indent * self.path.len(), b' ');
                 self.entry(key, value, walk)?;
                 self.out.push(b'\n');
             }
             for (key, value) in nested {
                 self.path.push(key);
                 match &value {
-                    Value::List(list) => list.items().iter().try_for_each(|item| self.section(item, 2, walk))?,
+                    Value::List(list) => list
+                        .items()
+                        .iter()
+                        .try_for_each(|item| self.section(item, 2, walk))?,
                     _ => self.section(&value, 1, walk)?,
                 }
                 self.path.pop();
@@ -81,9 +95,22 @@ impl Encoder {
         }
         let keys: Vec<_> = self.path.iter().map(key).collect();
         let indent = b" ".repeat(self.layout.indent * (self.path.len() - 1));
-        self.out.extend([&indent, &b"[["[..brackets], &keys.join(&b'.'), &b"]]"[..brackets], b"\n"].concat());
+        self.out.extend(
+            [
+                &indent,
+                &b"[["[..brackets],
+                &keys.join(&b'.'),
+                &b"]]"[..brackets],
+                b"\n",
+            ]
+            .concat(),
+        );
         check_bytes(self.out.len())?;
-        if let Data::Entries(entries) = table.data()? { self.table(entries, walk) } else { Ok(()) }
+        if let Data::Entries(entries) = table.data()? {
+            self.table(entries, walk)
+        } else {
+            Ok(())
+        }
     }
 
     fn entry(&mut self, name: &Text, value: &Value, walk: &mut Walk) -> Result<()> {
@@ -105,17 +132,31 @@ impl Encoder {
                 }
                 .to_lowercase();
                 self.out.extend(text.trim_start_matches('+').bytes());
-                self.out.extend(if number.is_finite() && !text.contains(['.', 'e']) { ".0" } else { "" }.bytes());
+                self.out.extend(
+                    if number.is_finite() && !text.contains(['.', 'e']) {
+                        ".0"
+                    } else {
+                        ""
+                    }
+                    .bytes(),
+                );
             }
             Data::Str(text) if value.type_name() == "time.Time" => self.out.extend(&*text),
             Data::Str(text) => self.out.extend(quoted(&text)),
             Data::List(list) => {
-                let items: Vec<_> = list.items().iter().map(|item| (None, item.clone())).collect();
+                let items: Vec<_> = list
+                    .items()
+                    .iter()
+                    .map(|item| (None, item.clone()))
+                    .collect();
                 self.bracketed(*b"[]", &items, walk)?;
             }
             Data::Entries(entries) => {
-                let items: Vec<_> =
-                    partition(entries).into_iter().flatten().map(|(key, value)| (Some(key), value)).collect();
+                let items: Vec<_> = partition(entries)
+                    .into_iter()
+                    .flatten()
+                    .map(|(key, value)| (Some(key), value))
+                    .collect();
                 self.bracketed(*b"{}", &items, walk)?;
             }
         }
@@ -137,7 +178,8 @@ impl Encoder {
                     Some(name) => self.entry(name, value, walk)?,
                     None => self.inline(value, walk)?,
                 }
-                self.out.extend(if index + 1 < items.len() { ", " } else { "" }.bytes());
+                self.out
+                    .extend(if index + 1 < items.len() { ", " } else { "" }.bytes());
             }
             Ok(())
         })?;
@@ -147,15 +189,20 @@ impl Encoder {
 }
 
 fn key(name: &Text) -> Vec<u8> {
-    let is_bare =
-        !name.is_empty() && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-');
+    let is_bare = !name.is_empty()
+        && name
+            .iter()
+            .all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-');
     if is_bare { name.to_vec() } else { quoted(name) }
 }
 
 fn quoted(text: &[u8]) -> Vec<u8> {
     let mut out = vec![b'"'];
     for &byte in text {
-        match b"\"\\\x08\t\n\x0c\r".iter().position(|&escaped| escaped == byte) {
+        match b"\"\\\x08\t\n\x0c\r"
+            .iter()
+            .position(|&escaped| escaped == byte)
+        {
             Some(index) => out.extend([b'\\', b"\"\\btnfr"[index]]),
             None if byte.is_ascii_control() => drop(write!(out, "\\u{byte:04x}")),
             None => out.push(byte),
@@ -166,7 +213,9 @@ fn quoted(text: &[u8]) -> Vec<u8> {
 }
 
 pub fn decode(text: &str) -> Result<Value, String> {
-    let table = text.parse::<toml::Table>().map_err(|error| format!("toml: {}", error.message()))?;
+    let table = text
+        .parse::<toml::Table>()
+        .map_err(|error| format!("toml: {}", error.message()))?;
     Ok(from_toml(toml::Value::Table(table)))
 }
 
@@ -177,8 +226,15 @@ fn from_toml(value: toml::Value) -> Value {
         toml::Value::Float(number) => number.into(),
         toml::Value::Boolean(truth) => truth.into(),
         toml::Value::Datetime(moment) => {
-            let layouts = ["2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05", "2006-01-02", "15:04:05"];
-            let time = layouts.iter().find_map(|layout| go::layout::parse(layout, &moment.to_string(), &Zone::UTC));
+            let layouts = [
+                "2006-01-02T15:04:05Z07:00",
+                "2006-01-02T15:04:05",
+                "2006-01-02",
+                "15:04:05",
+            ];
+            let time = layouts
+                .iter()
+                .find_map(|layout| go::layout::parse(layout, &moment.to_string(), &Zone::UTC));
             crate::sprig::time_value(time.unwrap_or_else(Time::zero))
         }
         toml::Value::Array(items) => {
@@ -189,8 +245,10 @@ fn from_toml(value: toml::Value) -> Value {
             };
             List::new(go_type, items.into_iter().map(from_toml).collect()).into()
         }
-        toml::Value::Table(entries) => {
-            entries.into_iter().map(|(key, value)| (key, from_toml(value))).collect::<Map>().into()
-        }
+        toml::Value::Table(entries) => entries
+            .into_iter()
+            .map(|(key, value)| (key, from_toml(value)))
+            .collect::<Map>()
+            .into(),
     }
 }

@@ -14,8 +14,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-const DOT: &str =
-    r#"{"Values": {"n": 3, "big": 1000000, "s": "hello", "l": ["a", 1, null], "m": {"b": 1, "a": {"x": 2}}}}"#;
+const DOT: &str = r#"{"Values": {"n": 3, "big": 1000000, "s": "hello", "l": ["a", 1, null], "m": {"b": 1, "a": {"x": 2}}}}"#;
 
 static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
     let mut library = Library::standard();
@@ -36,18 +35,40 @@ impl Host for FixedHost {
 }
 
 fn run(text: &str, recording: bool) -> Result<String> {
-    let (mut templates, budget, name) = (TemplateSet::default(), Budget::default(), Text::from("probe"));
-    templates.add(name.clone(), &Template::parse(&Source::new("probe", text.to_owned(), Secrecy::Public), &LIBRARY)?);
+    let (mut templates, budget, name) = (
+        TemplateSet::default(),
+        Budget::default(),
+        Text::from("probe"),
+    );
+    templates.add(
+        name.clone(),
+        &Template::parse(
+            &Source::new("probe", text.to_owned(), Secrecy::Public),
+            &LIBRARY,
+        )?,
+    );
     let dot = gotemplate::json::decode(DOT.as_bytes())?;
-    Machine::new(&templates, &FixedHost, &budget, recording).run_file(&name, dot).map(|text| text.to_string())
+    Machine::new(&templates, &FixedHost, &budget, recording)
+        .run_file(&name, dot)
+        .map(|text| text.to_string())
 }
 
 /// Each with its answer.
 fn probes() -> Vec<(String, String)> {
-    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata/gotemplate")).unwrap();
-    let all: String = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
-    let lines: Vec<_> = all.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
-    lines.chunks(2).map(|pair| (pair[0].replace('⏎', "\n"), pair[1].to_owned())).collect()
+    let files =
+        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata/gotemplate"))
+            .unwrap();
+    let all: String = files
+        .map(|file| fs::read_to_string(file.unwrap().path()).unwrap())
+        .collect();
+    let lines: Vec<_> = all
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .collect();
+    lines
+        .chunks(2)
+        .map(|pair| (pair[0].replace('⏎', "\n"), pair[1].to_owned()))
+        .collect()
 }
 
 #[test]
@@ -55,8 +76,14 @@ fn every_probe_gives_its_answer_with_and_without_recording() {
     let probes = probes();
     assert!(!probes.is_empty());
     let mut failures = Vec::new();
-    for ((text, expected), recording) in probes.iter().flat_map(|probe| [(probe, false), (probe, true)]) {
-        let answer = run(text, recording).map_or_else(|error| format!("! {}", error.message), |out| format!("= {out}"));
+    for ((text, expected), recording) in probes
+        .iter()
+        .flat_map(|probe| [(probe, false), (probe, true)])
+    {
+        let answer = run(text, recording).map_or_else(
+            |error| format!("! {}", error.message),
+            |out| format!("= {out}"),
+        );
         if answer.replace('\n', "⏎") != *expected {
             failures.push(format!("{text}\n{expected}\n{answer}\n"));
         }
@@ -74,12 +101,25 @@ fn one_seed_gives_one_certificate() {
 
 #[test]
 fn no_damaged_probe_makes_the_engine_panic() {
-    std::thread::Builder::new().stack_size(base::STACK_BYTES).spawn(run_damaged_probes).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(base::STACK_BYTES)
+        .spawn(run_damaged_probes)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 fn run_damaged_probes() {
-    let is_slow = |text: &String| ["gen", "bcrypt", "htpasswd", "derive"].iter().any(|name| text.contains(name));
-    let texts: Vec<_> = probes().into_iter().map(|(text, _)| text).filter(|text| !is_slow(text)).collect();
+    let is_slow = |text: &String| {
+        ["gen", "bcrypt", "htpasswd", "derive"]
+            .iter()
+            .any(|name| text.contains(name))
+    };
+    let texts: Vec<_> = probes()
+        .into_iter()
+        .map(|(text, _)| text)
+        .filter(|text| !is_slow(text))
+        .collect();
     let pieces = vec![
         "",
         "{{",

@@ -23,20 +23,43 @@ impl Field {
 }
 
 const fn map(name: &'static str, fields: &'static [Field]) -> Field {
-    Field { name, keys: None, fields }
+    Field {
+        name,
+        keys: None,
+        fields,
+    }
 }
 
-const fn list(name: &'static str, keys: &'static [&'static str], fields: &'static [Field]) -> Field {
-    Field { name, keys: Some(keys), fields }
+const fn list(
+    name: &'static str,
+    keys: &'static [&'static str],
+    fields: &'static [Field],
+) -> Field {
+    Field {
+        name,
+        keys: Some(keys),
+        fields,
+    }
 }
 
-const METADATA: Field = map("metadata", &[list("finalizers", &[], &[]), list("ownerReferences", &["uid"], &[])]);
+const METADATA: Field = map(
+    "metadata",
+    &[
+        list("finalizers", &[], &[]),
+        list("ownerReferences", &["uid"], &[]),
+    ],
+);
 const CONDITIONS: Field = list("conditions", &["type"], &[]);
 const STATUS: Field = map("status", &[CONDITIONS]);
 const ENV: Field = list("env", &["name"], &[]);
 const DEVICES: Field = list("volumeDevices", &["devicePath"], &[]);
 const MOUNTS: Field = list("volumeMounts", &["mountPath"], &[]);
-const CONTAINER: &[Field] = &[ENV, DEVICES, MOUNTS, list("ports", &["containerPort", "protocol"], &[])];
+const CONTAINER: &[Field] = &[
+    ENV,
+    DEVICES,
+    MOUNTS,
+    list("ports", &["containerPort", "protocol"], &[]),
+];
 const POD_SPEC: Field = map(
     "spec",
     &[
@@ -45,8 +68,16 @@ const POD_SPEC: Field = map(
         list("ephemeralContainers", &["name"], &[ENV, DEVICES, MOUNTS]),
         list("hostAliases", &["ip"], &[]),
         list("imagePullSecrets", &["name"], &[]),
-        list("topologySpreadConstraints", &["topologyKey", "whenUnsatisfiable"], &[]),
-        list("volumes", &["name"], &[map("ephemeral", &[map("volumeClaimTemplate", &[METADATA])])]),
+        list(
+            "topologySpreadConstraints",
+            &["topologyKey", "whenUnsatisfiable"],
+            &[],
+        ),
+        list(
+            "volumes",
+            &["name"],
+            &[map("ephemeral", &[map("volumeClaimTemplate", &[METADATA])])],
+        ),
     ],
 );
 const POD_TEMPLATE: Field = map("template", &[METADATA, POD_SPEC]);
@@ -55,9 +86,20 @@ const WORKLOAD_SPEC: Field = map("spec", &[POD_TEMPLATE]);
 const PLAIN: &[Field] = &[METADATA];
 const WITH_STATUS: &[Field] = &[METADATA, STATUS];
 const WORKLOAD: &[Field] = &[METADATA, WORKLOAD_SPEC, STATUS];
-const CRON_JOB: &[Field] = &[METADATA, map("spec", &[map("jobTemplate", &[METADATA, WORKLOAD_SPEC])])];
-const POD: &[Field] = &[METADATA, POD_SPEC, map("status", &[CONDITIONS, list("podIPs", &["ip"], &[])])];
-const SERVICE: &[Field] = &[METADATA, map("spec", &[list("ports", &["port", "protocol"], &[])]), STATUS];
+const CRON_JOB: &[Field] = &[
+    METADATA,
+    map("spec", &[map("jobTemplate", &[METADATA, WORKLOAD_SPEC])]),
+];
+const POD: &[Field] = &[
+    METADATA,
+    POD_SPEC,
+    map("status", &[CONDITIONS, list("podIPs", &["ip"], &[])]),
+];
+const SERVICE: &[Field] = &[
+    METADATA,
+    map("spec", &[list("ports", &["port", "protocol"], &[])]),
+    STATUS,
+];
 const SERVICE_ACCOUNT: &[Field] = &[METADATA, list("secrets", &["name"], &[])];
 const WEBHOOKS: &[Field] = &[METADATA, list("webhooks", &["name"], &[])];
 const CSI_NODE: &[Field] = &[METADATA, map("spec", &[list("drivers", &["name"], &[])])];
@@ -84,9 +126,11 @@ enum Scope {
 fn look_up(group: &str, version: &str, kind: &str) -> Option<(Scope, &'static [Field])> {
     use Scope::{Cluster, Namespace};
     Some(match (group, version, kind) {
-        ("", "v1", "ConfigMap" | "Secret" | "Endpoints" | "Event" | "LimitRange" | "ResourceQuota") => {
-            (Namespace, PLAIN)
-        }
+        (
+            "",
+            "v1",
+            "ConfigMap" | "Secret" | "Endpoints" | "Event" | "LimitRange" | "ResourceQuota",
+        ) => (Namespace, PLAIN),
         ("", "v1", "ComponentStatus") => (Cluster, &[METADATA, CONDITIONS]),
         ("", "v1", "Namespace") => (Cluster, WITH_STATUS),
         ("", "v1", "Node") => (Cluster, NODE),
@@ -104,12 +148,17 @@ fn look_up(group: &str, version: &str, kind: &str) -> Option<(Scope, &'static [F
         | ("extensions", "v1beta1", "Ingress")
         | ("networking.k8s.io", "v1", "NetworkPolicy")
         | ("storage.k8s.io", "v1beta1", "CSIStorageCapacity") => (Namespace, PLAIN),
-        ("flowcontrol.apiserver.k8s.io", "v1beta1", "FlowSchema" | "PriorityLevelConfiguration")
+        (
+            "flowcontrol.apiserver.k8s.io",
+            "v1beta1",
+            "FlowSchema" | "PriorityLevelConfiguration",
+        )
         | ("policy", "v1beta1", "PodSecurityPolicy") => (Cluster, PLAIN),
         (_, "v1" | "v1beta1", _) => match (group, kind) {
-            ("admissionregistration.k8s.io", "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration") => {
-                (Cluster, WEBHOOKS)
-            }
+            (
+                "admissionregistration.k8s.io",
+                "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration",
+            ) => (Cluster, WEBHOOKS),
             ("apiregistration.k8s.io", "APIService") => (Cluster, WITH_STATUS),
             ("batch", "CronJob") => (Namespace, CRON_JOB),
             ("policy", "PodDisruptionBudget") => (Namespace, WITH_STATUS),
@@ -120,7 +169,9 @@ fn look_up(group: &str, version: &str, kind: &str) -> Option<(Scope, &'static [F
             | ("node.k8s.io", "RuntimeClass")
             | ("rbac.authorization.k8s.io", "ClusterRole" | "ClusterRoleBinding")
             | ("scheduling.k8s.io", "PriorityClass")
-            | ("storage.k8s.io", "CSIDriver" | "StorageClass" | "VolumeAttachment") => (Cluster, PLAIN),
+            | ("storage.k8s.io", "CSIDriver" | "StorageClass" | "VolumeAttachment") => {
+                (Cluster, PLAIN)
+            }
             ("coordination.k8s.io", "Lease")
             | ("discovery.k8s.io", "EndpointSlice")
             | ("events.k8s.io", "Event")

@@ -7,7 +7,10 @@ use crate::Identity;
 /// Each built-in group, with its kinds that have no namespace, as `kubectl api-resources` lists them for
 /// Kubernetes 1.34. Kinds that are only asked and never stored are left out.
 const CLUSTER_SCOPED: [(&str, &[&str]); 20] = [
-    ("", &["ComponentStatus", "Namespace", "Node", "PersistentVolume"]),
+    (
+        "",
+        &["ComponentStatus", "Namespace", "Node", "PersistentVolume"],
+    ),
     (
         "admissionregistration.k8s.io",
         &[
@@ -24,24 +27,48 @@ const CLUSTER_SCOPED: [(&str, &[&str]); 20] = [
     ("apps", &[]),
     ("autoscaling", &[]),
     ("batch", &[]),
-    ("certificates.k8s.io", &["CertificateSigningRequest", "ClusterTrustBundle"]),
+    (
+        "certificates.k8s.io",
+        &["CertificateSigningRequest", "ClusterTrustBundle"],
+    ),
     ("coordination.k8s.io", &[]),
     ("discovery.k8s.io", &[]),
     ("events.k8s.io", &[]),
     ("extensions", &["PodSecurityPolicy"]),
-    ("flowcontrol.apiserver.k8s.io", &["FlowSchema", "PriorityLevelConfiguration"]),
-    ("networking.k8s.io", &["IPAddress", "IngressClass", "ServiceCIDR"]),
+    (
+        "flowcontrol.apiserver.k8s.io",
+        &["FlowSchema", "PriorityLevelConfiguration"],
+    ),
+    (
+        "networking.k8s.io",
+        &["IPAddress", "IngressClass", "ServiceCIDR"],
+    ),
     ("node.k8s.io", &["RuntimeClass"]),
     ("policy", &["PodSecurityPolicy"]),
-    ("rbac.authorization.k8s.io", &["ClusterRole", "ClusterRoleBinding"]),
+    (
+        "rbac.authorization.k8s.io",
+        &["ClusterRole", "ClusterRoleBinding"],
+    ),
     ("resource.k8s.io", &["DeviceClass", "ResourceSlice"]),
     ("scheduling.k8s.io", &["PriorityClass"]),
-    ("storage.k8s.io", &["CSIDriver", "CSINode", "StorageClass", "VolumeAttachment", "VolumeAttributesClass"]),
+    (
+        "storage.k8s.io",
+        &[
+            "CSIDriver",
+            "CSINode",
+            "StorageClass",
+            "VolumeAttachment",
+            "VolumeAttributesClass",
+        ],
+    ),
 ];
 
 /// `None` for a custom resource.
 pub fn is_namespaced_built_in(id: &Identity) -> Option<bool> {
-    CLUSTER_SCOPED.iter().find(|(group, _)| *group == id.group).map(|(_, kinds)| !kinds.contains(&id.kind.as_str()))
+    CLUSTER_SCOPED
+        .iter()
+        .find(|(group, _)| *group == id.group)
+        .map(|(_, kinds)| !kinds.contains(&id.kind.as_str()))
 }
 
 /// Whether `id`'s kind has namespaces, if `object` is the CustomResourceDefinition of that kind.

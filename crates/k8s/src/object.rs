@@ -56,9 +56,21 @@ struct Metadata {
 
 /// The objects in one document: none if it is empty, and the items if it is a list, as in kubectl.
 pub fn flatten_lists(document: Node) -> Vec<Node> {
-    let is_list = document.get("kind").and_then(Node::text).is_some_and(|kind| kind.ends_with("List"));
-    match document.get("items").filter(|items| is_list && (items.is_null() || items.items().is_some())) {
-        Some(items) => items.items().into_iter().flatten().cloned().flat_map(flatten_lists).collect(),
+    let is_list = document
+        .get("kind")
+        .and_then(Node::text)
+        .is_some_and(|kind| kind.ends_with("List"));
+    match document
+        .get("items")
+        .filter(|items| is_list && (items.is_null() || items.items().is_some()))
+    {
+        Some(items) => items
+            .items()
+            .into_iter()
+            .flatten()
+            .cloned()
+            .flat_map(flatten_lists)
+            .collect(),
         None if document.is_null() => Vec::new(),
         None => vec![document],
     }
@@ -69,13 +81,24 @@ impl Object {
         if !node.is_map() {
             return Err(node.expected("a Kubernetes object"));
         }
-        let Header { api_version, kind, metadata: Metadata { name, namespace } } = yaml::from_node(&node)?;
-        Ok(Self { id: Identity::new(&api_version, &kind, &namespace, &name), api_version, node })
+        let Header {
+            api_version,
+            kind,
+            metadata: Metadata { name, namespace },
+        } = yaml::from_node(&node)?;
+        Ok(Self {
+            id: Identity::new(&api_version, &kind, &namespace, &name),
+            api_version,
+            node,
+        })
     }
 
     /// Those of one document, by [`flatten_lists`].
     pub fn read_all(document: Node) -> Result<Vec<Self>> {
-        flatten_lists(document).into_iter().map(Self::read).collect()
+        flatten_lists(document)
+            .into_iter()
+            .map(Self::read)
+            .collect()
     }
 
     pub fn annotations(&self) -> Option<&Node> {
@@ -86,7 +109,12 @@ impl Object {
 impl Identity {
     pub fn new(api_version: &str, kind: &str, namespace: &str, name: &str) -> Self {
         let group = api_version.split_once('/').map_or("", |(group, _)| group);
-        Self { group: group.into(), kind: kind.into(), namespace: namespace.into(), name: name.into() }
+        Self {
+            group: group.into(),
+            kind: kind.into(),
+            namespace: namespace.into(),
+            name: name.into(),
+        }
     }
 
     pub fn is_secret(&self) -> bool {
@@ -96,13 +124,25 @@ impl Identity {
     /// Whether a user may mean its kind by this word: in any case, in the plural, or by kubectl's short name.
     pub fn is_called(&self, word: &str) -> bool {
         let (word, kind) = (word.to_lowercase(), self.kind.to_lowercase());
-        let is_plural = word.strip_prefix(&kind).is_some_and(|ending| matches!(ending, "s" | "es"))
-            || word.strip_suffix("ies").is_some_and(|stem| kind.strip_suffix('y') == Some(stem));
+        let is_plural = word
+            .strip_prefix(&kind)
+            .is_some_and(|ending| matches!(ending, "s" | "es"))
+            || word
+                .strip_suffix("ies")
+                .is_some_and(|stem| kind.strip_suffix('y') == Some(stem));
         word == kind || is_plural || SHORT_NAMES.contains(&(&word, &self.kind))
     }
 
     pub fn or_in_namespace(&self, default: &str) -> Self {
-        Self { namespace: if self.namespace.is_empty() { default } else { &self.namespace }.into(), ..self.clone() }
+        Self {
+            namespace: if self.namespace.is_empty() {
+                default
+            } else {
+                &self.namespace
+            }
+            .into(),
+            ..self.clone()
+        }
     }
 }
 

@@ -24,7 +24,8 @@ impl Selector {
     pub fn matches<'a>(&self, label: impl Fn(&str) -> Option<&'a str>) -> bool {
         self.0.iter().all(|(key, test)| {
             let value = label(key);
-            let is_among = |values: &[String]| values.iter().any(|listed| Some(listed.as_str()) == value);
+            let is_among =
+                |values: &[String]| values.iter().any(|listed| Some(listed.as_str()) == value);
             let number = || value?.parse::<i64>().ok();
             match test {
                 Test::Present => value.is_some(),
@@ -51,28 +52,48 @@ impl FromStr for Selector {
             c == ',' && !in_brackets
         });
         let invalid = |term: &str| {
-            Diagnostic::new(format!("`{}` is not a valid term of a selector", term.trim()))
-                .with_help("the forms are `a`, `!a`, `a=b`, `a!=b`, `a in (b,c)` and `a notin (b,c)`")
+            Diagnostic::new(format!(
+                "`{}` is not a valid term of a selector",
+                term.trim()
+            ))
+            .with_help("the forms are `a`, `!a`, `a=b`, `a!=b`, `a in (b,c)` and `a notin (b,c)`")
         };
-        terms.map(|term| parse_term(term.trim()).ok_or_else(|| invalid(term))).collect::<Result<_, _>>().map(Self)
+        terms
+            .map(|term| parse_term(term.trim()).ok_or_else(|| invalid(term)))
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 }
 
 fn parse_term(term: &str) -> Option<(String, Test)> {
     let key = |key: &str| {
         let (prefix, name) = key.split_once('/').unwrap_or(("a", key));
-        let is_domain = prefix.split('.').all(|part| is_name(part) && !part.contains(|c: char| c.is_uppercase()));
+        let is_domain = prefix
+            .split('.')
+            .all(|part| is_name(part) && !part.contains(|c: char| c.is_uppercase()));
         (is_domain && is_name(name)).then(|| key.to_owned())
     };
     if let Some(absent) = term.strip_prefix('!') {
         return Some((key(absent.trim())?, Test::Absent));
     }
-    let (name, rest) =
-        term.split_at(term.find(|c: char| c.is_whitespace() || "=!<>".contains(c)).unwrap_or(term.len()));
+    let (name, rest) = term.split_at(
+        term.find(|c: char| c.is_whitespace() || "=!<>".contains(c))
+            .unwrap_or(term.len()),
+    );
     let operators = ["==", "=", "!=", ">", "<", "in", "notin"];
-    let split = operators.into_iter().find_map(|operator| Some((operator, rest.trim().strip_prefix(operator)?.trim())));
-    let value = |text: &str| Some(text.trim().to_owned()).filter(|value| value.is_empty() || is_name(value));
-    let values = |text: &str| text.strip_prefix('(')?.strip_suffix(')')?.split(',').map(value).collect::<Option<_>>();
+    let split = operators
+        .into_iter()
+        .find_map(|operator| Some((operator, rest.trim().strip_prefix(operator)?.trim())));
+    let value = |text: &str| {
+        Some(text.trim().to_owned()).filter(|value| value.is_empty() || is_name(value))
+    };
+    let values = |text: &str| {
+        text.strip_prefix('(')?
+            .strip_suffix(')')?
+            .split(',')
+            .map(value)
+            .collect::<Option<_>>()
+    };
     let test = match split {
         None if rest.is_empty() => Test::Present,
         None => return None,
@@ -90,7 +111,9 @@ fn is_name(text: &str) -> bool {
     let is_inner = |c: char| "-_.".contains(c);
     (1..=63).contains(&text.len())
         && text.trim_matches(is_inner) == text
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || is_inner(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || is_inner(c))
 }
 
 #[cfg(test)]
@@ -101,19 +124,42 @@ mod tests {
     fn every_term_must_hold() {
         let labels = [("app", "web"), ("example.com/rank", "7")];
         let selects = |text: &str| {
-            text.parse::<Selector>().unwrap().matches(|key| Some(labels.iter().find(|(name, _)| *name == key)?.1))
+            text.parse::<Selector>()
+                .unwrap()
+                .matches(|key| Some(labels.iter().find(|(name, _)| *name == key)?.1))
         };
-        for text in ["", "app", "app == web,!tier", "app in (db, web),tier!=x", "example.com/rank>6", "a notin (b)"] {
+        for text in [
+            "",
+            "app",
+            "app == web,!tier",
+            "app in (db, web),tier!=x",
+            "example.com/rank>6",
+            "a notin (b)",
+        ] {
             assert!(selects(text), "{text}");
         }
-        for text in ["app=", "app,tier", "app notin (web)", "example.com/rank<7", "!app"] {
+        for text in [
+            "app=",
+            "app,tier",
+            "app notin (web)",
+            "example.com/rank<7",
+            "!app",
+        ] {
             assert!(!selects(text), "{text}");
         }
     }
 
     #[test]
     fn what_kubernetes_refuses() {
-        for text in ["app: web", "app=web,", "app=a/b", "app in web", "=web", "app=web.*", "a>b"] {
+        for text in [
+            "app: web",
+            "app=web,",
+            "app=a/b",
+            "app in web",
+            "=web",
+            "app=web.*",
+            "a>b",
+        ] {
             assert!(text.parse::<Selector>().is_err(), "{text}");
         }
     }

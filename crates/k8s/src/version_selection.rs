@@ -36,31 +36,49 @@ impl VersionSelection {
     /// The highest that passes; of equal ones, the last. Names that are no versions are skipped.
     pub fn highest<'a>(&self, candidates: impl IntoIterator<Item = &'a str>) -> Result<&'a str> {
         let constraints = Constraints::parse(&self.constraints)?;
-        let mut versions: Vec<_> =
-            candidates.into_iter().filter_map(|name| Some((Version::parse_whole(name)?, name))).collect();
+        let mut versions: Vec<_> = candidates
+            .into_iter()
+            .filter_map(|name| Some((Version::parse_whole(name)?, name)))
+            .collect();
         versions.sort_by(|(a, _), (b, _)| compare(a, b));
-        let passes = |version: &Version| self.admits_prerelease(version) && constraints.admit(version);
-        versions.iter().rfind(|(version, _)| passes(version)).map(|(_, name)| *name).ok_or_else(|| {
-            let highest: Vec<_> = versions.iter().rev().take(5).map(|(_, name)| *name).collect();
-            Diagnostic::new(format!("no version fits `{self}`")).with_help(match highest[..] {
-                [] => "there is no version of three numbers, such as 1.2.3".to_owned(),
-                _ => format!("the highest are: {}", highest.join(", ")),
+        let passes =
+            |version: &Version| self.admits_prerelease(version) && constraints.admit(version);
+        versions
+            .iter()
+            .rfind(|(version, _)| passes(version))
+            .map(|(_, name)| *name)
+            .ok_or_else(|| {
+                let highest: Vec<_> = versions
+                    .iter()
+                    .rev()
+                    .take(5)
+                    .map(|(_, name)| *name)
+                    .collect();
+                Diagnostic::new(format!("no version fits `{self}`")).with_help(match highest[..] {
+                    [] => "there is no version of three numbers, such as 1.2.3".to_owned(),
+                    _ => format!("the highest are: {}", highest.join(", ")),
+                })
             })
-        })
     }
 
     fn admits_prerelease(&self, version: &Version) -> bool {
-        let words = || version.prerelease.split('.').filter(|part| part.parse::<u64>().is_err());
+        let words = || {
+            version
+                .prerelease
+                .split('.')
+                .filter(|part| part.parse::<u64>().is_err())
+        };
         let is_wanted = |Prereleases { identifiers }: &Prereleases| {
-            identifiers.is_empty() || words().any(|word| identifiers.iter().any(|wanted| wanted == word))
+            identifiers.is_empty()
+                || words().any(|word| identifiers.iter().any(|wanted| wanted == word))
         };
         version.prerelease.is_empty() || self.prereleases.as_ref().is_some_and(is_wanted)
     }
 
     /// For a version that is given, and not chosen: only the constraints count.
     pub fn admits(&self, version: &str) -> Result<bool> {
-        let parsed =
-            Version::parse_whole(version).ok_or_else(|| format!("`{version}` is not a version of three numbers"))?;
+        let parsed = Version::parse_whole(version)
+            .ok_or_else(|| format!("`{version}` is not a version of three numbers"))?;
         Ok(Constraints::parse(&self.constraints)?.admit(&parsed))
     }
 
@@ -72,10 +90,18 @@ impl VersionSelection {
 /// Lock files hold this text.
 impl fmt::Display for VersionSelection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.constraints.is_empty() { "any" } else { &self.constraints })?;
+        f.write_str(if self.constraints.is_empty() {
+            "any"
+        } else {
+            &self.constraints
+        })?;
         match &self.prereleases {
-            Some(Prereleases { identifiers }) if identifiers.is_empty() => write!(f, " with prereleases"),
-            Some(Prereleases { identifiers }) => write!(f, " with prereleases {}", identifiers.join(",")),
+            Some(Prereleases { identifiers }) if identifiers.is_empty() => {
+                write!(f, " with prereleases")
+            }
+            Some(Prereleases { identifiers }) => {
+                write!(f, " with prereleases {}", identifiers.join(","))
+            }
             None => Ok(()),
         }
     }
@@ -83,7 +109,10 @@ impl fmt::Display for VersionSelection {
 
 fn compare(a: &Version, b: &Version) -> Ordering {
     fn build(version: &Version) -> impl Iterator<Item = Result<u64, &str>> {
-        version.metadata.split_terminator('.').map(|part| part.parse().map_err(|_| part))
+        version
+            .metadata
+            .split_terminator('.')
+            .map(|part| part.parse().map_err(|_| part))
     }
     a.compare(b).then_with(|| build(a).cmp(build(b)))
 }
@@ -105,7 +134,14 @@ impl Constraints {
             while let Some(word) = words.next() {
                 let version = word.trim_start_matches(['<', '>', '=', '!']);
                 let operator = &word[..word.len() - version.len()];
-                terms.push(Term::parse(operator, if version.is_empty() { words.next()? } else { version })?);
+                terms.push(Term::parse(
+                    operator,
+                    if version.is_empty() {
+                        words.next()?
+                    } else {
+                        version
+                    },
+                )?);
             }
             (!terms.is_empty() || text.is_empty()).then_some(terms)
         };
@@ -116,7 +152,11 @@ impl Constraints {
     }
 
     fn admit(&self, version: &Version) -> bool {
-        self.0.iter().any(|terms| terms.iter().all(|term| (term.holds)(term.place_of(version))))
+        self.0.iter().any(|terms| {
+            terms
+                .iter()
+                .all(|term| (term.holds)(term.place_of(version)))
+        })
     }
 }
 
@@ -131,15 +171,24 @@ impl Term {
             ">=" => Ordering::is_ge,
             _ => return None,
         };
-        let of = |numbers| Version { numbers, ..Version::default() };
+        let of = |numbers| Version {
+            numbers,
+            ..Version::default()
+        };
         let number = |digits: &str| digits.parse::<u32>().ok().map(u64::from);
         let (first, end) = match text.split('.').collect::<Vec<_>>()[..] {
-            [major, "x"] | [major, "x", "x"] => (of([number(major)?, 0, 0]), Some(of([number(major)? + 1, 0, 0]))),
+            [major, "x"] | [major, "x", "x"] => (
+                of([number(major)?, 0, 0]),
+                Some(of([number(major)? + 1, 0, 0])),
+            ),
             [major, minor, "x"] => {
                 let (major, minor) = (number(major)?, number(minor)?);
                 (of([major, minor, 0]), Some(of([major, minor + 1, 0])))
             }
-            _ => (Version::parse_whole(text).filter(|_| !text.starts_with('v'))?, None),
+            _ => (
+                Version::parse_whole(text).filter(|_| !text.starts_with('v'))?,
+                None,
+            ),
         };
         Some(Self { holds, first, end })
     }
@@ -156,12 +205,27 @@ impl Term {
 mod tests {
     use super::*;
 
-    const TAGS: [&str; 8] = ["latest", "3.0", "v1.4.0", "1.4.0+a.10", "1.4.0+a.2", "1.5.1", "2.0.0-rc.1", "2.0.0-beta"];
+    const TAGS: [&str; 8] = [
+        "latest",
+        "3.0",
+        "v1.4.0",
+        "1.4.0+a.10",
+        "1.4.0+a.2",
+        "1.5.1",
+        "2.0.0-rc.1",
+        "2.0.0-beta",
+    ];
 
     fn highest(constraints: &str, identifiers: Option<&[&str]>) -> Option<&'static str> {
-        let prereleases =
-            identifiers.map(|list| Prereleases { identifiers: list.iter().map(|&id| id.into()).collect() });
-        VersionSelection { constraints: constraints.into(), prereleases }.highest(TAGS).ok()
+        let prereleases = identifiers.map(|list| Prereleases {
+            identifiers: list.iter().map(|&id| id.into()).collect(),
+        });
+        VersionSelection {
+            constraints: constraints.into(),
+            prereleases,
+        }
+        .highest(TAGS)
+        .ok()
     }
 
     #[test]
@@ -169,7 +233,10 @@ mod tests {
         assert_eq!(highest("", None), Some("1.5.1"));
         assert_eq!(highest("1.4.x", None), Some("1.4.0+a.10"));
         assert_eq!(highest("1.4.0", None), Some("v1.4.0"));
-        assert_eq!(highest("> 9.0.0 || >=1.0.0 <1.4.0+a.3", None), Some("1.4.0+a.2"));
+        assert_eq!(
+            highest("> 9.0.0 || >=1.0.0 <1.4.0+a.3", None),
+            Some("1.4.0+a.2")
+        );
         assert_eq!(highest(">1.x", None), None);
     }
 
@@ -181,7 +248,16 @@ mod tests {
 
     #[test]
     fn other_dialects_are_refused() {
-        for text in ["^1.0.0", "~1.4", "*", ">=1.0.0, <2.0.0", "v1.4.0", "1.4", "1.x ||", ">="] {
+        for text in [
+            "^1.0.0",
+            "~1.4",
+            "*",
+            ">=1.0.0, <2.0.0",
+            "v1.4.0",
+            "1.4",
+            "1.x ||",
+            ">=",
+        ] {
             assert!(Constraints::parse(text).is_err(), "{text}");
         }
     }

@@ -56,7 +56,10 @@ impl Class {
         let last_grain = (bytes - 1) / GRAIN;
         let coarseness = (last_grain | 8).ilog2() as usize - 3;
         let step = last_grain >> coarseness;
-        Self { index: step + 8 * coarseness, bytes: ((step + 1) << coarseness) * GRAIN }
+        Self {
+            index: step + 8 * coarseness,
+            bytes: ((step + 1) << coarseness) * GRAIN,
+        }
     }
 }
 
@@ -80,13 +83,19 @@ impl Stock {
         // Callers' pointers may be good for fewer bytes than the next owner will use.
         let block = region().with_addr(block.addr());
         // SAFETY: a grain has the room and the alignment for a pointer.
-        unsafe { block.cast::<*mut u8>().write(self.freed[class.index].replace(block)) }
+        unsafe {
+            block
+                .cast::<*mut u8>()
+                .write(self.freed[class.index].replace(block))
+        }
     }
 
     #[cold]
     fn claim_chunk(&self) -> Option<()> {
         let claim = |claimed| (claimed < REGION_BYTES).then_some(claimed + CHUNK_BYTES);
-        let start = CLAIMED_BYTES.fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim).ok()?;
+        let start = CLAIMED_BYTES
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim)
+            .ok()?;
         if self.end.replace(start + CHUNK_BYTES) != start {
             self.start.set(start);
         }
@@ -94,7 +103,11 @@ impl Stock {
         #[cfg(all(target_os = "linux", not(miri)))]
         // SAFETY: the chunk lies in the region, and this advice changes no byte.
         let _only_costs_time = unsafe {
-            rustix::mm::madvise(region().add(start).cast(), CHUNK_BYTES, rustix::mm::Advice::LinuxPopulateWrite)
+            rustix::mm::madvise(
+                region().add(start).cast(),
+                CHUNK_BYTES,
+                rustix::mm::Advice::LinuxPopulateWrite,
+            )
         };
         Some(())
     }
@@ -120,7 +133,9 @@ pub struct Pool;
 unsafe impl GlobalAlloc for Pool {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let block = is_small(layout).then(|| STOCK.with(|stock| stock.take(Class::of(layout.size())))).flatten();
+        let block = is_small(layout)
+            .then(|| STOCK.with(|stock| stock.take(Class::of(layout.size()))))
+            .flatten();
         // SAFETY: the caller's promises are passed on.
         block.unwrap_or_else(|| unsafe { System.alloc(layout) })
     }
@@ -165,7 +180,10 @@ mod tests {
         let mut sizes = [None; CLASSES];
         for wanted in 1..=LARGEST_BLOCK {
             let Class { index, bytes } = Class::of(wanted);
-            assert!(bytes.is_multiple_of(GRAIN) && (wanted..wanted + GRAIN.max(wanted / 8 + 1)).contains(&bytes));
+            assert!(
+                bytes.is_multiple_of(GRAIN)
+                    && (wanted..wanted + GRAIN.max(wanted / 8 + 1)).contains(&bytes)
+            );
             assert_eq!(*sizes[index].get_or_insert(bytes), bytes);
         }
     }

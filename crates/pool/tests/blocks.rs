@@ -13,7 +13,11 @@ const STEPS: usize = if cfg!(miri) { 300 } else { 100_000 };
 
 /// Every byte of a block is the same, so two that overlap spoil each other.
 fn check(block: &[u8], mark: u8) {
-    assert!(block == vec![mark; block.len()], "a block of {} bytes has changed", block.len());
+    assert!(
+        block == vec![mark; block.len()],
+        "a block of {} bytes has changed",
+        block.len()
+    );
 }
 
 /// Grows and shrinks blocks through all sizes, small and large, and passes some on.
@@ -51,7 +55,11 @@ fn churn_on_threads() {
 #[test]
 fn blocks_keep_their_bytes_before_and_after_the_region_is_used_up() {
     churn_on_threads();
-    let count = if cfg!(miri) { 50 } else { pool::REGION_BYTES / 1000 };
+    let count = if cfg!(miri) {
+        50
+    } else {
+        pool::REGION_BYTES / 1000
+    };
     let mut filling: Vec<_> = (0..count).map(|index| vec![index as u8; 1000]).collect();
     churn_on_threads();
     for (index, block) in filling.iter_mut().enumerate() {
@@ -65,8 +73,13 @@ fn blocks_keep_their_bytes_before_and_after_the_region_is_used_up() {
 fn a_strict_alignment_is_kept() {
     #[repr(align(256))]
     struct Strict(#[expect(dead_code, reason = "gives it a size")] u8);
-    let pairs: Vec<_> = (0..40).map(|_| (Box::new(0_u128), Box::new(Strict(0)))).collect();
+    let pairs: Vec<_> = (0..40)
+        .map(|_| (Box::new(0_u128), Box::new(Strict(0))))
+        .collect();
     assert!(
-        pairs.iter().all(|(usual, strict)| (&raw const **usual).is_aligned() && (&raw const **strict).is_aligned())
+        pairs
+            .iter()
+            .all(|(usual, strict)| (&raw const **usual).is_aligned()
+                && (&raw const **strict).is_aligned())
     );
 }

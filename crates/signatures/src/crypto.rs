@@ -4,7 +4,9 @@ use p256::ecdsa::signature::hazmat::PrehashVerifier;
 use rsa::pkcs1::DecodeRsaPublicKey;
 use rsa::{Pkcs1v15Sign, Pss, PublicKey};
 use sha2::{Digest, Sha256, Sha384, Sha512};
-use sigstore_verify::crypto::{self, CryptoProvider, Error, HashContext, KeyAlgorithm, SigningScheme, VerificationKey};
+use sigstore_verify::crypto::{
+    self, CryptoProvider, Error, HashContext, KeyAlgorithm, SigningScheme, VerificationKey,
+};
 use sigstore_verify::types::{DerPublicKey, HashAlgorithm, SignatureBytes};
 
 #[derive(Debug)]
@@ -18,9 +20,15 @@ pub fn install() {
 }
 
 /// A scheme for another type of key than this one verifies nothing.
-pub fn is_signed(key: &DerPublicKey, scheme: SigningScheme, message: &[u8], signature: &[u8]) -> bool {
+pub fn is_signed(
+    key: &DerPublicKey,
+    scheme: SigningScheme,
+    message: &[u8],
+    signature: &[u8],
+) -> bool {
     let key = VerificationKey::from_spki_with_scheme(key, scheme);
-    key.and_then(|key| key.verify(message, &SignatureBytes::from_bytes(signature))).is_ok()
+    key.and_then(|key| key.verify(message, &SignatureBytes::from_bytes(signature)))
+        .is_ok()
 }
 
 impl<D: Digest + Send> HashContext for Hasher<D> {
@@ -43,23 +51,42 @@ impl CryptoProvider for Provider {
         })
     }
 
-    fn verify_raw(&self, scheme: SigningScheme, key: &[u8], data: &[u8], signature: &[u8]) -> crypto::Result<()> {
+    fn verify_raw(
+        &self,
+        scheme: SigningScheme,
+        key: &[u8],
+        data: &[u8],
+        signature: &[u8],
+    ) -> crypto::Result<()> {
         if scheme == SigningScheme::Ed25519 {
             return verify_ed25519(key, data, signature).ok_or(Error::SignatureInvalid { scheme });
         }
-        let algorithm = scheme.hash_algorithm().ok_or_else(|| Error::UnsupportedAlgorithm(scheme.name().into()))?;
+        let algorithm = scheme
+            .hash_algorithm()
+            .ok_or_else(|| Error::UnsupportedAlgorithm(scheme.name().into()))?;
         let mut hasher = self.hash(algorithm)?;
         hasher.update(data);
         self.verify_prehashed(scheme, key, &hasher.finalize(), signature)
     }
 
-    fn verify_prehashed(&self, scheme: SigningScheme, key: &[u8], hash: &[u8], signature: &[u8]) -> crypto::Result<()> {
+    fn verify_prehashed(
+        &self,
+        scheme: SigningScheme,
+        key: &[u8],
+        hash: &[u8],
+        signature: &[u8],
+    ) -> crypto::Result<()> {
         // Certificates and cosign write the two numbers in DER; JWS and COSE, side by side.
         macro_rules! ecdsa {
             ($curve:ident) => {{
                 use $curve::ecdsa::{Signature, VerifyingKey};
-                let numbers = Signature::from_der(signature).or_else(|_| Signature::from_slice(signature));
-                numbers.and_then(|numbers| VerifyingKey::from_sec1_bytes(key)?.verify_prehash(hash, &numbers)).ok()
+                let numbers =
+                    Signature::from_der(signature).or_else(|_| Signature::from_slice(signature));
+                numbers
+                    .and_then(|numbers| {
+                        VerifyingKey::from_sec1_bytes(key)?.verify_prehash(hash, &numbers)
+                    })
+                    .ok()
             }};
         }
         let verified = match scheme.key_algorithm() {
@@ -75,7 +102,10 @@ impl CryptoProvider for Provider {
 
 fn verify_ed25519(key: &[u8], data: &[u8], signature: &[u8]) -> Option<()> {
     let signature = ed25519_dalek::Signature::from_slice(signature).ok()?;
-    ed25519_dalek::VerifyingKey::try_from(key).ok()?.verify_strict(data, &signature).ok()
+    ed25519_dalek::VerifyingKey::try_from(key)
+        .ok()?
+        .verify_strict(data, &signature)
+        .ok()
 }
 
 fn verify_rsa(scheme: SigningScheme, key: &[u8], hash: &[u8], signature: &[u8]) -> Option<()> {

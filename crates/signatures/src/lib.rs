@@ -55,7 +55,8 @@ impl Policy {
     /// The default root is that of the public Sigstore.
     pub fn keyless(signers: Vec<Signer>, trusted_root: Option<&[u8]>) -> Result<Self> {
         crypto::install();
-        cosign::Keyless::new(signers, trusted_root).map(|keyless| Self(Judge::Keyless(keyless.into())))
+        cosign::Keyless::new(signers, trusted_root)
+            .map(|keyless| Self(Judge::Keyless(keyless.into())))
     }
 
     /// The files are `trustpolicy.json`, and roots in `*.crt` and `*.pem`.
@@ -87,10 +88,17 @@ impl Policy {
                 Err(reason) => reasons.push(reason.message.clone()),
             }
         }
-        let tool = if matches!(self.0, Judge::Notation(_)) { "notation" } else { "cosign" };
+        let tool = if matches!(self.0, Judge::Notation(_)) {
+            "notation"
+        } else {
+            "cosign"
+        };
         let error = match reasons.len() {
             0 => format!("{digest} has no signature by {tool}"),
-            count => format!("{digest} has no valid signature: {}", reasons[..count.min(MAX_REASONS)].join("; ")),
+            count => format!(
+                "{digest} has no valid signature: {}",
+                reasons[..count.min(MAX_REASONS)].join("; ")
+            ),
         };
         Err(Diagnostic::new(error).with_help("`--skip-verify` renders it unverified"))
     }
@@ -98,7 +106,11 @@ impl Policy {
 
 impl Signature {
     pub fn new(media_type: String, annotations: BTreeMap<String, String>, content: &[u8]) -> Self {
-        Self { media_type, annotations, content: BASE64.encode(content) }
+        Self {
+            media_type,
+            annotations,
+            content: BASE64.encode(content),
+        }
     }
 
     pub fn is_known(media_type: &str) -> bool {
@@ -112,17 +124,25 @@ impl Format {
             "application/vnd.dev.cosign.simplesigning.v1+json" => Self::Cosign(cosign::Format::Tag),
             "application/jose+json" => Self::Notation(notation::Format::Jws),
             "application/cose" => Self::Notation(notation::Format::Cose),
-            other if other.starts_with("application/vnd.dev.sigstore.bundle") => Self::Cosign(cosign::Format::Bundle),
+            other if other.starts_with("application/vnd.dev.sigstore.bundle") => {
+                Self::Cosign(cosign::Format::Bundle)
+            }
             _ => return None,
         })
     }
 }
 
 fn decode(base64: &str) -> Result<Vec<u8>> {
-    BASE64.decode(base64.trim().as_bytes()).map_err(|_| "it holds invalid base64".into())
+    BASE64
+        .decode(base64.trim().as_bytes())
+        .map_err(|_| "it holds invalid base64".into())
 }
 
 /// A signature can be copied from one manifest to another, so the signed text must name this one.
 fn check_subject(signed: Option<&str>, digest: &str) -> Result<()> {
-    if signed == Some(digest) { Ok(()) } else { Err("it was made for other content".into()) }
+    if signed == Some(digest) {
+        Ok(())
+    } else {
+        Err("it was made for other content".into())
+    }
 }

@@ -65,11 +65,26 @@ impl Context<'_> {
     }
 
     /// Runs another stage as a part of this one, within the same budget.
-    pub fn run_nested(&self, stage: &str, fields: &Node, files: FileSet, values: Vec<Values>) -> Result<FileSet> {
-        let nested = Context { values, warnings: RefCell::default(), ..*self };
+    pub fn run_nested(
+        &self,
+        stage: &str,
+        fields: &Node,
+        files: FileSet,
+        values: Vec<Values>,
+    ) -> Result<FileSet> {
+        let nested = Context {
+            values,
+            warnings: RefCell::default(),
+            ..*self
+        };
         let result = (self.build_stage)(stage, fields)?.run(files, &nested);
-        self.warnings.borrow_mut().append(&mut nested.warnings.into_inner());
-        if let Some(stream) = self.journal.and_then(|_| result.as_ref().ok()?.stream_text()) {
+        self.warnings
+            .borrow_mut()
+            .append(&mut nested.warnings.into_inner());
+        if let Some(stream) = self
+            .journal
+            .and_then(|_| result.as_ref().ok()?.stream_text())
+        {
             self.note_draft(Cause::Source, &stream);
         }
         result
@@ -78,12 +93,19 @@ impl Context<'_> {
     /// For `explain`: objects that the stage has as text anyway.
     pub fn note_draft(&self, cause: Cause, stream: &Source) {
         if let Some(journal) = self.journal.filter(|journal| journal.follows.is_some()) {
-            journal.drafts.borrow_mut().push(Draft { stream: stream.clone(), cause });
+            journal.drafts.borrow_mut().push(Draft {
+                stream: stream.clone(),
+                cause,
+            });
         }
     }
 
     pub fn seeds(&self) -> Seeds {
-        Seeds(Sha256::new().chain_update(self.world.seed()).chain_update(format!("{}\0", self.owner)))
+        Seeds(
+            Sha256::new()
+                .chain_update(self.world.seed())
+                .chain_update(format!("{}\0", self.owner)),
+        )
     }
 }
 

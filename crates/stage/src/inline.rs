@@ -34,11 +34,19 @@ struct Reference {
 
 impl Inline {
     /// A later file replaces an earlier one of the same path.
-    pub fn files(&self, folder: &RelPath, world: &dyn World, owner: &Identity) -> Result<Vec<(RelPath, File)>> {
+    pub fn files(
+        &self,
+        folder: &RelPath,
+        world: &dyn World,
+        owner: &Identity,
+    ) -> Result<Vec<(RelPath, File)>> {
         let mut files = Vec::new();
         for (name, text) in &self.paths {
             let path = folder.join(name).at(&text.span)?;
-            files.push((path.clone(), File::in_memory(path.as_str(), text.value.clone(), Secrecy::Public)));
+            files.push((
+                path.clone(),
+                File::in_memory(path.as_str(), text.value.clone(), Secrecy::Public),
+            ));
         }
         for entry in &self.paths_from {
             let (kind, reference) = match (&entry.secret_ref, &entry.config_map_ref) {
@@ -46,7 +54,8 @@ impl Inline {
                 (None, Some(reference)) => ("ConfigMap", reference),
                 _ => {
                     return Err(
-                        Diagnostic::new("expected one of `secretRef` and `configMapRef`").at(entry.span.clone())
+                        Diagnostic::new("expected one of `secretRef` and `configMapRef`")
+                            .at(entry.span.clone()),
                     );
                 }
             };
@@ -60,8 +69,16 @@ impl Inline {
 }
 
 /// A file for each key of a Secret or ConfigMap in the owner's namespace, in byte order of the keys.
-fn data_files(kind: &str, name: &Spanned<String>, world: &dyn World, owner: &Identity) -> Result<Vec<(String, File)>> {
+fn data_files(
+    kind: &str,
+    name: &Spanned<String>,
+    world: &dyn World,
+    owner: &Identity,
+) -> Result<Vec<(String, File)>> {
     let id = Identity::new("v1", kind, &owner.namespace, name);
     let data = world.object("v1", &id).at(&name.span)?.data()?;
-    Ok(data.into_iter().map(|(key, bytes)| (key.clone(), data_file(&id, &key, bytes))).collect())
+    Ok(data
+        .into_iter()
+        .map(|(key, bytes)| (key.clone(), data_file(&id, &key, bytes)))
+        .collect())
 }

@@ -36,11 +36,24 @@ pub enum Cause {
 impl Journal {
     /// `write` prints the objects whose kinds pass the filter, with their origins. What cannot be printed yet may
     /// be mended by a later edit, so that is no error.
-    pub fn draft(&self, cause: Cause, write: impl FnOnce(&KindFilter) -> Result<(String, Origins)>) {
-        let Some(Ok((text, origins))) = self.follows.as_ref().map(write) else { return };
-        let is_repeated = self.drafts.borrow().last().is_some_and(|last| last.stream.bytes() == text.as_bytes());
+    pub fn draft(
+        &self,
+        cause: Cause,
+        write: impl FnOnce(&KindFilter) -> Result<(String, Origins)>,
+    ) {
+        let Some(Ok((text, origins))) = self.follows.as_ref().map(write) else {
+            return;
+        };
+        let is_repeated = self
+            .drafts
+            .borrow()
+            .last()
+            .is_some_and(|last| last.stream.bytes() == text.as_bytes());
         if !is_repeated || matches!(cause, Cause::Source) {
-            self.drafts.borrow_mut().push(Draft { stream: Source::generated("a draft", text, origins), cause });
+            self.drafts.borrow_mut().push(Draft {
+                stream: Source::generated("a draft", text, origins),
+                cause,
+            });
         }
     }
 }

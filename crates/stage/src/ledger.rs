@@ -50,14 +50,30 @@ impl Ledger {
             match values {
                 Values::File(file) => {
                     let documents = yaml::parse(file).unwrap_or_default();
-                    documents.iter().for_each(|document| self.add_map(&[], &document.root, true));
+                    documents
+                        .iter()
+                        .for_each(|document| self.add_map(&[], &document.root, true));
                 }
                 Values::Assignment(set) => {
-                    let name = |key: &Key| if let Key::Name(name) = key { Some(name.clone()) } else { None };
-                    self.add(set.path.iter().map_while(name).collect(), set.value.to_json(), set.span.clone(), true);
+                    let name = |key: &Key| {
+                        if let Key::Name(name) = key {
+                            Some(name.clone())
+                        } else {
+                            None
+                        }
+                    };
+                    self.add(
+                        set.path.iter().map_while(name).collect(),
+                        set.value.to_json(),
+                        set.span.clone(),
+                        true,
+                    );
                 }
                 // Flux merges them in more than once, and the last time counts.
-                Values::Inline(_) if given[at + 1..].iter().any(|later| matches!(later, Values::Inline(_))) => {}
+                Values::Inline(_)
+                    if given[at + 1..]
+                        .iter()
+                        .any(|later| matches!(later, Values::Inline(_))) => {}
                 Values::Inline(map) => self.add_map(&[], map, true),
                 Values::Folder(_) => {}
             }
@@ -71,25 +87,51 @@ impl Ledger {
 
     fn add_entries(&mut self, path: &[String], map: &Node, is_given: bool, is_anchored: bool) {
         for (key, node) in map.entries().unwrap_or_default() {
-            let Ok(name) = key.key(&Preset::KUBERNETES) else { continue };
-            let (path, is_anchored) = ([path, &[name.into_owned()]].concat(), is_anchored || node.anchor.is_some());
+            let Ok(name) = key.key(&Preset::KUBERNETES) else {
+                continue;
+            };
+            let (path, is_anchored) = (
+                [path, &[name.into_owned()]].concat(),
+                is_anchored || node.anchor.is_some(),
+            );
             if node.is_map() && node.entries().is_ok_and(|entries| !entries.is_empty()) {
                 self.add_entries(&path, node, is_given, is_anchored);
             } else if let Ok(value) = yaml::to_json(node, &Preset::KUBERNETES) {
-                self.mention(path, Mention { value, span: key.span.clone(), is_given, is_anchored });
+                self.mention(
+                    path,
+                    Mention {
+                        value,
+                        span: key.span.clone(),
+                        is_given,
+                        is_anchored,
+                    },
+                );
             }
         }
     }
 
     pub fn add(&mut self, path: Vec<String>, value: Value, span: Span, is_given: bool) {
-        self.mention(path, Mention { value, span, is_given, is_anchored: false });
+        self.mention(
+            path,
+            Mention {
+                value,
+                span,
+                is_given,
+                is_anchored: false,
+            },
+        );
     }
 
     /// kustomize gives a chart its own values once more. They stay defaults.
     fn mention(&mut self, path: Vec<String>, mention: Mention) {
-        let (earlier, place) = (self.mentions.entry(path).or_default(), mention.span.clone().traced());
+        let (earlier, place) = (
+            self.mentions.entry(path).or_default(),
+            mention.span.clone().traced(),
+        );
         let is_repeated = earlier.last().is_some_and(|last| {
-            last.span.source.name() == place.source.name() && !last.is_given && last.value == mention.value
+            last.span.source.name() == place.source.name()
+                && !last.is_given
+                && last.value == mention.value
         });
         earlier.extend((!is_repeated).then_some(mention));
     }
@@ -99,7 +141,14 @@ impl Ledger {
         if let Some(span) = span.filter(|_| !self.mentions.contains_key(path)) {
             self.add(path.into(), value.clone(), span, false);
         }
-        self.leaves.entry(path.into()).or_insert(Leaf { value, tag: Tag::default() }).tag.clone()
+        self.leaves
+            .entry(path.into())
+            .or_insert(Leaf {
+                value,
+                tag: Tag::default(),
+            })
+            .tag
+            .clone()
     }
 
     pub fn add_branch(&mut self, path: &[String]) -> Tag {
@@ -118,12 +167,22 @@ impl Ledger {
     }
 
     /// The leaves at or below a path.
-    pub fn leaves_at<'a>(&'a self, path: &'a [String]) -> impl Iterator<Item = (&'a Vec<String>, &'a Leaf)> {
-        self.leaves.range(path.to_vec()..).take_while(move |(inner, _)| inner.starts_with(path))
+    pub fn leaves_at<'a>(
+        &'a self,
+        path: &'a [String],
+    ) -> impl Iterator<Item = (&'a Vec<String>, &'a Leaf)> {
+        self.leaves
+            .range(path.to_vec()..)
+            .take_while(move |(inner, _)| inner.starts_with(path))
     }
 
     /// The mentions at or below a path.
-    pub fn mentions_at<'a>(&'a self, path: &'a [String]) -> impl Iterator<Item = (&'a Vec<String>, &'a Vec<Mention>)> {
-        self.mentions.range(path.to_vec()..).take_while(move |(inner, _)| inner.starts_with(path))
+    pub fn mentions_at<'a>(
+        &'a self,
+        path: &'a [String],
+    ) -> impl Iterator<Item = (&'a Vec<String>, &'a Vec<Mention>)> {
+        self.mentions
+            .range(path.to_vec()..)
+            .take_while(move |(inner, _)| inner.starts_with(path))
     }
 }

@@ -76,15 +76,24 @@ pub enum Found {
 pub const DECRYPTED: &str = " (decrypted)";
 
 /// For [`Stage::paths`].
-pub fn paths_or<'a>(paths: impl IntoIterator<Item = &'a Spanned<String>>, default: &'a str) -> Vec<&'a str> {
+pub fn paths_or<'a>(
+    paths: impl IntoIterator<Item = &'a Spanned<String>>,
+    default: &'a str,
+) -> Vec<&'a str> {
     let named: Vec<_> = paths.into_iter().map(|path| path.as_str()).collect();
-    if named.is_empty() { vec![default] } else { named }
+    if named.is_empty() {
+        vec![default]
+    } else {
+        named
+    }
 }
 
 impl FileSet {
     /// The stream, for a path that names it.
     pub fn named_stream(&self) -> Result<Source> {
-        Ok(self.stream_text().ok_or("`-` is the output of the stage before, and there is none")?)
+        Ok(self
+            .stream_text()
+            .ok_or("`-` is the output of the stage before, and there is none")?)
     }
 
     /// The file at a path, or the files below it in byte order of their paths from there.
@@ -98,17 +107,30 @@ impl FileSet {
 
     /// For a stage whose output is all manifests.
     pub fn with_output(self, text: impl Into<Bytes>, origins: Origins) -> Self {
-        Self { stream: Some(vec![Part { role: Role::Manifest, text: text.into(), origins }]), ..self }
+        Self {
+            stream: Some(vec![Part {
+                role: Role::Manifest,
+                text: text.into(),
+                origins,
+            }]),
+            ..self
+        }
     }
 
     /// The stream's parts, joined. An error in it is traced to the template that wrote it.
     pub fn stream_text(&self) -> Option<Source> {
         let parts = self.stream.as_ref()?;
         if let [only] = &parts[..] {
-            return Some(Source::generated(STREAM_NAME, only.text.clone(), only.origins.clone()));
+            return Some(Source::generated(
+                STREAM_NAME,
+                only.text.clone(),
+                only.origins.clone(),
+            ));
         }
-        let (mut text, mut origins) =
-            (Vec::with_capacity(parts.iter().map(|part| part.text.len()).sum()), Origins::NONE);
+        let (mut text, mut origins) = (
+            Vec::with_capacity(parts.iter().map(|part| part.text.len()).sum()),
+            Origins::NONE,
+        );
         for part in parts {
             origins.append(text.len(), part.origins.clone());
             text.extend_from_slice(&part.text);

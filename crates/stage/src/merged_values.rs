@@ -13,18 +13,31 @@ impl Context<'_> {
         for values in &self.values {
             match values {
                 Values::Folder(path) => bail!("`{path}` is a folder, not a values file"),
-                Values::Inline(node) => merge_values(&mut merged, yaml::to_json(node, &Preset::KUBERNETES)?),
-                Values::Assignment(set) => *place(&mut merged, &set.path).at(&set.span)? = set.value.to_json(),
+                Values::Inline(node) => {
+                    merge_values(&mut merged, yaml::to_json(node, &Preset::KUBERNETES)?)
+                }
+                Values::Assignment(set) => {
+                    *place(&mut merged, &set.path).at(&set.span)? = set.value.to_json()
+                }
                 Values::File(file) => merge_values_file(&mut merged, file)?,
             }
         }
-        self.journal.inspect(|journal| journal.values.borrow_mut().push(Ledger::of_merged(&self.values, &merged)));
+        self.journal.inspect(|journal| {
+            journal
+                .values
+                .borrow_mut()
+                .push(Ledger::of_merged(&self.values, &merged))
+        });
         Ok(merged)
     }
 }
 
 pub fn merge_values_file(merged: &mut Value, file: &Source) -> Result<()> {
-    for root in yaml::parse(file)?.iter().map(|document| &document.root).filter(|root| !root.is_null()) {
+    for root in yaml::parse(file)?
+        .iter()
+        .map(|document| &document.root)
+        .filter(|root| !root.is_null())
+    {
         if !root.is_map() {
             return Err(root.expected("a map of values"));
         }
@@ -36,7 +49,9 @@ pub fn merge_values_file(merged: &mut Value, file: &Source) -> Result<()> {
 pub fn merge_values(earlier: &mut Value, later: Value) {
     match (earlier, later) {
         (Value::Object(earlier), Value::Object(later)) => {
-            later.into_iter().for_each(|(key, value)| merge_values(earlier.entry(key).or_insert(Value::Null), value));
+            later.into_iter().for_each(|(key, value)| {
+                merge_values(earlier.entry(key).or_insert(Value::Null), value)
+            });
         }
         (earlier, later) => *earlier = later,
     }
@@ -46,7 +61,11 @@ pub fn merge_values(earlier: &mut Value, later: Value) {
 fn place<'a>(root: &'a mut Value, path: &[Key]) -> Result<&'a mut Value> {
     path.iter().try_fold(root, |value, key| {
         if value.is_null() {
-            *value = if let Key::Name(_) = key { Value::Object(Map::new()) } else { Value::Array(Vec::new()) };
+            *value = if let Key::Name(_) = key {
+                Value::Object(Map::new())
+            } else {
+                Value::Array(Vec::new())
+            };
         }
         match (value, key) {
             (Value::Object(map), Key::Name(name)) => Ok(map.entry(name).or_insert(Value::Null)),

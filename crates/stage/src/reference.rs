@@ -23,11 +23,19 @@ pub enum Referred<'w> {
 }
 
 impl DataReference {
-    pub fn new(kind: &Spanned<String>, namespace: &str, name: &Spanned<String>, is_optional: bool) -> Result<Self> {
+    pub fn new(
+        kind: &Spanned<String>,
+        namespace: &str,
+        name: &Spanned<String>,
+        is_optional: bool,
+    ) -> Result<Self> {
         if !matches!(kind.as_str(), "Secret" | "ConfigMap") {
             return Err("the kind must be `Secret` or `ConfigMap`").at(&kind.span);
         }
-        let id = Spanned { value: Identity::new("v1", kind, namespace, name), span: name.span.clone() };
+        let id = Spanned {
+            value: Identity::new("v1", kind, namespace, name),
+            span: name.span.clone(),
+        };
         Ok(Self { id, is_optional })
     }
 
@@ -35,9 +43,10 @@ impl DataReference {
         match world.object("v1", &self.id) {
             Ok(object) => object.data().map(Referred::Data),
             Err(Missing::NotFound(_)) if self.is_optional => Ok(Referred::Absent),
-            Err(Missing::NotFound(error) | Missing::Unknown(error)) if self.id.is_secret() => {
-                world.placeholders().map(Referred::Withheld).ok_or_else(|| Placeholders::offer(error))
-            }
+            Err(Missing::NotFound(error) | Missing::Unknown(error)) if self.id.is_secret() => world
+                .placeholders()
+                .map(Referred::Withheld)
+                .ok_or_else(|| Placeholders::offer(error)),
             Err(missing) => Err(missing.into()),
         }
         .at(&self.id.span)
@@ -46,5 +55,13 @@ impl DataReference {
 
 /// One key of a Secret or ConfigMap.
 pub fn data_file(id: &Identity, key: &str, bytes: Vec<u8>) -> File {
-    File::in_memory(format!("{id}[{key}]"), bytes, if id.is_secret() { Secrecy::Secret } else { Secrecy::Public })
+    File::in_memory(
+        format!("{id}[{key}]"),
+        bytes,
+        if id.is_secret() {
+            Secrecy::Secret
+        } else {
+            Secrecy::Public
+        },
+    )
 }

@@ -58,10 +58,15 @@ impl Image {
     pub fn new(name: &str, tag_selection: Option<&SemverField>) -> Result<Self> {
         let name = ImageName::parse(name)?;
         Ok(match tag_selection {
-            Some(field) => Self { repository: name.bare()?, reference: Wanted::Highest(field.semver.clone()) },
+            Some(field) => Self {
+                repository: name.bare()?,
+                reference: Wanted::Highest(field.semver.clone()),
+            },
             None => Self {
                 repository: name.repository,
-                reference: Wanted::Named(name.digest.or(name.tag).unwrap_or_else(|| "latest".into())),
+                reference: Wanted::Named(
+                    name.digest.or(name.tag).unwrap_or_else(|| "latest".into()),
+                ),
             },
         })
     }

@@ -18,10 +18,13 @@ pub fn unpack_any(bytes: &[u8], snapshot: &mut Snapshot) -> Result<bool> {
     if bytes.starts_with(ZIP) {
         return unzip(bytes, snapshot).map(|()| true);
     }
-    let is_tar =
-        tar::Archive::new(inflated(bytes)).entries().is_ok_and(|mut entries| matches!(entries.next(), Some(Ok(_))));
+    let is_tar = tar::Archive::new(inflated(bytes))
+        .entries()
+        .is_ok_and(|mut entries| matches!(entries.next(), Some(Ok(_))));
     if is_tar {
-        untar(bytes, snapshot, |snapshot, name, member| snapshot.add(name, member))?;
+        untar(bytes, snapshot, |snapshot, name, member| {
+            snapshot.add(name, member)
+        })?;
     }
     Ok(is_tar)
 }
@@ -29,13 +32,18 @@ pub fn unpack_any(bytes: &[u8], snapshot: &mut Snapshot) -> Result<bool> {
 /// With or without gzip.
 pub fn unpack_tar(bytes: &[u8]) -> Result<Tree> {
     let mut snapshot = Snapshot::default();
-    untar(bytes, &mut snapshot, |snapshot, name, member| snapshot.add(name, member))?;
+    untar(bytes, &mut snapshot, |snapshot, name, member| {
+        snapshot.add(name, member)
+    })?;
     snapshot.into_whole_tree()
 }
 
 fn inflated(bytes: &[u8]) -> impl Read {
-    let reader: Box<dyn Read> =
-        if bytes.starts_with(GZIP) { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
+    let reader: Box<dyn Read> = if bytes.starts_with(GZIP) {
+        Box::new(MultiGzDecoder::new(bytes))
+    } else {
+        Box::new(bytes)
+    };
     // A long name is read whole, before any entry can be counted.
     reader.take(2 * MAX_UNPACKED_BYTES)
 }
@@ -49,34 +57,57 @@ pub fn untar(
     if bytes.starts_with(ZSTD) {
         bail!("it is compressed with zstd, and only gzip is read");
     }
-    for entry in tar::Archive::new(inflated(bytes)).entries().map_err(damaged)? {
+    for entry in tar::Archive::new(inflated(bytes))
+        .entries()
+        .map_err(damaged)?
+    {
         let mut entry = entry.map_err(damaged)?;
         let (kind, size) = (entry.header().entry_type(), entry.size());
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-        let target = String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
+        let target =
+            String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
         snapshot.charge(size)?;
         if kind.is_symlink() {
             add(snapshot, &name, Member::Link(target))?;
         } else if kind.is_hard_link() {
             let to_top = "../".repeat(member_path(&name)?.as_str().matches('/').count());
-            add(snapshot, &name, Member::Link(format!("{to_top}{}", member_path(&target)?)))?;
+            add(
+                snapshot,
+                &name,
+                Member::Link(format!("{to_top}{}", member_path(&target)?)),
+            )?;
         } else if (kind.is_file() || kind.is_gnu_sparse()) && !name.ends_with('/') {
-            add(snapshot, &name, Member::File(read_exactly(&mut entry, size)?))?;
+            add(
+                snapshot,
+                &name,
+                Member::File(read_exactly(&mut entry, size)?),
+            )?;
         }
     }
     Ok(())
 }
 
 fn unzip(bytes: &[u8], snapshot: &mut Snapshot) -> Result<()> {
-    let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(error.into()))?;
+    let mut zip =
+        zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(error.into()))?;
     for index in 0..zip.len() {
         let mut entry = zip.by_index(index).map_err(|error| damaged(error.into()))?;
-        let (name, size) = (String::from_utf8_lossy(entry.name_raw()).into_owned(), entry.size());
+        let (name, size) = (
+            String::from_utf8_lossy(entry.name_raw()).into_owned(),
+            entry.size(),
+        );
         snapshot.charge(size)?;
         if !entry.is_dir() {
             let content = read_exactly(&mut entry, size)?;
             let target = || Member::Link(String::from_utf8_lossy(&content).into_owned());
-            snapshot.add(&name, if entry.is_symlink() { target() } else { Member::File(content.clone()) })?;
+            snapshot.add(
+                &name,
+                if entry.is_symlink() {
+                    target()
+                } else {
+                    Member::File(content.clone())
+                },
+            )?;
         }
     }
     Ok(())
@@ -85,9 +116,15 @@ fn unzip(bytes: &[u8], snapshot: &mut Snapshot) -> Result<()> {
 /// It reads on to the end, where a zip's checksum is checked.
 fn read_exactly(reader: &mut impl Read, size: u64) -> Result<Bytes> {
     let mut content = Vec::new();
-    match reader.take(size + 1).read_to_end(&mut content).map_err(damaged)? {
+    match reader
+        .take(size + 1)
+        .read_to_end(&mut content)
+        .map_err(damaged)?
+    {
         read if read as u64 == size => Ok(content.into()),
-        _ => Err(damaged(io::Error::other("a file's size is not what its header says"))),
+        _ => Err(damaged(io::Error::other(
+            "a file's size is not what its header says",
+        ))),
     }
 }
 

@@ -41,13 +41,18 @@ pub fn is_git_name(name: &OsStr) -> bool {
 
 /// Whether `real` is one of the folders or lies below one, but not in a `.git` there.
 pub fn is_within(real: &Path, folders: &[impl AsRef<Path>]) -> bool {
-    let mut inner_paths = folders.iter().filter_map(|folder| real.strip_prefix(folder).ok());
+    let mut inner_paths = folders
+        .iter()
+        .filter_map(|folder| real.strip_prefix(folder).ok());
     inner_paths.any(|inner| !inner.iter().any(is_git_name))
 }
 
 /// The checkouts that hold these paths, and each path that lies in none. Empty if no path lies in a checkout.
 pub fn regions_of(real_paths: &[PathBuf]) -> Vec<PathBuf> {
-    let checkouts: Vec<_> = real_paths.iter().map(|real| checkout_around(real)).collect();
+    let checkouts: Vec<_> = real_paths
+        .iter()
+        .map(|real| checkout_around(real))
+        .collect();
     if checkouts.iter().all(Option::is_none) {
         return Vec::new();
     }

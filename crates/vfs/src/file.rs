@@ -28,16 +28,28 @@ enum Content {
 
 impl File {
     pub fn in_memory(name: impl Into<String>, bytes: impl Into<Bytes>, secrecy: Secrecy) -> Self {
-        Self { name: name.into(), secrecy, content: Content::Memory(bytes.into()) }
+        Self {
+            name: name.into(),
+            secrecy,
+            content: Content::Memory(bytes.into()),
+        }
     }
 
     /// A file whose content cannot be had. That matters only if it is read.
     pub fn refused(name: String, reason: Diagnostic) -> Self {
-        Self { name, secrecy: Secrecy::Public, content: Content::Refused(reason) }
+        Self {
+            name,
+            secrecy: Secrecy::Public,
+            content: Content::Refused(reason),
+        }
     }
 
     pub(crate) fn stored(name: String, real: PathBuf, commit: Option<Arc<dyn Commit>>) -> Self {
-        Self { name, secrecy: Secrecy::Public, content: Content::Stored(real, commit) }
+        Self {
+            name,
+            secrecy: Secrecy::Public,
+            content: Content::Stored(real, commit),
+        }
     }
 
     pub fn bytes(&self) -> Result<Bytes> {
@@ -68,7 +80,10 @@ pub(crate) fn read_bounded(reader: impl Read, expected_size: u64, name: &str) ->
     let check = |size| check_bytes(size).map_err(|limit| unreadable(name, &limit));
     check(expected_size as usize)?;
     let mut bytes = Vec::with_capacity(expected_size as usize);
-    reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
+    reader
+        .take(MAX_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| unreadable(name, &error))?;
     check(bytes.len())?;
     Ok(bytes.into())
 }

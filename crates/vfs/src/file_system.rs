@@ -52,24 +52,35 @@ impl FileSystem {
     /// The disk, on which content may also read the `admitted` folders.
     pub fn disk(admitted: &[PathBuf]) -> Result<Self> {
         let plain = Self::default();
-        let admitted = admitted.iter().map(|folder| plain.real_path(folder)).collect::<Result<_>>()?;
+        let admitted = admitted
+            .iter()
+            .map(|folder| plain.real_path(folder))
+            .collect::<Result<_>>()?;
         Ok(Self { admitted, ..plain })
     }
 
     pub fn at(&self, commit: Arc<dyn Commit>) -> Self {
-        Self { commit: Some(commit), ..self.clone() }
+        Self {
+            commit: Some(commit),
+            ..self.clone()
+        }
     }
 
     /// A file that the user named; `-` is standard input.
     pub fn file(&self, path: &Path, secrecy: Secrecy) -> Result<File> {
         if path.as_os_str() == "-" {
             const NAME: &str = "standard input";
-            let bytes = self.streams.get(path.to_owned(), || read_bounded(io::stdin().lock(), 0, NAME))?;
+            let bytes = self.streams.get(path.to_owned(), || {
+                read_bounded(io::stdin().lock(), 0, NAME)
+            })?;
             return Ok(File::in_memory(NAME, bytes, secrecy));
         }
         let name = path.display().to_string();
         let real = self.follow_links(path)?;
-        let is_in_checkout = self.commit.as_ref().is_some_and(|commit| commit.has(&real).is_some());
+        let is_in_checkout = self
+            .commit
+            .as_ref()
+            .is_some_and(|commit| commit.has(&real).is_some());
         match self.own_kind(&real) {
             Ok(Kind::File) => {
                 let mut file = self.stored(name, real);
@@ -79,7 +90,9 @@ impl FileSystem {
             Err(error) if is_in_checkout => Err(unreadable(&name, &error)),
             // The link of a shell's `<(...)` names no path, and only the system can follow it.
             _ => {
-                let bytes = self.streams.get(path.to_owned(), || read_from_disk(path, &name))?;
+                let bytes = self
+                    .streams
+                    .get(path.to_owned(), || read_from_disk(path, &name))?;
                 Ok(File::in_memory(name, bytes, secrecy))
             }
         }
@@ -103,19 +116,27 @@ impl FileSystem {
         if regions.is_empty() || boundary::is_within(&real, &regions) || self.admits(&real) {
             return Ok(real);
         }
-        Err(boundary::refusal(&format!("`{}` lies", path.display()), &real))
+        Err(boundary::refusal(
+            &format!("`{}` lies", path.display()),
+            &real,
+        ))
     }
 
     /// The absolute path, with no link in it, of something that exists.
     pub fn real_path(&self, path: &Path) -> Result<PathBuf> {
         let real = self.follow_links(path)?;
-        self.own_kind(&real).map_err(|error| unreadable(&path.display().to_string(), &error))?;
+        self.own_kind(&real)
+            .map_err(|error| unreadable(&path.display().to_string(), &error))?;
         Ok(real)
     }
 
     /// The absolute path with no link in it, whether or not anything is there.
     pub fn follow_links(&self, path: &Path) -> Result<PathBuf> {
-        let start = if path.is_absolute() { Ok(PathBuf::new()) } else { working_directory() };
+        let start = if path.is_absolute() {
+            Ok(PathBuf::new())
+        } else {
+            working_directory()
+        };
         let start = start.map_err(|error| unreadable(".", &error))?;
         self.follow(start, path, &path.display().to_string(), &mut 0)
     }
@@ -132,7 +153,8 @@ impl FileSystem {
     /// A folder's entries by name, less `.git`. Each path starts with `folder`, and its own link is not followed.
     pub fn list(&self, folder: &Path) -> Result<Vec<(PathBuf, Kind)>> {
         let listed = self.list_real(&self.follow_links(folder)?);
-        let mut entries = listed.map_err(|error| unreadable(&folder.display().to_string(), &error))?;
+        let mut entries =
+            listed.map_err(|error| unreadable(&folder.display().to_string(), &error))?;
         for (path, _) in &mut entries {
             *path = folder.join(path.file_name().unwrap_or_default());
         }
@@ -143,7 +165,12 @@ impl FileSystem {
     /// Whether the commit has this absolute path. `None` if no commit is laid over it.
     pub fn is_committed(&self, path: &Path) -> Option<bool> {
         let commit = self.commit.as_ref()?;
-        commit.has(&self.follow_links(path.parent()?).ok()?.join(path.file_name()?))
+        commit.has(
+            &self
+                .follow_links(path.parent()?)
+                .ok()?
+                .join(path.file_name()?),
+        )
     }
 
     pub(crate) fn admits(&self, real: &Path) -> bool {
@@ -172,12 +199,21 @@ impl FileSystem {
     }
 
     fn regions_of(&self, typed: &[&Path]) -> Vec<PathBuf> {
-        let real_paths: Vec<_> = typed.iter().filter_map(|path| self.follow_links(path).ok()).collect();
+        let real_paths: Vec<_> = typed
+            .iter()
+            .filter_map(|path| self.follow_links(path).ok())
+            .collect();
         boundary::regions_of(&real_paths)
     }
 
     /// Walks `path` from the folder `real`. Messages call it `name`.
-    pub(crate) fn follow(&self, mut real: PathBuf, path: &Path, name: &str, hops: &mut usize) -> Result<PathBuf> {
+    pub(crate) fn follow(
+        &self,
+        mut real: PathBuf,
+        path: &Path,
+        name: &str,
+        hops: &mut usize,
+    ) -> Result<PathBuf> {
         for component in path.components() {
             match component {
                 Component::CurDir => {}
@@ -185,13 +221,16 @@ impl FileSystem {
                 Component::Prefix(_) => real.push(component),
                 // Windows has two spellings of a root, and a commit knows the canonical one.
                 Component::RootDir => {
-                    real = fs::canonicalize(real.join(component)).map_err(|error| unreadable(name, &error))?;
+                    real = fs::canonicalize(real.join(component))
+                        .map_err(|error| unreadable(name, &error))?;
                 }
                 Component::Normal(entry) => {
                     real.push(entry);
                     match self.own_kind(&real) {
                         Ok(Kind::Link) => real = self.follow_link(&real, name, hops)?,
-                        Err(error) if error.kind() == ErrorKind::Other => return Err(unreadable(name, &error)),
+                        Err(error) if error.kind() == ErrorKind::Other => {
+                            return Err(unreadable(name, &error));
+                        }
                         _ => {}
                     }
                 }
@@ -205,12 +244,17 @@ impl FileSystem {
         if *hops > MAX_LINK_HOPS {
             bail!("cannot read `{name}`: its links go round");
         }
-        let target = self.read_link(link).map_err(|error| unreadable(name, &error))?;
+        let target = self
+            .read_link(link)
+            .map_err(|error| unreadable(name, &error))?;
         let folder = link.parent().unwrap_or(link);
         let real = self.follow(folder.to_owned(), &target, name, hops)?;
         match boundary::checkout_around(folder) {
             Some(checkout) if !boundary::is_within(&real, &[checkout]) && !self.admits(&real) => {
-                Err(boundary::refusal(&format!("`{name}` is behind a link that ends"), &real))
+                Err(boundary::refusal(
+                    &format!("`{name}` is behind a link that ends"),
+                    &real,
+                ))
             }
             _ => Ok(real),
         }
@@ -228,7 +272,11 @@ impl FileSystem {
 
 /// In the canonical spelling, which on Unix the system gives by itself.
 fn working_directory() -> io::Result<PathBuf> {
-    if cfg!(unix) { std::env::current_dir() } else { fs::canonicalize(".") }
+    if cfg!(unix) {
+        std::env::current_dir()
+    } else {
+        fs::canonicalize(".")
+    }
 }
 
 /// In no order. Links are not followed.

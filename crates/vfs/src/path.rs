@@ -18,7 +18,9 @@ impl RelPath {
     pub fn join(&self, path: &str) -> Result<Self> {
         let cleaned = go::path::clean(path.trim_start_matches('/').as_bytes());
         match String::from_utf8_lossy(&cleaned) {
-            inner if inner.split('/').next() == Some("..") => bail!("the path `{path}` leads outside its folder"),
+            inner if inner.split('/').next() == Some("..") => {
+                bail!("the path `{path}` leads outside its folder")
+            }
             inner if inner == "." => Ok(self.clone()),
             inner => Ok(self.child(&inner)),
         }
@@ -26,7 +28,11 @@ impl RelPath {
 
     /// `name` must be clean already.
     pub(crate) fn child(&self, name: &str) -> Self {
-        Self(if self.is_root() { name.to_owned() } else { format!("{}/{name}", self.0) })
+        Self(if self.is_root() {
+            name.to_owned()
+        } else {
+            format!("{}/{name}", self.0)
+        })
     }
 
     /// In the order of paths, all that lies below this folder comes right after it.
@@ -49,8 +55,15 @@ impl RelPath {
 
     /// The rest of this path, if it lies below `folder`.
     pub fn below(&self, folder: &Self) -> Option<&str> {
-        let rest = self.0.strip_prefix(&folder.0).filter(|rest| !rest.is_empty())?;
-        if folder.is_root() { Some(rest) } else { rest.strip_prefix('/') }
+        let rest = self
+            .0
+            .strip_prefix(&folder.0)
+            .filter(|rest| !rest.is_empty())?;
+        if folder.is_root() {
+            Some(rest)
+        } else {
+            rest.strip_prefix('/')
+        }
     }
 }
 

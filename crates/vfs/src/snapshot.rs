@@ -47,15 +47,25 @@ impl Snapshot {
 
     /// What lies below `folder`, with the paths from there.
     pub fn below<'a>(&'a self, folder: &'a RelPath) -> impl Iterator<Item = (&'a str, &'a Member)> {
-        self.members.range(folder.start_of_children()..).map_while(|(path, member)| Some((path.below(folder)?, member)))
+        self.members
+            .range(folder.start_of_children()..)
+            .map_while(|(path, member)| Some((path.below(folder)?, member)))
     }
 
     /// For a whole repository, where a link that leads outside is an error only to the render that reads it.
     pub fn into_whole_tree(mut self) -> Result<Tree> {
         let root = RelPath::default();
-        let links = self.members.iter().filter(|(_, member)| matches!(member, Member::Link(_)));
+        let links = self
+            .members
+            .iter()
+            .filter(|(_, member)| matches!(member, Member::Link(_)));
         let refused: Vec<_> = links
-            .filter_map(|(path, _)| Some((path.clone(), Member::Refused(self.resolve(path.as_str(), &root).err()?))))
+            .filter_map(|(path, _)| {
+                Some((
+                    path.clone(),
+                    Member::Refused(self.resolve(path.as_str(), &root).err()?),
+                ))
+            })
             .collect();
         self.members.extend(refused);
         self.into_tree(&root)
@@ -63,15 +73,31 @@ impl Snapshot {
 
     /// A link becomes what it leads to, and one to nothing is left out.
     pub fn into_tree(mut self, top: &RelPath) -> Result<Tree> {
-        let top = &self.resolve(top.as_str(), &RelPath::default())?.unwrap_or_else(|| top.clone());
+        let top = &self
+            .resolve(top.as_str(), &RelPath::default())?
+            .unwrap_or_else(|| top.clone());
         if self.below(top).next().is_none() {
-            bail!("{}", if top.is_root() { "it holds no file".into() } else { format!("it has no folder `{top}`") });
+            bail!(
+                "{}",
+                if top.is_root() {
+                    "it holds no file".into()
+                } else {
+                    format!("it has no folder `{top}`")
+                }
+            );
         }
         // Each folder with its place in the tree, and the links that led there.
-        let (mut tree, mut pending) = (Tree::default(), vec![(top.clone(), RelPath::default(), Vec::new())]);
+        let (mut tree, mut pending) = (
+            Tree::default(),
+            vec![(top.clone(), RelPath::default(), Vec::new())],
+        );
         self.entries = 0;
         while let Some((folder, place, links)) = pending.pop() {
-            for inner in self.below(&folder).map(|(inner, _)| inner.to_owned()).collect::<Vec<_>>() {
+            for inner in self
+                .below(&folder)
+                .map(|(inner, _)| inner.to_owned())
+                .collect::<Vec<_>>()
+            {
                 self.charge(0)?;
                 let (path, place) = (folder.join(&inner)?, place.join(&inner)?);
                 let real = match self.members.get(&path) {
@@ -80,9 +106,10 @@ impl Snapshot {
                 };
                 let Some(real) = real else { continue };
                 match self.members.get(&real) {
-                    Some(Member::File(bytes)) => {
-                        tree.insert(place, File::in_memory(path.as_str(), bytes.clone(), Secrecy::Public))
-                    }
+                    Some(Member::File(bytes)) => tree.insert(
+                        place,
+                        File::in_memory(path.as_str(), bytes.clone(), Secrecy::Public),
+                    ),
                     Some(Member::Refused(reason)) => {
                         tree.insert(place, File::refused(path.to_string(), reason.clone()))
                     }
@@ -96,15 +123,18 @@ impl Snapshot {
 
     /// Follows every link on the way, none of which may leave `top`. `None` if they go round.
     fn resolve(&self, path: &str, top: &RelPath) -> Result<Option<RelPath>> {
-        let outside = || Diagnostic::new(format!("`{path}` is a link that leads outside the source"));
-        let (mut walked, mut ahead, mut hops) = (Vec::new(), path.rsplit('/').collect::<Vec<_>>(), 0);
+        let outside =
+            || Diagnostic::new(format!("`{path}` is a link that leads outside the source"));
+        let (mut walked, mut ahead, mut hops) =
+            (Vec::new(), path.rsplit('/').collect::<Vec<_>>(), 0);
         while let Some(name) = ahead.pop() {
             match name {
                 "" | "." => continue,
                 ".." => drop(walked.pop().ok_or_else(outside)?),
                 name => walked.push(name),
             }
-            if let Some(Member::Link(target)) = self.members.get(&RelPath::new(&walked.join("/"))?) {
+            if let Some(Member::Link(target)) = self.members.get(&RelPath::new(&walked.join("/"))?)
+            {
                 hops += 1;
                 if target.starts_with('/') {
                     return Err(outside());
@@ -116,7 +146,11 @@ impl Snapshot {
             }
         }
         let real = RelPath::new(&walked.join("/"))?;
-        if real == *top || real.below(top).is_some() { Ok(Some(real)) } else { Err(outside()) }
+        if real == *top || real.below(top).is_some() {
+            Ok(Some(real))
+        } else {
+            Err(outside())
+        }
     }
 }
 
@@ -139,22 +173,45 @@ mod tests {
         for file in ["app/a.yml", "app/lib/b.yml", "other.yml"] {
             snapshot.add(file, Member::File(Bytes::new()))?;
         }
-        links.iter().try_for_each(|(name, target)| snapshot.add(name, Member::Link(target.to_string())))?;
-        let files = snapshot.into_tree(&RelPath::new(top)?)?.sorted(&RelPath::default())?;
+        links
+            .iter()
+            .try_for_each(|(name, target)| snapshot.add(name, Member::Link(target.to_string())))?;
+        let files = snapshot
+            .into_tree(&RelPath::new(top)?)?
+            .sorted(&RelPath::default())?;
         Ok(files.into_iter().map(|(path, _)| path).collect())
     }
 
     #[test]
     fn links_inside_are_followed() {
-        let links =
-            [("app/c.yml", "same/b.yml"), ("app/same", "./lib"), ("app/lib/up", ".."), ("app/x", "x"), ("bin", "/bin")];
-        assert_eq!(paths(&links, "app").unwrap(), ["a.yml", "c.yml", "lib/b.yml", "same/b.yml"]);
+        let links = [
+            ("app/c.yml", "same/b.yml"),
+            ("app/same", "./lib"),
+            ("app/lib/up", ".."),
+            ("app/x", "x"),
+            ("bin", "/bin"),
+        ];
+        assert_eq!(
+            paths(&links, "app").unwrap(),
+            ["a.yml", "c.yml", "lib/b.yml", "same/b.yml"]
+        );
     }
 
     #[test]
     fn links_outside_are_refused() {
-        for (target, top) in [("../other.yml", "app"), ("../../x", ""), ("/etc/hosts", ""), ("lib/../../..", "")] {
-            assert!(paths(&[("app/link", target)], top).unwrap_err().message.contains("leads outside"), "{target}");
+        for (target, top) in [
+            ("../other.yml", "app"),
+            ("../../x", ""),
+            ("/etc/hosts", ""),
+            ("lib/../../..", ""),
+        ] {
+            assert!(
+                paths(&[("app/link", target)], top)
+                    .unwrap_err()
+                    .message
+                    .contains("leads outside"),
+                "{target}"
+            );
         }
     }
 }

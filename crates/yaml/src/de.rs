@@ -19,13 +19,24 @@ pub fn from_node<T: DeserializeOwned>(node: &Node) -> Result<T> {
 }
 
 pub fn from_node_as<T: DeserializeOwned>(node: &Node, matching: Matching) -> Result<T> {
-    Reader { node, is_key: false, matching, warnings: None }.read()
+    Reader {
+        node,
+        is_key: false,
+        matching,
+        warnings: None,
+    }
+    .read()
 }
 
 /// A field that its struct does not list is passed over with a warning, in every struct.
 pub fn from_node_lenient<T: DeserializeOwned>(node: &Node) -> Result<(T, Vec<Diagnostic>)> {
     let warnings = RefCell::default();
-    let reader = Reader { node, is_key: false, matching: Matching::Exact, warnings: Some(&warnings) };
+    let reader = Reader {
+        node,
+        is_key: false,
+        matching: Matching::Exact,
+        warnings: Some(&warnings),
+    };
     Ok((reader.read()?, warnings.take()))
 }
 
@@ -68,12 +79,20 @@ impl<'a> Reader<'a> {
     }
 
     fn value(self, node: &'a Node) -> Self {
-        Self { node, is_key: false, ..self }
+        Self {
+            node,
+            is_key: false,
+            ..self
+        }
     }
 
     /// As in Go, null is an empty map, and the last of two equal keys counts.
     fn entries(self) -> Result<Vec<(&'a Node, &'a Node)>, Error> {
-        let mut entries = if self.node.is_null() { Vec::new() } else { self.node.entries().map_err(Error)? };
+        let mut entries = if self.node.is_null() {
+            Vec::new()
+        } else {
+            self.node.entries().map_err(Error)?
+        };
         let mut seen = std::collections::HashSet::new();
         entries.reverse();
         entries.retain(|(key, _)| seen.insert(key.text()));
@@ -87,8 +106,12 @@ impl<'a> Reader<'a> {
 
     fn scalar(&self) -> Result<Option<Scalar<'_>>, Error> {
         let preset = &Preset::KUBERNETES;
-        if self.is_key { self.node.key(preset).map(|key| Some(Scalar::Str(key))) } else { self.node.scalar(preset) }
-            .map_err(Error)
+        if self.is_key {
+            self.node.key(preset).map(|key| Some(Scalar::Str(key)))
+        } else {
+            self.node.scalar(preset)
+        }
+        .map_err(Error)
     }
 }
 
@@ -115,7 +138,11 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             Some(other) if self.matching == Matching::Loose => {
                 visitor.visit_str(&other.into_text().unwrap_or_default())
             }
-            Some(_) => Err(Error(self.node.expected("a string").with_help("put the value in quotes"))),
+            Some(_) => Err(Error(
+                self.node
+                    .expected("a string")
+                    .with_help("put the value in quotes"),
+            )),
             None => Err(Error(self.node.expected("a string"))),
         }
     }
@@ -124,11 +151,22 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         let items = self.node.items().or(self.node.is_null().then_some(&[]));
         let items = items.ok_or_else(|| Error(self.node.expected("a list")))?;
-        self.located(visitor.visit_seq(SeqDeserializer::new(items.iter().map(|node| self.value(node)))))
+        self.located(visitor.visit_seq(SeqDeserializer::new(
+            items.iter().map(|node| self.value(node)),
+        )))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let read = |(key, node)| (Reader { node: key, is_key: true, ..self }, self.value(node));
+        let read = |(key, node)| {
+            (
+                Reader {
+                    node: key,
+                    is_key: true,
+                    ..self
+                },
+                self.value(node),
+            )
+        };
         self.located(visitor.visit_map(MapDeserializer::new(self.entries()?.into_iter().map(read))))
     }
 
@@ -144,9 +182,15 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         let mut known = Vec::new();
         for (key, node) in self.entries()? {
             let name = key.text().unwrap_or_default();
-            let fits =
-                |field: &&&str| **field == name || self.matching != Matching::Exact && field.eq_ignore_ascii_case(name);
-            let unknown = || <Error as de::Error>::unknown_field(name, fields).0.at(key.span.clone());
+            let fits = |field: &&&str| {
+                **field == name
+                    || self.matching != Matching::Exact && field.eq_ignore_ascii_case(name)
+            };
+            let unknown = || {
+                <Error as de::Error>::unknown_field(name, fields)
+                    .0
+                    .at(key.span.clone())
+            };
             match (fields.iter().find(fits), self.warnings) {
                 (Some(field), _) if !node.is_null() => known.push((*field, self.value(node))),
                 (None, Some(warnings)) => warnings.borrow_mut().push(unknown()),
@@ -158,10 +202,18 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.node.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.node.is_null() {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         match name {
             WANTS_NODE => NODE.set(Some(self.node.clone())),
             WANTS_SPAN => SPAN.set(Some(self.node.span.clone())),
@@ -198,7 +250,8 @@ impl<'de> Visitor<'de> for Handover<Node> {
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, _: D) -> Result<Node, D::Error> {
-        NODE.take().ok_or_else(|| de::Error::custom("a node can only be read from a node"))
+        NODE.take()
+            .ok_or_else(|| de::Error::custom("a node can only be read from a node"))
     }
 }
 
@@ -210,8 +263,13 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Handover<Spanned<T>> {
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, reader: D) -> Result<Spanned<T>, D::Error> {
-        let span = SPAN.take().ok_or_else(|| de::Error::custom("a span can only be read from a node"))?;
-        Ok(Spanned { value: T::deserialize(reader)?, span })
+        let span = SPAN
+            .take()
+            .ok_or_else(|| de::Error::custom("a span can only be read from a node"))?;
+        Ok(Spanned {
+            value: T::deserialize(reader)?,
+            span,
+        })
     }
 }
 
@@ -249,7 +307,8 @@ impl de::Error for Error {
     }
 
     fn unknown_field(field: &str, known: &'static [&'static str]) -> Self {
-        let help = did_you_mean(field, known).unwrap_or_else(|| format!("the fields here are: {}", known.join(", ")));
+        let help = did_you_mean(field, known)
+            .unwrap_or_else(|| format!("the fields here are: {}", known.join(", ")));
         Self(Diagnostic::new(format!("unknown field `{field}`")).with_help(help))
     }
 }

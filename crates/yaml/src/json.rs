@@ -7,13 +7,17 @@ use crate::{Node, Preset, Scalar, Writer};
 
 pub fn to_json(node: &Node, preset: &Preset) -> Result<Value> {
     let number = |number: Option<Number>| {
-        number.map(Value::Number).ok_or_else(|| Diagnostic::new("JSON has no such number").at(node.span.clone()))
+        number
+            .map(Value::Number)
+            .ok_or_else(|| Diagnostic::new("JSON has no such number").at(node.span.clone()))
     };
     match (node.scalar(preset)?, node.items()) {
         (Some(Scalar::Null), _) => Ok(Value::Null),
         (Some(Scalar::Bool(truth)), _) => Ok(truth.into()),
         (Some(Scalar::Int(whole)), _) => number(Number::from_i128(whole)),
-        (Some(Scalar::Float(float)), _) if float.fract() == 0.0 && float.abs() < 1e18 => Ok((float as i64).into()),
+        (Some(Scalar::Float(float)), _) if float.fract() == 0.0 && float.abs() < 1e18 => {
+            Ok((float as i64).into())
+        }
         (Some(Scalar::Float(float)), _) => number(Number::from_f64(float)),
         (Some(Scalar::Str(text)), _) => Ok(text.into()),
         (None, Some(items)) => items.iter().map(|item| to_json(item, preset)).collect(),
@@ -50,7 +54,10 @@ fn write(writer: &mut Writer, value: &Value) {
         Value::Null => writer.scalar(&Scalar::Null),
         Value::Bool(truth) => writer.scalar(&Scalar::Bool(*truth)),
         Value::Number(number) => {
-            writer.scalar(&number.as_i128().map_or(Scalar::Float(number.as_f64().unwrap_or(f64::NAN)), Scalar::Int));
+            writer.scalar(&number.as_i128().map_or(
+                Scalar::Float(number.as_f64().unwrap_or(f64::NAN)),
+                Scalar::Int,
+            ));
         }
         Value::String(text) => writer.scalar(&Scalar::Str(text.into())),
         Value::Array(items) => {

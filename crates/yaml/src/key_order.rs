@@ -26,23 +26,37 @@ impl Preset {
         {
             return left.cmp(&right);
         }
-        let Some(((at, left), right)) = a.char_indices().zip(b.chars()).find(|((_, left), right)| left != right) else {
+        let Some(((at, left), right)) = a
+            .char_indices()
+            .zip(b.chars())
+            .find(|((_, left), right)| left != right)
+        else {
             return a.len().cmp(&b.len());
         };
-        let mut digits_before = a[..at].chars().rev().take_while(|&c| is_digit(c)).peekable();
+        let mut digits_before = a[..at]
+            .chars()
+            .rev()
+            .take_while(|&c| is_digit(c))
+            .peekable();
         match (is_letter(left), is_letter(right)) {
             (true, true) => left.cmp(&right),
             (false, false) => {
-                let inside_number = (left == '0' || right == '0') && digits_before.any(|digit| digit != '0');
+                let inside_number =
+                    (left == '0' || right == '0') && digits_before.any(|digit| digit != '0');
                 let number = |rest: &str| {
                     let digits = rest.chars().take_while(|&c| is_digit(c));
                     digits.fold((i64::from(inside_number), 0), |(sum, length), digit| {
-                        (sum.wrapping_mul(10).wrapping_add(digit as i64 - '0' as i64), length + 1)
+                        (
+                            sum.wrapping_mul(10).wrapping_add(digit as i64 - '0' as i64),
+                            length + 1,
+                        )
                     })
                 };
                 (number(&a[at..]), left).cmp(&(number(&b[at..]), right))
             }
-            (left, right) if self.letters_end_numbers && digits_before.peek().is_some() => right.cmp(&left),
+            (left, right) if self.letters_end_numbers && digits_before.peek().is_some() => {
+                right.cmp(&left)
+            }
             (left, right) => left.cmp(&right),
         }
     }

@@ -112,7 +112,8 @@ impl Node {
     /// Null is spelled the same in every preset.
     #[inline]
     pub fn is_null(&self) -> bool {
-        self.text().is_some_and(spells_null) && matches!(self.scalar(&Preset::KUBERNETES), Ok(Some(Scalar::Null)))
+        self.text().is_some_and(spells_null)
+            && matches!(self.scalar(&Preset::KUBERNETES), Ok(Some(Scalar::Null)))
     }
 
     /// A map's entries with each `<<` expanded in its place; of two equal keys the later one counts.
@@ -123,12 +124,17 @@ impl Node {
     }
 
     fn push_entries<'a>(&'a self, out: &mut Vec<(&'a Node, &'a Node)>) -> Result<()> {
-        let Kind::Map(entries) = &self.resolved().kind else { return Err(self.expected("a map")) };
+        let Kind::Map(entries) = &self.resolved().kind else {
+            return Err(self.expected("a map"));
+        };
         out.reserve(entries.len());
         for (key, value) in entries {
             match &value.kind {
                 _ if !key.is_merge_key() => out.push((key, value)),
-                Kind::List(maps) => maps.iter().rev().try_for_each(|map| map.push_entries(out))?,
+                Kind::List(maps) => maps
+                    .iter()
+                    .rev()
+                    .try_for_each(|map| map.push_entries(out))?,
                 _ => value.push_entries(out)?,
             }
         }
@@ -138,22 +144,37 @@ impl Node {
     #[inline]
     pub fn is_merge_key(&self) -> bool {
         matches!(&self.kind, Kind::Scalar(text) if text == "<<")
-            && self.tag.as_deref().map_or(self.style == Style::Plain, |tag| tag == "!!merge")
+            && self
+                .tag
+                .as_deref()
+                .map_or(self.style == Style::Plain, |tag| tag == "!!merge")
     }
 
     /// The value under a key, if this is a map and has it.
     pub fn get(&self, key: &str) -> Option<&Node> {
-        let Kind::Map(own) = &self.resolved().kind else { return None };
+        let Kind::Map(own) = &self.resolved().kind else {
+            return None;
+        };
         let is_wanted = |found: &Node| found.text() == Some(key);
         if own.iter().any(|(found, _)| found.is_merge_key()) {
-            return self.entries().ok()?.into_iter().rfind(|(found, _)| is_wanted(found)).map(|(_, value)| value);
+            return self
+                .entries()
+                .ok()?
+                .into_iter()
+                .rfind(|(found, _)| is_wanted(found))
+                .map(|(_, value)| value);
         }
-        own.iter().rfind(|(found, _)| is_wanted(found)).map(|(_, value)| value)
+        own.iter()
+            .rfind(|(found, _)| is_wanted(found))
+            .map(|(_, value)| value)
     }
 
     /// The text of the scalar at the end of a way through maps. Empty if there is none.
     pub fn text_at(&self, path: &[&str]) -> &str {
-        path.iter().try_fold(self, |node, key| node.get(key)).and_then(Self::text).unwrap_or_default()
+        path.iter()
+            .try_fold(self, |node, key| node.get(key))
+            .and_then(Self::text)
+            .unwrap_or_default()
     }
 
     /// The error for a node of the wrong kind. It names no value, which might be secret.

@@ -28,10 +28,16 @@ impl Preset {
     };
 
     /// ytt's copy of go-yaml v2, which folds nothing.
-    pub const YTT: Self = Self { fold_after: usize::MAX, ..Self::KUBERNETES };
+    pub const YTT: Self = Self {
+        fold_after: usize::MAX,
+        ..Self::KUBERNETES
+    };
 
     /// go-yaml v3 as kustomize sets it up.
-    pub const KYAML: Self = Self { indent_lists: false, ..Self::GO_V3 };
+    pub const KYAML: Self = Self {
+        indent_lists: false,
+        ..Self::GO_V3
+    };
 
     /// go-yaml v3 with an indent of two, as in Helm's `toYamlPretty`.
     pub const GO_V3: Self = Self {
@@ -43,5 +49,8 @@ impl Preset {
         quotes_warily: false,
     };
 
-    pub const CUE: Self = Self { quotes_warily: true, ..Self::GO_V3 };
+    pub const CUE: Self = Self {
+        quotes_warily: true,
+        ..Self::GO_V3
+    };
 }

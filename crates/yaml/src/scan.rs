@@ -7,7 +7,10 @@ const WIDTH: usize = 16;
 pub fn length_before(bytes: &[u8], stops: impl Fn(u8) -> bool) -> usize {
     let (chunks, tail) = bytes.as_chunks::<WIDTH>();
     for (index, chunk) in chunks.iter().enumerate() {
-        let found = u128::from_le_bytes(std::array::from_fn(|at| if stops(chunk[at]) { 0xff } else { 0 }));
+        let found =
+            u128::from_le_bytes(std::array::from_fn(
+                |at| if stops(chunk[at]) { 0xff } else { 0 },
+            ));
         if found != 0 {
             return index * WIDTH + found.trailing_zeros() as usize / 8;
         }

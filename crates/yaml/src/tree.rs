@@ -23,9 +23,21 @@ pub fn parse(source: &Source) -> Result<Vec<Document>, Error> {
 /// Every document, with its bytes: from its `---` up to the next one's.
 pub fn parse_with_ranges(source: &Source) -> Result<Vec<(Document, Range<usize>)>, Error> {
     let documents = parse(source)?;
-    let start = |document: &Document| document.marker.as_ref().map_or(0, |marker| marker.range.start);
-    let bounds: Vec<_> = documents.iter().map(start).chain([source.bytes().len()]).collect();
-    Ok(documents.into_iter().zip(bounds.windows(2).map(|pair| pair[0]..pair[1])).collect())
+    let start = |document: &Document| {
+        document
+            .marker
+            .as_ref()
+            .map_or(0, |marker| marker.range.start)
+    };
+    let bounds: Vec<_> = documents
+        .iter()
+        .map(start)
+        .chain([source.bytes().len()])
+        .collect();
+    Ok(documents
+        .into_iter()
+        .zip(bounds.windows(2).map(|pair| pair[0]..pair[1]))
+        .collect())
 }
 
 /// The first document's root. Like Go's `yaml.Unmarshal`, this does not look at what follows it.
@@ -44,7 +56,9 @@ fn build(source: &Source, most_documents: usize) -> Result<Vec<Document>, Error>
         anchors: HashMap::new(),
         aliased_weight: 0,
     };
-    parser::parse(source, most_documents, &mut |event, range| builder.accept(event, range))?;
+    parser::parse(source, most_documents, &mut |event, range| {
+        builder.accept(event, range)
+    })?;
     if let Some(last) = builder.documents.last_mut() {
         last.comments.append(&mut builder.comments);
     }
@@ -87,36 +101,85 @@ impl<'a> Builder<'a> {
             Event::DocumentEnd => {
                 let marker = self.marker.take().map(|marker| self.source.span(marker));
                 let comments = std::mem::take(&mut self.comments);
-                self.documents.extend(self.finished.pop().map(|root| Document { root, marker, comments }));
+                self.documents
+                    .extend(self.finished.pop().map(|root| Document {
+                        root,
+                        marker,
+                        comments,
+                    }));
                 self.anchors.clear();
             }
-            Event::Comment { on_own_line } => {
-                self.comments.push(Comment { span: self.source.span(range), on_own_line })
-            }
-            Event::Scalar { text, style, properties } => {
-                let size = Size { weight: 1 + text.len() / BYTES_A_NODE, height: 0 };
-                let text = if let Cow::Borrowed(text) = text { CompactString::new(text) } else { text.into() };
+            Event::Comment { on_own_line } => self.comments.push(Comment {
+                span: self.source.span(range),
+                on_own_line,
+            }),
+            Event::Scalar {
+                text,
+                style,
+                properties,
+            } => {
+                let size = Size {
+                    weight: 1 + text.len() / BYTES_A_NODE,
+                    height: 0,
+                };
+                let text = if let Cow::Borrowed(text) = text {
+                    CompactString::new(text)
+                } else {
+                    text.into()
+                };
                 self.add(Kind::Scalar(text), style, properties, range, size)?;
             }
             Event::Alias(name) => {
-                let (target, size) =
-                    self.anchors.get(name).cloned().ok_or_else(|| Problem::UnknownAnchor(name.into()))?;
+                let (target, size) = self
+                    .anchors
+                    .get(name)
+                    .cloned()
+                    .ok_or_else(|| Problem::UnknownAnchor(name.into()))?;
                 if self.open.len() + size.height > MAX_DEPTH {
                     return Err(Problem::TooDeep);
                 }
                 self.charge(size)?;
-                self.add(Kind::Alias(target), Style::Plain, Properties::default(), range, size)?;
+                self.add(
+                    Kind::Alias(target),
+                    Style::Plain,
+                    Properties::default(),
+                    range,
+                    size,
+                )?;
             }
-            Event::Start { is_map, style, properties } => {
+            Event::Start {
+                is_map,
+                style,
+                properties,
+            } => {
                 // From here on the name means this node, which cannot hold itself.
                 properties.anchor.map(|name| self.anchors.remove(name));
-                let (first_child, size) = (self.finished.len(), Size { weight: 1, height: 1 });
-                self.open.push(Open { is_map, style, properties, start: range.start, first_child, size });
+                let (first_child, size) = (
+                    self.finished.len(),
+                    Size {
+                        weight: 1,
+                        height: 1,
+                    },
+                );
+                self.open.push(Open {
+                    is_map,
+                    style,
+                    properties,
+                    start: range.start,
+                    first_child,
+                    size,
+                });
             }
             Event::End => {
-                let Some(open) = self.open.pop() else { return Ok(()) };
-                let last_child = self.finished[open.first_child..].last().filter(|_| range.is_empty());
-                let end = last_child.map_or(range.end, |child| child.span.range.end).max(open.start);
+                let Some(open) = self.open.pop() else {
+                    return Ok(());
+                };
+                let last_child = self.finished[open.first_child..]
+                    .last()
+                    .filter(|_| range.is_empty());
+                let end = last_child
+                    .map_or(range.end, |child| child.span.range.end)
+                    .max(open.start);
                 let mut children = self.finished.drain(open.first_child..);
                 let kind = if open.is_map {
                     let mut entries = Vec::with_capacity(children.len() / 2);
@@ -128,7 +191,13 @@ impl<'a> Builder<'a> {
                 } else {
                     Kind::List(children.collect())
                 };
-                self.add(kind, open.style, open.properties, open.start..end, open.size)?;
+                self.add(
+                    kind,
+                    open.style,
+                    open.properties,
+                    open.start..end,
+                    open.size,
+                )?;
             }
         }
         Ok(())
@@ -147,8 +216,16 @@ impl<'a> Builder<'a> {
             parent.size.weight += size.weight;
             parent.size.height = parent.size.height.max(size.height + 1);
         }
-        self.finished.push(Node { kind, style, tag: properties.tag, anchor: None, span: self.source.span(range) });
-        properties.anchor.map_or(Ok(()), |name| self.name_last(name, size))
+        self.finished.push(Node {
+            kind,
+            style,
+            tag: properties.tag,
+            anchor: None,
+            span: self.source.span(range),
+        });
+        properties
+            .anchor
+            .map_or(Ok(()), |name| self.name_last(name, size))
     }
 
     #[cold]
@@ -163,6 +240,10 @@ impl<'a> Builder<'a> {
 
     fn charge(&mut self, size: Size) -> Result<(), Problem> {
         self.aliased_weight += size.weight;
-        if self.aliased_weight > MAX_ALIASED_WEIGHT { Err(Problem::TooManyAliases) } else { Ok(()) }
+        if self.aliased_weight > MAX_ALIASED_WEIGHT {
+            Err(Problem::TooManyAliases)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -60,16 +60,24 @@ const PIECES: &[&str] = &[
 ];
 
 fn config() -> ProptestConfig {
-    ProptestConfig { cases: 4000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases: 4000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 fn text() -> impl Strategy<Value = String> {
-    let of_pieces = |most| prop::collection::vec(select(PIECES), 0..most).prop_map(|pieces| pieces.concat());
+    let of_pieces =
+        |most| prop::collection::vec(select(PIECES), 0..most).prop_map(|pieces| pieces.concat());
     prop_oneof![of_pieces(4), of_pieces(30), any::<String>()]
 }
 
 fn value() -> impl Strategy<Value = Value> {
-    let fraction = any::<f64>().prop_filter("whole floats read back as integers", |number| number.fract() != 0.0);
+    let fraction = any::<f64>().prop_filter("whole floats read back as integers", |number| {
+        number.fract() != 0.0
+    });
     let leaf = prop_oneof![
         1 => Just(Value::Null),
         1 => any::<bool>().prop_map(Value::from),

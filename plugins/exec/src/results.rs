@@ -38,9 +38,15 @@ impl Finding {
 /// "Deployment shop/web: spec.replicas: too many".
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Reference { kind, namespace, name } = &self.resource_ref;
+        let Reference {
+            kind,
+            namespace,
+            name,
+        } = &self.resource_ref;
         let object = Identity::new("", kind, namespace, name).to_string();
-        let parts = [object.trim(), &self.field.path, &self.message].into_iter().filter(|part| !part.is_empty());
+        let parts = [object.trim(), &self.field.path, &self.message]
+            .into_iter()
+            .filter(|part| !part.is_empty());
         f.write_str(&parts.collect::<Vec<_>>().join(": "))
     }
 }

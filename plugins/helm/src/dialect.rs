@@ -10,7 +10,10 @@ type Group = (&'static str, &'static [&'static str]);
 /// The API groups and versions that Helm assumes without a cluster, in the order that it lists them.
 const BUILT_IN_APIS: [Group; 23] = [
     ("", &["v1"]),
-    ("admissionregistration.k8s.io", &["v1", "v1alpha1", "v1beta1"]),
+    (
+        "admissionregistration.k8s.io",
+        &["v1", "v1alpha1", "v1beta1"],
+    ),
     ("internal.apiserver.k8s.io", &["v1alpha1"]),
     ("apps", &["v1", "v1beta1", "v1beta2"]),
     ("authentication.k8s.io", &["v1", "v1alpha1", "v1beta1"]),
@@ -22,7 +25,10 @@ const BUILT_IN_APIS: [Group; 23] = [
     ("discovery.k8s.io", &["v1", "v1beta1"]),
     ("events.k8s.io", &["v1", "v1beta1"]),
     ("extensions", &["v1beta1"]),
-    ("flowcontrol.apiserver.k8s.io", &["v1", "v1beta1", "v1beta2", "v1beta3"]),
+    (
+        "flowcontrol.apiserver.k8s.io",
+        &["v1", "v1beta1", "v1beta2", "v1beta3"],
+    ),
     ("networking.k8s.io", &["v1", "v1beta1"]),
     ("node.k8s.io", &["v1", "v1alpha1", "v1beta1"]),
     ("policy", &["v1", "v1beta1"]),
@@ -113,7 +119,13 @@ impl Dialect {
     }
 
     pub fn built_in_apis(&self) -> impl Iterator<Item = Group> {
-        BUILT_IN_APIS.into_iter().map(|own| *self.other_versions.iter().find(|other| other.0 == own.0).unwrap_or(&own))
+        BUILT_IN_APIS.into_iter().map(|own| {
+            *self
+                .other_versions
+                .iter()
+                .find(|other| other.0 == own.0)
+                .unwrap_or(&own)
+        })
     }
 
     const TILLER: Self = Self {
@@ -125,7 +137,13 @@ impl Dialect {
     };
 
     const HELM_3: Self = Self {
-        build_info: ["v3.19.0", "3d8990f0836691f0229297773f3524598f46bda6", "clean", "go1.24.7", ""],
+        build_info: [
+            "v3.19.0",
+            "3d8990f0836691f0229297773f3524598f46bda6",
+            "clean",
+            "go1.24.7",
+            "",
+        ],
         default_kube_version: "v1.34.0",
         other_versions: &[
             ("autoscaling", &["v1", "v2", "v2beta1", "v2beta2"]),
@@ -145,7 +163,13 @@ impl Dialect {
     };
 
     const HELM_4: Self = Self {
-        build_info: ["v4.2.0", "06468084e85c244c712834933d25ea232a4c2093", "clean", "go1.26.3", "v1.36"],
+        build_info: [
+            "v4.2.0",
+            "06468084e85c244c712834933d25ea232a4c2093",
+            "clean",
+            "go1.26.3",
+            "v1.36",
+        ],
         default_kube_version: "v1.36.0",
         other_versions: &[],
         has_chart_struct: false,

@@ -49,11 +49,22 @@ pub fn while_parsing<T>(root: &Instance, work: impl FnOnce() -> T) -> T {
     const FILES_WORTH_A_THREAD: usize = 24;
     let (mut waiting, mut pending) = (Vec::new(), VecDeque::from([root]));
     while let Some(instance) = pending.pop_front() {
-        waiting.extend(instance.chart.templates_to_run().filter(|file| file.source().is_none()));
+        waiting.extend(
+            instance
+                .chart
+                .templates_to_run()
+                .filter(|file| file.source().is_none()),
+        );
         pending.extend(&instance.children);
     }
     // A schema takes about as long to compile as the templates to parse.
-    if waiting.len() < if root.chart.schema.is_some() { 1 } else { FILES_WORTH_A_THREAD } {
+    if waiting.len()
+        < if root.chart.schema.is_some() {
+            1
+        } else {
+            FILES_WORTH_A_THREAD
+        }
+    {
         return work();
     }
     base::with_helper(|| waiting.iter().for_each(|file| drop(file.parsed())), work)
@@ -69,23 +80,43 @@ pub fn render(
 ) -> Result<BTreeMap<Text, Text>> {
     let (dialect, may_look_up) = (capabilities.dialect, install.lookup);
     let release = release_object(install, dialect, &**cx.world).into();
-    let mut planner = Planner { release, capabilities: Value::object(capabilities), dialect, jobs: BTreeMap::new() };
+    let mut planner = Planner {
+        release,
+        capabilities: Value::object(capabilities),
+        dialect,
+        jobs: BTreeMap::new(),
+    };
     planner.add_chart(root, values, "");
-    let in_order = || planner.jobs.iter().rev().map(|((_, name), job)| (name, job));
+    let in_order = || {
+        planner
+            .jobs
+            .iter()
+            .rev()
+            .map(|((_, name), job)| (name, job))
+    };
     let mut templates = TemplateSet::default();
     for (name, job) in in_order() {
         templates.add(name.clone(), job.file.parsed()?);
     }
 
-    let host =
-        HelmHost { world: cx.world.clone(), dialect, may_look_up, includes: RefCell::default(), seeds: cx.seeds() };
+    let host = HelmHost {
+        world: cx.world.clone(),
+        dialect,
+        may_look_up,
+        includes: RefCell::default(),
+        seeds: cx.seeds(),
+    };
     let machine = Machine::new(&templates, &host, cx.budget, cx.recording);
     let mut rendered = BTreeMap::new();
     let mut total = 0;
     for (name, job) in in_order().filter(|(_, job)| !job.file.is_partial()) {
-        let template = Map::from_iter([("Name", name.clone().into()), ("BasePath", job.base_path.clone().into())]);
+        let template = Map::from_iter([
+            ("Name", name.clone().into()),
+            ("BasePath", job.base_path.clone().into()),
+        ]);
         job.scope.insert("Template", template.as_type(VALUES_TYPE));
-        let text = without_no_value(&machine.run_file(name, job.scope.as_type(VALUES_TYPE).into())?)?;
+        let text =
+            without_no_value(&machine.run_file(name, job.scope.as_type(VALUES_TYPE).into())?)?;
         total += text.len();
         base::check_bytes(total)?;
         rendered.insert(name.clone(), text);
@@ -103,12 +134,20 @@ impl<'c> Planner<'c> {
     fn add_chart(&mut self, instance: &Instance<'c>, values: Map, parent_path: &str) -> Map {
         let (path, chart) = (instance.path(parent_path), instance.chart);
         let subcharts = instance.children.iter().map(|child| {
-            let part = at_path(&values, &child.name).and_then(Value::into_map).unwrap_or_default();
-            (child.name.as_str(), self.add_chart(child, part, &path).into())
+            let part = at_path(&values, &child.name)
+                .and_then(Value::into_map)
+                .unwrap_or_default();
+            (
+                child.name.as_str(),
+                self.add_chart(child, part, &path).into(),
+            )
         });
         let scope = Map::from_iter([
             ("Subcharts", subcharts.collect::<Map>().into()),
-            ("Chart", chart_object(instance, parent_path.is_empty(), self.dialect)),
+            (
+                "Chart",
+                chart_object(instance, parent_path.is_empty(), self.dialect),
+            ),
             ("Files", Value::object(Files::new(&chart.files))),
             ("Release", self.release.clone()),
             ("Capabilities", self.capabilities.clone()),
@@ -117,8 +156,13 @@ impl<'c> Planner<'c> {
         let base_path = Text::from(format!("{path}/templates"));
         for file in chart.templates_to_run() {
             let name = format!("{path}/{}", file.path);
-            let job = Job { file, scope: scope.clone(), base_path: base_path.clone() };
-            self.jobs.insert((name.matches('/').count(), name.into()), job);
+            let job = Job {
+                file,
+                scope: scope.clone(),
+                base_path: base_path.clone(),
+            };
+            self.jobs
+                .insert((name.matches('/').count(), name.into()), job);
         }
         scope
     }

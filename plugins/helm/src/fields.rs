@@ -32,12 +32,27 @@ pub struct Fields {
 
 impl Stage for HelmTemplate {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
-        let Spanned { value: fields, span } = &self.fields;
-        let (path, path_span) = fields.path.as_ref().map_or(("", span), |path| (path, &path.span));
-        let chart = RelPath::new(path).and_then(|path| Chart::open(&files.root, &path)).at(path_span)?;
+        let Spanned {
+            value: fields,
+            span,
+        } = &self.fields;
+        let (path, path_span) = fields
+            .path
+            .as_ref()
+            .map_or(("", span), |path| (path, &path.span));
+        let chart = RelPath::new(path)
+            .and_then(|path| Chart::open(&files.root, &path))
+            .at(path_span)?;
         let name = fields.name.clone().filter(|name| !name.is_empty());
-        let name = name.unwrap_or_else(|| Spanned { value: cx.owner.name.clone(), span: span.clone() });
-        let namespace = if fields.namespace.is_empty() { &cx.owner.namespace } else { &fields.namespace };
+        let name = name.unwrap_or_else(|| Spanned {
+            value: cx.owner.name.clone(),
+            span: span.clone(),
+        });
+        let namespace = if fields.namespace.is_empty() {
+            &cx.owner.namespace
+        } else {
+            &fields.namespace
+        };
         let install = Install::new(chart.into(), name, namespace, self.lookup);
         let dialect = Dialect::of(install.client, cx.world.facts().helm_version);
         for values in &cx.values {
@@ -47,9 +62,17 @@ impl Stage for HelmTemplate {
         }
         let as_flag = |version: KubeVersion| match dialect.keeps_vendor_suffix {
             true => version,
-            false => KubeVersion { text: version.numbers_only(), ..version },
+            false => KubeVersion {
+                text: version.numbers_only(),
+                ..version
+            },
         };
-        install.render(files, self.kube_version(cx)?.map(as_flag), self.api_versions(cx)?.as_deref(), cx)
+        install.render(
+            files,
+            self.kube_version(cx)?.map(as_flag),
+            self.api_versions(cx)?.as_deref(),
+            cx,
+        )
     }
 
     fn paths(&self, _: &FileSet) -> Vec<&str> {
@@ -59,12 +82,17 @@ impl Stage for HelmTemplate {
 
 impl HelmTemplate {
     pub fn from_app(fields: &Node, lookup: bool) -> Result<Self> {
-        Ok(Self { fields: yaml::from_node(fields)?, lookup })
+        Ok(Self {
+            fields: yaml::from_node(fields)?,
+            lookup,
+        })
     }
 
     fn kube_version(&self, cx: &Context) -> Result<Option<KubeVersion>> {
         match &self.fields.kubernetes_version {
-            Some(field) if field.version.is_empty() => cx.world.kube_version().map(Some).at(&field.span),
+            Some(field) if field.version.is_empty() => {
+                cx.world.kube_version().map(Some).at(&field.span)
+            }
             Some(field) => field.version.parse().map(Some).at(&field.span),
             None => Ok(cx.world.facts().kube_version.clone()),
         }
@@ -72,7 +100,9 @@ impl HelmTemplate {
 
     fn api_versions(&self, cx: &Context) -> Result<Option<Vec<String>>> {
         match &self.fields.kubernetes_apis {
-            Some(field) if field.group_versions.is_empty() => cx.world.api_versions().map(Some).at(&field.span),
+            Some(field) if field.group_versions.is_empty() => {
+                cx.world.api_versions().map(Some).at(&field.span)
+            }
             Some(field) => Ok(Some(field.group_versions.clone())),
             None => Ok(cx.world.facts().api_versions.clone()),
         }

@@ -58,7 +58,12 @@ pub enum Client {
 impl Stage for Install {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
         let facts = cx.world.facts();
-        self.render(files, facts.kube_version.clone(), facts.api_versions.as_deref(), cx)
+        self.render(
+            files,
+            facts.kube_version.clone(),
+            facts.api_versions.as_deref(),
+            cx,
+        )
     }
 }
 
@@ -97,9 +102,15 @@ impl Install {
                 schema::validate(&instance, &values, cx)?;
             }
             check_kube_version(&self.chart, &kube_version)?;
-            dialect.tiller_version.map_or(Ok(()), |version| check_tiller(&self.chart, version, cx))?;
+            dialect
+                .tiller_version
+                .map_or(Ok(()), |version| check_tiller(&self.chart, version, cx))?;
             values::track(&instance, &values, cx)?;
-            let capabilities = Capabilities { kube_version, api_versions: api_versions.clone(), dialect };
+            let capabilities = Capabilities {
+                kube_version,
+                api_versions: api_versions.clone(),
+                dialect,
+            };
             engine::render(&instance, values, self, capabilities, cx)
         })?;
         let stream = manifests::assemble(&instance, rendered, &self.printed, dialect, cx)?;
@@ -107,13 +118,24 @@ impl Install {
         if apis.is_none() {
             warn_of_unknown_apis(&api_versions.unanswered(), cx);
         }
-        Ok(FileSet { root: files.root, stream: Some(stream) })
+        Ok(FileSet {
+            root: files.root,
+            stream: Some(stream),
+        })
     }
 
     /// The charts that take part, and their values.
-    fn resolve(&self, given: &[Values], dialect: &Dialect, cx: &Context) -> Result<(Instance<'_>, Map)> {
+    fn resolve(
+        &self,
+        given: &[Values],
+        dialect: &Dialect,
+        cx: &Context,
+    ) -> Result<(Instance<'_>, Map)> {
         let _level = cx.budget.enter()?;
-        let takes_all = self.client == Client::Tiller { takes_all_subcharts: true };
+        let takes_all = self.client
+            == Client::Tiller {
+                takes_all_subcharts: true,
+            };
         if !takes_all {
             self.chart.check_installable()?;
         }
@@ -123,7 +145,8 @@ impl Install {
             Defaults::Files(documents) => documents,
             Defaults::Computed(..) => &[],
         };
-        let mut instance = Instance::whole(&self.chart, files, dialect.values_documents, cx.recording)?;
+        let mut instance =
+            Instance::whole(&self.chart, files, dialect.values_documents, cx.recording)?;
         instance.version = self.version.as_deref().unwrap_or(instance.version);
         if let Defaults::Computed(earlier, its_values) = &self.defaults {
             instance.defaults = earlier.resolve(its_values, dialect, cx)?.1;
@@ -137,22 +160,29 @@ impl Install {
 
     fn check_name(&self) -> Result<()> {
         let is_label = |label: &str| {
-            let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+            let is_allowed =
+                |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
             !label.is_empty() && label.trim_matches('-') == label && label.bytes().all(is_allowed)
         };
         let Spanned { value: name, span } = &self.name;
         if name.len() <= MAX_RELEASE_NAME && name.split('.').all(is_label) {
             return Ok(());
         }
-        Err(Diagnostic::new(format!("`{name}` is not a valid release name"))
-            .at(span.clone())
-            .with_help(format!("use up to {MAX_RELEASE_NAME} lower-case letters, digits, and inner `-` and `.`")))
+        Err(
+            Diagnostic::new(format!("`{name}` is not a valid release name"))
+                .at(span.clone())
+                .with_help(format!(
+                    "use up to {MAX_RELEASE_NAME} lower-case letters, digits, and inner `-` and `.`"
+                )),
+        )
     }
 }
 
 fn is_within(range: &str, version: &str) -> bool {
     range.is_empty()
-        || Range::parse(range).zip(Version::parse(version)).is_some_and(|(range, version)| range.contains(&version))
+        || Range::parse(range)
+            .zip(Version::parse(version))
+            .is_some_and(|(range, version)| range.contains(&version))
 }
 
 fn check_kube_version(chart: &Chart, cluster: &KubeVersion) -> Result<()> {
@@ -160,28 +190,46 @@ fn check_kube_version(chart: &Chart, cluster: &KubeVersion) -> Result<()> {
     if is_within(wanted, &cluster.numbers_only()) {
         return Ok(());
     }
-    let message = format!("the chart needs Kubernetes `{wanted}`, but is rendered for {}", cluster.text);
-    Err(chart.metadata.error("kubeVersion", message).with_help("`--kube-version` gives the cluster's version"))
+    let message = format!(
+        "the chart needs Kubernetes `{wanted}`, but is rendered for {}",
+        cluster.text
+    );
+    Err(chart
+        .metadata
+        .error("kubeVersion", message)
+        .with_help("`--kube-version` gives the cluster's version"))
 }
 
 fn check_tiller(chart: &Chart, version: &str, cx: &Context) -> Result<()> {
     let (engine, wanted) = (&chart.metadata.engine, &chart.metadata.tiller_version);
     if !matches!(engine.as_str(), "" | "gotpl") {
-        cx.warn(chart.metadata.error("engine", format!("Tiller has no engine `{engine}`, so it takes `gotpl`")));
+        cx.warn(chart.metadata.error(
+            "engine",
+            format!("Tiller has no engine `{engine}`, so it takes `gotpl`"),
+        ));
     }
     if is_within(wanted, version) {
         return Ok(());
     }
-    Err(chart
-        .metadata
-        .error("tillerVersion", format!("the chart needs Tiller `{wanted}`, but is rendered for {version}")))
+    Err(chart.metadata.error(
+        "tillerVersion",
+        format!("the chart needs Tiller `{wanted}`, but is rendered for {version}"),
+    ))
 }
 
 fn warn_of_unknown_apis(asked: &BTreeSet<String>, cx: &Context) {
     if !asked.is_empty() {
-        let list = asked.iter().map(String::as_str).collect::<Vec<_>>().join(",");
-        let warning =
-            Diagnostic::new(format!("the chart asked about APIs that count as absent: {}", list.replace(',', ", ")));
-        cx.warn(warning.with_help(format!("name those that your cluster has: `--api-versions {list}`")));
+        let list = asked
+            .iter()
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join(",");
+        let warning = Diagnostic::new(format!(
+            "the chart asked about APIs that count as absent: {}",
+            list.replace(',', ", ")
+        ));
+        cx.warn(warning.with_help(format!(
+            "name those that your cluster has: `--api-versions {list}`"
+        )));
     }
 }

@@ -54,7 +54,11 @@ struct Document {
 
 impl Default for Printed {
     fn default() -> Self {
-        Self { crds: true, hooks: true, tests: Some(Vec::new()) }
+        Self {
+            crds: true,
+            hooks: true,
+            tests: Some(Vec::new()),
+        }
     }
 }
 
@@ -63,7 +67,11 @@ impl Printed {
         match (role, &self.tests) {
             (Role::Test, None) => false,
             (Role::Test, Some(filters)) => {
-                let is_named = |exclude| filters.iter().any(|filter| filter.exclude == exclude && filter.name == *name);
+                let is_named = |exclude| {
+                    filters
+                        .iter()
+                        .any(|filter| filter.exclude == exclude && filter.name == *name)
+                };
                 !is_named(true) && (is_named(false) || filters.iter().all(|filter| filter.exclude))
             }
             _ => self.hooks,
@@ -79,24 +87,49 @@ pub fn assemble(
     cx: &Context,
 ) -> Result<Vec<Part>> {
     let mut templated = Vec::new();
-    for (file, text) in rendered.iter().filter(|(file, _)| !file.ends_with(b"NOTES.txt")) {
+    for (file, text) in rendered
+        .iter()
+        .filter(|(file, _)| !file.ends_with(b"NOTES.txt"))
+    {
         for range in split(text, dialect) {
             templated.extend(classify(file, text.slice(range), dialect, cx)?);
         }
     }
     templated.sort_by_cached_key(|document| {
-        let rank = dialect.install_order.iter().position(|kind| *kind == document.kind);
+        let rank = dialect
+            .install_order
+            .iter()
+            .position(|kind| *kind == document.kind);
         (rank.unwrap_or(usize::MAX), document.kind.clone())
     });
-    let (manifests, hooks): (Vec<_>, Vec<_>) =
-        templated.into_iter().partition(|document| document.role == Role::Manifest);
+    let (manifests, hooks): (Vec<_>, Vec<_>) = templated
+        .into_iter()
+        .partition(|document| document.role == Role::Manifest);
 
-    let crds = if printed.crds && dialect.tiller_version.is_none() { crds(root, cx.recording)? } else { Vec::new() };
+    let crds = if printed.crds && dialect.tiller_version.is_none() {
+        crds(root, cx.recording)?
+    } else {
+        Vec::new()
+    };
     let mut parts: Vec<_> = crds.iter().chain(&manifests).map(to_part).collect();
     // Helm trims what stands before the hooks, and ends it with one line feed even if it is empty.
-    let last = parts.pop().unwrap_or(Part { role: Role::Manifest, text: Default::default(), origins: Origins::NONE });
-    parts.push(Part { text: [trim_end_by(&last.text, char::is_whitespace), b"\n"].concat().into(), ..last });
-    parts.extend(hooks.iter().filter(|hook| printed.has_hook(hook)).map(to_part));
+    let last = parts.pop().unwrap_or(Part {
+        role: Role::Manifest,
+        text: Default::default(),
+        origins: Origins::NONE,
+    });
+    parts.push(Part {
+        text: [trim_end_by(&last.text, char::is_whitespace), b"\n"]
+            .concat()
+            .into(),
+        ..last
+    });
+    parts.extend(
+        hooks
+            .iter()
+            .filter(|hook| printed.has_hook(hook))
+            .map(to_part),
+    );
     Ok(parts)
 }
 
@@ -105,7 +138,8 @@ fn crds(root: &Instance, recording: bool) -> Result<Vec<Document>> {
     root.visit("", &mut |instance, chart_path| {
         for (path, file) in &instance.chart.files {
             let extension = go::path::extension(path.as_bytes()).to_ascii_lowercase();
-            if path.starts_with("crds/") && matches!(&extension[..], b".yaml" | b".yml" | b".json") {
+            if path.starts_with("crds/") && matches!(&extension[..], b".yaml" | b".yml" | b".json")
+            {
                 let source = crate::chart::read_loosely(file)?;
                 let mut text = Text::from(&source.bytes()[..]);
                 if recording {
@@ -129,7 +163,8 @@ fn crds(root: &Instance, recording: bool) -> Result<Vec<Document>> {
 /// on both sides with it. So the second of two markers in a row is not seen, and stays.
 fn split(text: &[u8], dialect: &Dialect) -> Vec<Range<usize>> {
     let after_space = |at: usize| text.len() - text[at..].trim_ascii_start().len();
-    let after_any_space = |at: usize, end: usize| end - trim_start_by(&text[at..end], char::is_whitespace).len();
+    let after_any_space =
+        |at: usize, end: usize| end - trim_start_by(&text[at..end], char::is_whitespace).len();
     let mut start = after_any_space(0, text.len());
     if text[start..].starts_with(b"---") {
         start = after_space(start + 3);
@@ -139,8 +174,11 @@ fn split(text: &[u8], dialect: &Dialect) -> Vec<Range<usize>> {
         pieces.push(start..start + text[start..start + length].trim_ascii_end().len());
         start = after_space(start + length + 4);
     }
-    let last =
-        if dialect.keeps_trailing_space { &text[start..] } else { trim_end_by(&text[start..], char::is_whitespace) };
+    let last = if dialect.keeps_trailing_space {
+        &text[start..]
+    } else {
+        trim_end_by(&text[start..], char::is_whitespace)
+    };
     pieces.push(start..start + last.len());
     pieces
         .into_iter()
@@ -151,9 +189,16 @@ fn split(text: &[u8], dialect: &Dialect) -> Vec<Range<usize>> {
 
 /// `None` for a hook of an unknown event, which Helm drops.
 fn classify(file: &Text, text: Text, dialect: &Dialect, cx: &Context) -> Result<Option<Document>> {
-    let source = Source::generated(format!("{file} (rendered)"), text.to_vec(), text.origins().clone());
+    let source = Source::generated(
+        format!("{file} (rendered)"),
+        text.to_vec(),
+        text.origins().clone(),
+    );
     let root = yaml::parse_first(&source)?;
-    if let Some(other) = root.as_ref().filter(|root| !root.is_map() && !root.is_null()) {
+    if let Some(other) = root
+        .as_ref()
+        .filter(|root| !root.is_map() && !root.is_null())
+    {
         return Err(other
             .expected("a Kubernetes object")
             .with_help("text that is not a manifest belongs in a comment, or in a file whose name starts with `_`"));
@@ -162,27 +207,55 @@ fn classify(file: &Text, text: Text, dialect: &Dialect, cx: &Context) -> Result<
     let fields = Fields::of(&root)?;
     let metadata = Fields::of(fields.get("metadata"))?;
     let name = string(fields.get("apiVersion")).and(string(metadata.get("name")))?;
-    let annotations = metadata.get("annotations").map(string_map).transpose()?.unwrap_or_default();
+    let annotations = metadata
+        .get("annotations")
+        .map(string_map)
+        .transpose()?
+        .unwrap_or_default();
 
     let mut role = Role::Manifest;
-    for event in annotations.get(HOOK_ANNOTATION).iter().flat_map(|events| events.split(',')) {
+    for event in annotations
+        .get(HOOK_ANNOTATION)
+        .iter()
+        .flat_map(|events| events.split(','))
+    {
         let event = event.trim().to_lowercase();
         if dialect.test_events.contains(&&*event) {
             role = Role::Test;
         } else if !HOOK_EVENTS.contains(&&*event) && !dialect.own_hook_events.contains(&&*event) {
-            cx.warn(Diagnostic::new(format!("a document of `{file}` is left out, as Helm knows no hook `{event}`")));
+            cx.warn(Diagnostic::new(format!(
+                "a document of `{file}` is left out, as Helm knows no hook `{event}`"
+            )));
             return Ok(None);
         } else if role == Role::Manifest {
             role = Role::Hook;
         }
     }
-    Ok(Some(Document { file: file.clone(), kind: string(fields.get("kind"))?, name, text, role }))
+    Ok(Some(Document {
+        file: file.clone(),
+        kind: string(fields.get("kind"))?,
+        name,
+        text,
+        role,
+    }))
 }
 
-fn to_part(Document { file, text, role, .. }: &Document) -> Part {
-    let mut out = TextBuilder { bytes: Vec::with_capacity(text.len() + file.len() + 16), origins: Origins::NONE };
-    out.bytes.extend([b"---\n# Source: ", &**file, b"\n"].concat());
+fn to_part(
+    Document {
+        file, text, role, ..
+    }: &Document,
+) -> Part {
+    let mut out = TextBuilder {
+        bytes: Vec::with_capacity(text.len() + file.len() + 16),
+        origins: Origins::NONE,
+    };
+    out.bytes
+        .extend([b"---\n# Source: ", &**file, b"\n"].concat());
     out.push_part(text, 0..text.len());
     out.bytes.push(b'\n');
-    Part { role: *role, text: out.bytes.into(), origins: out.origins }
+    Part {
+        role: *role,
+        text: out.bytes.into(),
+        origins: out.origins,
+    }
 }

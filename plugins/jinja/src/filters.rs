@@ -9,16 +9,24 @@ use yaml::parser::MAX_DEPTH;
 
 pub fn add_to(environment: &mut Environment) {
     environment.add_filter("to_yaml", to_yaml);
-    environment.add_filter("to_json", |value: &Value| Ok::<_, Error>(to_json(value, 0, &mut 0)?.to_string()));
-    environment.add_filter("b64encode", |text: String| data_encoding::BASE64.encode(text.as_bytes()));
+    environment.add_filter("to_json", |value: &Value| {
+        Ok::<_, Error>(to_json(value, 0, &mut 0)?.to_string())
+    });
+    environment.add_filter("b64encode", |text: String| {
+        data_encoding::BASE64.encode(text.as_bytes())
+    });
     environment.add_filter("b64decode", b64decode);
-    environment.add_filter("sha256", |text: String| data_encoding::HEXLOWER.encode(&Sha256::digest(text)));
+    environment.add_filter("sha256", |text: String| {
+        data_encoding::HEXLOWER.encode(&Sha256::digest(text))
+    });
     environment.add_filter("required", required);
     // Python's `None` would be a string in YAML.
     environment.set_formatter(|out, state, value| match value.kind() {
         ValueKind::None => Ok(out.write_str("null")?),
         ValueKind::Bool => Ok(write!(out, "{}", value.is_true())?),
-        ValueKind::Seq | ValueKind::Map | ValueKind::Iterable => Ok(write!(out, "{}", to_json(value, 0, &mut 0)?)?),
+        ValueKind::Seq | ValueKind::Map | ValueKind::Iterable => {
+            Ok(write!(out, "{}", to_json(value, 0, &mut 0)?)?)
+        }
         _ => minijinja::escape_formatter(out, state, value),
     });
 }
@@ -30,14 +38,17 @@ fn to_yaml(value: &Value) -> Result<String, Error> {
 }
 
 fn b64decode(text: String) -> Result<String, Error> {
-    let bytes = go::encoding::decode_base64(text.as_bytes()).map_err(|_| invalid("this is not base64"))?;
+    let bytes =
+        go::encoding::decode_base64(text.as_bytes()).map_err(|_| invalid("this is not base64"))?;
     String::from_utf8(bytes).map_err(|_| invalid("the decoded bytes are not UTF-8"))
 }
 
 /// Refuses a value that is undefined, null or the empty string.
 fn required(value: Value, message: Option<String>) -> Result<Value, Error> {
     if value.is_undefined() || value.is_none() || value.as_str() == Some("") {
-        return Err(invalid(message.as_deref().unwrap_or("this value is required")));
+        return Err(invalid(
+            message.as_deref().unwrap_or("this value is required"),
+        ));
     }
     Ok(value)
 }
@@ -48,9 +59,14 @@ fn to_json(value: &Value, depth: usize, nodes: &mut usize) -> Result<Json, Error
     base::check_items(*nodes).map_err(|limit| invalid(&limit.to_string()))?;
     let mut inner = |item: Value| to_json(&item, depth + 1, nodes);
     match value.kind() {
-        _ if depth > MAX_DEPTH => Err(invalid(&format!("the value nests more than {MAX_DEPTH} deep"))),
+        _ if depth > MAX_DEPTH => Err(invalid(&format!(
+            "the value nests more than {MAX_DEPTH} deep"
+        ))),
         ValueKind::Undefined => Err(ErrorKind::UndefinedError.into()),
-        ValueKind::Map => value.try_iter()?.map(|key| Ok((key.to_string(), inner(value.get_item(&key)?)?))).collect(),
+        ValueKind::Map => value
+            .try_iter()?
+            .map(|key| Ok((key.to_string(), inner(value.get_item(&key)?)?)))
+            .collect(),
         ValueKind::Seq | ValueKind::Iterable => value.try_iter()?.map(inner).collect(),
         _ => serde_json::to_value(value).map_err(|_| invalid("JSON has no such value")),
     }

@@ -33,11 +33,18 @@ impl Jinja {
 
 impl Stage for Jinja {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
-        let mut names = if self.paths.is_empty() { names_at(".", &files.root)? } else { Vec::new() };
+        let mut names = if self.paths.is_empty() {
+            names_at(".", &files.root)?
+        } else {
+            Vec::new()
+        };
         for path in &self.paths {
             names.extend(names_at(path, &files.root).at(&path.span)?);
         }
-        let templates = Templates::new(&files, self.paths.iter().map(|path| path.value.clone()).collect());
+        let templates = Templates::new(
+            &files,
+            self.paths.iter().map(|path| path.value.clone()).collect(),
+        );
         let app = json!({"name": cx.owner.name, "namespace": cx.owner.namespace});
         let variables = Value::from(Serde(json!({"values": cx.merged_values()?, "app": app})));
         let (mut text, mut origins) = (Vec::new(), Origins::NONE);
@@ -45,7 +52,11 @@ impl Stage for Jinja {
             let _level = cx.budget.enter()?;
             let rendered = render(&name, &variables, &templates, cx)?;
             let documents = yaml::parse(&rendered)?;
-            if let Some(other) = documents.iter().map(|it| &it.root).find(|root| !root.is_map() && !root.is_null()) {
+            if let Some(other) = documents
+                .iter()
+                .map(|it| &it.root)
+                .find(|root| !root.is_map() && !root.is_null())
+            {
                 return Err(other
                     .expected("an object")
                     .with_help("start the name of a file that is only included with `_`"));
@@ -73,16 +84,17 @@ fn names_at(path: &str, root: &Tree) -> Result<Vec<String>> {
     }
     let path = RelPath::new(path)?;
     let skips = |inner: &str, is_folder: bool| {
-        inner
-            .rsplit('/')
-            .next()
-            .is_some_and(|name| name.starts_with(['_', '.']) || !is_folder && !name.ends_with(".j2"))
+        inner.rsplit('/').next().is_some_and(|name| {
+            name.starts_with(['_', '.']) || !is_folder && !name.ends_with(".j2")
+        })
     };
     let names = match root.entry(&path)? {
         Some(Entry::File(_)) => vec![path.clone()],
-        Some(Entry::Folder) => {
-            root.walk(&path, &skips)?.iter().map(|(name, _)| path.join(name)).collect::<Result<_>>()?
-        }
+        Some(Entry::Folder) => root
+            .walk(&path, &skips)?
+            .iter()
+            .map(|(name, _)| path.join(name))
+            .collect::<Result<_>>()?,
         None => bail!("there is no file or folder `{}`", root.name_of(&path)),
     };
     if names.is_empty() {
@@ -97,9 +109,19 @@ fn render(name: &str, variables: &Value, templates: &Templates, cx: &Context) ->
     let (text, pieces) = rendered.map_err(|error| templates.explain(&error))?;
     let mut origins = Origins::NONE;
     for piece in pieces.iter().filter(|_| cx.recording) {
-        let Some(span) = templates.span(piece.name(), piece.source_range()) else { continue };
-        let origin = if piece.kind() == OutputSpanKind::Raw { Origin::copied(span) } else { Origin::computed(span) };
+        let Some(span) = templates.span(piece.name(), piece.source_range()) else {
+            continue;
+        };
+        let origin = if piece.kind() == OutputSpanKind::Raw {
+            Origin::copied(span)
+        } else {
+            Origin::computed(span)
+        };
         origins.push(piece.output_range().start, origin);
     }
-    Ok(Source::generated(format!("{name} (rendered)"), text, origins))
+    Ok(Source::generated(
+        format!("{name} (rendered)"),
+        text,
+        origins,
+    ))
 }

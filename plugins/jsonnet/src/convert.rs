@@ -19,8 +19,10 @@ pub fn from_json<'p>(json: &Json, program: &mut Program<'p>) -> Value<'p> {
             program.make_array(&items)
         }
         Json::Object(fields) => {
-            let fields: Vec<_> =
-                fields.iter().map(|(key, it)| (program.intern_str(key), from_json(it, program))).collect();
+            let fields: Vec<_> = fields
+                .iter()
+                .map(|(key, it)| (program.intern_str(key), from_json(it, program)))
+                .collect();
             program.make_object(&fields)
         }
     }
@@ -29,7 +31,11 @@ pub fn from_json<'p>(json: &Json, program: &mut Program<'p>) -> Value<'p> {
 /// An object with a `kind` is a document. Arrays and other objects are searched, the latter in the order of their keys.
 pub fn objects(result: &Value, budget: &Budget) -> Result<Vec<Json>> {
     let mut found = Vec::new();
-    collect(to_json(result, "result", 0, &mut 0, budget)?, "result", &mut found)?;
+    collect(
+        to_json(result, "result", 0, &mut 0, budget)?,
+        "result",
+        &mut found,
+    )?;
     Ok(found)
 }
 
@@ -40,17 +46,23 @@ fn collect(json: Json, path: &str, found: &mut Vec<Json>) -> Result<()> {
             found.push(json);
             Ok(())
         }
-        Json::Object(fields) => {
-            fields.into_iter().try_for_each(|(key, it)| collect(it, &format!("{path}.{key}"), found))
-        }
-        Json::Array(items) => {
-            (0..).zip(items).try_for_each(|(index, it)| collect(it, &format!("{path}[{index}]"), found))
-        }
+        Json::Object(fields) => fields
+            .into_iter()
+            .try_for_each(|(key, it)| collect(it, &format!("{path}.{key}"), found)),
+        Json::Array(items) => (0..)
+            .zip(items)
+            .try_for_each(|(index, it)| collect(it, &format!("{path}[{index}]"), found)),
         _ => bail!("`{path}` is in no object that has a `kind`"),
     }
 }
 
-fn to_json(value: &Value, name: &str, depth: usize, nodes: &mut usize, budget: &Budget) -> Result<Json> {
+fn to_json(
+    value: &Value,
+    name: &str,
+    depth: usize,
+    nodes: &mut usize,
+    budget: &Budget,
+) -> Result<Json> {
     let _level = budget.enter()?;
     *nodes += 1;
     base::check_items(*nodes)?;
@@ -60,17 +72,30 @@ fn to_json(value: &Value, name: &str, depth: usize, nodes: &mut usize, budget: &
     Ok(match value.kind() {
         ValueKind::Null => Json::Null,
         ValueKind::Bool(truth) => truth.into(),
-        ValueKind::Number(number) if number.fract() == 0.0 && number.abs() < LARGEST_WHOLE => (number as i64).into(),
+        ValueKind::Number(number) if number.fract() == 0.0 && number.abs() < LARGEST_WHOLE => {
+            (number as i64).into()
+        }
         ValueKind::Number(number) => number.into(),
         ValueKind::String(text) => text.into(),
-        ValueKind::Array(items) => {
-            items.iter().map(|it| to_json(it, name, depth + 1, nodes, budget)).collect::<Result<_>>()?
-        }
+        ValueKind::Array(items) => items
+            .iter()
+            .map(|it| to_json(it, name, depth + 1, nodes, budget))
+            .collect::<Result<_>>()?,
         ValueKind::Object(mut fields) => {
             fields.sort_by_key(|(key, _)| key.value());
-            let mut entry = |key: &str, value| Ok((key.to_owned(), to_json(value, key, depth + 1, nodes, budget)?));
-            fields.iter().map(|(key, value)| entry(key.value(), value)).collect::<Result<_>>()?
+            let mut entry = |key: &str, value| {
+                Ok((
+                    key.to_owned(),
+                    to_json(value, key, depth + 1, nodes, budget)?,
+                ))
+            };
+            fields
+                .iter()
+                .map(|(key, value)| entry(key.value(), value))
+                .collect::<Result<_>>()?
         }
-        ValueKind::Function => bail!("`{name}` is a function, which cannot be printed; hide it with `::`"),
+        ValueKind::Function => {
+            bail!("`{name}` is a function, which cannot be printed; hide it with `::`")
+        }
     })
 }

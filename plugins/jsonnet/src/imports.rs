@@ -24,11 +24,22 @@ pub struct Imports<'a, 'p> {
 
 impl<'a, 'p> Imports<'a, 'p> {
     pub fn new(files: &'a FileSet, libraries: Vec<RelPath>, cx: &'a Context<'a>) -> Self {
-        Self { files, libraries, cx, loaded: BTreeMap::new(), sources: HashMap::new(), failure: None }
+        Self {
+            files,
+            libraries,
+            cx,
+            loaded: BTreeMap::new(),
+            sources: HashMap::new(),
+            failure: None,
+        }
     }
 
     /// With the position of its first line.
-    pub fn load_main(&mut self, program: &mut Program<'p>, path: &str) -> Result<(Thunk<'p>, Span)> {
+    pub fn load_main(
+        &mut self,
+        program: &mut Program<'p>,
+        path: &str,
+    ) -> Result<(Thunk<'p>, Span)> {
         let path = RelPath::new(path)?;
         let Some(Entry::File(file)) = self.files.root.entry(&path)? else {
             bail!("there is no file `{}`", self.files.root.name_of(&path));
@@ -42,12 +53,20 @@ impl<'a, 'p> Imports<'a, 'p> {
         errors::of_evaluation(error, failure, &|id| self.span(id, program))
     }
 
-    fn load(&mut self, program: &mut Program<'p>, path: RelPath, source: Source) -> Result<Thunk<'p>> {
+    fn load(
+        &mut self,
+        program: &mut Program<'p>,
+        path: RelPath,
+        source: Source,
+    ) -> Result<Thunk<'p>> {
         nesting::check(&source)?;
-        let (context, _) = program.span_manager_mut().insert_source_context(source.bytes().len());
+        let (context, _) = program
+            .span_manager_mut()
+            .insert_source_context(source.bytes().len());
         self.sources.insert(context, (path.clone(), source.clone()));
         let loaded = program.load_source(context, source.bytes(), true, path.as_str());
-        let thunk = loaded.map_err(|error| errors::of_loading(error, &|id| self.span(id, program)))?;
+        let thunk =
+            loaded.map_err(|error| errors::of_loading(error, &|id| self.span(id, program)))?;
         self.loaded.insert(path, thunk.clone());
         Ok(thunk)
     }
@@ -63,8 +82,15 @@ impl<'a, 'p> Imports<'a, 'p> {
         let _level = self.cx.budget.enter()?;
         let importer = self.sources.get(&program.span_manager().get_span(from).0);
         let beside = importer.map(|(path, _)| format!("{path}/../{name}"));
-        let candidates = beside.into_iter().chain(self.libraries.iter().map(|folder| format!("{folder}/{name}")));
-        for path in candidates.filter(|_| !name.starts_with('/')).filter_map(|path| RelPath::new(&path).ok()) {
+        let candidates = beside.into_iter().chain(
+            self.libraries
+                .iter()
+                .map(|folder| format!("{folder}/{name}")),
+        );
+        for path in candidates
+            .filter(|_| !name.starts_with('/'))
+            .filter_map(|path| RelPath::new(&path).ok())
+        {
             if let Some(Entry::File(file)) = self.files.root.entry(&path)? {
                 return Ok((path, file));
             }
@@ -82,28 +108,59 @@ impl<'a, 'p> Imports<'a, 'p> {
 }
 
 impl<'p> Callbacks<'p> for Imports<'_, 'p> {
-    fn import(&mut self, program: &mut Program<'p>, from: SpanId, name: &str) -> Result<Thunk<'p>, ImportError> {
-        let thunk = self.find(name, from, program).and_then(|(path, file)| match self.loaded.get(&path) {
-            Some(thunk) => Ok(thunk.clone()),
-            None => self.load(program, path, file.text()?.with_line_feeds()),
-        });
+    fn import(
+        &mut self,
+        program: &mut Program<'p>,
+        from: SpanId,
+        name: &str,
+    ) -> Result<Thunk<'p>, ImportError> {
+        let thunk =
+            self.find(name, from, program)
+                .and_then(|(path, file)| match self.loaded.get(&path) {
+                    Some(thunk) => Ok(thunk.clone()),
+                    None => self.load(program, path, file.text()?.with_line_feeds()),
+                });
         self.reported(thunk)
     }
 
-    fn import_str(&mut self, program: &mut Program<'p>, from: SpanId, name: &str) -> Result<String, ImportError> {
+    fn import_str(
+        &mut self,
+        program: &mut Program<'p>,
+        from: SpanId,
+        name: &str,
+    ) -> Result<String, ImportError> {
         let from_file = || self.find(name, from, program)?.1.text();
-        let source = if name == "-" { self.files.named_stream() } else { from_file() };
+        let source = if name == "-" {
+            self.files.named_stream()
+        } else {
+            from_file()
+        };
         self.reported(source.map(|source| String::from_utf8_lossy(source.bytes()).into_owned()))
     }
 
-    fn import_bin(&mut self, program: &mut Program<'p>, from: SpanId, name: &str) -> Result<Vec<u8>, ImportError> {
-        let bytes = self.find(name, from, program).and_then(|(_, file)| file.bytes());
+    fn import_bin(
+        &mut self,
+        program: &mut Program<'p>,
+        from: SpanId,
+        name: &str,
+    ) -> Result<Vec<u8>, ImportError> {
+        let bytes = self
+            .find(name, from, program)
+            .and_then(|(_, file)| file.bytes());
         self.reported(bytes.map(Vec::from))
     }
 
     fn trace(&mut self, program: &mut Program<'p>, message: &str, stack: &[EvalStackTraceItem]) {
-        let place = stack.iter().rev().filter_map(errors::place).find_map(|(_, id)| self.span(id, program));
-        self.cx.warn(place.into_iter().fold(Diagnostic::new(format!("trace: {message}")), Diagnostic::at));
+        let place = stack
+            .iter()
+            .rev()
+            .filter_map(errors::place)
+            .find_map(|(_, id)| self.span(id, program));
+        self.cx.warn(
+            place
+                .into_iter()
+                .fold(Diagnostic::new(format!("trace: {message}")), Diagnostic::at),
+        );
     }
 
     /// None is registered, so `std.native` gives null.

@@ -48,10 +48,17 @@ impl Jsonnet {
             let path = RelPath::new(given)?;
             match files.root.entry(&path)? {
                 Some(Entry::Folder) => Ok(path),
-                _ => Err(Diagnostic::new(format!("there is no folder `{}`", files.root.name_of(&path)))),
+                _ => Err(Diagnostic::new(format!(
+                    "there is no folder `{}`",
+                    files.root.name_of(&path)
+                ))),
             }
         };
-        self.lib_paths.iter().rev().map(|given| folder(given).at(&given.span)).collect()
+        self.lib_paths
+            .iter()
+            .rev()
+            .map(|given| folder(given).at(&given.span))
+            .collect()
     }
 }
 
@@ -75,7 +82,11 @@ impl Stage for Jsonnet {
     }
 
     fn paths(&self, _: &FileSet) -> Vec<&str> {
-        [stage::paths_or(&self.path, DEFAULT_PATH), self.lib_paths.iter().map(|path| path.as_str()).collect()].concat()
+        [
+            stage::paths_or(&self.path, DEFAULT_PATH),
+            self.lib_paths.iter().map(|path| path.as_str()).collect(),
+        ]
+        .concat()
     }
 }
 
@@ -86,14 +97,24 @@ fn evaluate<'p>(
     imports: &mut Imports<'_, 'p>,
     cx: &Context,
 ) -> Result<Value<'p>> {
-    let value = program.eval_value(main, imports).map_err(|error| imports.explain(error, program))?;
+    let value = program
+        .eval_value(main, imports)
+        .map_err(|error| imports.explain(error, program))?;
     if !value.is_function() {
-        let unused =
-            Diagnostic::new("values are given, but this file takes none").with_help("start it with `function(values)`");
-        return if cx.values.is_empty() { Ok(value) } else { Err(unused) };
+        let unused = Diagnostic::new("values are given, but this file takes none")
+            .with_help("start it with `function(values)`");
+        return if cx.values.is_empty() {
+            Ok(value)
+        } else {
+            Err(unused)
+        };
     }
     let needs_values = |error: &EvalError| matches!(&error.kind, EvalErrorKind::CallParamNotBound { span: None, param_name } if param_name == VALUES);
-    let result = match cx.values.is_empty().then(|| program.eval_call(main, &[], &[], imports)) {
+    let result = match cx
+        .values
+        .is_empty()
+        .then(|| program.eval_call(main, &[], &[], imports))
+    {
         Some(result) if !result.as_ref().is_err_and(needs_values) => result,
         _ => {
             let values = convert::from_json(&cx.merged_values()?, program);
@@ -105,5 +126,9 @@ fn evaluate<'p>(
 }
 
 fn origins(start: Span, cx: &Context) -> Origins {
-    if cx.recording { Origins::whole(Origin::computed(start)) } else { Origins::NONE }
+    if cx.recording {
+        Origins::whole(Origin::computed(start))
+    } else {
+        Origins::NONE
+    }
 }

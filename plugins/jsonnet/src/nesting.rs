@@ -18,7 +18,15 @@ pub fn check(source: &Source) -> Result<()> {
     }
     let (arena, interner, mut spans) = (Arena::new(), StrInterner::new(), SpanManager::new());
     let (context, _) = spans.insert_source_context(source.bytes().len());
-    let tokens = Lexer::new(&arena, &arena, &interner, &mut spans, context, source.bytes()).lex_to_eof(false);
+    let tokens = Lexer::new(
+        &arena,
+        &arena,
+        &interner,
+        &mut spans,
+        context,
+        source.bytes(),
+    )
+    .lex_to_eof(false);
     let (mut depth, mut floor, mut outer) = (0, 0, Vec::new());
     // The interpreter reports what cannot be scanned.
     for token in tokens.unwrap_or_default() {

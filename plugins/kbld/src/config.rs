@@ -13,7 +13,13 @@ use crate::origins::Origin;
 use crate::search::Rule;
 
 const VERSION: &str = "0.42.0";
-const KINDS: [&str; 5] = ["Config", "Sources", "ImageOverrides", "ImageDestinations", "ImageKeys"];
+const KINDS: [&str; 5] = [
+    "Config",
+    "Sources",
+    "ImageOverrides",
+    "ImageDestinations",
+    "ImageKeys",
+];
 const ID: &str = "kbld.carvel.dev/id";
 const ORIGINS: &str = "kbld.carvel.dev/origins";
 
@@ -71,8 +77,13 @@ struct Locked {
 impl Config {
     /// False if the document is no configuration.
     pub fn take(&mut self, document: &Node) -> Result<bool> {
-        match (document.text_at(&["apiVersion"]), document.text_at(&["kind"])) {
-            ("kbld.k14s.io/v1alpha1", kind) if KINDS.contains(&kind) => self.join(read_in_any_case(document)?)?,
+        match (
+            document.text_at(&["apiVersion"]),
+            document.text_at(&["kind"]),
+        ) {
+            ("kbld.k14s.io/v1alpha1", kind) if KINDS.contains(&kind) => {
+                self.join(read_in_any_case(document)?)?
+            }
             ("imgpkg.carvel.dev/v1alpha1", "ImagesLock") => {
                 for Spanned { value, span } in yaml::from_node::<Lock>(document)?.images {
                     let value = value.into_override(&span.source).at(&span)?;
@@ -89,8 +100,14 @@ impl Config {
             .minimum_required_version
             .iter()
             .try_for_each(|node| check_version(node.text().unwrap_or_default()).at(&node.span))?;
-        other.sources.iter().try_for_each(|source| source.check().at(&source.span))?;
-        other.search_rules.iter().try_for_each(|rule| rule.check().at(&rule.span))?;
+        other
+            .sources
+            .iter()
+            .try_for_each(|source| source.check().at(&source.span))?;
+        other
+            .search_rules
+            .iter()
+            .try_for_each(|rule| rule.check().at(&rule.span))?;
         for entry in &other.overrides {
             entry.pattern().check().at(&entry.span)?;
             if entry.new_image.is_empty() {
@@ -106,24 +123,43 @@ impl Config {
 
     pub fn search_rules(&self) -> Vec<Rule> {
         let given = self.search_rules.iter().map(|rule| rule.value.clone());
-        self.keys.iter().map(|key| Rule::for_key(key)).chain(given).chain([Rule::for_key("image")]).collect()
+        self.keys
+            .iter()
+            .map(|key| Rule::for_key(key))
+            .chain(given)
+            .chain([Rule::for_key("image")])
+            .collect()
     }
 }
 
 impl Override {
     pub fn pattern(&self) -> Pattern {
-        Pattern { image: self.image.clone(), repository: self.image_repo.clone() }
+        Pattern {
+            image: self.image.clone(),
+            repository: self.image_repo.clone(),
+        }
     }
 }
 
 impl Locked {
     fn into_override(mut self, lock: &Source) -> Result<Override> {
         let name = ImageName::parse(&self.image)?;
-        let digest = name.digest.ok_or_else(|| format!("the locked image `{}` has no digest", self.image))?;
+        let digest = name
+            .digest
+            .ok_or_else(|| format!("the locked image `{}` has no digest", self.image))?;
         let id = self.annotations.remove(ID).filter(|id| !id.is_empty());
-        let id = id.ok_or_else(|| format!("the locked image `{}` lacks the annotation `{ID}`", self.image))?;
+        let id = id.ok_or_else(|| {
+            format!(
+                "the locked image `{}` lacks the annotation `{ID}`",
+                self.image
+            )
+        })?;
         let listed = self.annotations.remove(ORIGINS).unwrap_or_default();
-        let origins = yaml::parse_first(&Source::new(format!("{}[{ORIGINS}]", lock.name()), listed, lock.secrecy()))?;
+        let origins = yaml::parse_first(&Source::new(
+            format!("{}[{ORIGINS}]", lock.name()),
+            listed,
+            lock.secrecy(),
+        ))?;
         Ok(Override {
             image: Some(id),
             new_image: format!("{}@{digest}", name.repository),
@@ -136,8 +172,15 @@ impl Locked {
 
 impl Pattern {
     pub fn check(&self) -> Result<()> {
-        let is_set = [&self.image, &self.repository].into_iter().flatten().any(|text| !text.is_empty());
-        if is_set { Ok(()) } else { Err("this needs `image` or `imageRepo`".into()) }
+        let is_set = [&self.image, &self.repository]
+            .into_iter()
+            .flatten()
+            .any(|text| !text.is_empty());
+        if is_set {
+            Ok(())
+        } else {
+            Err("this needs `image` or `imageRepo`".into())
+        }
     }
 
     pub fn fits(&self, reference: &str) -> bool {
@@ -149,17 +192,34 @@ impl Pattern {
 }
 
 fn without_tag_and_digest(reference: &str) -> &str {
-    let name = reference.split_once('@').filter(|(_, digest)| digest.contains(':')).map_or(reference, |(name, _)| name);
-    let is_tag = |tag: &str| !tag.is_empty() && tag.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
-    name.rsplit_once(':').filter(|(_, tag)| is_tag(tag)).map_or(name, |(name, _)| name)
+    let name = reference
+        .split_once('@')
+        .filter(|(_, digest)| digest.contains(':'))
+        .map_or(reference, |(name, _)| name);
+    let is_tag = |tag: &str| {
+        !tag.is_empty()
+            && tag
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
+    };
+    name.rsplit_once(':')
+        .filter(|(_, tag)| is_tag(tag))
+        .map_or(name, |(name, _)| name)
 }
 
 fn check_version(wanted: &str) -> Result<()> {
-    match Version::parse(wanted).filter(|_| !wanted.starts_with('v')).zip(Version::parse(VERSION)) {
+    match Version::parse(wanted)
+        .filter(|_| !wanted.starts_with('v'))
+        .zip(Version::parse(VERSION))
+    {
         _ if wanted.is_empty() => Ok(()),
         Some((minimum, ours)) if minimum.compare(&ours).is_le() => Ok(()),
-        Some(_) => Err(format!("this needs kbld {wanted}, and the stage follows kbld {VERSION}").into()),
-        None => Err(Diagnostic::new("expected a version such as 0.31.0, without a `v`")),
+        Some(_) => {
+            Err(format!("this needs kbld {wanted}, and the stage follows kbld {VERSION}").into())
+        }
+        None => Err(Diagnostic::new(
+            "expected a version such as 0.31.0, without a `v`",
+        )),
     }
 }
 

@@ -23,18 +23,28 @@ pub fn note(
     for count in 0..=references.len() {
         let done = &references[..count];
         let cause = done.last().map_or(Cause::Stage, |last| {
-            match config.overrides.iter().find(|entry| entry.pattern().fits(&last.text)) {
+            match config
+                .overrides
+                .iter()
+                .find(|entry| entry.pattern().fits(&last.text))
+            {
                 Some(entry) => Cause::Edit("the override", Some(entry.span.clone())),
                 None => Cause::Edit("the registry's digest", None),
             }
         });
         journal.draft(cause, |follows| {
             let (mut text, mut origins) = (String::new(), Origins::NONE);
-            for (object, node) in objects.iter().filter(|(_, node)| follows(node.text_at(&["kind"]))) {
+            for (object, node) in objects
+                .iter()
+                .filter(|(_, node)| follows(node.text_at(&["kind"])))
+            {
                 let mut object = object.clone();
                 search::replace_images(&mut object, &rules, &mut |image, _| {
                     let is_done = done.iter().any(|reference| reference.text == *image);
-                    resolved.get(image).filter(|_| is_done).inspect(|found| image.clone_from(&found.url));
+                    resolved
+                        .get(image)
+                        .filter(|_| is_done)
+                        .inspect(|found| image.clone_from(&found.url));
                 });
                 origins.push(text.len(), origin_of(node));
                 text += &format!("---\n{}", json::to_yaml(object));

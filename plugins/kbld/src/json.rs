@@ -12,12 +12,16 @@ fn normalise(value: &mut Value) {
     match value {
         Value::Number(number) => {
             let float = number.as_f64().unwrap_or_default();
-            let whole = go::json::number(float).and_then(|text| Number::from_i128(text.parse().ok()?));
+            let whole =
+                go::json::number(float).and_then(|text| Number::from_i128(text.parse().ok()?));
             *value = whole.map_or(float.into(), Value::Number);
         }
         Value::Array(items) => items.iter_mut().for_each(normalise),
         Value::Object(fields) => {
-            if !fields.keys().is_sorted_by(|a, b| Preset::KUBERNETES.compare_keys(a, b).is_le()) {
+            if !fields
+                .keys()
+                .is_sorted_by(|a, b| Preset::KUBERNETES.compare_keys(a, b).is_le())
+            {
                 let mut entries: Vec<_> = std::mem::take(fields).into_iter().collect();
                 Preset::KUBERNETES.sort_keys(&mut entries, |(key, _)| key);
                 fields.extend(entries);

@@ -41,8 +41,13 @@ pub struct Fields {
 impl Kbld {
     pub fn from_app(fields: &Node) -> Result<Self> {
         let Fields { paths, platform } = yaml::from_node(fields)?;
-        let platform = platform.filter(|text| !text.is_empty()).map(|text| Platform::parse(&text).at(&text.span));
-        Ok(Self { paths, platform: platform.transpose()? })
+        let platform = platform
+            .filter(|text| !text.is_empty())
+            .map(|text| Platform::parse(&text).at(&text.span));
+        Ok(Self {
+            paths,
+            platform: platform.transpose()?,
+        })
     }
 
     fn inputs(&self, files: &FileSet) -> Result<Vec<Source>> {
@@ -51,7 +56,10 @@ impl Kbld {
         } else if let Some(second) = self.paths.iter().filter(|path| path.value == "-").nth(1) {
             return Err("`-` can be named only once").at(&second.span);
         }
-        let lists = self.paths.iter().map(|path| inputs_at(path, files).at(&path.span));
+        let lists = self
+            .paths
+            .iter()
+            .map(|path| inputs_at(path, files).at(&path.span));
         Ok(lists.collect::<Result<Vec<_>>>()?.concat())
     }
 }
@@ -67,34 +75,50 @@ impl Stage for Kbld {
             }
         }
         let with_json = |node| Ok((yaml::to_json(&node, &Preset::KUBERNETES)?, node));
-        let mut objects =
-            spread(nodes, |node| node.span.range.len(), with_json).into_iter().collect::<Result<Vec<_>>>()?;
+        let mut objects = spread(nodes, |node| node.span.range.len(), with_json)
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?;
         let rules = config.search_rules();
         let (mut references, mut seen) = (Vec::new(), HashSet::new());
         for (object, node) in &mut objects {
             search::find_images(object, &rules, &mut |text, path| {
                 if seen.insert(text.clone()) {
-                    references.push(Reference { text: text.clone(), span: search::locate(node, path) });
+                    references.push(Reference {
+                        text: text.clone(),
+                        span: search::locate(node, path),
+                    });
                 }
             });
         }
-        let resolved = resolve::resolve_all(&references, &config, self.platform.as_ref(), &**cx.world)?;
+        let resolved =
+            resolve::resolve_all(&references, &config, self.platform.as_ref(), &**cx.world)?;
         drafts::note(&objects, &references, &resolved, &config, cx);
 
         for (object, node) in &mut objects {
             let mut images = Vec::new();
             search::replace_images(object, &rules, &mut |text, _| {
-                images.extend(resolved.get(text).inspect(|image| text.clone_from(&image.url)));
+                images.extend(
+                    resolved
+                        .get(text)
+                        .inspect(|image| text.clone_from(&image.url)),
+                );
             });
             if !images.is_empty() {
                 annotate(object, images, node, cx);
             }
         }
         let is_recording = cx.recording;
-        let print = |(object, node)| (json::to_yaml(object), is_recording.then(|| origin_of(&node)));
+        let print = |(object, node)| {
+            (
+                json::to_yaml(object),
+                is_recording.then(|| origin_of(&node)),
+            )
+        };
         let (mut text, mut origins) = (String::new(), Origins::NONE);
         for (document, origin) in spread(objects, |(_, node)| node.span.range.len(), print) {
-            origin.into_iter().for_each(|origin| origins.push(text.len(), origin));
+            origin
+                .into_iter()
+                .for_each(|origin| origins.push(text.len(), origin));
             text.extend(["---\n", &document]);
             base::check_bytes(text.len())?;
         }
@@ -109,7 +133,12 @@ impl Stage for Kbld {
 /// All of an object has the origin of its `kind`.
 fn origin_of(object: &Node) -> Origin {
     let span = &object.get("kind").unwrap_or(object).span;
-    Origin { verbatim: false, ..span.origin().unwrap_or_else(|| Origin::computed(span.clone())) }
+    Origin {
+        verbatim: false,
+        ..span
+            .origin()
+            .unwrap_or_else(|| Origin::computed(span.clone()))
+    }
 }
 
 fn inputs_at(path: &str, files: &FileSet) -> Result<Vec<Source>> {
@@ -119,7 +148,9 @@ fn inputs_at(path: &str, files: &FileSet) -> Result<Vec<Source>> {
     match files.files_at(&RelPath::new(path)?)? {
         Found::File(file) => Ok(vec![file.text()?]),
         Found::Folder(found) => {
-            let wanted = found.iter().filter(|(path, _)| EXTENSIONS.iter().any(|extension| path.ends_with(extension)));
+            let wanted = found
+                .iter()
+                .filter(|(path, _)| EXTENSIONS.iter().any(|extension| path.ends_with(extension)));
             wanted.map(|(_, file)| file.text()).collect()
         }
     }
@@ -128,7 +159,10 @@ fn inputs_at(path: &str, files: &FileSet) -> Result<Vec<Source>> {
 /// Any document with a list of `items` stands for those, whatever its kind.
 fn read_objects(source: &Source) -> Result<Vec<Node>> {
     let mut objects = Vec::new();
-    for root in yaml::parse(source)?.into_iter().map(|document| document.root) {
+    for root in yaml::parse(source)?
+        .into_iter()
+        .map(|document| document.root)
+    {
         match root.get("items").and_then(Node::items) {
             Some(items) => objects.extend(items.iter().cloned()),
             None if root.is_null() || root.entries().is_ok_and(|entries| entries.is_empty()) => {}
@@ -150,15 +184,33 @@ fn annotate(object: &mut Value, mut images: Vec<&Resolved>, node: &Node, cx: &Co
             entries.push(entry);
         }
     }
-    let listed = if entries.is_empty() { Value::Null } else { entries.into() };
-    let metadata = object.as_object_mut().map(|fields| fields.entry("metadata").or_insert(json!({})));
-    let Some(Value::Object(metadata)) = metadata else { return };
+    let listed = if entries.is_empty() {
+        Value::Null
+    } else {
+        entries.into()
+    };
+    let metadata = object
+        .as_object_mut()
+        .map(|fields| fields.entry("metadata").or_insert(json!({})));
+    let Some(Value::Object(metadata)) = metadata else {
+        return;
+    };
     let annotations = metadata.entry("annotations").or_insert(Value::Null);
-    let not_text = annotations.as_object().and_then(|entries| entries.iter().find(|(_, value)| !value.is_string()));
+    let not_text = annotations
+        .as_object()
+        .and_then(|entries| entries.iter().find(|(_, value)| !value.is_string()));
     if let Some((key, _)) = not_text {
-        let place = search::locate(node, &["metadata", "annotations", key].map(|key| search::Step::Key(key.into())));
-        let message = format!("kbld drops all annotations of this object, because `{key}` is not a string");
-        cx.warn(Diagnostic::new(message).at(place).with_help("put the value in quotes"));
+        let place = search::locate(
+            node,
+            &["metadata", "annotations", key].map(|key| search::Step::Key(key.into())),
+        );
+        let message =
+            format!("kbld drops all annotations of this object, because `{key}` is not a string");
+        cx.warn(
+            Diagnostic::new(message)
+                .at(place)
+                .with_help("put the value in quotes"),
+        );
     }
     if not_text.is_some() || !annotations.is_object() {
         *annotations = json!({});

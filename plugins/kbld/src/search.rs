@@ -28,7 +28,10 @@ struct KeyMatcher {
 }
 
 #[derive(Clone, Deserialize)]
-#[serde(untagged, expecting = "expected a key, `{index: N}` or `{allIndexes: true}`")]
+#[serde(
+    untagged,
+    expecting = "expected a key, `{index: N}` or `{allIndexes: true}`"
+)]
 enum StepPattern {
     Key(String),
     Index {
@@ -66,7 +69,11 @@ type Visit<'a> = &'a mut dyn FnMut(&mut String, &[Step]);
 
 /// Leaves the object as it is, if `visit` changes nothing.
 pub fn find_images(object: &mut Value, rules: &[Rule], visit: Visit) {
-    let rewrites = |rule: &Rule| rule.strategy.as_ref().is_some_and(|it| it.json.is_some() || it.yaml.is_some());
+    let rewrites = |rule: &Rule| {
+        rule.strategy
+            .as_ref()
+            .is_some_and(|it| it.json.is_some() || it.yaml.is_some())
+    };
     if rules.iter().any(rewrites) {
         replace_images(&mut object.clone(), rules, visit);
     } else {
@@ -92,8 +99,13 @@ fn descend(value: &mut Value, path: &mut Vec<Step>, rules: &[Rule], visit: Visit
         path.pop();
     };
     match value {
-        Value::Object(fields) => fields.iter_mut().for_each(|(key, inner)| enter(Step::Key(key.clone()), inner)),
-        Value::Array(items) => items.iter_mut().enumerate().for_each(|(index, item)| enter(Step::Index(index), item)),
+        Value::Object(fields) => fields
+            .iter_mut()
+            .for_each(|(key, inner)| enter(Step::Key(key.clone()), inner)),
+        Value::Array(items) => items
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, item)| enter(Step::Index(index), item)),
         _ => {}
     }
 }
@@ -109,17 +121,33 @@ pub fn locate(node: &Node, path: &[Step]) -> Span {
 
 impl Rule {
     pub fn for_key(name: &str) -> Self {
-        Self { key: Some(KeyMatcher { name: name.into(), path: Vec::new() }), ..Self::default() }
+        Self {
+            key: Some(KeyMatcher {
+                name: name.into(),
+                path: Vec::new(),
+            }),
+            ..Self::default()
+        }
     }
 
     pub fn check(&self) -> Result<()> {
         self.value.iter().try_for_each(Pattern::check)?;
         match (&self.key, &self.strategy) {
-            (None, _) if self.value.is_none() => bail!("a search rule needs `keyMatcher` or `valueMatcher`"),
+            (None, _) if self.value.is_none() => {
+                bail!("a search rule needs `keyMatcher` or `valueMatcher`")
+            }
             (Some(key), _) if key.name.is_empty() && key.path.is_empty() => {
                 bail!("`keyMatcher` needs `name` or `path`")
             }
-            (_, Some(Strategy { none: None, entire_value: None, json: None, yaml: None })) => {
+            (
+                _,
+                Some(Strategy {
+                    none: None,
+                    entire_value: None,
+                    json: None,
+                    yaml: None,
+                }),
+            ) => {
                 bail!("`updateStrategy` needs one of `none`, `entireValue`, `json` and `yaml`")
             }
             _ => Ok(()),
@@ -127,25 +155,39 @@ impl Rule {
     }
 
     fn fits(&self, path: &[Step], text: &str) -> bool {
-        self.key.as_ref().is_none_or(|key| key.fits(path)) && self.value.as_ref().is_none_or(|value| value.fits(text))
+        self.key.as_ref().is_none_or(|key| key.fits(path))
+            && self.value.as_ref().is_none_or(|value| value.fits(text))
     }
 
     /// A string that does not parse is left alone.
     fn apply(&self, text: &mut String, path: &[Step], visit: Visit) {
         let (inner, tries_yaml) = match &self.strategy {
             Some(Strategy { none: Some(_), .. }) => return,
-            Some(Strategy { entire_value: None, json: Some(inner), .. }) => (inner, false),
-            Some(Strategy { entire_value: None, yaml: Some(inner), .. }) => (inner, true),
+            Some(Strategy {
+                entire_value: None,
+                json: Some(inner),
+                ..
+            }) => (inner, false),
+            Some(Strategy {
+                entire_value: None,
+                yaml: Some(inner),
+                ..
+            }) => (inner, true),
             _ => return visit(text, path),
         };
         let mut replaced = |mut value| {
-            replace_images(&mut value, &inner.rules, &mut |reference, _| visit(reference, path));
+            replace_images(&mut value, &inner.rules, &mut |reference, _| {
+                visit(reference, path)
+            });
             value
         };
         if let Ok(value) = serde_json::from_str(text) {
             *text = json::to_compact(replaced(value));
         } else if tries_yaml && let Some(documents) = read_yaml(text) {
-            *text = documents.into_iter().map(|value| format!("---\n{}", json::to_yaml(replaced(value)))).collect();
+            *text = documents
+                .into_iter()
+                .map(|value| format!("---\n{}", json::to_yaml(replaced(value))))
+                .collect();
         }
     }
 }
@@ -153,7 +195,9 @@ impl Rule {
 fn read_yaml(text: &str) -> Option<Vec<Value>> {
     let documents = yaml::parse(&Source::new("", text.to_owned(), Secrecy::Objects)).ok()?;
     let filled = documents.iter().filter(|document| !document.root.is_null());
-    filled.map(|document| yaml::to_json(&document.root, &Preset::KUBERNETES).ok()).collect()
+    filled
+        .map(|document| yaml::to_json(&document.root, &Preset::KUBERNETES).ok())
+        .collect()
 }
 
 impl KeyMatcher {
@@ -163,7 +207,9 @@ impl KeyMatcher {
         }
         let agrees = |pair: (&StepPattern, &Step)| match pair {
             (StepPattern::Key(wanted), Step::Key(key)) => wanted == key,
-            (StepPattern::Index { index, all }, Step::Index(at)) => index.map_or(all.is_some(), |index| index == *at),
+            (StepPattern::Index { index, all }, Step::Index(at)) => {
+                index.map_or(all.is_some(), |index| index == *at)
+            }
             _ => false,
         };
         self.path.len() == path.len() && self.path.iter().zip(path).all(agrees)

@@ -43,7 +43,11 @@ pub fn expand_as_json(root: &mut Node) -> Result<()> {
         let (mut seen, mut entries) = (HashSet::new(), node.entries()?);
         entries.reverse();
         entries.retain(|(key, _)| seen.insert(key.text()));
-        let pairs = entries.into_iter().rev().map(|(key, value)| (key.resolved().clone(), value.clone())).collect();
+        let pairs = entries
+            .into_iter()
+            .rev()
+            .map(|(key, value)| (key.resolved().clone(), value.clone()))
+            .collect();
         node.kind = Kind::Map(pairs);
         Ok(())
     })
@@ -56,10 +60,19 @@ fn expand_with(root: &mut Node, merge: fn(&mut Node) -> Result<()>) -> Result<()
             *node = Node::clone(target);
         }
         node.anchor = None;
-        let Kind::Map(pairs) = &mut node.kind else { return Ok(()) };
-        for (key, _) in pairs.iter_mut().filter(|(key, _)| matches!(key.kind, Kind::Alias(_))) {
+        let Kind::Map(pairs) = &mut node.kind else {
+            return Ok(());
+        };
+        for (key, _) in pairs
+            .iter_mut()
+            .filter(|(key, _)| matches!(key.kind, Kind::Alias(_)))
+        {
             *key = key.resolved().clone();
         }
-        if pairs.iter().any(|(key, _)| key.is_merge_key()) { merge(node) } else { Ok(()) }
+        if pairs.iter().any(|(key, _)| key.is_merge_key()) {
+            merge(node)
+        } else {
+            Ok(())
+        }
     })
 }

@@ -52,28 +52,50 @@ impl<'a> Build<'a> {
         stream: Option<&Source>,
         cx: &'a Context,
     ) -> Result<Vec<Resource>> {
-        let mut build = Self { cx, openapi: OpenApi::default() };
+        let mut build = Self {
+            cx,
+            openapi: OpenApi::default(),
+        };
         build.openapi.choose(&own.openapi, folder, cx)?;
         let provenance = (!own.build_metadata.is_empty()).then(Provenance::default);
-        let layer = Layer { folder, own, namespace: own.namespace.as_ref(), provenance };
+        let layer = Layer {
+            folder,
+            own,
+            namespace: own.namespace.as_ref(),
+            provenance,
+        };
         let mut gathered = Gathered::default();
         if let Some(stream) = stream {
             gathered.resources = build.admit(read::resources(stream)?, layer.provenance_of("-"));
         }
         build.apply(&layer, &mut gathered)?;
 
-        let Gathered { mut resources, config, vars } = gathered;
+        let Gathered {
+            mut resources,
+            config,
+            vars,
+        } = gathered;
         generate::add_hashes(&mut resources)?;
         draft(cx, Cause::Edit("the hash of its content", None), &resources);
         references::update(&mut resources, &config)?;
-        draft(cx, Cause::Edit("the new name of an object that it refers to", None), &resources);
+        draft(
+            cx,
+            Cause::Edit("the new name of an object that it refers to", None),
+            &resources,
+        );
         vars.substitute(&mut resources, &config, cx)?;
         draft(cx, Cause::Edit("`vars`", None), &resources);
         resources.iter().try_for_each(read::check_names)?;
-        resources.retain(|resource| resource.annotation(LOCAL_CONFIG).is_none_or(|value| value == "false"));
+        resources.retain(|resource| {
+            resource
+                .annotation(LOCAL_CONFIG)
+                .is_none_or(|value| value == "false")
+        });
         check_unique(&resources)?;
         order::sort(&mut resources, own.sort_options.as_ref())?;
-        resources.iter_mut().try_for_each(|resource| provenance::annotate(resource, &own.build_metadata))?;
+        resources
+            .iter_mut()
+            .try_for_each(|resource| provenance::annotate(resource, &own.build_metadata))?;
         Ok(resources)
     }
 
@@ -86,7 +108,9 @@ impl<'a> Build<'a> {
         self.generate(layer, &mut gathered.resources)?;
         for entry in &own.components {
             match layer.folder.find(entry, self.cx).at(&entry.span)? {
-                Found::File(file) => Err(format!("`{}` is a file, but a component is a folder", file.name).into()),
+                Found::File(file) => {
+                    Err(format!("`{}` is a file, but a component is a folder", file.name).into())
+                }
                 Found::Folder(folder) => self.descend(folder, entry, true, layer, gathered),
             }
             .map_err(|error| error.called_from("in the component listed at", entry.span.clone()))?;
@@ -94,23 +118,36 @@ impl<'a> Build<'a> {
         self.transform(layer, &gathered.config, &mut gathered.resources)?;
         builtins::transform(self, layer, &own.transformers, &mut gathered.resources)?;
         builtins::validate(self, layer, &gathered.resources)?;
-        own.vars.iter().try_for_each(|var| gathered.vars.declare(var, &mut gathered.resources))
+        own.vars
+            .iter()
+            .try_for_each(|var| gathered.vars.declare(var, &mut gathered.resources))
     }
 
     /// Adds each file's objects, and what each base builds.
-    pub fn gather(&mut self, entries: &[Text], layer: &Layer, gathered: &mut Gathered) -> Result<()> {
-        for (entry, listed) in entries.iter().zip(listed::read(entries, layer.folder, self.cx)) {
+    pub fn gather(
+        &mut self,
+        entries: &[Text],
+        layer: &Layer,
+        gathered: &mut Gathered,
+    ) -> Result<()> {
+        for (entry, listed) in entries
+            .iter()
+            .zip(listed::read(entries, layer.folder, self.cx))
+        {
             let _level = self.cx.budget.enter().at(&entry.span)?;
             let in_list = |error| listed::blame(error, entry);
             match listed? {
                 Listed::Documents(documents) => {
                     let resources = read::from_documents(documents).map_err(in_list)?;
                     draft(self.cx, Cause::Source, &resources);
-                    gathered.resources.extend(self.admit(resources, layer.provenance_of(entry)));
+                    gathered
+                        .resources
+                        .extend(self.admit(resources, layer.provenance_of(entry)));
                 }
                 Listed::Base(folder) => {
                     let mut base = Gathered::default();
-                    self.descend(folder, entry, false, layer, &mut base).map_err(in_list)?;
+                    self.descend(folder, entry, false, layer, &mut base)
+                        .map_err(in_list)?;
                     gathered.resources.append(&mut base.resources);
                     gathered.config.merge(base.config).map_err(in_list)?;
                     gathered.vars.absorb(base.vars).map_err(in_list)?;
@@ -131,20 +168,42 @@ impl<'a> Build<'a> {
         let _level = self.cx.budget.enter()?;
         let (folder, own) = &folder.with_kustomization()?;
         match (is_component, own.is_component()) {
-            (true, false) => bail!("`{}` is not of the kind `Component`; list it under `resources`", folder.name()),
-            (false, true) => bail!("`{}` is a Component; list it under `components`", folder.name()),
+            (true, false) => bail!(
+                "`{}` is not of the kind `Component`; list it under `resources`",
+                folder.name()
+            ),
+            (false, true) => bail!(
+                "`{}` is a Component; list it under `components`",
+                folder.name()
+            ),
             _ => self.openapi.choose(&own.openapi, folder, self.cx)?,
         }
         let namespace = own.namespace.as_ref().or(from.namespace);
-        let provenance = from.provenance.as_ref().map(|provenance| provenance.join(entry));
-        self.apply(&Layer { folder, own, namespace, provenance }, gathered)
+        let provenance = from
+            .provenance
+            .as_ref()
+            .map(|provenance| provenance.join(entry));
+        self.apply(
+            &Layer {
+                folder,
+                own,
+                namespace,
+                provenance,
+            },
+            gathered,
+        )
     }
 
     /// Every object and patch enters the build through here.
-    pub fn admit(&mut self, mut resources: Vec<Resource>, origin: Option<Rc<Provenance>>) -> Vec<Resource> {
+    pub fn admit(
+        &mut self,
+        mut resources: Vec<Resource>,
+        origin: Option<Rc<Provenance>>,
+    ) -> Vec<Resource> {
         for resource in &mut resources {
             self.openapi.note(resource);
-            resource.history.needs_hash |= resource.annotation(provenance::NEEDS_HASH) == Some("enabled");
+            resource.history.needs_hash |=
+                resource.annotation(provenance::NEEDS_HASH) == Some("enabled");
             resource.history.provenance.extend(origin.clone());
         }
         resources
@@ -153,18 +212,36 @@ impl<'a> Build<'a> {
     fn generate(&mut self, layer: &Layer, resources: &mut Vec<Resource>) -> Result<()> {
         let Layer { own, folder, .. } = layer;
         let roster = &mut Roster::new(resources);
-        for (kind, generators) in [("ConfigMap", &own.config_map_generator), ("Secret", &own.secret_generator)] {
+        for (kind, generators) in [
+            ("ConfigMap", &own.config_map_generator),
+            ("Secret", &own.secret_generator),
+        ] {
             for generator in generators {
-                let made = generator.make(kind, &own.generator_options, &generator.span, folder, self.cx)?;
-                let made = self.admit(vec![made], layer.provenance_of_builtin(&format!("{kind}Generator")));
+                let made = generator.make(
+                    kind,
+                    &own.generator_options,
+                    &generator.span,
+                    folder,
+                    self.cx,
+                )?;
+                let made = self.admit(
+                    vec![made],
+                    layer.provenance_of_builtin(&format!("{kind}Generator")),
+                );
                 generate::absorb(roster, made, generator.behavior())?;
                 draft(self.cx, edit("the generator", &generator.span), roster);
             }
         }
         for chart in &own.helm_charts {
-            let home = own.helm_globals.as_ref().map_or("", |globals| &globals.chart_home);
+            let home = own
+                .helm_globals
+                .as_ref()
+                .map_or("", |globals| &globals.chart_home);
             let made = chart.render(home, layer.namespace, &chart.span, folder, self.cx)?;
-            let made = self.admit(made, layer.provenance_of_builtin("HelmChartInflationGenerator"));
+            let made = self.admit(
+                made,
+                layer.provenance_of_builtin("HelmChartInflationGenerator"),
+            );
             generate::absorb(roster, made, Behavior::Create)?;
             draft(self.cx, edit("the chart", &chart.span), roster);
         }
@@ -182,15 +259,30 @@ impl<'a> Build<'a> {
         let roster = &mut Roster::new(all);
         if !own.patches_strategic_merge.is_empty() {
             patch::merge_each(&own.patches_strategic_merge, roster, folder, self)?;
-            done("PatchStrategicMergeTransformer", "the patch", None, roster.all_mut());
+            done(
+                "PatchStrategicMergeTransformer",
+                "the patch",
+                None,
+                roster.all_mut(),
+            );
         }
         for patch in &own.patches {
             patch.apply(&patch.span, roster, folder, self)?;
-            done("PatchTransformer", "the patch", Some(&patch.span), roster.all_mut());
+            done(
+                "PatchTransformer",
+                "the patch",
+                Some(&patch.span),
+                roster.all_mut(),
+            );
         }
         if let Some(namespace) = &own.namespace {
             Namespace::default().apply(namespace, &config.namespace, all)?;
-            done("NamespaceTransformer", "`namespace`", Some(&namespace.span), all);
+            done(
+                "NamespaceTransformer",
+                "`namespace`",
+                Some(&namespace.span),
+                all,
+            );
         }
         if let Some(prefix) = &own.name_prefix {
             Affix::Prefix.apply(prefix, &config.name_prefix, all)?;
@@ -201,13 +293,19 @@ impl<'a> Build<'a> {
             done("SuffixTransformer", "`nameSuffix`", Some(&suffix.span), all);
         }
         for labels in &own.labels {
-            let (mut specs, own_labels) = (labels.fields.clone(), [FieldSpec::everywhere("metadata/labels")]);
+            let (mut specs, own_labels) = (
+                labels.fields.clone(),
+                [FieldSpec::everywhere("metadata/labels")],
+            );
             let further: &[&[_]] = match (labels.include_selectors, labels.include_templates) {
                 (true, _) => &[&config.labels, &config.common_labels],
                 (false, true) => &[&config.labels, &config.template_labels, &own_labels],
                 (false, false) => &[&config.labels, &own_labels],
             };
-            further.iter().try_for_each(|more| FieldSpec::merge(&mut specs, more)).at(&labels.span)?;
+            further
+                .iter()
+                .try_for_each(|more| FieldSpec::merge(&mut specs, more))
+                .at(&labels.span)?;
             transform::add_pairs(&labels.pairs, &specs, all)?;
             done("LabelTransformer", "`labels`", Some(&labels.span), all);
         }
@@ -222,11 +320,21 @@ impl<'a> Build<'a> {
         let roster = &mut Roster::new(all);
         for patch in &own.patches_json6902 {
             patch.apply_as_json6902(&patch.span, roster, folder, self.cx)?;
-            done("PatchJson6902Transformer", "the patch", Some(&patch.span), roster.all_mut());
+            done(
+                "PatchJson6902Transformer",
+                "the patch",
+                Some(&patch.span),
+                roster.all_mut(),
+            );
         }
         for replicas in &own.replicas {
             replicas.apply(&replicas.span, &config.replicas, all)?;
-            done("ReplicaCountTransformer", "`replicas`", Some(&replicas.span), all);
+            done(
+                "ReplicaCountTransformer",
+                "`replicas`",
+                Some(&replicas.span),
+                all,
+            );
         }
         for image in &own.images {
             image.apply(&image.span, &config.images, all, self.cx)?;
@@ -247,16 +355,25 @@ pub fn edit(what: &'static str, span: &Span) -> Cause {
 /// For `explain`.
 pub fn draft(cx: &Context, cause: Cause, all: &[Resource]) {
     let Some(journal) = cx.journal else { return };
-    journal
-        .draft(cause, |follows| write::stream(all.iter().filter(|it| follows(it.id().kind)).map(|it| &it.node), true));
+    journal.draft(cause, |follows| {
+        write::stream(
+            all.iter()
+                .filter(|it| follows(it.id().kind))
+                .map(|it| &it.node),
+            true,
+        )
+    });
 }
 
 impl Layer<'_> {
     pub fn provenance_of(&self, entry: &str) -> Option<Rc<Provenance>> {
-        self.provenance.as_ref().map(|folder| folder.join(entry).into())
+        self.provenance
+            .as_ref()
+            .map(|folder| folder.join(entry).into())
     }
 
     fn provenance_of_builtin(&self, kind: &str) -> Option<Rc<Provenance>> {
-        self.provenance_of(self.folder.file_name).map(|file| file.of_builtin(kind, "", ""))
+        self.provenance_of(self.folder.file_name)
+            .map(|file| file.of_builtin(kind, "", ""))
     }
 }

@@ -47,23 +47,41 @@ pub fn generate(build: &mut Build, layer: &Layer, all: &mut Vec<Resource>) -> Re
                 let generator = fields::<Generator>(&config)?.or_named(id.name, id.namespace);
                 let kind = id.kind.trim_end_matches("Generator");
                 (
-                    vec![generator.make(kind, &GeneratorOptions::default(), span, folder, build.cx)?],
+                    vec![generator.make(
+                        kind,
+                        &GeneratorOptions::default(),
+                        span,
+                        folder,
+                        build.cx,
+                    )?],
                     generator.behavior(),
                 )
             }
             "HelmChartInflationGenerator" => {
                 let home = fields::<ChartGlobals>(&config)?.chart_home;
-                (fields::<Chart>(&config)?.render(&home, None, span, folder, build.cx)?, Behavior::Create)
+                (
+                    fields::<Chart>(&config)?.render(&home, None, span, folder, build.cx)?,
+                    Behavior::Create,
+                )
             }
             kind => return Err(format!("there is no built-in generator `{kind}` here")).at(span),
         };
-        generate::absorb(&mut Roster::new(all), build.admit(made, provenance(&config)), behavior)?;
+        generate::absorb(
+            &mut Roster::new(all),
+            build.admit(made, provenance(&config)),
+            behavior,
+        )?;
         draft(build.cx, edit("the generator", span), all);
     }
     Ok(())
 }
 
-pub fn transform(build: &mut Build, layer: &Layer, entries: &[Text], all: &mut Vec<Resource>) -> Result<()> {
+pub fn transform(
+    build: &mut Build,
+    layer: &Layer,
+    entries: &[Text],
+    all: &mut Vec<Resource>,
+) -> Result<()> {
     let configs = configs(build, layer, entries)?;
     draft(build.cx, Cause::Stage, all);
     for config in configs {
@@ -76,11 +94,19 @@ pub fn transform(build: &mut Build, layer: &Layer, entries: &[Text], all: &mut V
 
 /// A validator is a transformer that must change nothing.
 pub fn validate(build: &mut Build, layer: &Layer, all: &[Resource]) -> Result<()> {
-    let Some(first) = layer.own.validators.first() else { return Ok(()) };
-    let printed = |all: &[Resource]| write::stream(all.iter().map(|it| &it.node), false).map(|(text, _)| text);
+    let Some(first) = layer.own.validators.first() else {
+        return Ok(());
+    };
+    let printed = |all: &[Resource]| {
+        write::stream(all.iter().map(|it| &it.node), false).map(|(text, _)| text)
+    };
     let mut copies = all.to_vec();
     transform(build, layer, &layer.own.validators, &mut copies)?;
-    if printed(all)? == printed(&copies)? { Ok(()) } else { Err("a validator changes the objects").at(&first.span) }
+    if printed(all)? == printed(&copies)? {
+        Ok(())
+    } else {
+        Err("a validator changes the objects").at(&first.span)
+    }
 }
 
 fn run(config: &Resource, build: &mut Build, layer: &Layer, all: &mut Vec<Resource>) -> Result<()> {
@@ -92,29 +118,47 @@ fn run(config: &Resource, build: &mut Build, layer: &Layer, all: &mut Vec<Resour
         "HashTransformer" => generate::add_hashes(all),
         "ImageTagTransformer" => it.image_tag.apply(span, specs, all, build.cx),
         "ReplicaCountTransformer" => it.replica.apply(span, specs, all),
-        "ReplacementTransformer" => transform::replace_each(&it.replacements, all, folder, build.cx),
+        "ReplacementTransformer" => {
+            transform::replace_each(&it.replacements, all, folder, build.cx)
+        }
         "ValueAddTransformer" => fields::<ValueAdd>(config)?.apply(span, all, folder, build.cx),
         "NamespaceTransformer" => {
-            let namespace: Option<Text> = config.metadata("namespace").map(yaml::from_node).transpose()?;
-            given(&namespace).map_or(Ok(()), |namespace| fields::<Namespace>(config)?.apply(namespace, specs, all))
+            let namespace: Option<Text> = config
+                .metadata("namespace")
+                .map(yaml::from_node)
+                .transpose()?;
+            given(&namespace).map_or(Ok(()), |namespace| {
+                fields::<Namespace>(config)?.apply(namespace, specs, all)
+            })
         }
         kind @ ("PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer") => {
-            it.field_specs.as_ref().ok_or("this transformer needs `fieldSpecs`")?;
-            for (name, affix, text) in [("Prefix", Affix::Prefix, &it.prefix), ("Suffix", Affix::Suffix, &it.suffix)] {
-                given(text).filter(|_| kind.contains(name)).map_or(Ok(()), |text| affix.apply(text, specs, all))?;
+            it.field_specs
+                .as_ref()
+                .ok_or("this transformer needs `fieldSpecs`")?;
+            for (name, affix, text) in [
+                ("Prefix", Affix::Prefix, &it.prefix),
+                ("Suffix", Affix::Suffix, &it.suffix),
+            ] {
+                given(text)
+                    .filter(|_| kind.contains(name))
+                    .map_or(Ok(()), |text| affix.apply(text, specs, all))?;
             }
             Ok(())
         }
-        "PatchTransformer" => fields::<Patch>(config)?.apply(span, &mut Roster::new(all), folder, build),
-        "PatchJson6902Transformer" => Patch { patch: it.json_op, ..fields(config)? }.apply_as_json6902(
-            span,
+        "PatchTransformer" => {
+            fields::<Patch>(config)?.apply(span, &mut Roster::new(all), folder, build)
+        }
+        "PatchJson6902Transformer" => Patch {
+            patch: it.json_op,
+            ..fields(config)?
+        }
+        .apply_as_json6902(span, &mut Roster::new(all), folder, build.cx),
+        "PatchStrategicMergeTransformer" => patch::merge_each(
+            &[it.paths, Vec::from_iter(it.patches)].concat(),
             &mut Roster::new(all),
             folder,
-            build.cx,
+            build,
         ),
-        "PatchStrategicMergeTransformer" => {
-            patch::merge_each(&[it.paths, Vec::from_iter(it.patches)].concat(), &mut Roster::new(all), folder, build)
-        }
         kind => Err(format!("there is no built-in transformer `{kind}` here").into()),
     }
 }
@@ -124,7 +168,9 @@ fn configs(build: &mut Build, layer: &Layer, entries: &[Text]) -> Result<Vec<Res
     let (mut configs, mut listed) = (Vec::new(), Gathered::default());
     for entry in entries {
         match read::inline_resources(entry)? {
-            Some(inline) => configs.extend(build.admit(inline, layer.provenance_of(layer.folder.file_name))),
+            Some(inline) => {
+                configs.extend(build.admit(inline, layer.provenance_of(layer.folder.file_name)))
+            }
             None => build.gather(std::slice::from_ref(entry), layer, &mut listed)?,
         }
     }
@@ -149,6 +195,15 @@ fn fields<T: DeserializeOwned>(config: &Resource) -> Result<T> {
 }
 
 fn provenance(config: &Resource) -> Option<Rc<Provenance>> {
-    let Id { kind, name, namespace, .. } = config.id();
-    config.history.provenance.first().map(|file| file.of_builtin(kind, name, namespace))
+    let Id {
+        kind,
+        name,
+        namespace,
+        ..
+    } = config.id();
+    config
+        .history
+        .provenance
+        .first()
+        .map(|file| file.of_builtin(kind, name, namespace))
 }

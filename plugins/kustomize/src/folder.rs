@@ -39,14 +39,25 @@ impl Folder {
     /// For a kustomization that stands in the App.
     pub fn root(tree: Tree, restricts_loads: bool) -> Self {
         let (path, trail, remotes) = Default::default();
-        Self { tree, path, file_name: FILE_NAMES[0], restricts_loads, flux: None, trail, remotes }
+        Self {
+            tree,
+            path,
+            file_name: FILE_NAMES[0],
+            restricts_loads,
+            flux: None,
+            trail,
+            remotes,
+        }
     }
 
     pub fn start_at(&self, path: &str) -> Result<Self> {
         let path = RelPath::new(path)?;
         match self.tree.entry(&path)? {
             Some(Entry::Folder) => self.enter(&path),
-            Some(Entry::File(file)) => bail!("`{}` is a file; name the folder that holds the kustomization", file.name),
+            Some(Entry::File(file)) => bail!(
+                "`{}` is a file; name the folder that holds the kustomization",
+                file.name
+            ),
             None => bail!("there is no folder `{}`", self.tree.name_of(&path)),
         }
     }
@@ -56,8 +67,9 @@ impl Folder {
     }
 
     pub fn with_kustomization(mut self) -> Result<(Self, Kustomization)> {
-        let file =
-            self.kustomization_file()?.ok_or_else(|| format!("`{}` holds no `kustomization.yaml`", self.name()))?;
+        let file = self
+            .kustomization_file()?
+            .ok_or_else(|| format!("`{}` holds no `kustomization.yaml`", self.name()))?;
         let kustomization = Kustomization::read(&first_document(&yaml_text(&file)?)?)?;
         if kustomization.is_empty() {
             bail!("`{}` is empty", file.name);
@@ -70,7 +82,11 @@ impl Folder {
         for name in FILE_NAMES {
             if let Some(Entry::File(file)) = self.tree.entry(&self.path.join(name)?)? {
                 if found.replace(file).is_some() {
-                    bail!("`{}` holds more than one kustomization: `{}` and `{name}`", self.name(), self.file_name);
+                    bail!(
+                        "`{}` holds more than one kustomization: `{}` and `{name}`",
+                        self.name(),
+                        self.file_name
+                    );
                 }
                 self.file_name = name;
             }
@@ -81,16 +97,29 @@ impl Folder {
     /// An entry of `resources` or `components`.
     pub fn find(&self, entry: &str, cx: &Context) -> Result<Found> {
         let repository = Repository::parse(entry);
-        if remote::is_url(entry) && repository.as_ref().is_none_or(|repository| !repository.is_certain) {
+        if remote::is_url(entry)
+            && repository
+                .as_ref()
+                .is_none_or(|repository| !repository.is_certain)
+        {
             match (remote::download(entry, cx), &repository) {
-                (Ok(file), _) if repository.is_none() || !remote::is_web_page(&file)? => return Ok(Found::File(file)),
+                (Ok(file), _) if repository.is_none() || !remote::is_web_page(&file)? => {
+                    return Ok(Found::File(file));
+                }
                 (Err(error), None) => return Err(error),
-                (Err(error), Some(repository)) => return self.enter_remote(entry, repository, cx).or(Err(error)),
+                (Err(error), Some(repository)) => {
+                    return self.enter_remote(entry, repository, cx).or(Err(error));
+                }
                 (Ok(_), _) => {}
             }
         }
         // `app@v1/cm.yaml` looks like the address of a repository too.
-        let is_file = || matches!(self.join(entry).and_then(|path| self.tree.entry(&path)), Ok(Some(Entry::File(_))));
+        let is_file = || {
+            matches!(
+                self.join(entry).and_then(|path| self.tree.entry(&path)),
+                Ok(Some(Entry::File(_)))
+            )
+        };
         if let Some(repository) = repository.filter(|_| !is_file()) {
             return self.enter_remote(entry, &repository, cx);
         }
@@ -117,18 +146,27 @@ impl Folder {
     /// A patch, or a file for a Secret.
     pub fn decrypted(&self, name: &str, cx: &Context) -> Result<File> {
         let file = self.file(name, cx)?;
-        self.flux.as_ref().map_or(Ok(file.clone()), |decrypt| decrypt(file, cx))
+        self.flux
+            .as_ref()
+            .map_or(Ok(file.clone()), |decrypt| decrypt(file, cx))
     }
 
     pub fn text(&self, name: &Text, cx: &Context) -> Result<Source> {
-        self.file(name, cx).and_then(|file| yaml_text(&file)).at(&name.span)
+        self.file(name, cx)
+            .and_then(|file| yaml_text(&file))
+            .at(&name.span)
     }
 
     pub fn document(&self, name: &Text, cx: &Context) -> Result<Node> {
         first_document(&self.text(name, cx)?)
     }
 
-    pub fn read<T: DeserializeOwned>(&self, name: &Text, matching: Matching, cx: &Context) -> Result<T> {
+    pub fn read<T: DeserializeOwned>(
+        &self,
+        name: &Text,
+        matching: Matching,
+        cx: &Context,
+    ) -> Result<T> {
         yaml::from_node_as(&self.document(name, cx)?, matching)
     }
 
@@ -152,12 +190,23 @@ impl Folder {
 
     fn enter(&self, path: &RelPath) -> Result<Self> {
         let path = self.tree.without_links(path)?;
-        if let Some(earlier) = self.trail.iter().find(|earlier| **earlier == path || earlier.below(&path).is_some()) {
+        if let Some(earlier) = self
+            .trail
+            .iter()
+            .find(|earlier| **earlier == path || earlier.below(&path).is_some())
+        {
             let (outer, inner) = (self.tree.name_of(&path), self.tree.name_of(earlier));
-            let held = if outer == inner { String::new() } else { format!("holds `{inner}`, which ") };
+            let held = if outer == inner {
+                String::new()
+            } else {
+                format!("holds `{inner}`, which ")
+            };
             bail!("this makes a cycle: `{outer}` {held}is being built");
         }
-        let mut folder = Self { path: path.clone(), ..self.clone() };
+        let mut folder = Self {
+            path: path.clone(),
+            ..self.clone()
+        };
         folder.trail.push(path);
         Ok(folder)
     }
@@ -175,12 +224,17 @@ impl Folder {
 
 /// Any of these files may hold a Secret, whose data a message must not quote.
 pub fn yaml_text(file: &File) -> Result<Source> {
-    let secrecy = if file.secrecy == Secrecy::Public { Secrecy::Objects } else { file.secrecy };
+    let secrecy = if file.secrecy == Secrecy::Public {
+        Secrecy::Objects
+    } else {
+        file.secrecy
+    };
     Source::decode(&file.name, file.bytes()?, secrecy)
 }
 
 /// Null if there is none.
 pub fn first_document(source: &Source) -> Result<Node> {
-    let mut root = yaml::parse_first(source)?.unwrap_or_else(|| node::plain("", &source.span(0..0)));
+    let mut root =
+        yaml::parse_first(source)?.unwrap_or_else(|| node::plain("", &source.span(0..0)));
     aliases::expand_as_json(&mut root).map(|()| root)
 }

@@ -83,15 +83,26 @@ impl Kustomization {
     pub fn read_as(node: &Node, matching: Matching) -> Result<Self> {
         let mut it: Self = yaml::from_node_as(node, matching)?;
         let is_set = |(key, value): &(&Node, &Node)| {
-            !matches!(key.text(), Some("apiVersion" | "kind")) && !value.is_null() && value.text() != Some("")
+            !matches!(key.text(), Some("apiVersion" | "kind"))
+                && !value.is_null()
+                && value.text() != Some("")
         };
         it.has_fields = node.is_map() && node.entries()?.iter().any(is_set);
         it.resources.append(&mut it.bases);
         it.images.append(&mut it.image_tags);
         for Spanned { value: old, span } in std::mem::take(&mut it.helm_chart_inflation_generator) {
-            it.helm_charts.push(Spanned { value: old.modernize(&mut it.helm_globals), span });
+            it.helm_charts.push(Spanned {
+                value: old.modernize(&mut it.helm_globals),
+                span,
+            });
         }
-        for text in [&mut it.kind, &mut it.api_version, &mut it.namespace, &mut it.name_prefix, &mut it.name_suffix] {
+        for text in [
+            &mut it.kind,
+            &mut it.api_version,
+            &mut it.namespace,
+            &mut it.name_prefix,
+            &mut it.name_suffix,
+        ] {
             text.take_if(|text| text.is_empty());
         }
         it.check_type()?;
@@ -103,16 +114,36 @@ impl Kustomization {
     }
 
     pub fn is_component(&self) -> bool {
-        self.kind.as_ref().is_some_and(|kind| kind.value == "Component")
+        self.kind
+            .as_ref()
+            .is_some_and(|kind| kind.value == "Component")
     }
 
     fn check_type(&self) -> Result<()> {
-        if let Some(kind) = self.kind.as_ref().filter(|kind| kind.value != "Kustomization" && !self.is_component()) {
+        if let Some(kind) = self
+            .kind
+            .as_ref()
+            .filter(|kind| kind.value != "Kustomization" && !self.is_component())
+        {
             return Err("the kind must be `Kustomization` or `Component`").at(&kind.span);
         }
-        let wanted = format!("kustomize.config.k8s.io/{}", if self.is_component() { "v1alpha1" } else { "v1beta1" });
-        match self.api_version.as_ref().filter(|given| given.value != wanted) {
-            Some(given) => Err(Diagnostic::new(format!("the apiVersion must be `{wanted}`")).at(given.span.clone())),
+        let wanted = format!(
+            "kustomize.config.k8s.io/{}",
+            if self.is_component() {
+                "v1alpha1"
+            } else {
+                "v1beta1"
+            }
+        );
+        match self
+            .api_version
+            .as_ref()
+            .filter(|given| given.value != wanted)
+        {
+            Some(given) => Err(
+                Diagnostic::new(format!("the apiVersion must be `{wanted}`"))
+                    .at(given.span.clone()),
+            ),
             None => Ok(()),
         }
     }

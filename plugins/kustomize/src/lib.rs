@@ -60,21 +60,32 @@ pub struct Fields {
 impl Kustomize {
     pub fn from_app(fields: &Node) -> Result<Self> {
         let (mut path, mut restricts_loads, mut others) = (None, true, Vec::new());
-        for (key, value) in if fields.is_null() { Vec::new() } else { fields.entries()? } {
+        for (key, value) in if fields.is_null() {
+            Vec::new()
+        } else {
+            fields.entries()?
+        } {
             match (key.text(), value.text()) {
                 (Some("path"), _) => path = Some(yaml::from_node(value)?),
-                (Some("loadRestrictor"), Some("LoadRestrictionsRootOnly")) => restricts_loads = true,
+                (Some("loadRestrictor"), Some("LoadRestrictionsRootOnly")) => {
+                    restricts_loads = true
+                }
                 (Some("loadRestrictor"), Some("LoadRestrictionsNone")) => restricts_loads = false,
                 (Some("loadRestrictor"), _) => {
-                    return Err("expected `LoadRestrictionsRootOnly` or `LoadRestrictionsNone`").at(&value.span);
+                    return Err("expected `LoadRestrictionsRootOnly` or `LoadRestrictionsNone`")
+                        .at(&value.span);
                 }
                 _ => others.push((key.clone(), value.clone())),
             }
         }
         let names_stream = |(key, value): &&(Node, Node)| {
-            key.text() == Some("resources") && matches!(value.items(), Some([only]) if only.text() == Some("-"))
+            key.text() == Some("resources")
+                && matches!(value.items(), Some([only]) if only.text() == Some("-"))
         };
-        let extra = others.iter().find(|entry| !names_stream(entry)).map(|(key, _)| key.span.clone());
+        let extra = others
+            .iter()
+            .find(|entry| !names_stream(entry))
+            .map(|(key, _)| key.span.clone());
         let fields = node::new(Kind::Map(others), &fields.span);
         Kustomization::read(&fields)?;
         if let Some(extra) = extra.filter(|_| path.is_some()) {
@@ -82,7 +93,11 @@ impl Kustomize {
                 .at(extra)
                 .with_help("give them to a second `kustomize` stage, which changes the output of the first"));
         }
-        Ok(Self { path, fields, restricts_loads })
+        Ok(Self {
+            path,
+            fields,
+            restricts_loads,
+        })
     }
 }
 
@@ -90,24 +105,44 @@ impl Stage for Kustomize {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
         let root = Folder::root(files.root.clone(), self.restricts_loads);
         let mut own = Kustomization::read(&self.fields)?;
-        let listed = own.resources.iter().position(|entry| entry.value == "-").map(|at| own.resources.remove(at));
+        let listed = own
+            .resources
+            .iter()
+            .position(|entry| entry.value == "-")
+            .map(|at| own.resources.remove(at));
         let stream = match listed {
             Some(entry) => Some(files.named_stream().at(&entry.span)?),
             None => self.path.is_none().then(|| files.stream_text()).flatten(),
         };
         let (folder, kustomization) = match &self.path {
-            Some(path) => root.start_at(path).and_then(Folder::with_kustomization).at(&path.span)?,
-            None if stream.is_none() && own.is_empty() => root.start_at(".")?.with_kustomization()?,
+            Some(path) => root
+                .start_at(path)
+                .and_then(Folder::with_kustomization)
+                .at(&path.span)?,
+            None if stream.is_none() && own.is_empty() => {
+                root.start_at(".")?.with_kustomization()?
+            }
             None => (root, own),
         };
         let resources = Build::run(&folder, &kustomization, stream.as_ref(), cx)?;
-        let (text, origins) = write::stream(resources.into_iter().map(|resource| resource.node), cx.recording)?;
+        let (text, origins) = write::stream(
+            resources.into_iter().map(|resource| resource.node),
+            cx.recording,
+        )?;
         Ok(files.with_output(text, origins))
     }
 
     fn paths(&self, files: &FileSet) -> Vec<&str> {
-        let listed = self.fields.get("resources").and_then(Node::items).into_iter().flatten().filter_map(Node::text);
-        let mut paths: Vec<_> = listed.chain(self.path.iter().map(|path| path.as_str())).collect();
+        let listed = self
+            .fields
+            .get("resources")
+            .and_then(Node::items)
+            .into_iter()
+            .flatten()
+            .filter_map(Node::text);
+        let mut paths: Vec<_> = listed
+            .chain(self.path.iter().map(|path| path.as_str()))
+            .collect();
         if self.path.is_none() && files.stream.is_some() && !paths.contains(&"-") {
             paths.insert(0, "-");
         }

@@ -27,7 +27,9 @@ pub fn read(entries: &[Text], folder: &Folder, cx: &Context) -> Vec<Result<Liste
         _ => 0,
     };
     spread(opened, bytes, |(entry, found)| match found? {
-        Listed::Documents(text) => read::documents(&text).map(Listed::Documents).map_err(|error| blame(error, entry)),
+        Listed::Documents(text) => read::documents(&text)
+            .map(Listed::Documents)
+            .map_err(|error| blame(error, entry)),
         Listed::Base(folder) => Ok(Listed::Base(folder)),
     })
 }
@@ -35,7 +37,9 @@ pub fn read(entries: &[Text], folder: &Folder, cx: &Context) -> Vec<Result<Liste
 fn open(entry: &Text, folder: &Folder, cx: &Context) -> Result<Listed<Source>> {
     let _level = cx.budget.enter().at(&entry.span)?;
     match folder.find(entry, cx).at(&entry.span)? {
-        Found::File(file) => yaml_text(&file).map(Listed::Documents).map_err(|error| blame(error, entry)),
+        Found::File(file) => yaml_text(&file)
+            .map(Listed::Documents)
+            .map_err(|error| blame(error, entry)),
         Found::Folder(folder) => Ok(Listed::Base(folder)),
     }
 }

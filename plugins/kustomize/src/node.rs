@@ -16,8 +16,18 @@ const EDITED: char = '!';
 
 /// A scalar made this way gets its type from its text.
 pub fn new(kind: Kind, span: &Span) -> Node {
-    let style = if matches!(kind, Kind::Scalar(_)) { Style::Plain } else { Style::Block };
-    Node { kind, style, tag: None, anchor: None, span: span.clone() }
+    let style = if matches!(kind, Kind::Scalar(_)) {
+        Style::Plain
+    } else {
+        Style::Block
+    };
+    Node {
+        kind,
+        style,
+        tag: None,
+        anchor: None,
+        span: span.clone(),
+    }
 }
 
 pub fn plain(text: impl Into<String>, span: &Span) -> Node {
@@ -26,7 +36,10 @@ pub fn plain(text: impl Into<String>, span: &Span) -> Node {
 
 /// Like [`plain`], but the type stays open: other text may change it, and a merge makes it a string.
 pub fn untyped(text: String, span: &Span) -> Node {
-    Node { tag: Some(OPEN.into()), ..plain(text, span) }
+    Node {
+        tag: Some(OPEN.into()),
+        ..plain(text, span)
+    }
 }
 
 pub fn is_untyped(node: &Node) -> bool {
@@ -35,15 +48,24 @@ pub fn is_untyped(node: &Node) -> bool {
 
 /// What a strategic merge does to each scalar that it passes.
 pub fn quote_if_ambiguous(mut node: Node) -> Node {
-    if matches!((node.style, node.tag.as_deref()), (Style::Plain, Some(STRING | OPEN))) {
-        (node.style, node.tag) = (Preset::KYAML.style_of(node.text().unwrap_or_default()), None);
+    if matches!(
+        (node.style, node.tag.as_deref()),
+        (Style::Plain, Some(STRING | OPEN))
+    ) {
+        (node.style, node.tag) = (
+            Preset::KYAML.style_of(node.text().unwrap_or_default()),
+            None,
+        );
     }
     node
 }
 
 pub fn string(text: impl Into<String>, span: &Span) -> Node {
     let text = text.into();
-    Node { style: Preset::KYAML.style_of(&text), ..plain(text, span) }
+    Node {
+        style: Preset::KYAML.style_of(&text),
+        ..plain(text, span)
+    }
 }
 
 pub fn empty_map(span: &Span) -> Node {
@@ -77,16 +99,28 @@ pub trait Edit {
 
 impl Edit for Node {
     fn pairs(&self) -> &[(Node, Node)] {
-        if let Kind::Map(pairs) = &self.kind { pairs } else { &[] }
+        if let Kind::Map(pairs) = &self.kind {
+            pairs
+        } else {
+            &[]
+        }
     }
 
     fn field(&self, name: &str) -> Option<&Node> {
-        self.pairs().iter().find(|(key, _)| key.text() == Some(name)).map(|(_, value)| value)
+        self.pairs()
+            .iter()
+            .find(|(key, _)| key.text() == Some(name))
+            .map(|(_, value)| value)
     }
 
     fn field_mut(&mut self, name: &str) -> Option<&mut Node> {
-        let Kind::Map(pairs) = &mut self.kind else { return None };
-        pairs.iter_mut().find(|(key, _)| key.text() == Some(name)).map(|(_, value)| value)
+        let Kind::Map(pairs) = &mut self.kind else {
+            return None;
+        };
+        pairs
+            .iter_mut()
+            .find(|(key, _)| key.text() == Some(name))
+            .map(|(_, value)| value)
     }
 
     fn text_or_empty(&self) -> &str {
@@ -102,19 +136,27 @@ impl Edit for Node {
     }
 
     fn is_blank(&self) -> bool {
-        self.is_null() || self.is_map() && self.pairs().is_empty() || self.items().is_some_and(<[_]>::is_empty)
+        self.is_null()
+            || self.is_map() && self.pairs().is_empty()
+            || self.items().is_some_and(<[_]>::is_empty)
     }
 
     fn pairs_mut(&mut self) -> Result<&mut Vec<(Node, Node)>> {
         match self {
-            Node { kind: Kind::Map(pairs), .. } => Ok(pairs),
+            Node {
+                kind: Kind::Map(pairs),
+                ..
+            } => Ok(pairs),
             _ => Err(self.expected("a map")),
         }
     }
 
     fn items_mut(&mut self) -> Result<&mut [Node]> {
         match self {
-            Node { kind: Kind::List(items), .. } => Ok(items),
+            Node {
+                kind: Kind::List(items),
+                ..
+            } => Ok(items),
             _ if self.is_null() => Ok(&mut []),
             _ => Err(self.expected("a list")),
         }
@@ -122,11 +164,14 @@ impl Edit for Node {
 
     fn field_or(&mut self, name: &str, make: impl FnOnce() -> Node) -> Result<&mut Node> {
         let pairs = self.pairs_mut()?;
-        let at = pairs.iter().position(|(key, _)| key.text() == Some(name)).unwrap_or_else(|| {
-            let value = make();
-            pairs.push((string(name, &value.span), value));
-            pairs.len() - 1
-        });
+        let at = pairs
+            .iter()
+            .position(|(key, _)| key.text() == Some(name))
+            .unwrap_or_else(|| {
+                let value = make();
+                pairs.push((string(name, &value.span), value));
+                pairs.len() - 1
+            });
         Ok(&mut pairs[at].1)
     }
 
@@ -139,8 +184,14 @@ impl Edit for Node {
     }
 
     fn remove(&mut self, name: &str) -> Option<Node> {
-        let Kind::Map(pairs) = &mut self.kind else { return None };
-        Some(pairs.remove(pairs.iter().position(|(key, _)| key.text() == Some(name))?).1)
+        let Kind::Map(pairs) = &mut self.kind else {
+            return None;
+        };
+        Some(
+            pairs
+                .remove(pairs.iter().position(|(key, _)| key.text() == Some(name))?)
+                .1,
+        )
     }
 
     fn overwrite(&mut self, mut value: Node) {
@@ -152,7 +203,10 @@ impl Edit for Node {
         } else if self.text().is_none() && value.text().is_none() && !self.is_blank() {
             value.style = self.style;
         }
-        value.anchor = self.anchor.take().map(|anchor| format!("{}{EDITED}", anchor.trim_end_matches(EDITED)).into());
+        value.anchor = self
+            .anchor
+            .take()
+            .map(|anchor| format!("{}{EDITED}", anchor.trim_end_matches(EDITED)).into());
         *self = value;
     }
 
@@ -179,7 +233,9 @@ impl Edit for Node {
             (Some(_), _) => Some("a number"),
         };
         if let Some(wanted) = misfit {
-            let error = value.expected(wanted).with_note_at("it must have the type of", self.span.clone());
+            let error = value
+                .expected(wanted)
+                .with_note_at("it must have the type of", self.span.clone());
             return Err(error.with_help("put the value that is replaced in quotes"));
         }
         self.overwrite(value);
@@ -191,7 +247,9 @@ impl Edit for Node {
 pub fn walk(node: &mut Node, visit: &mut impl FnMut(&mut Node) -> Result<()>) -> Result<()> {
     visit(node)?;
     match &mut node.kind {
-        Kind::Map(pairs) => pairs.iter_mut().try_for_each(|(_, value)| walk(value, visit)),
+        Kind::Map(pairs) => pairs
+            .iter_mut()
+            .try_for_each(|(_, value)| walk(value, visit)),
         Kind::List(items) => items.iter_mut().try_for_each(|item| walk(item, visit)),
         _ => Ok(()),
     }
@@ -223,9 +281,16 @@ pub fn check_size(root: &Node) -> Result<()> {
     while let Some((node, depth)) = pending.pop() {
         weight += 1 + node.text().map_or(0, str::len) / size_of::<Node>();
         if depth > MAX_DEPTH || weight > MAX_NODES {
-            bail!("this makes the object too {}", if depth > MAX_DEPTH { "deep" } else { "large" });
+            bail!(
+                "this makes the object too {}",
+                if depth > MAX_DEPTH { "deep" } else { "large" }
+            );
         }
-        let children = node.items().into_iter().flatten().chain(node.pairs().iter().map(|(_, value)| value));
+        let children = node
+            .items()
+            .into_iter()
+            .flatten()
+            .chain(node.pairs().iter().map(|(_, value)| value));
         pending.extend(children.map(|child| (child, depth + 1)));
     }
     Ok(())
@@ -236,7 +301,11 @@ pub fn check_size(root: &Node) -> Result<()> {
 pub fn spread_edits(root: &mut Node) -> Result<()> {
     let mut edited = Vec::new();
     walk(root, &mut |node| {
-        if let Some(anchor) = node.anchor.as_deref().and_then(|anchor| anchor.strip_suffix(EDITED)) {
+        if let Some(anchor) = node
+            .anchor
+            .as_deref()
+            .and_then(|anchor| anchor.strip_suffix(EDITED))
+        {
             node.anchor = Some(anchor.into());
             edited.push(node.clone());
         }

@@ -16,18 +16,38 @@ pub fn resources(source: &Source) -> Result<Vec<Resource>> {
 /// The roots that are not null.
 pub fn documents(source: &Source) -> Result<Vec<Node>> {
     let documents = yaml::parse(source)?;
-    if let Some(comment) = documents.iter().flat_map(|document| &document.comments).find(|it| gives_merge_keys(it)) {
-        let error = Diagnostic::new("a schema in a comment is not supported").at(comment.span.clone());
+    if let Some(comment) = documents
+        .iter()
+        .flat_map(|document| &document.comments)
+        .find(|it| gives_merge_keys(it))
+    {
+        let error =
+            Diagnostic::new("a schema in a comment is not supported").at(comment.span.clone());
         return Err(error.with_help("give the merge keys in the file that `openapi` names"));
     }
-    let roots = documents.into_iter().map(|document| document.root).filter(|root| !root.is_null());
+    let roots = documents
+        .into_iter()
+        .map(|document| document.root)
+        .filter(|root| !root.is_null());
     let has_aliases = aliases::may_be_in(source.bytes());
     let expanded = |mut root: Node| {
         // Only a JSON patch is a list.
-        let expand = if root.items().is_some() { aliases::expand_as_json } else { aliases::expand };
+        let expand = if root.items().is_some() {
+            aliases::expand_as_json
+        } else {
+            aliases::expand
+        };
         expand(&mut root).map(|()| root)
     };
-    roots.map(|root| if has_aliases { expanded(root) } else { Ok(root) }).collect()
+    roots
+        .map(|root| {
+            if has_aliases {
+                expanded(root)
+            } else {
+                Ok(root)
+            }
+        })
+        .collect()
 }
 
 /// kustomize takes a comment that is JSON for the schema of its field.
@@ -39,7 +59,8 @@ fn gives_merge_keys(comment: &Comment) -> bool {
 
 /// The items of lists come after all the other objects.
 pub fn from_documents(documents: Vec<Node>) -> Result<Vec<Resource>> {
-    let is_one_list = matches!(&documents[..], [only] if matches!(only.text_of("kind"), "List" | "ResourceList"));
+    let is_one_list =
+        matches!(&documents[..], [only] if matches!(only.text_of("kind"), "List" | "ResourceList"));
     let (mut queue, mut resources) = (VecDeque::from(documents), Vec::new());
     while let Some(mut document) = queue.pop_front() {
         if document.is_blank() {
@@ -70,18 +91,25 @@ pub fn check_names(resource: &Resource) -> Result<()> {
         _ => return Ok(()),
     };
     let Span { source, range } = &resource.node.span;
-    Err(Diagnostic::new(format!("this object has no `{lacking}`")).at(source.span(range.start..range.start)))
+    Err(Diagnostic::new(format!("this object has no `{lacking}`"))
+        .at(source.span(range.start..range.start)))
 }
 
 /// The documents in a string of a kustomization, with their positions in that file.
 pub fn embedded(text: &str, span: &Span) -> Result<Vec<Node>> {
-    let source = Source::generated("the embedded text", text.to_owned(), Origins::of_data(text.as_bytes(), span));
+    let source = Source::generated(
+        "the embedded text",
+        text.to_owned(),
+        Origins::of_data(text.as_bytes(), span),
+    );
     let mut roots = documents(&source).map_err(Diagnostic::traced)?;
     for root in &mut roots {
         node::walk(root, &mut |node| {
             node.span = node.span.clone().traced();
             if let Kind::Map(pairs) = &mut node.kind {
-                pairs.iter_mut().for_each(|(key, _)| key.span = key.span.clone().traced());
+                pairs
+                    .iter_mut()
+                    .for_each(|(key, _)| key.span = key.span.clone().traced());
             }
             Ok(())
         })?;
@@ -91,6 +119,9 @@ pub fn embedded(text: &str, span: &Span) -> Result<Vec<Node>> {
 
 /// Some fields hold either a path or objects.
 pub fn inline_resources(text: &Spanned<String>) -> Result<Option<Vec<Resource>>> {
-    let is_yaml = text.contains('\n') || text.contains(": ") || text.starts_with('{') || text.is_empty();
-    is_yaml.then(|| from_documents(embedded(text, &text.span)?)).transpose()
+    let is_yaml =
+        text.contains('\n') || text.contains(": ") || text.starts_with('{') || text.is_empty();
+    is_yaml
+        .then(|| from_documents(embedded(text, &text.span)?))
+        .transpose()
 }

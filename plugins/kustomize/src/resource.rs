@@ -61,39 +61,79 @@ pub struct Id<'a> {
 
 impl Resource {
     pub fn new(node: Node) -> Self {
-        let (history, is_declared_cluster_scoped, anchors, has_shared_values, vars) = Default::default();
-        Self { node, history, is_declared_cluster_scoped, anchors, has_shared_values, vars }
+        let (history, is_declared_cluster_scoped, anchors, has_shared_values, vars) =
+            Default::default();
+        Self {
+            node,
+            history,
+            is_declared_cluster_scoped,
+            anchors,
+            has_shared_values,
+            vars,
+        }
     }
 
     /// A copy with only the fields that say what it is, and to which role it binds.
     pub fn head(&self) -> Self {
-        let is_needed = |key: &Node| matches!(key.text(), Some("apiVersion" | "kind" | "metadata" | "roleRef"));
-        let pairs = self.node.pairs().iter().filter(|(key, _)| is_needed(key)).cloned().collect();
+        let is_needed = |key: &Node| {
+            matches!(
+                key.text(),
+                Some("apiVersion" | "kind" | "metadata" | "roleRef")
+            )
+        };
+        let pairs = self
+            .node
+            .pairs()
+            .iter()
+            .filter(|(key, _)| is_needed(key))
+            .cloned()
+            .collect();
         let node = node::new(Kind::Map(pairs), &self.node.span);
-        Self { node, history: self.history.clone(), vars: self.vars.clone(), ..*self }
+        Self {
+            node,
+            history: self.history.clone(),
+            vars: self.vars.clone(),
+            ..*self
+        }
     }
 
     pub fn id(&self) -> Id<'_> {
         let (group, version) = split_api_version(self.node.text_of("apiVersion"));
         let metadata = self.node.field("metadata");
-        let [name, namespace] = ["name", "namespace"].map(|key| metadata.map_or("", |it| it.text_of(key)));
+        let [name, namespace] =
+            ["name", "namespace"].map(|key| metadata.map_or("", |it| it.text_of(key)));
         let kind = self.node.text_of("kind");
-        let has_no_namespace = self.is_declared_cluster_scoped || k8s::is_cluster_scoped(group, version, kind);
+        let has_no_namespace =
+            self.is_declared_cluster_scoped || k8s::is_cluster_scoped(group, version, kind);
         Id {
             group,
             version,
             kind,
             name,
             namespace,
-            home: if has_no_namespace { CLUSTER } else { or_default(namespace) },
+            home: if has_no_namespace {
+                CLUSTER
+            } else {
+                or_default(namespace)
+            },
         }
     }
 
     pub fn former_ids(&self) -> impl Iterator<Item = Id<'_>> {
-        self.history.former.iter().map(|Former { kind, name, home }| {
-            let (group, version) = split_api_version(self.node.text_of("apiVersion"));
-            Id { group, version, kind, name, namespace: home, home }
-        })
+        self.history
+            .former
+            .iter()
+            .map(|Former { kind, name, home }| {
+                let (group, version) = split_api_version(self.node.text_of("apiVersion"));
+                Id {
+                    group,
+                    version,
+                    kind,
+                    name,
+                    namespace: home,
+                    home,
+                }
+            })
     }
 
     /// Oldest first.
@@ -107,8 +147,14 @@ impl Resource {
 
     /// To be called before the kind, name or namespace changes, so that references can follow.
     pub fn remember_id(&mut self) {
-        let Id { kind, name, home, .. } = self.id();
-        let former = Former { kind: kind.into(), name: name.into(), home: home.into() };
+        let Id {
+            kind, name, home, ..
+        } = self.id();
+        let former = Former {
+            kind: kind.into(),
+            name: name.into(),
+            home: home.into(),
+        };
         self.history.former.push(former);
     }
 
@@ -132,7 +178,9 @@ impl Resource {
 
     /// Sets one of the `labels` or `annotations`.
     pub fn set_in(&mut self, section: &str, key: &str, value: Node) -> Result<()> {
-        let map = self.metadata_mut()?.field_or(section, || node::empty_map(&value.span))?;
+        let map = self
+            .metadata_mut()?
+            .field_or(section, || node::empty_map(&value.span))?;
         if map.is_null() {
             *map = node::empty_map(&value.span);
         }
@@ -142,7 +190,12 @@ impl Resource {
     /// Makes each of the `labels` or `annotations` the string that is written there, even `null`.
     pub fn make_strings(&mut self, section: &str) -> Result<()> {
         let metadata = self.metadata_mut()?;
-        let Some(old) = metadata.remove(section).filter(|old| !old.pairs().is_empty()) else { return Ok(()) };
+        let Some(old) = metadata
+            .remove(section)
+            .filter(|old| !old.pairs().is_empty())
+        else {
+            return Ok(());
+        };
         let mut new = node::empty_map(&old.span);
         for (key, value) in old.pairs().iter().rev() {
             new.field_or(key.text().unwrap_or_default(), || {
@@ -153,7 +206,11 @@ impl Resource {
     }
 
     pub fn spread_edits(&mut self) -> Result<()> {
-        if self.has_shared_values { node::spread_edits(&mut self.node) } else { Ok(()) }
+        if self.has_shared_values {
+            node::spread_edits(&mut self.node)
+        } else {
+            Ok(())
+        }
     }
 
     /// Adds to an error which object was being changed.
@@ -185,7 +242,11 @@ pub fn split_api_version(api_version: &str) -> (&str, &str) {
 }
 
 pub fn or_default(namespace: &str) -> &str {
-    if namespace.is_empty() { "default" } else { namespace }
+    if namespace.is_empty() {
+        "default"
+    } else {
+        namespace
+    }
 }
 
 pub fn check_unique(resources: &[Resource]) -> Result<()> {

@@ -24,7 +24,10 @@ impl<'a> Roster<'a> {
             self.by_name = Some(HashMap::with_capacity(self.all.len()));
             (0..self.all.len()).for_each(|index| self.enter(index));
         }
-        self.by_name.as_ref().and_then(|by_name| by_name.get(name).cloned()).unwrap_or_default()
+        self.by_name
+            .as_ref()
+            .and_then(|by_name| by_name.get(name).cloned())
+            .unwrap_or_default()
     }
 
     /// Those that have, or once had, this identity.
@@ -34,7 +37,11 @@ impl<'a> Roster<'a> {
         found
     }
 
-    pub fn change<T>(&mut self, index: usize, change: impl FnOnce(&mut Resource) -> Result<T>) -> Result<T> {
+    pub fn change<T>(
+        &mut self,
+        index: usize,
+        change: impl FnOnce(&mut Resource) -> Result<T>,
+    ) -> Result<T> {
         change(&mut self.all[index]).inspect(|_| self.enter(index))
     }
 
@@ -54,7 +61,9 @@ impl<'a> Roster<'a> {
     }
 
     fn enter(&mut self, index: usize) {
-        let Some(by_name) = &mut self.by_name else { return };
+        let Some(by_name) = &mut self.by_name else {
+            return;
+        };
         for id in self.all[index].ids() {
             let bearers = by_name.entry(id.name.into()).or_default();
             if let Err(place) = bearers.binary_search(&index) {

@@ -33,12 +33,33 @@ pub struct Selection {
 
 impl Selection {
     pub fn new(target: &Spanned<Target>) -> Result<Self> {
-        let Target { group, version, kind, name, namespace, label_selector, annotation_selector } = &target.value;
-        let pattern = |text: &str| (!text.is_empty()).then(|| Pattern::whole(text)).transpose().at(&target.span);
+        let Target {
+            group,
+            version,
+            kind,
+            name,
+            namespace,
+            label_selector,
+            annotation_selector,
+        } = &target.value;
+        let pattern = |text: &str| {
+            (!text.is_empty())
+                .then(|| Pattern::whole(text))
+                .transpose()
+                .at(&target.span)
+        };
         Ok(Self {
-            patterns: [pattern(group)?, pattern(version)?, pattern(kind)?, pattern(name)?, pattern(namespace)?],
+            patterns: [
+                pattern(group)?,
+                pattern(version)?,
+                pattern(kind)?,
+                pattern(name)?,
+                pattern(namespace)?,
+            ],
             labels: label_selector.parse::<k8s::Selector>().at(&target.span)?,
-            annotations: annotation_selector.parse::<k8s::Selector>().at(&target.span)?,
+            annotations: annotation_selector
+                .parse::<k8s::Selector>()
+                .at(&target.span)?,
         })
     }
 
@@ -58,32 +79,53 @@ impl Selection {
     pub fn has_object(&self, api_version: &str, id: &Identity, metadata: &Value) -> bool {
         let version = api_version.rsplit('/').next().unwrap_or_default();
         let texts = [&id.group, version, &id.kind, &id.name, &id.namespace];
-        self.patterns.iter().zip(texts).all(|(pattern, text)| fits(pattern, text))
+        self.patterns
+            .iter()
+            .zip(texts)
+            .all(|(pattern, text)| fits(pattern, text))
             && self.labels.matches(|key| metadata["labels"][key].as_str())
-            && self.annotations.matches(|key| metadata["annotations"][key].as_str())
+            && self
+                .annotations
+                .matches(|key| metadata["annotations"][key].as_str())
     }
 
     /// For a replacement, any one identity that the object has had must fit as a whole.
     pub(crate) fn has_an_id_of(&self, resource: &Resource) -> bool {
-        resource.ids().any(|Id { group, version, kind, name, namespace, .. }| {
-            self.patterns.iter().zip([group, version, kind, name, namespace]).all(|(pattern, text)| fits(pattern, text))
-        })
+        resource.ids().any(
+            |Id {
+                 group,
+                 version,
+                 kind,
+                 name,
+                 namespace,
+                 ..
+             }| {
+                self.patterns
+                    .iter()
+                    .zip([group, version, kind, name, namespace])
+                    .all(|(pattern, text)| fits(pattern, text))
+            },
+        )
     }
 
     pub(crate) fn has_labels_of(&self, resource: &Resource) -> bool {
-        self.labels.matches(|key| resource.metadata("labels")?.field(key)?.text())
+        self.labels
+            .matches(|key| resource.metadata("labels")?.field(key)?.text())
             && self.annotations.matches(|key| resource.annotation(key))
     }
 
     /// As an entry of `reject`, where either half is enough.
     pub(crate) fn rejects(&self, resource: &Resource) -> bool {
         self.patterns.iter().any(Option::is_some) && self.has_an_id_of(resource)
-            || !(self.labels.is_empty() && self.annotations.is_empty()) && self.has_labels_of(resource)
+            || !(self.labels.is_empty() && self.annotations.is_empty())
+                && self.has_labels_of(resource)
     }
 }
 
 fn fits(pattern: &Option<Pattern>, text: &str) -> bool {
-    pattern.as_ref().is_none_or(|pattern| pattern.is_match(text))
+    pattern
+        .as_ref()
+        .is_none_or(|pattern| pattern.is_match(text))
 }
 
 /// Most of these are plain names, and compiling each would take longer than the rest of a build.
@@ -98,20 +140,24 @@ pub struct Name(String);
 
 impl Pattern {
     pub fn whole(text: &str) -> Result<Self> {
-        Ok(Name::new(text)
-            .map_or_else(|| Regexp::new(&format!("^(?:{text})$")).map(Self::Compiled), |name| Ok(Self::Whole(name)))?)
+        Ok(Name::new(text).map_or_else(
+            || Regexp::new(&format!("^(?:{text})$")).map(Self::Compiled),
+            |name| Ok(Self::Whole(name)),
+        )?)
     }
 
     pub fn anywhere(text: &str) -> Result<Self> {
-        Ok(Name::new(text).map_or_else(|| Regexp::new(text).map(Self::Compiled), |name| Ok(Self::Anywhere(name)))?)
+        Ok(Name::new(text).map_or_else(
+            || Regexp::new(text).map(Self::Compiled),
+            |name| Ok(Self::Anywhere(name)),
+        )?)
     }
 
     pub fn is_match(&self, text: &str) -> bool {
         match self {
             Self::Whole(name) => name.strip_from(text) == Some(""),
-            Self::Anywhere(name) => {
-                (0..=text.len()).any(|at| text.get(at..).and_then(|at| name.strip_from(at)).is_some())
-            }
+            Self::Anywhere(name) => (0..=text.len())
+                .any(|at| text.get(at..).and_then(|at| name.strip_from(at)).is_some()),
             Self::Compiled(regexp) => regexp.is_match(text.as_bytes()),
         }
     }
@@ -125,7 +171,10 @@ impl Name {
     /// What follows the name, if the text starts with it.
     pub fn strip_from<'a>(&self, text: &'a str) -> Option<&'a str> {
         let mut rest = text.chars();
-        let fits = |wanted| rest.next().is_some_and(|found| found == wanted || wanted == '.' && found != '\n');
+        let fits = |wanted| {
+            rest.next()
+                .is_some_and(|found| found == wanted || wanted == '.' && found != '\n')
+        };
         self.0.chars().all(fits).then_some(rest.as_str())
     }
 }

@@ -19,14 +19,20 @@ pub fn stream<N: Borrow<Node> + Send>(
     roots: impl IntoIterator<Item = N>,
     is_recording: bool,
 ) -> Result<(String, Origins)> {
-    let (read_bytes, written_bytes) = (|root: &N| root.borrow().span.range.len(), AtomicUsize::new(0));
+    let (read_bytes, written_bytes) = (
+        |root: &N| root.borrow().span.range.len(),
+        AtomicUsize::new(0),
+    );
     let documents = spread(Vec::from_iter(roots), read_bytes, |root| {
         check_bytes(written_bytes.load(Ordering::Relaxed))?;
         let (text, origins) = document(root.borrow(), read_bytes(&root), is_recording)?;
         written_bytes.fetch_add(text.len() + SEPARATOR.len(), Ordering::Relaxed);
         Ok((text, origins))
     });
-    let (mut text, mut origins) = (String::with_capacity(written_bytes.into_inner()), Origins::NONE);
+    let (mut text, mut origins) = (
+        String::with_capacity(written_bytes.into_inner()),
+        Origins::NONE,
+    );
     for (document, its_origins) in documents.into_iter().collect::<Result<Vec<_>>>()? {
         if !text.is_empty() {
             text.push_str(SEPARATOR);
@@ -43,7 +49,12 @@ fn document(root: &Node, read_bytes: usize, is_recording: bool) -> Result<(Strin
     let mut origins = Origins::NONE;
     print(root, Within::Nothing, &mut writer, &mut |offset, node| {
         if is_recording {
-            origins.push(offset, node.span.origin().unwrap_or_else(|| Origin::computed(node.span.clone())));
+            origins.push(
+                offset,
+                node.span
+                    .origin()
+                    .unwrap_or_else(|| Origin::computed(node.span.clone())),
+            );
         }
     })?;
     Ok((writer.finish(), origins))
@@ -56,8 +67,17 @@ enum Within {
     Brackets,
 }
 
-fn print(node: &Node, within: Within, writer: &mut Writer, note: &mut impl FnMut(usize, &Node)) -> Result<()> {
-    let inner = if within == Within::Brackets || node.style == Style::Flow { Within::Brackets } else { Within::Blocks };
+fn print(
+    node: &Node,
+    within: Within,
+    writer: &mut Writer,
+    note: &mut impl FnMut(usize, &Node),
+) -> Result<()> {
+    let inner = if within == Within::Brackets || node.style == Style::Flow {
+        Within::Brackets
+    } else {
+        Within::Blocks
+    };
     match &node.kind {
         Kind::List(items) => {
             writer.begin_list();
@@ -88,7 +108,9 @@ fn print(node: &Node, within: Within, writer: &mut Writer, note: &mut impl FnMut
 
 /// So the null of `{a: }` becomes a string.
 fn is_quoted_in_brackets(node: &Node) -> bool {
-    let needs_quotes = node.text().is_some_and(|text| text.is_empty() || text.contains(':'));
+    let needs_quotes = node
+        .text()
+        .is_some_and(|text| text.is_empty() || text.contains(':'));
     node.style == Style::Folded || needs_quotes && node.tag.as_deref() != Some("!!null")
 }
 
@@ -98,7 +120,11 @@ fn sorted_entries(map: &Node, is_root: bool) -> Result<Vec<(&str, &Node)>> {
     for (key, value) in map.pairs() {
         match key.text() {
             Some(text) if is_root || key.is_string() => entries.push((text, value)),
-            _ => return Err(key.expected("a string as the key").with_help("put the key in quotes")),
+            _ => {
+                return Err(key
+                    .expected("a string as the key")
+                    .with_help("put the key in quotes"));
+            }
         }
     }
     if entries.is_sorted_by(|(a, _), (b, _)| a < b) {
@@ -106,24 +132,33 @@ fn sorted_entries(map: &Node, is_root: bool) -> Result<Vec<(&str, &Node)>> {
     }
     entries.sort_by_key(|(key, _)| *key);
     match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        Some(&[(key, _), (_, again)]) => Err(format!("the key `{key}` is there twice")).at(&again.span),
+        Some(&[(key, _), (_, again)]) => {
+            Err(format!("the key `{key}` is there twice")).at(&again.span)
+        }
         _ => Ok(entries),
     }
 }
 
 pub fn value(node: &Node) -> Result<Scalar<'_>> {
     const WHOLE_RANGE: std::ops::Range<f64> = i64::MIN as f64..u64::MAX as f64;
-    Ok(match node.scalar(&Preset::KYAML)?.ok_or_else(|| node.expected("a scalar"))? {
-        Scalar::Float(number) if !number.is_finite() => {
-            return Err(Diagnostic::new("JSON has no such number").at(node.span.clone()));
-        }
-        Scalar::Float(number) if number.fract() == 0.0 && WHOLE_RANGE.contains(&number) => {
-            go::float::fixed(number, None).parse().map_or(Scalar::Float(number), Scalar::Int)
-        }
-        Scalar::Str(text) if node.style == Style::Folded => Scalar::Str(refolded(text)),
-        Scalar::Str(text) => Scalar::Str(node.as_timestamp().map_or(text, Cow::Owned)),
-        other => other,
-    })
+    Ok(
+        match node
+            .scalar(&Preset::KYAML)?
+            .ok_or_else(|| node.expected("a scalar"))?
+        {
+            Scalar::Float(number) if !number.is_finite() => {
+                return Err(Diagnostic::new("JSON has no such number").at(node.span.clone()));
+            }
+            Scalar::Float(number) if number.fract() == 0.0 && WHOLE_RANGE.contains(&number) => {
+                go::float::fixed(number, None)
+                    .parse()
+                    .map_or(Scalar::Float(number), Scalar::Int)
+            }
+            Scalar::Str(text) if node.style == Style::Folded => Scalar::Str(refolded(text)),
+            Scalar::Str(text) => Scalar::Str(node.as_timestamp().map_or(text, Cow::Owned)),
+            other => other,
+        },
+    )
 }
 
 /// go-yaml v3 does not write a `>` scalar faithfully. Whether it protects a line break from folding depends on
@@ -169,7 +204,10 @@ pub fn restyle(root: &mut Node, style_of: impl Fn(&str) -> Style) -> Result<()> 
             return sorted_entries(node, false).map(drop);
         }
         *node = match value(node)? {
-            Scalar::Str(text) => Node { style: style_of(&text), ..node::plain(text, &node.span) },
+            Scalar::Str(text) => Node {
+                style: style_of(&text),
+                ..node::plain(text, &node.span)
+            },
             other => spell(other, node),
         };
         Ok(())
@@ -189,7 +227,10 @@ pub fn spell(value: Scalar, original: &Node) -> Node {
 pub fn to_json(node: &Node) -> Result<Value> {
     match &node.kind {
         Kind::List(items) => items.iter().map(to_json).collect(),
-        Kind::Map(_) => sorted_entries(node, false)?.into_iter().map(|(key, it)| Ok((key, to_json(it)?))).collect(),
+        Kind::Map(_) => sorted_entries(node, false)?
+            .into_iter()
+            .map(|(key, it)| Ok((key, to_json(it)?)))
+            .collect(),
         _ => yaml::to_json(&spell(value(node)?, node), &Preset::KYAML),
     }
 }

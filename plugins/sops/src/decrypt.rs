@@ -25,7 +25,13 @@ pub enum Mac {
     Ignored,
 }
 
-pub fn file(source: &Source, [from, to]: [Format; 2], mac: Mac, keys: LazyKeys, world: &dyn World) -> Result<Vec<u8>> {
+pub fn file(
+    source: &Source,
+    [from, to]: [Format; 2],
+    mac: Mac,
+    keys: LazyKeys,
+    world: &dyn World,
+) -> Result<Vec<u8>> {
     let plain = || to.write(documents(from.read(source)?, source, mac, keys, world)?);
     plain().map_err(|error| error.prefixed(format!("cannot decrypt `{}`", source.name())))
 }
@@ -38,23 +44,42 @@ pub fn documents(
     keys: LazyKeys,
     world: &dyn World,
 ) -> Result<Vec<Entries>> {
-    let Encrypted { mut documents, metadata } = file;
-    let metadata = Metadata::read(&metadata.ok_or("it has no `sops` metadata, so it is not encrypted or is cut off")?)?;
+    let Encrypted {
+        mut documents,
+        metadata,
+    } = file;
+    let metadata = Metadata::read(
+        &metadata.ok_or("it has no `sops` metadata, so it is not encrypted or is cut off")?,
+    )?;
     if let Some(placeholders) = world.placeholders() {
-        documents.iter_mut().try_for_each(|entries| stand_in::fill(entries, source.name(), placeholders))?;
+        documents
+            .iter_mut()
+            .try_for_each(|entries| stand_in::fill(entries, source.name(), placeholders))?;
         return Ok(documents);
     }
     let mut decrypt = || {
         let key = metadata.data_key(keys).map_err(Placeholders::offer)?;
         let cipher = Cipher::new_from_slice(&key).map_err(|_| "its data key is damaged")?;
-        let mut walk = Walk { cipher, metadata: &metadata, source, mac: Sha512::new(), secrets: Vec::new() };
+        let mut walk = Walk {
+            cipher,
+            metadata: &metadata,
+            source,
+            mac: Sha512::new(),
+            secrets: Vec::new(),
+        };
         if metadata.mac_only_encrypted {
             walk.mac.update(Sha256::digest("sops"));
         }
-        documents.iter_mut().try_for_each(|entries| walk.entries(entries, "", false))?;
-        let stored = walk.open(&metadata.mac, &metadata.last_modified).map(|(mac, _)| mac);
+        documents
+            .iter_mut()
+            .try_for_each(|entries| walk.entries(entries, "", false))?;
+        let stored = walk
+            .open(&metadata.mac, &metadata.last_modified)
+            .map(|(mac, _)| mac);
         if mac == Mac::Checked && stored != Some(HEXUPPER.encode(&walk.mac.finalize()).into()) {
-            bail!("its MAC does not match, so something was changed, added or removed without sops");
+            bail!(
+                "its MAC does not match, so something was changed, added or removed without sops"
+            );
         }
         Ok(walk.secrets)
     };
@@ -78,14 +103,18 @@ impl Walk<'_> {
             if let Some(comment) = self.encrypted_comment(entry, path) {
                 // A bare annotation of ytt's is no secret, and messages must be able to name it.
                 let is_annotation = comment.starts_with('@') && !comment.contains(' ');
-                self.secrets.extend((!is_annotation).then(|| comment.clone().into()));
+                self.secrets
+                    .extend((!is_annotation).then(|| comment.clone().into()));
                 *entry = Entry::comment(comment);
             }
             match entry {
                 Entry::Comment { text, .. } => {
-                    after_comment |= matches!(test, Test::Comment(regexp) if regexp.is_match(text.as_bytes()));
+                    after_comment |=
+                        matches!(test, Test::Comment(regexp) if regexp.is_match(text.as_bytes()));
                 }
-                Entry::Item(value) => self.value(value, path, is_picked | std::mem::take(&mut after_comment))?,
+                Entry::Item(value) => {
+                    self.value(value, path, is_picked | std::mem::take(&mut after_comment))?
+                }
                 Entry::Field(key, value) => {
                     let fits = match test {
                         Test::KeySuffix(suffix) => key.ends_with(suffix),
@@ -103,7 +132,9 @@ impl Walk<'_> {
     fn encrypted_comment(&self, entry: &Entry, path: &str) -> Option<String> {
         let stored = match entry {
             Entry::Comment { text, .. } => text,
-            Entry::Item(Value::Text(item)) if item.ends_with(b",type:comment]") => str::from_utf8(item).ok()?,
+            Entry::Item(Value::Text(item)) if item.ends_with(b",type:comment]") => {
+                str::from_utf8(item).ok()?
+            }
             _ => return None,
         };
         let (comment, _) = self.open(stored, if path.is_empty() { ":" } else { path })?;
@@ -113,7 +144,9 @@ impl Walk<'_> {
     fn value(&mut self, value: &mut Value, path: &str, is_picked: bool) -> Result<()> {
         let is_encrypted = is_picked == self.metadata.selector.picks_encrypted;
         match value {
-            Value::Map(entries) | Value::List(entries) => return self.entries(entries, path, is_picked),
+            Value::Map(entries) | Value::List(entries) => {
+                return self.entries(entries, path, is_picked);
+            }
             Value::Null => {}
             Value::Text(text) if text.is_empty() => {}
             _ if is_encrypted => {
@@ -143,20 +176,35 @@ impl Walk<'_> {
             _ => None,
         };
         self.open(stored, path).and_then(typed).ok_or_else(|| {
-            let error = Diagnostic::new(format!("the value of `{field}` was changed or moved after it was encrypted"));
+            let error = Diagnostic::new(format!(
+                "the value of `{field}` was changed or moved after it was encrypted"
+            ));
             let found = memchr::memmem::find(self.source.bytes(), stored.as_bytes());
-            found.into_iter().fold(error, |error, at| error.at(self.source.span(at..at + stored.len())))
+            found.into_iter().fold(error, |error, at| {
+                error.at(self.source.span(at..at + stored.len()))
+            })
         })
     }
 
     /// The plaintext, and the name of its type.
     fn open<'t>(&self, stored: &'t str, associated: &str) -> Option<(Vec<u8>, &'t str)> {
-        let (data, rest) = stored.strip_prefix("ENC[AES256_GCM,data:")?.split_once(",iv:")?;
+        let (data, rest) = stored
+            .strip_prefix("ENC[AES256_GCM,data:")?
+            .split_once(",iv:")?;
         let (nonce, rest) = rest.split_once(",tag:")?;
         let (tag, rest) = rest.split_once(",type:")?;
         let [data, nonce, tag] = [data, nonce, tag].map(|part| BASE64.decode(part.as_bytes()).ok());
         let (sealed, nonce) = ([data?, tag?].concat(), <[u8; 32]>::try_from(nonce?).ok()?);
-        let plain = self.cipher.decrypt(&nonce.into(), Payload { msg: &sealed, aad: associated.as_bytes() }).ok()?;
+        let plain = self
+            .cipher
+            .decrypt(
+                &nonce.into(),
+                Payload {
+                    msg: &sealed,
+                    aad: associated.as_bytes(),
+                },
+            )
+            .ok()?;
         Some((plain, rest.split_once(']')?.0))
     }
 }

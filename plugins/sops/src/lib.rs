@@ -62,10 +62,19 @@ struct Reference {
 impl Sops {
     pub fn from_app(node: &Node) -> Result<Self> {
         let Fields { age, pgp, paths } = yaml::from_node(node)?;
-        let chosen = pgp.map(|keys| (Method::Pgp, keys)).or(age.map(|keys| (Method::Age, keys)));
-        let (method, keys) = chosen.ok_or("the `sops` stage needs `age` or `pgp`").at(&node.span)?;
+        let chosen = pgp
+            .map(|keys| (Method::Pgp, keys))
+            .or(age.map(|keys| (Method::Age, keys)));
+        let (method, keys) = chosen
+            .ok_or("the `sops` stage needs `age` or `pgp`")
+            .at(&node.span)?;
         let secret = keys.private_keys_secret_ref.map(|reference| reference.name);
-        Ok(Self { method, secret, paths, span: node.span.clone() })
+        Ok(Self {
+            method,
+            secret,
+            paths,
+            span: node.span.clone(),
+        })
     }
 
     pub fn key_secret(&self) -> Option<&str> {
@@ -77,7 +86,10 @@ impl Sops {
             return encrypted_at(".", files);
         }
         let paths = self.paths.iter().filter(|path| path.value != "-");
-        Ok(paths.map(|path| encrypted_at(path, files).at(&path.span)).collect::<Result<Vec<_>>>()?.concat())
+        Ok(paths
+            .map(|path| encrypted_at(path, files).at(&path.span))
+            .collect::<Result<Vec<_>>>()?
+            .concat())
     }
 }
 
@@ -85,18 +97,24 @@ impl Stage for Sops {
     fn run(&self, mut files: FileSet, cx: &Context) -> Result<FileSet> {
         let keyring = LazyCell::new(|| {
             let of_secret = |secret| Ok(Keyring::new(&key_files(&secret)?, Some(self.method)));
-            let unnamed = Diagnostic::new("the stage has no `privateKeysSecretRef`").at(self.span.clone());
+            let unnamed =
+                Diagnostic::new("the stage has no `privateKeysSecretRef`").at(self.span.clone());
             find_keys(self.secret.as_ref().ok_or(unnamed), of_secret, cx)
         });
         let keys = || keyring.as_ref().map_err(Clone::clone);
-        match (self.paths.iter().find(|path| path.value == "-"), &mut files.stream) {
+        match (
+            self.paths.iter().find(|path| path.value == "-"),
+            &mut files.stream,
+        ) {
             (Some(_), Some(parts)) => stream::decrypt(parts, &keys, &**cx.world)?,
             (Some(dash), None) => drop(files.named_stream().at(&dash.span)?),
             (None, None) => {}
             (None, Some(_)) => {
-                return Err(Diagnostic::new("this `sops` stage would throw away the output of the stage before")
-                    .at(self.span.clone())
-                    .with_help("make it the first stage, or name `-` among its `paths`"));
+                return Err(Diagnostic::new(
+                    "this `sops` stage would throw away the output of the stage before",
+                )
+                .at(self.span.clone())
+                .with_help("make it the first stage, or name `-` among its `paths`"));
             }
         }
         for (path, file) in self.encrypted_files(&files)? {
@@ -118,7 +136,10 @@ fn find_keys(
 ) -> Result<Keyring> {
     let absence = match name {
         Err(unnamed) => unnamed,
-        Ok(name) => match cx.world.object("v1", &k8s::Identity::new("v1", "Secret", &cx.owner.namespace, name)) {
+        Ok(name) => match cx.world.object(
+            "v1",
+            &k8s::Identity::new("v1", "Secret", &cx.owner.namespace, name),
+        ) {
             Ok(secret) => return of_secret(secret),
             Err(Missing::Faulty(error)) => return Err(error.at(name.span.clone())),
             Err(Missing::NotFound(error) | Missing::Unknown(error)) => error.at(name.span.clone()),
@@ -129,8 +150,18 @@ fn find_keys(
         return Err(absence.with_note(keys::NO_OWN_KEYS));
     }
     let keyring = Keyring::new(&own, None);
-    let message = format!("decrypting with your own keys ({}), because {}", keyring.places(), absence.message);
-    cx.warn(absence.span.iter().cloned().fold(Diagnostic::new(message), Diagnostic::at));
+    let message = format!(
+        "decrypting with your own keys ({}), because {}",
+        keyring.places(),
+        absence.message
+    );
+    cx.warn(
+        absence
+            .span
+            .iter()
+            .cloned()
+            .fold(Diagnostic::new(message), Diagnostic::at),
+    );
     Ok(keyring)
 }
 
@@ -141,35 +172,63 @@ pub type LazyKeys<'a> = &'a dyn Fn() -> Result<&'a Keyring>;
 fn encrypted_at(path: &str, files: &FileSet) -> Result<Vec<(RelPath, File)>> {
     let path = RelPath::new(path)?;
     match files.files_at(&path)? {
-        Found::File(file) => Ok(split_name(path.as_str()).map(|_| (path.clone(), file)).into_iter().collect()),
+        Found::File(file) => Ok(split_name(path.as_str())
+            .map(|_| (path.clone(), file))
+            .into_iter()
+            .collect()),
         Found::Folder(found) => {
-            let is_yaml = |inner: &str| split_name(inner).is_some_and(|(_, format)| Format::of(format) == Format::Yaml);
+            let is_yaml = |inner: &str| {
+                split_name(inner).is_some_and(|(_, format)| Format::of(format) == Format::Yaml)
+            };
             let wanted = found.into_iter().filter(|(inner, _)| is_yaml(inner));
-            wanted.map(|(inner, file)| Ok((path.join(&inner)?, file))).collect()
+            wanted
+                .map(|(inner, file)| Ok((path.join(&inner)?, file)))
+                .collect()
         }
     }
 }
 
 /// What stands before `.sops.`, and the extension after it.
 fn split_name(path: &str) -> Option<(&str, &str)> {
-    path.rsplit_once(MARK).filter(|(_, extension)| !extension.contains(['/', '.']))
+    path.rsplit_once(MARK)
+        .filter(|(_, extension)| !extension.contains(['/', '.']))
 }
 
 /// `x.yml` takes the place of `x.sops.yml`, in memory.
-fn replace(root: &mut Tree, path: RelPath, file: &File, keys: LazyKeys, cx: &Context) -> Result<()> {
-    let Some((stem, extension)) = split_name(path.as_str()) else { return Ok(()) };
+fn replace(
+    root: &mut Tree,
+    path: RelPath,
+    file: &File,
+    keys: LazyKeys,
+    cx: &Context,
+) -> Result<()> {
+    let Some((stem, extension)) = split_name(path.as_str()) else {
+        return Ok(());
+    };
     let (format, source) = (Format::of(extension), file.text()?);
-    let plain = decrypt::file(&source, [format; 2], Mac::Checked, keys, &**cx.world).map_err(|error| {
-        let is_rules_file = stem.is_empty() || stem.ends_with('/');
-        error.with_optional_help(
-            is_rules_file.then(|| "this looks like sops's rules; choose `paths` that avoid it".into()),
-        )
-    })?;
+    let plain =
+        decrypt::file(&source, [format; 2], Mac::Checked, keys, &**cx.world).map_err(|error| {
+            let is_rules_file = stem.is_empty() || stem.ends_with('/');
+            error.with_optional_help(
+                is_rules_file
+                    .then(|| "this looks like sops's rules; choose `paths` that avoid it".into()),
+            )
+        })?;
     if format == Format::Yaml && starts_with_data_values(&plain) {
-        let message = format!("sops has dropped the `---` after `#@data/values` in `{}`, and ytt needs it", file.name);
-        cx.warn(Diagnostic::new(message).with_help("encrypt plain values, and name the file in `valuesFrom.path`"));
+        let message = format!(
+            "sops has dropped the `---` after `#@data/values` in `{}`, and ytt needs it",
+            file.name
+        );
+        cx.warn(
+            Diagnostic::new(message)
+                .with_help("encrypt plain values, and name the file in `valuesFrom.path`"),
+        );
     }
-    let plain = File::in_memory(format!("{}{}", file.name, stage::DECRYPTED), plain, Secrecy::Secret);
+    let plain = File::in_memory(
+        format!("{}{}", file.name, stage::DECRYPTED),
+        plain,
+        Secrecy::Secret,
+    );
     let plain_path = RelPath::new(&format!("{stem}.{extension}"))?;
     root.remove(path);
     root.insert(plain_path, plain);
@@ -177,12 +236,17 @@ fn replace(root: &mut Tree, path: RelPath, file: &File, keys: LazyKeys, cx: &Con
 }
 
 fn starts_with_data_values(text: &[u8]) -> bool {
-    let mut comments = text.split(|&byte| byte == b'\n').take_while(|line| line.starts_with(b"#"));
+    let mut comments = text
+        .split(|&byte| byte == b'\n')
+        .take_while(|line| line.starts_with(b"#"));
     comments.any(|line| line.starts_with(b"#@data/values"))
 }
 
 /// Every value of a Secret, whatever its key.
 pub fn key_files(secret: &k8s::Object) -> Result<Vec<KeyFile>> {
-    let file = |(key, bytes): (String, Vec<u8>)| KeyFile { name: format!("{}[{key}]", secret.id), bytes: bytes.into() };
+    let file = |(key, bytes): (String, Vec<u8>)| KeyFile {
+        name: format!("{}[{key}]", secret.id),
+        bytes: bytes.into(),
+    };
     Ok(secret.data()?.into_iter().map(file).collect())
 }

@@ -66,49 +66,85 @@ fn items(json: &Json) -> impl Iterator<Item = &Json> {
 impl Metadata {
     pub fn read(json: &Json) -> Result<Self> {
         let direct = recipients(json);
-        let groups =
-            if direct.is_empty() { items(&json["key_groups"]).map(recipients).collect() } else { vec![direct] };
-        let threshold = text(&json["shamir_threshold"]).parse().ok().filter(|&count| count > 0 && groups.len() > 1);
+        let groups = if direct.is_empty() {
+            items(&json["key_groups"]).map(recipients).collect()
+        } else {
+            vec![direct]
+        };
+        let threshold = text(&json["shamir_threshold"])
+            .parse()
+            .ok()
+            .filter(|&count| count > 0 && groups.len() > 1);
         let time = go::layout::parse(RFC_3339, &text(&json["lastmodified"]), &Zone::UTC);
         Ok(Self {
             threshold: threshold.unwrap_or(groups.len()),
             groups,
             mac: text(&json["mac"]),
-            last_modified: time.map(|time| go::layout::format(&time, RFC_3339)).unwrap_or_default(),
+            last_modified: time
+                .map(|time| go::layout::format(&time, RFC_3339))
+                .unwrap_or_default(),
             mac_only_encrypted: text(&json["mac_only_encrypted"]) == "true",
             selector: Selector::read(json)?,
         })
     }
 
     pub fn data_key<'k>(&self, keys: &dyn Fn() -> Result<&'k Keyring>) -> Result<Secret> {
-        let is_ours = |group: &&Vec<Recipient>| group.iter().any(|recipient| recipient.method.is_some());
+        let is_ours =
+            |group: &&Vec<Recipient>| group.iter().any(|recipient| recipient.method.is_some());
         if self.mac.is_empty() || self.last_modified.is_empty() || self.groups.is_empty() {
             bail!("its `sops` metadata is not whole, as when a file is cut off");
         } else if self.groups.iter().filter(is_ours).count() < self.threshold {
-            return Err(Diagnostic::new("it needs a key that only a cloud service or Vault holds")
-                .with_help("add an age or PGP recipient to `.sops.yaml`, and run `sops updatekeys`"));
+            return Err(
+                Diagnostic::new("it needs a key that only a cloud service or Vault holds")
+                    .with_help(
+                        "add an age or PGP recipient to `.sops.yaml`, and run `sops updatekeys`",
+                    ),
+            );
         }
         let keyring = keys()?;
         let open = |recipient: &Recipient| keyring.open(recipient.method?, &recipient.sealed_key);
-        let mut shares: Vec<_> = self.groups.iter().filter_map(|group| group.iter().find_map(open)).collect();
+        let mut shares: Vec<_> = self
+            .groups
+            .iter()
+            .filter_map(|group| group.iter().find_map(open))
+            .collect();
         let (opened, needed, places) = (shares.len(), self.threshold, keyring.places());
-        let key = if self.groups.len() == 1 { shares.pop() } else { shamir::join(&shares) };
+        let key = if self.groups.len() == 1 {
+            shares.pop()
+        } else {
+            shamir::join(&shares)
+        };
         key.filter(|_| opened >= needed).ok_or_else(|| {
             let error = Diagnostic::new(match self.groups.len() {
                 _ if places.is_empty() => NO_OWN_KEYS.into(),
                 1 => format!("no key in {places} fits"),
-                _ => format!("it needs keys of {needed} key groups, and those in {places} fit {opened}"),
+                _ => format!(
+                    "it needs keys of {needed} key groups, and those in {places} fit {opened}"
+                ),
             });
             keyring.faults.iter().fold(error, Diagnostic::with_note)
         })
     }
 
     pub fn with_recipients(&self, error: Diagnostic) -> Diagnostic {
-        let names = |group: &Vec<Recipient>| group.iter().map(|one| &*one.name).collect::<Vec<_>>().join(", ");
-        self.groups.iter().enumerate().fold(error, |error, (index, group)| match self.groups.len() {
-            1 => error.with_note(format!("it was encrypted for {}", names(group))),
-            _ => error.with_note(format!("key group {} was encrypted for {}", index + 1, names(group))),
-        })
+        let names = |group: &Vec<Recipient>| {
+            group
+                .iter()
+                .map(|one| &*one.name)
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        self.groups
+            .iter()
+            .enumerate()
+            .fold(error, |error, (index, group)| match self.groups.len() {
+                1 => error.with_note(format!("it was encrypted for {}", names(group))),
+                _ => error.with_note(format!(
+                    "key group {} was encrypted for {}",
+                    index + 1,
+                    names(group)
+                )),
+            })
     }
 }
 
@@ -127,18 +163,26 @@ impl Selector {
     fn read(json: &Json) -> Result<Self> {
         let mut selectors = Vec::new();
         for (prefix, picks_encrypted) in [("encrypted", true), ("unencrypted", false)] {
-            let field = |name| Some(text(&json[format!("{prefix}_{name}")])).filter(|text| !text.is_empty());
+            let field = |name| {
+                Some(text(&json[format!("{prefix}_{name}")])).filter(|text| !text.is_empty())
+            };
             let regexp = |name| field(name).map(|pattern| Regexp::new(&pattern)).transpose();
             let tests = [
                 field("suffix").map(Test::KeySuffix),
                 regexp("regex")?.map(Test::Key),
                 regexp("comment_regex")?.map(Test::Comment),
             ];
-            selectors.extend(tests.into_iter().flatten().map(|test| Self { test, picks_encrypted }));
+            selectors.extend(tests.into_iter().flatten().map(|test| Self {
+                test,
+                picks_encrypted,
+            }));
         }
         if selectors.len() > 1 {
             bail!("its `sops` metadata has more than one suffix or regex option");
         }
-        Ok(selectors.pop().unwrap_or(Self { test: Test::KeySuffix("_unencrypted".into()), picks_encrypted: false }))
+        Ok(selectors.pop().unwrap_or(Self {
+            test: Test::KeySuffix("_unencrypted".into()),
+            picks_encrypted: false,
+        }))
     }
 }

@@ -8,12 +8,24 @@ use crate::stream::LEAF_START;
 use crate::tree::{Entries, Entry, Value, fields};
 
 pub fn fill(document: &mut Entries, file: &str, placeholders: &Placeholders) -> Result<()> {
-    let text = |wanted: &str| fields(document).find(|(key, _)| *key == wanted).map(|(_, value)| value.text());
-    if ["apiVersion", "kind"].iter().all(|key| text(key).is_some_and(|text| text.starts_with(LEAF_START))) {
+    let text = |wanted: &str| {
+        fields(document)
+            .find(|(key, _)| *key == wanted)
+            .map(|(_, value)| value.text())
+    };
+    if ["apiVersion", "kind"]
+        .iter()
+        .all(|key| text(key).is_some_and(|text| text.starts_with(LEAF_START)))
+    {
         bail!("even its `kind` is encrypted, and no placeholder can stand for that");
     }
     let is_secret = text("kind").as_deref() == Some("Secret");
-    Filler { place: format!("`{file}`"), is_secret, placeholders }.entries(document, &mut Vec::new());
+    Filler {
+        place: format!("`{file}`"),
+        is_secret,
+        placeholders,
+    }
+    .entries(document, &mut Vec::new());
     Ok(())
 }
 
@@ -50,7 +62,11 @@ impl Filler<'_> {
             Value::Text(text) if text.starts_with(LEAF_START.as_bytes()) => value.text(),
             _ => return,
         };
-        let text = self.placeholders.stand_in(&self.place, &path.join("."), path.last().map_or("", String::as_str));
+        let text = self.placeholders.stand_in(
+            &self.place,
+            &path.join("."),
+            path.last().map_or("", String::as_str),
+        );
         *value = match stored.rsplit_once(",type:").map(|(_, kind)| kind) {
             Some("int]" | "float]") => Value::Int(0),
             Some("bool]") => Value::Bool(false),

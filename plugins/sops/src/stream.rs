@@ -20,13 +20,21 @@ impl EncryptedDocuments {
     pub fn among(all: &[Document]) -> Vec<Self> {
         let mut files: Vec<Self> = Vec::new();
         for (place, document) in all.iter().enumerate() {
-            let Some(mac) = mac_of(&document.root) else { continue };
-            match files.iter_mut().find(|file| mac_of(&file.documents[0].root) == Some(mac)) {
+            let Some(mac) = mac_of(&document.root) else {
+                continue;
+            };
+            match files
+                .iter_mut()
+                .find(|file| mac_of(&file.documents[0].root) == Some(mac))
+            {
                 Some(file) => {
                     file.documents.push(document.clone());
                     file.places.push(place);
                 }
-                None => files.push(Self { documents: vec![document.clone()], places: vec![place] }),
+                None => files.push(Self {
+                    documents: vec![document.clone()],
+                    places: vec![place],
+                }),
             }
         }
         files
@@ -42,11 +50,15 @@ impl EncryptedDocuments {
 
     /// Each document as YAML.
     pub fn decrypt(&self, mac: Mac, keys: LazyKeys, world: &dyn World) -> Result<Vec<Source>> {
+        let plain = read_documents(&self.documents)
+            .and_then(|file| decrypt::documents(file, self.source(), mac, keys, world));
         let plain =
-            read_documents(&self.documents).and_then(|file| decrypt::documents(file, self.source(), mac, keys, world));
-        let plain = plain.map_err(|error| error.prefixed(format!("cannot decrypt `{}`", self.file())))?;
+            plain.map_err(|error| error.prefixed(format!("cannot decrypt `{}`", self.file())))?;
         let name = format!("{} (decrypted)", self.file());
-        Ok(plain.iter().map(|entries| Source::new(&name, write_document(entries), Secrecy::Secret)).collect())
+        Ok(plain
+            .iter()
+            .map(|entries| Source::new(&name, write_document(entries), Secrecy::Secret))
+            .collect())
     }
 }
 
@@ -69,22 +81,34 @@ fn has_encrypted_leaf(node: &Node) -> bool {
 pub fn decrypt(parts: &mut [Part], keys: LazyKeys, world: &dyn World) -> Result<()> {
     let (mut documents, mut ranges, mut edits) = (Vec::new(), Vec::new(), Vec::new());
     for (index, part) in parts.iter().enumerate() {
-        let source = Source::generated("the stage's output", part.text.clone(), part.origins.clone());
+        let source = Source::generated(
+            "the stage's output",
+            part.text.clone(),
+            part.origins.clone(),
+        );
         for (document, range) in yaml::parse_with_ranges(&source)? {
             documents.push(document);
             ranges.push((index, range));
         }
     }
     for file in EncryptedDocuments::among(&documents) {
-        let plain =
-            file.decrypt(Mac::Checked, keys, world).map_err(|error| error.at(file.documents[0].root.span.clone()))?;
+        let plain = file
+            .decrypt(Mac::Checked, keys, world)
+            .map_err(|error| error.at(file.documents[0].root.span.clone()))?;
         edits.extend(file.places.into_iter().zip(plain));
     }
     edits.sort_by_key(|(place, _)| std::cmp::Reverse(*place));
     for (place, plain) in edits {
         let (index, range) = &ranges[place];
         let part = &mut parts[*index];
-        part.text = [&part.text[..range.start], b"---\n", plain.bytes(), &part.text[range.end..]].concat().into();
+        part.text = [
+            &part.text[..range.start],
+            b"---\n",
+            plain.bytes(),
+            &part.text[range.end..],
+        ]
+        .concat()
+        .into();
         part.origins = Origins::NONE;
     }
     Ok(())

@@ -30,7 +30,10 @@ pub enum Value {
 
 impl Entry {
     pub fn comment(text: impl Into<String>) -> Self {
-        Self::Comment { text: text.into(), is_inline: false }
+        Self::Comment {
+            text: text.into(),
+            is_inline: false,
+        }
     }
 }
 
@@ -54,9 +57,17 @@ impl Value {
     /// Without the comments.
     pub fn to_json(&self) -> Json {
         match self {
-            Self::Map(entries) => fields(entries).map(|(key, value)| (key, value.to_json())).collect(),
+            Self::Map(entries) => fields(entries)
+                .map(|(key, value)| (key, value.to_json()))
+                .collect(),
             Self::List(entries) => {
-                let item = |entry: &Entry| if let Entry::Item(item) = entry { Some(item.to_json()) } else { None };
+                let item = |entry: &Entry| {
+                    if let Entry::Item(item) = entry {
+                        Some(item.to_json())
+                    } else {
+                        None
+                    }
+                };
                 entries.iter().filter_map(item).collect()
             }
             Self::Null => Json::Null,
@@ -71,16 +82,32 @@ impl Value {
         match json {
             Json::Null => Self::Null,
             Json::Bool(truth) => Self::Bool(truth),
-            Json::Number(number) => number.as_i64().map_or(Self::Float(number.as_f64().unwrap_or_default()), Self::Int),
+            Json::Number(number) => number
+                .as_i64()
+                .map_or(Self::Float(number.as_f64().unwrap_or_default()), Self::Int),
             Json::String(text) => Self::Text(text.into()),
-            Json::Array(items) => Self::List(items.into_iter().map(Self::from_json).map(Entry::Item).collect()),
-            Json::Object(map) => {
-                Self::Map(map.into_iter().map(|(key, value)| Entry::Field(key, Self::from_json(value))).collect())
-            }
+            Json::Array(items) => Self::List(
+                items
+                    .into_iter()
+                    .map(Self::from_json)
+                    .map(Entry::Item)
+                    .collect(),
+            ),
+            Json::Object(map) => Self::Map(
+                map.into_iter()
+                    .map(|(key, value)| Entry::Field(key, Self::from_json(value)))
+                    .collect(),
+            ),
         }
     }
 }
 
 pub fn fields(entries: &[Entry]) -> impl Iterator<Item = (&str, &Value)> {
-    entries.iter().filter_map(|entry| if let Entry::Field(key, value) = entry { Some((&**key, value)) } else { None })
+    entries.iter().filter_map(|entry| {
+        if let Entry::Field(key, value) = entry {
+            Some((&**key, value))
+        } else {
+            None
+        }
+    })
 }

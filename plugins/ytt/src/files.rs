@@ -69,7 +69,9 @@ impl Input {
     }
 
     pub fn is_for_output(&self) -> bool {
-        self.marked_for_output.unwrap_or(matches!(self.language, Language::Yaml | Language::Text) && !self.is_module())
+        self.marked_for_output.unwrap_or(
+            matches!(self.language, Language::Yaml | Language::Text) && !self.is_module(),
+        )
     }
 
     /// With its last slash.
@@ -79,7 +81,9 @@ impl Input {
 
     /// Its path from a folder, unless it lies outside that or in a private library.
     pub fn path_from(&self, folder: &str) -> Option<&str> {
-        self.path.strip_prefix(folder).filter(|rest| !rest.starts_with(PRIVATE) && !rest.contains("/_ytt_lib/"))
+        self.path
+            .strip_prefix(folder)
+            .filter(|rest| !rest.starts_with(PRIVATE) && !rest.contains("/_ytt_lib/"))
     }
 
     pub fn bytes(&self) -> Result<Vec<u8>> {
@@ -91,7 +95,9 @@ impl Input {
 
     pub fn source(&self) -> Result<Source> {
         match &self.content {
-            Content::File(file) => file.text().inspect(|source| self.has_mark.set(source.mark().is_some())),
+            Content::File(file) => file
+                .text()
+                .inspect(|source| self.has_mark.set(source.mark().is_some())),
             Content::Stream(source) => Ok(source.clone()),
         }
     }
@@ -104,11 +110,18 @@ impl Input {
                 self.path
             )
         };
-        self.has_mark.get().then(|| Diagnostic::new(message()).with_help("save the file as UTF-8 without one"))
+        self.has_mark
+            .get()
+            .then(|| Diagnostic::new(message()).with_help("save the file as UTF-8 without one"))
     }
 
     pub fn compiled(&self, dialect: Dialect) -> Result<Rc<Compiled>> {
-        if let Some((_, compiled)) = self.compiled.borrow().iter().find(|(known, _)| *known == dialect) {
+        if let Some((_, compiled)) = self
+            .compiled
+            .borrow()
+            .iter()
+            .find(|(known, _)| *known == dialect)
+        {
             return Ok(compiled.clone());
         }
         let compiled = Rc::new(match (self.language, self.is_template) {
@@ -126,19 +139,33 @@ impl Input {
 /// Each is `PATH:KEY=VALUE`, where the path may hold `*` and `**/*`.
 pub fn apply_marks(inputs: &mut Vec<Input>, marks: &[Spanned<String>]) -> Result<()> {
     let mut exclusive = Vec::new();
-    marks.iter().try_for_each(|mark| apply_mark(inputs, mark, &mut exclusive).at(&mark.span))?;
+    marks
+        .iter()
+        .try_for_each(|mark| apply_mark(inputs, mark, &mut exclusive).at(&mark.span))?;
     if !exclusive.is_empty() {
-        inputs.iter_mut().for_each(|input| input.marked_for_output = Some(exclusive.contains(&input.path)));
+        inputs
+            .iter_mut()
+            .for_each(|input| input.marked_for_output = Some(exclusive.contains(&input.path)));
     }
     Ok(())
 }
 
 fn apply_mark(inputs: &mut Vec<Input>, mark: &str, exclusive: &mut Vec<String>) -> Result<()> {
-    let parts = mark.split_once(':').and_then(|(path, setting)| Some((path, setting.split_once('=')?)));
+    let parts = mark
+        .split_once(':')
+        .and_then(|(path, setting)| Some((path, setting.split_once('=')?)));
     let (path, (key, value)) = parts.ok_or("a file mark must be PATH:KEY=VALUE")?;
     let quoted = |literal: &str| format!(r"\Q{literal}\E");
-    let pieces: Vec<_> =
-        path.split("**/*").map(|piece| piece.split('*').map(quoted).collect::<Vec<_>>().join("[^/]+")).collect();
+    let pieces: Vec<_> = path
+        .split("**/*")
+        .map(|piece| {
+            piece
+                .split('*')
+                .map(quoted)
+                .collect::<Vec<_>>()
+                .join("[^/]+")
+        })
+        .collect();
     let pattern = Regexp::new(&format!("^{}$", pieces.join(".+")))?;
     let is_marked = |input: &Input| pattern.is_match(input.path.as_bytes());
     if !inputs.iter().any(is_marked) {

@@ -59,10 +59,18 @@ impl Ytt {
         if let Some(second) = self.paths.iter().filter(|path| path.value == "-").nth(1) {
             return Err("`-` can be named only once").at(&second.span);
         }
-        let has_stream_as_values =
-            cx.values.iter().any(|given| matches!(given, Values::File(file) if file.origins().is_some()));
-        if has_stream_as_values && inputs.iter().any(|input| matches!(input.content, Content::Stream(_))) {
-            bail!("the output of the stage before can be values or an input, but not both; name other `paths`");
+        let has_stream_as_values = cx
+            .values
+            .iter()
+            .any(|given| matches!(given, Values::File(file) if file.origins().is_some()));
+        if has_stream_as_values
+            && inputs
+                .iter()
+                .any(|input| matches!(input.content, Content::Stream(_)))
+        {
+            bail!(
+                "the output of the stage before can be values or an input, but not both; name other `paths`"
+            );
         }
         let mut inline = Tree::default();
         self.inline
@@ -82,15 +90,19 @@ impl Ytt {
                 Values::Inline(node) => return Err(node.expected("a values file")),
                 Values::Assignment(assignment) => values.push(Layer::from_assignment(assignment)?),
                 Values::Folder(folder) => {
-                    for input in
-                        folder_inputs(root.sorted(folder)?).iter().filter(|input| input.language == Language::Yaml)
+                    for input in folder_inputs(root.sorted(folder)?)
+                        .iter()
+                        .filter(|input| input.language == Language::Yaml)
                     {
                         values.extend(Layer::from_file(&input.source()?, self.strict)?);
                     }
                 }
             }
         }
-        Ok(Layers { schemas: Vec::new(), values })
+        Ok(Layers {
+            schemas: Vec::new(),
+            values,
+        })
     }
 }
 
@@ -110,9 +122,17 @@ impl Stage for Ytt {
         let mut thread = Thread::new(cx.budget);
         thread.is_recording = cx.journal.is_some();
         let documents = library.evaluate(&thread, cx.journal)?.documents;
-        library.inputs.iter().filter_map(|input| input.misread_warning()).for_each(|warning| cx.warn(warning));
-        let (text, origins) =
-            data::write_documents(documents.iter().filter(|document| !document.value.is_empty()), cx.recording)?;
+        library
+            .inputs
+            .iter()
+            .filter_map(|input| input.misread_warning())
+            .for_each(|warning| cx.warn(warning));
+        let (text, origins) = data::write_documents(
+            documents
+                .iter()
+                .filter(|document| !document.value.is_empty()),
+            cx.recording,
+        )?;
         Ok(files.with_output(text, origins))
     }
 
@@ -123,17 +143,26 @@ impl Stage for Ytt {
 
 fn inputs_at(path: &str, files: &FileSet) -> Result<Vec<Input>> {
     if path == "-" {
-        return Ok(vec![Input::new(STREAM_NAME.into(), Content::Stream(files.named_stream()?))]);
+        return Ok(vec![Input::new(
+            STREAM_NAME.into(),
+            Content::Stream(files.named_stream()?),
+        )]);
     }
     let path = RelPath::new(path)?;
     Ok(match files.files_at(&path)? {
         Found::File(file) => {
-            vec![Input::new(path.as_str().rsplit('/').next().unwrap_or_default().into(), Content::File(file))]
+            vec![Input::new(
+                path.as_str().rsplit('/').next().unwrap_or_default().into(),
+                Content::File(file),
+            )]
         }
         Found::Folder(found) => folder_inputs(found),
     })
 }
 
 fn folder_inputs(found: Vec<(String, File)>) -> Vec<Input> {
-    found.into_iter().map(|(path, file)| Input::new(path, Content::File(file))).collect()
+    found
+        .into_iter()
+        .map(|(path, file)| Input::new(path, Content::File(file)))
+        .collect()
 }

@@ -36,7 +36,9 @@ pub struct Evaluated<'a> {
 
 impl Library {
     fn files(&self) -> impl Iterator<Item = &Input> {
-        self.inputs.iter().filter(|input| input.path_from(&self.root).is_some())
+        self.inputs
+            .iter()
+            .filter(|input| input.path_from(&self.root).is_some())
     }
 
     fn scope(&self, values: Data, for_libraries: Layers) -> Rc<Scope> {
@@ -54,30 +56,46 @@ impl Library {
             return Ok(false);
         }
         let compiled = file.compiled(self.dialect)?;
-        if let Some((span, _)) = compiled.uses_of(annotation).find(|(_, is_on_document)| !is_on_document) {
-            return Err(Diagnostic::new(format!("@{annotation} must stand on a document"))
-                .at(span.clone())
-                .with_help("put `---` after it"));
+        if let Some((span, _)) = compiled
+            .uses_of(annotation)
+            .find(|(_, is_on_document)| !is_on_document)
+        {
+            return Err(
+                Diagnostic::new(format!("@{annotation} must stand on a document"))
+                    .at(span.clone())
+                    .with_help("put `---` after it"),
+            );
         }
         Ok(compiled.uses_of(annotation).next().is_some())
     }
 
     fn layers(&self, thread: &Thread, annotation: &str, given: &[Layer]) -> Result<Vec<Layer>> {
-        let (scope, mut layers) = (self.scope(Data::many(Shape::Map, Vec::new()), Layers::default()), Vec::new());
+        let (scope, mut layers) = (
+            self.scope(Data::many(Shape::Map, Vec::new()), Layers::default()),
+            Vec::new(),
+        );
         for file in self.files() {
             if !self.holds(file, annotation)? {
                 continue;
             }
             for document in evaluate(thread, &scope, &self.root, file)?.0 {
-                match &document.annotations.iter().filter(|found| &*found.name == annotation).collect::<Vec<_>>()[..] {
+                match &document
+                    .annotations
+                    .iter()
+                    .filter(|found| &*found.name == annotation)
+                    .collect::<Vec<_>>()[..]
+                {
                     [] if document.value.is_empty() => {}
                     [] => {
-                        return Err(
-                            document.blame(format!("a file with a @{annotation} document can hold no other kind"))
-                        );
+                        return Err(document.blame(format!(
+                            "a file with a @{annotation} document can hold no other kind"
+                        )));
                     }
                     [_] => layers.push(Layer::annotated(document, annotation)?),
-                    [_, second, ..] => return Err(format!("this document has @{annotation} twice")).at(&second.span),
+                    [_, second, ..] => {
+                        return Err(format!("this document has @{annotation} twice"))
+                            .at(&second.span);
+                    }
                 }
             }
         }
@@ -87,18 +105,22 @@ impl Library {
     /// The values, and the layers for the libraries inside this one.
     pub fn values(&self, thread: &Thread, ledger: Option<&mut Ledger>) -> Result<(Data, Layers)> {
         let schemas = self.layers(thread, SCHEMA, &self.given.schemas)?;
-        Layers { schemas, values: self.layers(thread, VALUES, &self.given.values)? }.resolve(
-            thread,
-            self.validates,
-            ledger,
-        )
+        Layers {
+            schemas,
+            values: self.layers(thread, VALUES, &self.given.values)?,
+        }
+        .resolve(thread, self.validates, ledger)
     }
 
     pub fn evaluate(&self, thread: &Thread, journal: Option<&Journal>) -> Result<Evaluated<'_>> {
-        let mut ledger = journal.map(|_| Ledger { tracks_reads: true, ..Ledger::default() });
+        let mut ledger = journal.map(|_| Ledger {
+            tracks_reads: true,
+            ..Ledger::default()
+        });
         let (values, for_libraries) = self.values(thread, ledger.as_mut())?;
         journal.inspect(|journal| journal.values.borrow_mut().extend(ledger));
-        let (scope, mut files, mut modules) = (self.scope(values, for_libraries), Vec::new(), Vec::new());
+        let (scope, mut files, mut modules) =
+            (self.scope(values, for_libraries), Vec::new(), Vec::new());
         for file in self.files() {
             if self.holds(file, SCHEMA)? || self.holds(file, VALUES)? {
                 continue;
@@ -109,15 +131,24 @@ impl Library {
             }
         }
         scope.for_libraries.check_all_used()?;
-        Ok(Evaluated { documents: apply_overlays(thread, files, journal)?, modules })
+        Ok(Evaluated {
+            documents: apply_overlays(thread, files, journal)?,
+            modules,
+        })
     }
 }
 
 /// Lays the overlays among the files' documents over the rest.
-fn apply_overlays(thread: &Thread, mut files: Vec<Vec<Item>>, journal: Option<&Journal>) -> Result<Vec<Item>> {
+fn apply_overlays(
+    thread: &Thread,
+    mut files: Vec<Vec<Item>>,
+    journal: Option<&Journal>,
+) -> Result<Vec<Item>> {
     let mut overlays = Vec::new();
     for documents in &mut files {
-        overlays.extend(documents.extract_if(.., |document| document.annotation(overlay::MATCH).is_some()));
+        overlays.extend(
+            documents.extract_if(.., |document| document.annotation(overlay::MATCH).is_some()),
+        );
         documents.retain(|document| !document.value.is_empty());
     }
     if overlays.is_empty() {
@@ -125,16 +156,30 @@ fn apply_overlays(thread: &Thread, mut files: Vec<Vec<Item>>, journal: Option<&J
     }
     files.retain(|documents| !documents.is_empty());
     let in_file = |number: usize, document: Item| {
-        let key = if number > 0 { overlay::AFTER_FIRST_FILE } else { Data::Null };
-        Item { key, value: document.value.into_nodes(), ..document }
+        let key = if number > 0 {
+            overlay::AFTER_FIRST_FILE
+        } else {
+            Data::Null
+        };
+        Item {
+            key,
+            value: document.value.into_nodes(),
+            ..document
+        }
     };
     let (last, mut all) = (files.len().saturating_sub(1), Vec::new());
     for (number, documents) in files.into_iter().enumerate() {
-        all.extend(documents.into_iter().map(|document| in_file(number, document)));
+        all.extend(
+            documents
+                .into_iter()
+                .map(|document| in_file(number, document)),
+        );
     }
     note_draft(journal, Cause::Stage, &all);
     for right in overlays {
-        let place = right.annotation(overlay::MATCH).map(|annotation| annotation.span.clone());
+        let place = right
+            .annotation(overlay::MATCH)
+            .map(|annotation| annotation.span.clone());
         // What it appends goes to the last file.
         Overlay::new(thread).onto_documents(&mut all, &in_file(last, right))?;
         note_draft(journal, Cause::Edit("the overlay", place), &all);
@@ -149,9 +194,16 @@ fn apply_overlays(thread: &Thread, mut files: Vec<Vec<Item>>, journal: Option<&J
 fn note_draft(journal: Option<&Journal>, cause: Cause, documents: &[Item]) {
     let Some(journal) = journal else { return };
     journal.draft(cause, |follows| {
-        let kind = |document: &Item| document.value.get(&Data::text("kind")).map(Data::label).unwrap_or_default();
+        let kind = |document: &Item| {
+            document
+                .value
+                .get(&Data::text("kind"))
+                .map(Data::label)
+                .unwrap_or_default()
+        };
         let is_followed = |document: &&Item| {
-            !document.value.is_empty() && (kind(document).ends_with("List") || follows(&kind(document)))
+            !document.value.is_empty()
+                && (kind(document).ends_with("List") || follows(&kind(document)))
         };
         write_documents(documents.iter().filter(is_followed), true)
     });

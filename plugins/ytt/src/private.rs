@@ -31,7 +31,10 @@ pub fn module(outer: Rc<Scope>, folder: String) -> Module {
             "dangerous_data_values_disable_validation",
         ])?;
         let dialect = Dialect {
-            ignores_unknown_comments: Value::flag(comments, outer.dialect.ignores_unknown_comments)?,
+            ignores_unknown_comments: Value::flag(
+                comments,
+                outer.dialect.ignores_unknown_comments,
+            )?,
             overrides_keys: Value::flag(overrides, outer.dialect.overrides_keys)?,
             is_strict: Value::flag(strict, outer.dialect.is_strict)?,
         };
@@ -39,11 +42,25 @@ pub fn module(outer: Rc<Scope>, folder: String) -> Module {
         if path.starts_with('@') {
             bail!("name the library without `@`");
         }
-        let (root, validates) =
-            (outer.private_library(&folder, &path)?, outer.validates && !Value::flag(unchecked, false)?);
-        let library = Library { inputs: outer.inputs.clone(), root, dialect, validates, given: Layers::default() };
+        let (root, validates) = (
+            outer.private_library(&folder, &path)?,
+            outer.validates && !Value::flag(unchecked, false)?,
+        );
+        let library = Library {
+            inputs: outer.inputs.clone(),
+            root,
+            dialect,
+            validates,
+            given: Layers::default(),
+        };
         let alias = alias.map_or(Ok(String::new()), |alias| alias.as_text().map(Into::into))?;
-        Ok(Instance { outer: outer.clone(), path, alias, library }.into_value())
+        Ok(Instance {
+            outer: outer.clone(),
+            path,
+            alias,
+            library,
+        }
+        .into_value())
     })
 }
 
@@ -55,7 +72,11 @@ impl Instance {
             ("with_data_values", |instance, _, mut args| {
                 let [is_plain] = args.options(["plain"])?;
                 let mut changed = instance.clone();
-                changed.library.given.values.push(layer(args, Value::flag(is_plain, false)?)?);
+                changed
+                    .library
+                    .given
+                    .values
+                    .push(layer(args, Value::flag(is_plain, false)?)?);
                 Ok(changed.into_value())
             }),
             ("with_data_values_schema", |instance, _, args| {
@@ -64,11 +85,16 @@ impl Instance {
                 Ok(changed.into_value())
             }),
             ("data_values", |instance, thread, args| {
-                args.exactly::<0>().and_then(|_| Ok(instance.library().values(thread, None)?.0.to_struct()))
+                args.exactly::<0>()
+                    .and_then(|_| Ok(instance.library().values(thread, None)?.0.to_struct()))
             }),
             ("eval", |instance, thread, args| {
                 args.exactly::<0>()?;
-                Ok(Data::many(Shape::Documents, instance.library().evaluate(thread, None)?.documents).to_fragment())
+                Ok(Data::many(
+                    Shape::Documents,
+                    instance.library().evaluate(thread, None)?.documents,
+                )
+                .to_fragment())
             }),
             ("export", Self::export),
         ];
@@ -77,7 +103,10 @@ impl Instance {
             let instance = instance.clone();
             object.with(name, move |thread, args| method(&instance, thread, args))
         };
-        methods.into_iter().fold(Module::new("library"), add).into_object()
+        methods
+            .into_iter()
+            .fold(Module::new("library"), add)
+            .into_object()
     }
 
     /// With the documents that `@library/ref` sends it.
@@ -90,31 +119,49 @@ impl Instance {
             [&early, given, &late].concat()
         };
         let (sent, given) = (&self.outer.for_libraries, &self.library.given);
-        let given =
-            Layers { schemas: arrange(&sent.schemas, &given.schemas), values: arrange(&sent.values, &given.values) };
-        Library { given, ..self.library.clone() }
+        let given = Layers {
+            schemas: arrange(&sent.schemas, &given.schemas),
+            values: arrange(&sent.values, &given.values),
+        };
+        Library {
+            given,
+            ..self.library.clone()
+        }
     }
 
     fn export(&self, thread: &Thread, mut args: Args) -> Result<Value> {
         let [path] = args.options(["path"])?;
-        let path = path.map(|path| path.as_text().map(String::from)).transpose()?;
+        let path = path
+            .map(|path| path.as_text().map(String::from))
+            .transpose()?;
         let name = args.exactly::<1>()?[0].as_text()?.into_owned();
         if name.starts_with('_') {
             bail!("`{name}` is private, as it begins with `_`");
         }
         let library = self.library();
         let mut modules = library.evaluate(thread, None)?.modules;
-        modules.retain(|(file, _)| path.is_none() || file.path_from(&library.root) == path.as_deref());
-        match &modules.iter().filter_map(|(file, exports)| Some((&file.path, exports.get(&name)?))).collect::<Vec<_>>()
-            [..]
+        modules
+            .retain(|(file, _)| path.is_none() || file.path_from(&library.root) == path.as_deref());
+        match &modules
+            .iter()
+            .filter_map(|(file, exports)| Some((&file.path, exports.get(&name)?)))
+            .collect::<Vec<_>>()[..]
         {
             [(_, value)] => Ok((*value).clone()),
             [] => {
-                let help = did_you_mean(&name, modules.iter().flat_map(|(_, exports)| exports.keys()));
-                Err(Diagnostic::new(format!("the library `{}` does not export `{name}`", self.path))
-                    .with_optional_help(help))
+                let help = did_you_mean(
+                    &name,
+                    modules.iter().flat_map(|(_, exports)| exports.keys()),
+                );
+                Err(Diagnostic::new(format!(
+                    "the library `{}` does not export `{name}`",
+                    self.path
+                ))
+                .with_optional_help(help))
             }
-            [(first, _), (second, _), ..] => bail!("both `{first}` and `{second}` export `{name}`; choose with `path`"),
+            [(first, _), (second, _), ..] => {
+                bail!("both `{first}` and `{second}` export `{name}`; choose with `path`")
+            }
         }
     }
 }

@@ -17,14 +17,35 @@ struct Rule {
 /// For each of the objects.
 pub fn ignored_fields(rules: Option<&Node>, objects: &[Object]) -> Result<Vec<Vec<Path>>> {
     let mut ignored = vec![Vec::new(); objects.len()];
-    for Rule { paths, target } in rules.filter(|it| !it.is_null()).map_or(Ok(Vec::new()), yaml::from_node)? {
-        if let Some(bad) = paths.iter().find(|path| !path.is_empty() && !path.starts_with('/')) {
+    for Rule { paths, target } in rules
+        .filter(|it| !it.is_null())
+        .map_or(Ok(Vec::new()), yaml::from_node)?
+    {
+        if let Some(bad) = paths
+            .iter()
+            .find(|path| !path.is_empty() && !path.starts_with('/'))
+        {
             return Err("expected a JSON pointer, such as `/spec/replicas`").at(&bad.span);
         }
         let selection = target.as_ref().map(Selection::new).transpose()?;
-        for (Object { id, api_version, content }, fields) in objects.iter().zip(&mut ignored) {
-            if selection.as_ref().is_none_or(|it| it.has_object(api_version, id, &content["metadata"])) {
-                fields.extend(paths.iter().map(|pointer| diff::as_compared(&Path::of_pointer(pointer), id)));
+        for (
+            Object {
+                id,
+                api_version,
+                content,
+            },
+            fields,
+        ) in objects.iter().zip(&mut ignored)
+        {
+            if selection
+                .as_ref()
+                .is_none_or(|it| it.has_object(api_version, id, &content["metadata"]))
+            {
+                fields.extend(
+                    paths
+                        .iter()
+                        .map(|pointer| diff::as_compared(&Path::of_pointer(pointer), id)),
+                );
             }
         }
     }

@@ -34,13 +34,24 @@ pub struct Flags {
     #[arg(long, value_name = "REV", help_heading = "Comparison")]
     base: Option<String>,
     /// Compare with what `render` gave earlier: a file, a folder, or `-` for stdin
-    #[arg(long, value_name = "PATH", conflicts_with = "base", help_heading = "Comparison")]
+    #[arg(
+        long,
+        value_name = "PATH",
+        conflicts_with = "base",
+        help_heading = "Comparison"
+    )]
     saved: Option<PathBuf>,
     /// Leave out KIND, KIND/NAME, FIELD.PATH or KIND[/NAME]:FIELD.PATH
     #[arg(long, value_name = "WHAT", help_heading = "Comparison")]
     ignore: Vec<Ignore>,
     /// For a terminal, a pull request's comment, or a program
-    #[arg(short, long, value_name = "FORMAT", default_value = "text", help_heading = "Output")]
+    #[arg(
+        short,
+        long,
+        value_name = "FORMAT",
+        default_value = "text",
+        help_heading = "Output"
+    )]
     output: Format,
     /// Do not mask secrets in the differences
     #[arg(long, help_heading = "Output")]
@@ -58,9 +69,11 @@ enum Format {
 pub fn run(flags: Flags, reporter: &Reporter) -> ExitCode {
     const FAILURE: u8 = 2;
     let outcome = watchdog::supervise(flags.input.timeout, FAILURE, reporter, |cancel| {
-        compare(&flags, cancel, reporter).map(|report| (written(&report, flags.output), report.objects.is_empty()))
+        compare(&flags, cancel, reporter)
+            .map(|report| (written(&report, flags.output), report.objects.is_empty()))
     });
-    let printed = outcome.and_then(|(text, is_same)| reporter.check(print(&[text]).map(|()| is_same)));
+    let printed =
+        outcome.and_then(|(text, is_same)| reporter.check(print(&[text]).map(|()| is_same)));
     ExitCode::from(printed.map_or(FAILURE, |is_same| u8::from(!is_same)))
 }
 
@@ -71,8 +84,13 @@ fn compare(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Re
         _ => sides::with_cluster(flags, cancel, reporter),
     }?;
     let base = flags.saved.as_ref().map_or(Base::Cluster, |_| Base::Saved);
-    let base = if flags.base.is_some() { Base::Rendered } else { base };
-    let mask = Mask::new(&reporter.notices.secrets(), None).with_data_of(before.iter().chain(&after));
+    let base = if flags.base.is_some() {
+        Base::Rendered
+    } else {
+        base
+    };
+    let mask =
+        Mask::new(&reporter.notices.secrets(), None).with_data_of(before.iter().chain(&after));
     let mut report = diff::compare(before, after, base, &flags.ignore);
     if !flags.show_secrets {
         report.hide_secrets(&|text| mask.value(text));
@@ -82,7 +100,10 @@ fn compare(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Re
 
 fn written(report: &Report, format: Format) -> String {
     match format {
-        Format::Text => show::text(report, AutoStream::choice(&std::io::stdout()) != ColorChoice::Never),
+        Format::Text => show::text(
+            report,
+            AutoStream::choice(&std::io::stdout()) != ColorChoice::Never,
+        ),
         Format::Markdown => show::markdown(report),
         Format::Json => show::json(report),
     }

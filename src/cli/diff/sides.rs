@@ -15,59 +15,117 @@ use crate::cli::flags::InputFlags;
 use crate::cli::plan::Plan;
 use crate::cli::{Failed, Reporter};
 
-const OTHER_SIDES: &str = "`--base REV` compares with a git revision, and `--saved PATH` with an earlier render";
+const OTHER_SIDES: &str =
+    "`--base REV` compares with a git revision, and `--saved PATH` with an earlier render";
 
 pub struct Sides {
     pub before: Vec<Object>,
     pub after: Vec<Object>,
 }
 
-pub fn with_revision(name: &str, flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Sides, Failed> {
+pub fn with_revision(
+    name: &str,
+    flags: &Flags,
+    cancel: &CancelFlag,
+    reporter: &Reporter,
+) -> Result<Sides, Failed> {
     let files = reporter.check(flags.input.disk())?;
     let plan = plan(&files, &flags.input, flags, cancel, reporter)?;
     let revision = Arc::new(reporter.check(Revision::open(name, &flags.input.paths()))?);
     let after = render(&plan, cancel, reporter)?;
     let Some(mut input) = flags.input.without(|path| revision.lacks(path)) else {
-        return Ok(Sides { before: Vec::new(), after });
+        return Ok(Sides {
+            before: Vec::new(),
+            after,
+        });
     };
     input.entropy = Some((plan.world.seed(), plan.world.now()));
     let earlier_reporter = reporter.for_errors(format!("at the revision `{name}`"));
-    let earlier = self::plan(&files.at(revision.clone()), &input, flags, cancel, &earlier_reporter)?;
+    let earlier = self::plan(
+        &files.at(revision.clone()),
+        &input,
+        flags,
+        cancel,
+        &earlier_reporter,
+    )?;
     let before = render(&earlier, cancel, &earlier_reporter)?;
     if let [first, others @ ..] = &revision.ignored_reads()[..] {
-        let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-        let message = format!("both sides read `{}`{more} from the working tree, as git ignores it", first.display());
+        let more = if others.is_empty() {
+            String::new()
+        } else {
+            format!(" and {} more", others.len())
+        };
+        let message = format!(
+            "both sides read `{}`{more} from the working tree, as git ignores it",
+            first.display()
+        );
         reporter.warn(&Diagnostic::new(message));
     }
     Ok(Sides { before, after })
 }
 
-pub fn with_saved(path: &Path, flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Sides, Failed> {
+pub fn with_saved(
+    path: &Path,
+    flags: &Flags,
+    cancel: &CancelFlag,
+    reporter: &Reporter,
+) -> Result<Sides, Failed> {
     let is_stdin = |path: &Path| path.as_os_str() == "-";
     if is_stdin(path) && flags.input.paths().iter().any(|path| is_stdin(path)) {
-        return reporter.check(Err("`-` is named twice, but stdin can be read only once".into()));
+        return reporter.check(Err(
+            "`-` is named twice, but stdin can be read only once".into()
+        ));
     }
     let files = reporter.check(flags.input.disk())?;
-    let after = render(&plan(&files, &flags.input, flags, cancel, reporter)?, cancel, reporter)?;
-    Ok(Sides { before: reporter.check(read_saved(&files, path))?, after })
+    let after = render(
+        &plan(&files, &flags.input, flags, cancel, reporter)?,
+        cancel,
+        reporter,
+    )?;
+    Ok(Sides {
+        before: reporter.check(read_saved(&files, path))?,
+        after,
+    })
 }
 
-pub fn with_cluster(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Sides, Failed> {
+pub fn with_cluster(
+    flags: &Flags,
+    cancel: &CancelFlag,
+    reporter: &Reporter,
+) -> Result<Sides, Failed> {
     let mut input = flags.input.clone();
     input.as_deployed = true;
-    let plan = plan(&reporter.check(input.disk())?, &input, flags, cancel, reporter)?;
-    let connected = plan.world.ask_cluster(|cluster| cluster.namespace().map(drop)).map_err(|fault| match fault {
-        Fault::Failed(cause) => cause,
-        _ if plan.world.cluster.is_none() => "`--offline` forbids comparing with the cluster".into(),
-        _ => "there is no kubeconfig, and so no cluster to compare with".into(),
-    });
+    let plan = plan(
+        &reporter.check(input.disk())?,
+        &input,
+        flags,
+        cancel,
+        reporter,
+    )?;
+    let connected = plan
+        .world
+        .ask_cluster(|cluster| cluster.namespace().map(drop))
+        .map_err(|fault| match fault {
+            Fault::Failed(cause) => cause,
+            _ if plan.world.cluster.is_none() => {
+                "`--offline` forbids comparing with the cluster".into()
+            }
+            _ => "there is no kubeconfig, and so no cluster to compare with".into(),
+        });
     reporter.check(connected.map_err(|error| error.with_help(OTHER_SIDES)))?;
     let rendered = plan.run(cancel, reporter, |pipeline, stream| {
         let objects = objects_in(stream)?;
-        Ok(drift::ignored_fields(pipeline.drift_rules.as_ref(), &objects)?.into_iter().zip(objects))
+        Ok(
+            drift::ignored_fields(pipeline.drift_rules.as_ref(), &objects)?
+                .into_iter()
+                .zip(objects),
+        )
     })?;
-    let rendered: Vec<_> =
-        rendered.into_iter().flatten().filter(|(ignored, _)| !ignored.contains(&diff::Path::default())).collect();
+    let rendered: Vec<_> = rendered
+        .into_iter()
+        .flatten()
+        .filter(|(ignored, _)| !ignored.contains(&diff::Path::default()))
+        .collect();
     let stored = side_by_side(&rendered, fetch::CONCURRENCY, |(_, object)| {
         match plan.world.ask_cluster(|cluster| stored(object, cluster)) {
             Err(Fault::Failed(cause)) => Err(cause.prefixed(format!("cannot get {}", object.id))),
@@ -75,11 +133,18 @@ pub fn with_cluster(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> 
         }
     });
     let stored = reporter.check(stored.into_iter().collect::<Result<Vec<_>>>())?;
-    let mut sides = Sides { before: Vec::new(), after: Vec::new() };
+    let mut sides = Sides {
+        before: Vec::new(),
+        after: Vec::new(),
+    };
     for ((ignored, mut object), stored) in rendered.into_iter().zip(stored) {
         // An object that is yet to be made is shown whole.
         if let Some(mut stored) = stored {
-            ignored.iter().for_each(|field| [&mut object, &mut stored].into_iter().for_each(|side| side.remove(field)));
+            ignored.iter().for_each(|field| {
+                [&mut object, &mut stored]
+                    .into_iter()
+                    .for_each(|side| side.remove(field))
+            });
             sides.before.push(stored);
         }
         sides.after.push(object);
@@ -92,7 +157,10 @@ fn stored(rendered: &Object, cluster: &Cluster) -> Result<Object, Fault> {
         return Err(Fault::NotFound);
     }
     let found = cluster.object(&rendered.api_version, &rendered.id)?;
-    Ok(Object { id: rendered.id.clone(), ..Object::read(&found.node).map_err(Fault::Failed)? })
+    Ok(Object {
+        id: rendered.id.clone(),
+        ..Object::read(&found.node).map_err(Fault::Failed)?
+    })
 }
 
 fn plan(
@@ -102,15 +170,26 @@ fn plan(
     cancel: &CancelFlag,
     reporter: &Reporter,
 ) -> Result<Plan, Failed> {
-    reporter.check(flags.locked.read(files).and_then(|lock| input.plan(files, lock, &reporter.notices, cancel)))
+    reporter.check(
+        flags
+            .locked
+            .read(files)
+            .and_then(|lock| input.plan(files, lock, &reporter.notices, cancel)),
+    )
 }
 
 fn render(plan: &Plan, cancel: &CancelFlag, reporter: &Reporter) -> Result<Vec<Object>, Failed> {
-    Ok(plan.run(cancel, reporter, |_, stream| objects_in(stream))?.into_iter().flatten().collect())
+    Ok(plan
+        .run(cancel, reporter, |_, stream| objects_in(stream))?
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
 fn objects_in(stream: &Source) -> Result<Vec<Object>> {
-    let nodes = yaml::parse(stream)?.into_iter().flat_map(|document| k8s::flatten_lists(document.root));
+    let nodes = yaml::parse(stream)?
+        .into_iter()
+        .flat_map(|document| k8s::flatten_lists(document.root));
     nodes.map(|node| Object::read(&node)).collect()
 }
 
@@ -121,7 +200,9 @@ fn read_saved(files: &FileSystem, path: &Path) -> Result<Vec<Object>> {
     }
     let mut objects = Vec::new();
     for (path, kind) in files.list(path)? {
-        let is_manifest = path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json");
+        let is_manifest = path
+            .extension()
+            .is_some_and(|it| it == "yaml" || it == "yml" || it == "json");
         if kind == Kind::Folder || is_manifest {
             objects.extend(read_saved(files, &path)?);
         }

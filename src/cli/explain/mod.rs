@@ -37,7 +37,13 @@ pub struct Flags {
     #[command(flatten)]
     locked: Locked,
     /// For a terminal or a program
-    #[arg(short, long, value_name = "FORMAT", default_value = "text", help_heading = "Output")]
+    #[arg(
+        short,
+        long,
+        value_name = "FORMAT",
+        default_value = "text",
+        help_heading = "Output"
+    )]
     output: Format,
     /// Do not mask secrets in the answer
     #[arg(long, help_heading = "Output")]
@@ -53,7 +59,13 @@ enum Format {
 impl Flags {
     /// Leaves the input's name, if there is one among the words. The error is one of usage.
     pub fn take_question(&mut self) -> Result<Question, String> {
-        let words: Vec<_> = self.input.name.take().into_iter().chain(self.words.drain(..)).collect();
+        let words: Vec<_> = self
+            .input
+            .name
+            .take()
+            .into_iter()
+            .chain(self.words.drain(..))
+            .collect();
         let (name, question) = Question::read(&words)?;
         self.input.name = name.cloned();
         Ok(question)
@@ -64,20 +76,31 @@ pub fn run(flags: Flags, question: Question, reporter: &Reporter) -> Result<(), 
     let text = watchdog::supervise(flags.input.timeout, FAILURE, reporter, |cancel| {
         let files = reporter.check(flags.input.disk())?;
         let plan = reporter.check(
-            flags.locked.read(&files).and_then(|lock| flags.input.plan(&files, lock, &reporter.notices, cancel)),
+            flags
+                .locked
+                .read(&files)
+                .and_then(|lock| flags.input.plan(&files, lock, &reporter.notices, cancel)),
         )?;
         let traces = trace(&plan, question.detail(), cancel, reporter)?;
         let objects: Vec<_> = traces.iter().flat_map(Trace::objects).collect();
         let mask = Mask::new(&reporter.notices.secrets(), None).with_data_of(objects.iter());
         let mask = (!flags.show_secrets).then_some(&mask as &dyn explain::Mask);
-        let veiled: Vec<_> = traces.iter().map(|trace| (trace, Veil::new(trace, mask))).collect();
+        let veiled: Vec<_> = traces
+            .iter()
+            .map(|trace| (trace, Veil::new(trace, mask)))
+            .collect();
         reporter.check(answer(&question, &veiled, &plan, flags.output))
     })?;
     reporter.check(print(&[text]))
 }
 
 /// Each pipeline is first run as `render` runs it, so that it fails and warns in the same way.
-fn trace(plan: &Plan, detail: Detail, cancel: &CancelFlag, reporter: &Reporter) -> Result<Vec<Trace>, Failed> {
+fn trace(
+    plan: &Plan,
+    detail: Detail,
+    cancel: &CancelFlag,
+    reporter: &Reporter,
+) -> Result<Vec<Trace>, Failed> {
     let world: Arc<dyn World> = plan.world.clone();
     let traced = plan.run(cancel, reporter, |pipeline, rendered| {
         if matches!(detail, Detail::Changes(_)) {
@@ -87,47 +110,81 @@ fn trace(plan: &Plan, detail: Detail, cancel: &CancelFlag, reporter: &Reporter) 
         Ok((trace, again.bytes() == rendered.bytes()))
     })?;
     for (trace, _) in traced.iter().filter(|(_, is_same)| !is_same) {
-        reporter
-            .warn(&Diagnostic::new(format!("two runs of {} gave different output; this is the second", trace.owner)));
+        reporter.warn(&Diagnostic::new(format!(
+            "two runs of {} gave different output; this is the second",
+            trace.owner
+        )));
     }
     Ok(traced.into_iter().map(|(trace, _)| trace).collect())
 }
 
-fn answer(question: &Question, traces: &[(&Trace, Veil)], plan: &Plan, format: Format) -> Result<String> {
+fn answer(
+    question: &Question,
+    traces: &[(&Trace, Veil)],
+    plan: &Plan,
+    format: Format,
+) -> Result<String> {
     match question {
         Question::Pipeline => {
             let overview = |((trace, veil), pipeline): (&(&Trace, Veil), _)| {
                 explain::overview(trace, sources(pipeline, plan), veil)
             };
-            written("pipelines", &traces.iter().zip(&plan.pipelines).map(overview).collect::<Vec<_>>(), format)
+            written(
+                "pipelines",
+                &traces
+                    .iter()
+                    .zip(&plan.pipelines)
+                    .map(overview)
+                    .collect::<Vec<_>>(),
+                format,
+            )
         }
-        Question::Values(path) => written("stages", &explain::values(traces, path.as_ref())?, format),
-        Question::History(objects, field) => {
-            written("objects", &explain::history(traces, objects, field.as_ref())?, format)
+        Question::Values(path) => {
+            written("stages", &explain::values(traces, path.as_ref())?, format)
         }
+        Question::History(objects, field) => written(
+            "objects",
+            &explain::history(traces, objects, field.as_ref())?,
+            format,
+        ),
     }
 }
 
 fn sources(pipeline: &Pipeline, plan: &Plan) -> Vec<Fetched> {
     let fetched = pipeline.fetch.0.iter().map(|(folder, content)| {
         let (source, revision) = match content {
-            Content::Folder(tree) => (format!("the folder `{}`", tree.name_of(&Default::default())), None),
+            Content::Folder(tree) => (
+                format!("the folder `{}`", tree.name_of(&Default::default())),
+                None,
+            ),
             Content::Inline(..) => ("inline files".into(), None),
-            Content::Remote(remote, _) => {
-                (fetch::describe(&remote.location), plan.world.fetcher.revision(&remote.location))
-            }
-            Content::Artifact { source, revision, .. } => (source.clone(), revision.clone()),
+            Content::Remote(remote, _) => (
+                fetch::describe(&remote.location),
+                plan.world.fetcher.revision(&remote.location),
+            ),
+            Content::Artifact {
+                source, revision, ..
+            } => (source.clone(), revision.clone()),
         };
-        Fetched { source, revision, path: (!folder.is_root()).then(|| folder.to_string()) }
+        Fetched {
+            source,
+            revision,
+            path: (!folder.is_root()).then(|| folder.to_string()),
+        }
     });
     fetched.collect()
 }
 
 fn written(key: &str, answers: &[impl Display + Serialize], format: Format) -> Result<String> {
     Ok(match format {
-        Format::Text => answers.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
+        Format::Text => answers
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join("\n"),
         Format::Json => {
-            let listed = serde_json::to_value(answers).map_err(|error| format!("cannot write JSON: {error}"))?;
+            let listed = serde_json::to_value(answers)
+                .map_err(|error| format!("cannot write JSON: {error}"))?;
             diff::show::json_text(&serde_json::json!({key: listed}))
         }
     })

@@ -22,7 +22,9 @@ impl Question {
         let starts_question = |word: &String| word == VALUES || objects(word).is_some();
         let (input, words) = match words {
             [first, rest @ ..] if !starts_question(first) => (Some(first), rest),
-            [first, rest @ ..] if Selection::parse(first).is_ok() && rest.first().is_none_or(starts_question) => {
+            [first, rest @ ..]
+                if Selection::parse(first).is_ok() && rest.first().is_none_or(starts_question) =>
+            {
                 (Some(first), rest)
             }
             _ => (None, words),
@@ -30,15 +32,19 @@ impl Question {
         let path = match words {
             [] | [_] => None,
             [_, whole] if whole == "." => Some(Path::default()),
-            [_, path] => Some(path.parse().map_err(|fault| format!("cannot read the path `{path}`: {fault}"))?),
+            [_, path] => Some(
+                path.parse()
+                    .map_err(|fault| format!("cannot read the path `{path}`: {fault}"))?,
+            ),
             [_, _, extra, ..] => return Err(format!("`{extra}` is one word too many")),
         };
         let question = match words.first() {
             None => Self::Pipeline,
             Some(word) if word == VALUES => Self::Values(path),
-            Some(word) => {
-                Self::History(objects(word).ok_or(format!("expected `values` or KIND/NAME, not `{word}`"))?, path)
-            }
+            Some(word) => Self::History(
+                objects(word).ok_or(format!("expected `values` or KIND/NAME, not `{word}`"))?,
+                path,
+            ),
         };
         Ok((input, question))
     }

@@ -41,27 +41,50 @@ struct Copier<'a> {
 
 impl Operation {
     pub fn apply(&self, source: &Tree, artifact: &mut Tree) -> Result<()> {
-        let (_, from) = self.from.split_once('/').ok_or("`from` must read `@ALIAS/PATH`").at(&self.from.span)?;
-        let to = self.to.strip_prefix("@artifact/").ok_or("`to` must start with `@artifact/`").at(&self.to.span)?;
-        let exclusion = |text: &Spanned<String>| Ok((deep_glob(text).at(&text.span)?, !text.contains('/')));
+        let (_, from) = self
+            .from
+            .split_once('/')
+            .ok_or("`from` must read `@ALIAS/PATH`")
+            .at(&self.from.span)?;
+        let to = self
+            .to
+            .strip_prefix("@artifact/")
+            .ok_or("`to` must start with `@artifact/`")
+            .at(&self.to.span)?;
+        let exclusion =
+            |text: &Spanned<String>| Ok((deep_glob(text).at(&text.span)?, !text.contains('/')));
         let excluded = self.exclude.iter().map(exclusion).collect::<Result<_>>()?;
         let (to, to_has_slash) = (RelPath::new(to).at(&self.to.span)?, self.to.ends_with('/'));
-        let mut copier = Copier { strategy: self.strategy()?, source, artifact, to, to_has_slash, excluded };
-        if from.contains(WILDCARDS) { copier.copy_matches(from) } else { copier.copy_named(from) }
-            .at(&self.from.span)?;
+        let mut copier = Copier {
+            strategy: self.strategy()?,
+            source,
+            artifact,
+            to,
+            to_has_slash,
+            excluded,
+        };
+        if from.contains(WILDCARDS) {
+            copier.copy_matches(from)
+        } else {
+            copier.copy_named(from)
+        }
+        .at(&self.from.span)?;
         // Artifacts that copy each other many times over would fill the memory.
         check_items(artifact.sorted(&RelPath::default())?.len()).at(&self.from.span)
     }
 
     fn strategy(&self) -> Result<Strategy> {
-        let Some(field) = &self.strategy else { return Ok(Strategy::Overwrite) };
+        let Some(field) = &self.strategy else {
+            return Ok(Strategy::Overwrite);
+        };
         match field.as_str() {
             "" | "Overwrite" => Ok(Strategy::Overwrite),
             "Merge" => Ok(Strategy::Merge),
             "Extract" => Ok(Strategy::Extract),
-            other => {
-                Err(format!("`strategy` is `{other}`, and must be `Overwrite`, `Merge` or `Extract`")).at(&field.span)
-            }
+            other => Err(format!(
+                "`strategy` is `{other}`, and must be `Overwrite`, `Merge` or `Extract`"
+            ))
+            .at(&field.span),
         }
     }
 }
@@ -75,18 +98,30 @@ impl Copier<'_> {
             None => bail!("the source has no `{path}`"),
             Some(Entry::File(_)) if self.excludes(&path, &RelPath::default()) => Ok(()),
             Some(Entry::File(file)) if extracts && is_tarball(&path) => self.extract(&file),
-            Some(_) if extracts => bail!("`Extract` needs a .tar.gz or .tgz file, and `{path}` is none"),
+            Some(_) if extracts => {
+                bail!("`Extract` needs a .tar.gz or .tgz file, and `{path}` is none")
+            }
             Some(Entry::Folder) => self.put_folder(&path, &path, &inside),
             Some(Entry::File(file)) => {
                 let is_folder = matches!(self.artifact.entry(&self.to)?, Some(Entry::Folder));
-                self.put_file(file, if is_folder || self.to_has_slash { inside } else { self.to.clone() })
+                self.put_file(
+                    file,
+                    if is_folder || self.to_has_slash {
+                        inside
+                    } else {
+                        self.to.clone()
+                    },
+                )
             }
         }
     }
 
     /// A match keeps its whole path, unless the pattern is a plain folder and `/**`.
     fn copy_matches(&mut self, pattern: &str) -> Result<()> {
-        let fixed: Vec<_> = pattern.split('/').take_while(|name| !name.contains(WILDCARDS)).collect();
+        let fixed: Vec<_> = pattern
+            .split('/')
+            .take_while(|name| !name.contains(WILDCARDS))
+            .collect();
         let top = RelPath::new(&fixed.join("/"))?;
         let mut matches = self.matches(pattern, &top)?;
         if matches.is_empty() {
@@ -98,9 +133,15 @@ impl Copier<'_> {
         }
         let is_flattened = pattern.strip_suffix("/**") == Some(top.as_str());
         for path in matches {
-            let place = self.to.join(path.below(&top).filter(|_| is_flattened).unwrap_or(path.as_str()))?;
+            let place = self.to.join(
+                path.below(&top)
+                    .filter(|_| is_flattened)
+                    .unwrap_or(path.as_str()),
+            )?;
             match (self.source.entry(&path)?, self.strategy) {
-                (Some(Entry::File(file)), Strategy::Extract) if is_tarball(&path) => self.extract(&file)?,
+                (Some(Entry::File(file)), Strategy::Extract) if is_tarball(&path) => {
+                    self.extract(&file)?
+                }
                 (_, Strategy::Extract) => {}
                 (Some(Entry::File(file)), _) => self.put_file(file, place)?,
                 _ => self.put_folder(&path, &top, &place)?,
@@ -117,26 +158,46 @@ impl Copier<'_> {
         };
         let mut paths = BTreeSet::new();
         for (inner, _) in self.source.sorted(top)? {
-            for end in inner.match_indices('/').map(|(end, _)| end).chain([inner.len()]) {
+            for end in inner
+                .match_indices('/')
+                .map(|(end, _)| end)
+                .chain([inner.len()])
+            {
                 paths.insert(top.join(&inner[..end])?);
             }
         }
-        Ok(paths.into_iter().filter(|path| glob.matches(path.as_str())).collect())
+        Ok(paths
+            .into_iter()
+            .filter(|path| glob.matches(path.as_str()))
+            .collect())
     }
 
     /// A pattern may count from the source's root or from `top`.
     fn excludes(&self, path: &RelPath, top: &RelPath) -> bool {
         self.excluded.iter().any(|(glob, fits_names)| {
-            let spellings = [Some(path.as_str()), path.below(top), fits_names.then(|| name_of(path.as_str()))];
-            spellings.into_iter().flatten().any(|spelling| glob.matches(spelling))
+            let spellings = [
+                Some(path.as_str()),
+                path.below(top),
+                fits_names.then(|| name_of(path.as_str())),
+            ];
+            spellings
+                .into_iter()
+                .flatten()
+                .any(|spelling| glob.matches(spelling))
         })
     }
 
     /// Its files replace those that are there, even under `Merge`.
     fn put_folder(&mut self, folder: &RelPath, top: &RelPath, place: &RelPath) -> Result<()> {
-        let skips = |inner: &str, _| folder.join(inner).is_ok_and(|path| self.excludes(&path, top));
+        let skips = |inner: &str, _| {
+            folder
+                .join(inner)
+                .is_ok_and(|path| self.excludes(&path, top))
+        };
         let files = self.source.walk(folder, &skips)?;
-        files.into_iter().try_for_each(|(inner, file)| self.insert(file, place.join(&inner)?))
+        files
+            .into_iter()
+            .try_for_each(|(inner, file)| self.insert(file, place.join(&inner)?))
     }
 
     fn put_file(&mut self, file: File, place: RelPath) -> Result<()> {
@@ -152,15 +213,25 @@ impl Copier<'_> {
         let tree = vfs::archive::unpack_tar(&file.bytes()?)
             .map_err(|error| error.prefixed(format!("cannot unpack `{}`", file.name)))?;
         let files = tree.sorted(&RelPath::default())?;
-        files.into_iter().try_for_each(|(inner, file)| self.insert(file, self.to.join(&inner)?))
+        files
+            .into_iter()
+            .try_for_each(|(inner, file)| self.insert(file, self.to.join(&inner)?))
     }
 
     fn insert(&mut self, file: File, place: RelPath) -> Result<()> {
-        let is_file =
-            |path| RelPath::new(path).is_ok_and(|it| matches!(self.artifact.entry(&it), Ok(Some(Entry::File(_)))));
-        let mut above = place.as_str().match_indices('/').map(|(end, _)| &place.as_str()[..end]);
+        let is_file = |path| {
+            RelPath::new(path)
+                .is_ok_and(|it| matches!(self.artifact.entry(&it), Ok(Some(Entry::File(_)))))
+        };
+        let mut above = place
+            .as_str()
+            .match_indices('/')
+            .map(|(end, _)| &place.as_str()[..end]);
         let is_folder = matches!(self.artifact.entry(&place)?, Some(Entry::Folder));
-        if let Some(path) = above.find(|path| is_file(path)).or(is_folder.then_some(place.as_str())) {
+        if let Some(path) = above
+            .find(|path| is_file(path))
+            .or(is_folder.then_some(place.as_str()))
+        {
             bail!("`{path}` would be both a file and a folder of the artifact");
         }
         self.artifact.insert(place, file);
@@ -174,10 +245,24 @@ fn deep_glob(pattern: &str) -> Result<Glob> {
     let spell = |name: &str| name.replace("**", "*").replace("[^", "[!");
     let mut names: Vec<_> = pattern.split('/').collect();
     names.dedup_by(|one, other| is_any_depth(one) && is_any_depth(other));
-    let ending = names.pop_if(|name| is_any_depth(name)).map(|_| if names.is_empty() { "**" } else { "{,/**}" });
-    let start: String =
-        names.iter().map(|it| if is_any_depth(it) { "{,**/}".into() } else { spell(it) + "/" }).collect();
-    let spelt = format!("{}{}", start.strip_suffix('/').unwrap_or(&start), ending.unwrap_or_default());
+    let ending = names
+        .pop_if(|name| is_any_depth(name))
+        .map(|_| if names.is_empty() { "**" } else { "{,/**}" });
+    let start: String = names
+        .iter()
+        .map(|it| {
+            if is_any_depth(it) {
+                "{,**/}".into()
+            } else {
+                spell(it) + "/"
+            }
+        })
+        .collect();
+    let spelt = format!(
+        "{}{}",
+        start.strip_suffix('/').unwrap_or(&start),
+        ending.unwrap_or_default()
+    );
     Ok(Glob::new(&spelt, Dialect::Extended).ok_or_else(|| malformed(pattern))?)
 }
 
@@ -190,7 +275,9 @@ fn name_of(path: &str) -> &str {
 }
 
 fn is_tarball(path: &RelPath) -> bool {
-    [".tar.gz", ".tgz"].iter().any(|ending| path.as_str().to_lowercase().ends_with(ending))
+    [".tar.gz", ".tgz"]
+        .iter()
+        .any(|ending| path.as_str().to_lowercase().ends_with(ending))
 }
 
 #[cfg(test)]
@@ -207,7 +294,11 @@ mod tests {
             ("c**/a.{txt,yml}", [false, false, false, false, true]),
             ("**", [true; 5]),
         ] {
-            assert_eq!(paths.map(|path| deep_glob(pattern).unwrap().matches(path)), expected, "{pattern}");
+            assert_eq!(
+                paths.map(|path| deep_glob(pattern).unwrap().matches(path)),
+                expected,
+                "{pattern}"
+            );
         }
     }
 }

@@ -10,7 +10,11 @@ pub fn merged(earlier: &File, later: &File) -> Result<File> {
     stage::merge_values(&mut whole, read(later)?);
     whole.sort_all_objects();
     let name = format!("{} merged with {}", earlier.name, later.name);
-    Ok(File::in_memory(name, yaml::to_yaml(&whole, &Preset::KUBERNETES), later.secrecy))
+    Ok(File::in_memory(
+        name,
+        yaml::to_yaml(&whole, &Preset::KUBERNETES),
+        later.secrecy,
+    ))
 }
 
 fn read(file: &File) -> Result<Value> {

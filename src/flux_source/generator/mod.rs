@@ -60,10 +60,17 @@ impl FluxSources {
             self.check_nesting(&mut vec![id.clone()], &mut HashSet::new(), &recipe)?;
             let mut tree = Tree::default();
             for operation in &recipe.output.copy {
-                operation.apply(&self.artifact(&recipe.source(&operation.from)?)?.tree, &mut tree)?;
+                operation.apply(
+                    &self.artifact(&recipe.source(&operation.from)?)?.tree,
+                    &mut tree,
+                )?;
             }
             // Without the field it is the digest of the controller's own archive, which is unknown here.
-            let origin = recipe.output.revision.as_ref().map(|alias| self.artifact(&recipe.source(alias)?));
+            let origin = recipe
+                .output
+                .revision
+                .as_ref()
+                .map(|alias| self.artifact(&recipe.source(alias)?));
             Ok(Artifact {
                 tree: files::without_defaults(&tree)?,
                 revision: origin.transpose()?.and_then(|it| it.revision),
@@ -77,8 +84,12 @@ impl FluxSources {
     }
 
     pub(super) fn is_generated_locally(&self, id: &Identity) -> bool {
-        let recipe = self.generators_at_hand(id).and_then(|generators| self.recipe_among(&generators, id));
-        recipe.and_then(|recipe| recipe.sources()).is_ok_and(|sources| sources.iter().all(|it| self.is_local(it)))
+        let recipe = self
+            .generators_at_hand(id)
+            .and_then(|generators| self.recipe_among(&generators, id));
+        recipe
+            .and_then(|recipe| recipe.sources())
+            .is_ok_and(|sources| sources.iter().all(|it| self.is_local(it)))
     }
 
     /// The cluster is asked only if no generator of the run makes it.
@@ -86,7 +97,8 @@ impl FluxSources {
         let at_hand = self.generators_at_hand(id)?;
         if let Some(generator) = at_hand.first() {
             // So that a recursive render notices if it prints the generator in another form.
-            self.world.defines(&generator.id.or_in_namespace(&id.namespace))?;
+            self.world
+                .defines(&generator.id.or_in_namespace(&id.namespace))?;
             return self.recipe_among(&at_hand, id);
         }
         // This waits while a recursive render may still print a generator.
@@ -99,11 +111,21 @@ impl FluxSources {
     /// Those that list it.
     fn generators_at_hand(&self, id: &Identity) -> Result<Vec<Object>> {
         let lists_it = |generator: &Object| {
-            let outputs = generator.node.get("spec").and_then(|spec| spec.get("artifacts")?.items());
-            outputs.into_iter().flatten().any(|output| output.text_at(&["name"]) == id.name)
+            let outputs = generator
+                .node
+                .get("spec")
+                .and_then(|spec| spec.get("artifacts")?.items());
+            outputs
+                .into_iter()
+                .flatten()
+                .any(|output| output.text_at(&["name"]) == id.name)
         };
-        let mut generators: Vec<_> =
-            self.world.all_at_hand(&generators_beside(id))?.into_values().filter(lists_it).collect();
+        let mut generators: Vec<_> = self
+            .world
+            .all_at_hand(&generators_beside(id))?
+            .into_values()
+            .filter(lists_it)
+            .collect();
         generators.sort_by(|one, other| one.id.name.cmp(&other.id.name));
         Ok(generators)
     }
@@ -111,12 +133,19 @@ impl FluxSources {
     fn recipe_among(&self, generators: &[Object], id: &Identity) -> Result<Recipe> {
         let (mut found, mut others, mut pattern) = (None::<Recipe>, Vec::new(), None);
         for object in generators {
-            let Spec { sources, artifacts, path_pattern, .. } = self.spec(Some(object))?;
+            let Spec {
+                sources,
+                artifacts,
+                path_pattern,
+                ..
+            } = self.spec(Some(object))?;
             if let Some(field) = path_pattern.filter(|field| !field.is_empty()) {
                 pattern.get_or_insert(field.span);
                 continue;
             }
-            let (mut own, rest): (Vec<_>, _) = artifacts.into_iter().partition(|output| output.name == id.name);
+            let (mut own, rest): (Vec<_>, _) = artifacts
+                .into_iter()
+                .partition(|output| output.name == id.name);
             others.extend(rest.into_iter().map(|output| output.value.name));
             let Some(output) = own.pop() else { continue };
             if found.is_some() || !own.is_empty() {
@@ -128,22 +157,40 @@ impl FluxSources {
             Some(span) => Diagnostic::new("an ArtifactGenerator's `pathPattern` is not supported")
                 .at(span)
                 .with_help(folder_hint(id)),
-            None => Diagnostic::new("no ArtifactGenerator in its namespace makes it, and it cannot be fetched")
-                .with_help(did_you_mean(&id.name, &others).unwrap_or_else(|| folder_hint(id))),
+            None => Diagnostic::new(
+                "no ArtifactGenerator in its namespace makes it, and it cannot be fetched",
+            )
+            .with_help(did_you_mean(&id.name, &others).unwrap_or_else(|| folder_hint(id))),
         })
     }
 
     /// Artifacts that are made of each other would wait for each other for ever.
-    fn check_nesting(&self, way: &mut Vec<Identity>, sound: &mut HashSet<Identity>, recipe: &Recipe) -> Result<()> {
-        for source in recipe.sources()?.into_iter().filter(|source| self.is_generated(&self.identity(source))) {
+    fn check_nesting(
+        &self,
+        way: &mut Vec<Identity>,
+        sound: &mut HashSet<Identity>,
+        recipe: &Recipe,
+    ) -> Result<()> {
+        for source in recipe
+            .sources()?
+            .into_iter()
+            .filter(|source| self.is_generated(&self.identity(source)))
+        {
             let id = self.identity(&source);
             if way.contains(&id) {
                 let names: Vec<_> = way.iter().chain([&id]).map(|id| id.name.as_str()).collect();
-                return Err(format!("artifacts are made of each other: {}", names.join(" -> "))).at(&source.span);
+                return Err(format!(
+                    "artifacts are made of each other: {}",
+                    names.join(" -> ")
+                ))
+                .at(&source.span);
             } else if way.len() > MAX_DEPTH {
                 bail!("artifacts nest more than {MAX_DEPTH} deep");
             } else if sound.insert(id.clone()) {
-                let inner = self.recipe(&id).map_err(|error| error.prefixed(&id)).at(&source.span)?;
+                let inner = self
+                    .recipe(&id)
+                    .map_err(|error| error.prefixed(&id))
+                    .at(&source.span)?;
                 way.push(id);
                 self.check_nesting(way, sound, &inner)?;
                 way.pop();
@@ -158,35 +205,70 @@ fn generators_beside(id: &Identity) -> Identity {
 }
 
 impl Recipe {
-    fn new(object: &Object, namespace: &str, inputs: Vec<Spanned<Input>>, output: Output) -> Result<Self> {
+    fn new(
+        object: &Object,
+        namespace: &str,
+        inputs: Vec<Spanned<Input>>,
+        output: Output,
+    ) -> Result<Self> {
         let mut aliases = HashSet::new();
         if let Some(second) = inputs.iter().find(|input| !aliases.insert(&input.alias)) {
             return Err(format!("two sources have the alias `{}`", second.alias)).at(&second.span);
         }
-        Ok(Self { generator: object.id.or_in_namespace(namespace), inputs, output })
+        Ok(Self {
+            generator: object.id.or_in_namespace(namespace),
+            inputs,
+            output,
+        })
     }
 
     fn sources(&self) -> Result<Vec<SourceRef>> {
-        let fields = self.output.copy.iter().map(|operation| &operation.from).chain(&self.output.revision);
+        let fields = self
+            .output
+            .copy
+            .iter()
+            .map(|operation| &operation.from)
+            .chain(&self.output.revision);
         fields.map(|field| self.source(field)).collect()
     }
 
     /// `field` starts with `@ALIAS`.
     fn source(&self, field: &Spanned<String>) -> Result<SourceRef> {
-        let alias = field.strip_prefix('@').and_then(|rest| rest.split('/').next());
-        let alias = alias.ok_or("this must start with `@` and the alias of a source").at(&field.span)?;
-        let input = self.inputs.iter().find(|input| input.alias == alias).ok_or_else(|| {
-            let help = did_you_mean(alias, self.inputs.iter().map(|input| &input.alias));
-            Diagnostic::new(format!("no source has the alias `{alias}`"))
-                .at(field.span.clone())
-                .with_optional_help(help)
-        })?;
+        let alias = field
+            .strip_prefix('@')
+            .and_then(|rest| rest.split('/').next());
+        let alias = alias
+            .ok_or("this must start with `@` and the alias of a source")
+            .at(&field.span)?;
+        let input = self
+            .inputs
+            .iter()
+            .find(|input| input.alias == alias)
+            .ok_or_else(|| {
+                let help = did_you_mean(alias, self.inputs.iter().map(|input| &input.alias));
+                Diagnostic::new(format!("no source has the alias `{alias}`"))
+                    .at(field.span.clone())
+                    .with_optional_help(help)
+            })?;
         if input.kind == "HelmChart" {
-            let error = Diagnostic::new("a HelmChart as the source of an ArtifactGenerator is not supported");
-            let id = Identity { name: self.output.name.clone(), ..self.generator.clone() };
+            let error = Diagnostic::new(
+                "a HelmChart as the source of an ArtifactGenerator is not supported",
+            );
+            let id = Identity {
+                name: self.output.name.clone(),
+                ..self.generator.clone()
+            };
             return Err(error.at(input.span.clone()).with_help(folder_hint(&id)));
         }
-        let namespace = input.namespace.clone().unwrap_or_else(|| self.generator.namespace.clone());
-        Ok(SourceRef { kind: input.kind.clone(), namespace, name: input.name.clone(), span: input.span.clone() })
+        let namespace = input
+            .namespace
+            .clone()
+            .unwrap_or_else(|| self.generator.namespace.clone());
+        Ok(SourceRef {
+            kind: input.kind.clone(),
+            namespace,
+            name: input.name.clone(),
+            span: input.span.clone(),
+        })
     }
 }

@@ -53,11 +53,18 @@ pub struct Controller {
 
 impl Controller {
     fn gate(&self, name: &str) -> Option<bool> {
-        self.gates.iter().rfind(|gate| gate.0 == name).map(|gate| gate.1)
+        self.gates
+            .iter()
+            .rfind(|gate| gate.0 == name)
+            .map(|gate| gate.1)
     }
 
     pub fn helm_version(&self) -> HelmVersion {
-        if self.version == FluxVersion::V2_7 { HelmVersion::Three } else { HelmVersion::Four }
+        if self.version == FluxVersion::V2_7 {
+            HelmVersion::Three
+        } else {
+            HelmVersion::Four
+        }
     }
 
     /// Whether an OCI artifact's digest becomes a part of its chart's version.
@@ -70,7 +77,8 @@ impl Controller {
     }
 
     pub fn substitutes_strictly(&self) -> bool {
-        self.gate(STRICT_SUBSTITUTION).unwrap_or(self.version >= FluxVersion::V2_9)
+        self.gate(STRICT_SUBSTITUTION)
+            .unwrap_or(self.version >= FluxVersion::V2_9)
     }
 
     /// Whether other objects in a chart's `crds/` are passed over.
@@ -84,14 +92,26 @@ impl FromStr for Gate {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, state) = text.split_once('=').unwrap_or((text, "true"));
-        let known =
-            || [DIGEST_TRACKING_OFF, HELM_3_DEFAULTS, STRICT_SUBSTITUTION, DNS_LOOKUPS].into_iter().chain(OTHER_GATES);
+        let known = || {
+            [
+                DIGEST_TRACKING_OFF,
+                HELM_3_DEFAULTS,
+                STRICT_SUBSTITUTION,
+                DNS_LOOKUPS,
+            ]
+            .into_iter()
+            .chain(OTHER_GATES)
+        };
         match state.parse() {
             _ if known().all(|gate| gate != name) => {
-                let hint = did_you_mean(name, known()).map(|hint| format!("; {hint}")).unwrap_or_default();
+                let hint = did_you_mean(name, known())
+                    .map(|hint| format!("; {hint}"))
+                    .unwrap_or_default();
                 Err(format!("Flux has no gate `{name}`{hint}"))
             }
-            Ok(true) if name == DNS_LOOKUPS => Err("templates cannot look up names in DNS here".into()),
+            Ok(true) if name == DNS_LOOKUPS => {
+                Err("templates cannot look up names in DNS here".into())
+            }
             Ok(is_on) => Ok(Self(name.into(), is_on)),
             Err(_) => Err("write NAME=true or NAME=false".into()),
         }

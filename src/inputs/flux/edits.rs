@@ -32,15 +32,24 @@ pub struct Image {
 pub fn patches_and_images(fields: &Node, object: &Object, world: &RealWorld) -> Result<Node> {
     let listed = |name| fields.get(name).and_then(Node::items).unwrap_or_default();
     let mut edits = edit::null(&fields.span);
-    for (name, known) in [("patches", &["patch", "target"][..]), ("images", &["name", "newName", "newTag", "digest"])] {
-        let entries = listed(name).iter().map(|entry| edit::only(entry, known)).collect::<Result<_>>()?;
+    for (name, known) in [
+        ("patches", &["patch", "target"][..]),
+        ("images", &["name", "newName", "newTag", "digest"]),
+    ] {
+        let entries = listed(name)
+            .iter()
+            .map(|entry| edit::only(entry, known))
+            .collect::<Result<_>>()?;
         *edit::items(&mut edits, &[name])? = entries;
     }
     for name in ["patchesStrategicMerge", "patchesJson6902"] {
         for entry in listed(name) {
             if !object.api_version.contains("beta") {
-                let warning = Diagnostic::new(format!("`{name}` has no effect in {}", object.api_version));
-                world.notices.warn(warning.at(entry.span.clone()).with_help("use `patches`"));
+                let warning =
+                    Diagnostic::new(format!("`{name}` has no effect in {}", object.api_version));
+                world
+                    .notices
+                    .warn(warning.at(entry.span.clone()).with_help("use `patches`"));
                 break;
             }
             let mut converted = edit::only(entry, &["target"])?;
@@ -55,5 +64,8 @@ pub fn patches_and_images(fields: &Node, object: &Object, world: &RealWorld) -> 
 }
 
 fn as_text(patch: &Node) -> Result<Node> {
-    Ok(edit::text(&yaml::to_json(patch, &Preset::KUBERNETES)?.to_string(), &patch.span))
+    Ok(edit::text(
+        &yaml::to_json(patch, &Preset::KUBERNETES)?.to_string(),
+        &patch.span,
+    ))
 }

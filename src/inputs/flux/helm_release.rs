@@ -119,20 +119,52 @@ struct TestFields {
 
 pub fn lower(object: &Object, lowering: &Lowering) -> Result<Pipeline> {
     let Spanned { value: spec, span } = spec_of::<Spec>(object, lowering.world)?;
-    let namespace = if spec.target_namespace.is_empty() { &object.id.namespace } else { &spec.target_namespace };
+    let namespace = if spec.target_namespace.is_empty() {
+        &object.id.namespace
+    } else {
+        &spec.target_namespace
+    };
     let (printed, values) = (spec.printed(object)?, spec.values(&object.id.namespace)?);
     let post_renderers = post_renderers(object, lowering)?;
     let built = spec.chart(&object.id.namespace, &span, lowering)?;
-    let (fetch, install) = built.into_install(spec.release_name(&object.id.name, &span), namespace, lowering);
-    let install = Install { printed, checks_schema: !spec.install.disable_schema_validation, ..install };
+    let (fetch, install) = built.into_install(
+        spec.release_name(&object.id.name, &span),
+        namespace,
+        lowering,
+    );
+    let install = Install {
+        printed,
+        checks_schema: !spec.install.disable_schema_validation,
+        ..install
+    };
 
-    let is_crd = |group: &str, kind: &str| (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition");
-    let keeps = if lowering.settings.flux.applies_only_crds() { is_crd } else { |_: &str, _: &str| true };
-    let of_crds = Labels { labels: origin_labels(object), annotations: Vec::new(), keeps };
-    let mut steps = vec![Step::helm(install, values), Step::new("crds", of_crds).on(&[Role::Crd])];
-    let CommonMetadata { labels, annotations } = &spec.common_metadata;
+    let is_crd = |group: &str, kind: &str| {
+        (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition")
+    };
+    let keeps = if lowering.settings.flux.applies_only_crds() {
+        is_crd
+    } else {
+        |_: &str, _: &str| true
+    };
+    let of_crds = Labels {
+        labels: origin_labels(object),
+        annotations: Vec::new(),
+        keeps,
+    };
+    let mut steps = vec![
+        Step::helm(install, values),
+        Step::new("crds", of_crds).on(&[Role::Crd]),
+    ];
+    let CommonMetadata {
+        labels,
+        annotations,
+    } = &spec.common_metadata;
     let labels = Labels {
-        labels: labels.clone().into_iter().chain(origin_labels(object)).collect(),
+        labels: labels
+            .clone()
+            .into_iter()
+            .chain(origin_labels(object))
+            .collect(),
         annotations: annotations.clone().into_iter().collect(),
         keeps: |_, _| true,
     };
@@ -148,14 +180,20 @@ pub fn lower(object: &Object, lowering: &Lowering) -> Result<Pipeline> {
         steps,
         Deployment::of_release(namespace, lowering.settings.as_deployed),
     );
-    pipeline.drift_rules = object.node.get("spec").and_then(|spec| spec.get("driftDetection")?.get("ignore")).cloned();
+    pipeline.drift_rules = object
+        .node
+        .get("spec")
+        .and_then(|spec| spec.get("driftDetection")?.get("ignore"))
+        .cloned();
     Ok(pipeline)
 }
 
 impl Spec {
     fn chart(&self, namespace: &str, span: &Span, lowering: &Lowering) -> Result<Built> {
         let source = match (&self.chart, &self.chart_ref) {
-            (Some(template), None) => return Built::of_template(&template.spec, namespace, lowering),
+            (Some(template), None) => {
+                return Built::of_template(&template.spec, namespace, lowering);
+            }
             (None, Some(reference)) => reference.seen_from(namespace),
             _ => return Err("a HelmRelease needs exactly one of `chart` and `chartRef`").at(span),
         };
@@ -163,7 +201,10 @@ impl Spec {
             "OCIRepository" | "ExternalArtifact" => Built::of_artifact(&source, lowering),
             "HelmChart" => {
                 let id = Kind::HelmChart.identity(&source.namespace, &source.name);
-                let object = lowering.world.object(Kind::HelmChart.api_version(), &id).at(&source.span)?;
+                let object = lowering
+                    .world
+                    .object(Kind::HelmChart.api_version(), &id)
+                    .at(&source.span)?;
                 Built::of_object(&Object { id, ..object }, lowering)
             }
             other => Err(Diagnostic::new(format!(
@@ -175,16 +216,25 @@ impl Spec {
     }
 
     fn release_name(&self, own: &str, span: &Span) -> Text {
-        self.release_name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| {
-            let mut name =
-                if self.target_namespace.is_empty() { own.into() } else { format!("{}-{own}", self.target_namespace) };
-            if name.len() > MAX_NAME {
-                let hash = HEXLOWER.encode(&Sha256::digest(&name));
-                name.truncate(name.floor_char_boundary(KEPT_OF_LONG_NAME));
-                name = format!("{name}-{}", &hash[..MAX_NAME - KEPT_OF_LONG_NAME - 1]);
-            }
-            Spanned { value: name, span: span.clone() }
-        })
+        self.release_name
+            .clone()
+            .filter(|name| !name.is_empty())
+            .unwrap_or_else(|| {
+                let mut name = if self.target_namespace.is_empty() {
+                    own.into()
+                } else {
+                    format!("{}-{own}", self.target_namespace)
+                };
+                if name.len() > MAX_NAME {
+                    let hash = HEXLOWER.encode(&Sha256::digest(&name));
+                    name.truncate(name.floor_char_boundary(KEPT_OF_LONG_NAME));
+                    name = format!("{name}-{}", &hash[..MAX_NAME - KEPT_OF_LONG_NAME - 1]);
+                }
+                Spanned {
+                    value: name,
+                    span: span.clone(),
+                }
+            })
     }
 
     fn printed(&self, object: &Object) -> Result<Printed> {
@@ -201,13 +251,20 @@ impl Spec {
 
     /// `values` is merged in before each entry with a `targetPath`, and at the end.
     fn values(&self, namespace: &str) -> Result<Vec<ValuesSource>> {
-        let inline = || self.values.clone().map(|node| ValuesSource::Given(Values::Inline(node)));
+        let inline = || {
+            self.values
+                .clone()
+                .map(|node| ValuesSource::Given(Values::Inline(node)))
+        };
         let mut sources = Vec::new();
         for entry in &self.values_from {
             let key = entry.values_key.clone().filter(|key| !key.is_empty());
             sources.push(ValuesSource::Key(KeyValues {
                 reference: DataReference::new(&entry.kind, namespace, &entry.name, entry.optional)?,
-                key: key.unwrap_or_else(|| Spanned { value: "values.yaml".into(), span: entry.name.span.clone() }),
+                key: key.unwrap_or_else(|| Spanned {
+                    value: "values.yaml".into(),
+                    span: entry.name.span.clone(),
+                }),
                 target: entry.target_path.clone().filter(|path| !path.is_empty()),
                 is_literal: entry.literal,
                 before_target: self.values.clone().filter(|_| entry.target_path.is_some()),
@@ -217,23 +274,43 @@ impl Spec {
     }
 
     fn post_rendered_together(&self, lowering: &Lowering) -> Result<&'static [&'static [Role]]> {
-        Ok(match one_of(&self.post_render_strategy, &["nohooks", "combined", "separate"])? {
-            "separate" => &[&[Role::Manifest], &[Role::Hook, Role::Test]],
-            word if word == "combined" || word.is_empty() && lowering.settings.flux.post_renders_hooks() => {
-                &[&[Role::Manifest, Role::Hook, Role::Test]]
-            }
-            _ => &[&[Role::Manifest]],
-        })
+        Ok(
+            match one_of(
+                &self.post_render_strategy,
+                &["nohooks", "combined", "separate"],
+            )? {
+                "separate" => &[&[Role::Manifest], &[Role::Hook, Role::Test]],
+                word if word == "combined"
+                    || word.is_empty() && lowering.settings.flux.post_renders_hooks() =>
+                {
+                    &[&[Role::Manifest, Role::Hook, Role::Test]]
+                }
+                _ => &[&[Role::Manifest]],
+            },
+        )
     }
 }
 
 /// The fields of one kustomization for each post-renderer.
 fn post_renderers(object: &Object, lowering: &Lowering) -> Result<Vec<Node>> {
-    let listed = object.node.get("spec").and_then(|spec| spec.get("postRenderers")?.items()).unwrap_or_default();
+    let listed = object
+        .node
+        .get("spec")
+        .and_then(|spec| spec.get("postRenderers")?.items())
+        .unwrap_or_default();
     let fields = |fields: &Node| {
         let mut edits = edits::patches_and_images(fields, object, lowering.world)?;
-        edit::set(&mut edits, &["sortOptions", "order"], edit::text("fifo", &fields.span))?;
+        edit::set(
+            &mut edits,
+            &["sortOptions", "order"],
+            edit::text("fifo", &fields.span),
+        )?;
         Ok(edits)
     };
-    listed.iter().filter_map(|entry| entry.get("kustomize")).filter(|fields| !fields.is_null()).map(fields).collect()
+    listed
+        .iter()
+        .filter_map(|entry| entry.get("kustomize"))
+        .filter(|fields| !fields.is_null())
+        .map(fields)
+        .collect()
 }

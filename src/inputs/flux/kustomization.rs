@@ -101,24 +101,40 @@ pub fn lower(object: &Object, lowering: &Lowering) -> Result<Pipeline> {
     };
     let of_files = decryption.clone();
     let build = FluxBuild {
-        path: spec.path.unwrap_or(Spanned { value: String::new(), span: span.clone() }),
+        path: spec.path.unwrap_or(Spanned {
+            value: String::new(),
+            span: span.clone(),
+        }),
         edits: edits(object, lowering)?,
         ignores_missing_components: spec.ignore_missing_components,
         restricts_loads: false,
         decrypt: Arc::new(move |file, cx| of_files.file(file, cx)),
     };
     let mut steps = vec![Step::new("kustomize", build), Step::new("sops", decryption)];
-    if let Some(PostBuildFields { substitute, substitute_from, substitute_strategy }) = spec.post_build {
-        let reference = |it: &VariablesReference| DataReference::new(&it.kind, namespace, &it.name, it.optional);
+    if let Some(PostBuildFields {
+        substitute,
+        substitute_from,
+        substitute_strategy,
+    }) = spec.post_build
+    {
+        let reference = |it: &VariablesReference| {
+            DataReference::new(&it.kind, namespace, &it.name, it.optional)
+        };
         let post_build = PostBuild {
-            references: substitute_from.iter().map(reference).collect::<Result<_>>()?,
+            references: substitute_from
+                .iter()
+                .map(reference)
+                .collect::<Result<_>>()?,
             given: substitute,
             is_always_on: one_of(&substitute_strategy, &["WithVariables", "Always"])? == "Always",
             is_strict: lowering.settings.flux.substitutes_strictly(),
         };
         steps.push(Step::new("postBuild", post_build));
     }
-    let CommonMetadata { labels, annotations } = spec.common_metadata;
+    let CommonMetadata {
+        labels,
+        annotations,
+    } = spec.common_metadata;
     let labels = Labels {
         labels: origin_labels(object).into_iter().chain(labels).collect(),
         annotations: annotations.into_iter().collect(),
@@ -126,13 +142,29 @@ pub fn lower(object: &Object, lowering: &Lowering) -> Result<Pipeline> {
     };
     steps.push(Step::new("labels", labels));
 
-    let source = spec.source_ref.ok_or("the Kustomization has no `sourceRef`").at(&span)?.seen_from(namespace);
+    let source = spec
+        .source_ref
+        .ok_or("the Kustomization has no `sourceRef`")
+        .at(&span)?
+        .seen_from(namespace);
     let Artifact { tree, revision } = lowering.sources.artifact(&source)?;
-    let content = Content::Artifact { source: source.to_string(), revision, tree };
+    let content = Content::Artifact {
+        source: source.to_string(),
+        revision,
+        tree,
+    };
     let fetch = Fetch(vec![(RelPath::default(), content)]);
-    let mut pipeline =
-        Pipeline::new(object.id.clone(), fetch, steps, Deployment::of_release(&lowering.settings.namespace, false));
-    pipeline.drift_rules = object.node.get("spec").and_then(|spec| spec.get("ignore")).cloned();
+    let mut pipeline = Pipeline::new(
+        object.id.clone(),
+        fetch,
+        steps,
+        Deployment::of_release(&lowering.settings.namespace, false),
+    );
+    pipeline.drift_rules = object
+        .node
+        .get("spec")
+        .and_then(|spec| spec.get("ignore"))
+        .cloned();
     Ok(pipeline)
 }
 
@@ -140,7 +172,9 @@ fn edits(object: &Object, lowering: &Lowering) -> Result<Node> {
     let spec = object.node.get("spec").unwrap_or(&object.node);
     let mut edits = edits::patches_and_images(spec, object, lowering.world)?;
     for (own, theirs) in COPIED {
-        spec.get(own).map_or(Ok(()), |value| edit::set(&mut edits, &[theirs], value.clone()))?;
+        spec.get(own).map_or(Ok(()), |value| {
+            edit::set(&mut edits, &[theirs], value.clone())
+        })?;
     }
     Ok(edits)
 }
@@ -151,7 +185,16 @@ pub fn source_of(object: &Object) -> Option<SourceRef> {
 }
 
 pub fn key_secret(object: &Object, default_namespace: &str) -> Option<Identity> {
-    let name =
-        Some(object.node.text_at(&["spec", "decryption", "secretRef", "name"])).filter(|name| !name.is_empty())?;
-    Some(Identity::new("v1", "Secret", &object.id.or_in_namespace(default_namespace).namespace, name))
+    let name = Some(
+        object
+            .node
+            .text_at(&["spec", "decryption", "secretRef", "name"]),
+    )
+    .filter(|name| !name.is_empty())?;
+    Some(Identity::new(
+        "v1",
+        "Secret",
+        &object.id.or_in_namespace(default_namespace).namespace,
+        name,
+    ))
 }

@@ -4,7 +4,9 @@ mod read;
 mod write;
 
 use crate::value::Atom;
-pub use read::{Dialect, Format, from_json, from_toml, from_yaml, from_yaml_with_empty, record, sequence};
+pub use read::{
+    Dialect, Format, from_json, from_toml, from_yaml, from_yaml_with_empty, record, sequence,
+};
 
 pub enum Data<'a> {
     Atom(Atom<'a>),
@@ -14,7 +16,12 @@ pub enum Data<'a> {
 
 impl Data<'_> {
     pub fn get(&self, name: &str) -> Option<&Self> {
-        let Self::Struct(fields) = self else { return None };
-        fields.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
+        let Self::Struct(fields) = self else {
+            return None;
+        };
+        fields
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, value)| value)
     }
 }

@@ -51,23 +51,43 @@ pub fn record<'a>(
     fields: impl IntoIterator<Item = (&'a str, Pos, &'a Expr<'a>)>,
     pos: Pos,
 ) -> Node<'a> {
-    let field =
-        |(name, pos, value)| Decl::Field(Field { label: store.label(name), presence: Presence::Member, value, pos });
+    let field = |(name, pos, value)| {
+        Decl::Field(Field {
+            label: store.label(name),
+            presence: Presence::Member,
+            value,
+            pos,
+        })
+    };
     let decls: Vec<_> = fields.into_iter().map(field).collect();
     Node::Struct(store.keep(Struct::new(store.keep_all(&decls), pos)))
 }
 
-pub fn sequence<'a>(store: &Store<'a>, items: impl Iterator<Item = Result<&'a Expr<'a>>>) -> Result<Node<'a>> {
-    let items = items.map(|item| item.map(Item::Value)).collect::<Result<Vec<_>>>()?;
-    Ok(Node::List(store.keep(ListLiteral { items: store.keep_all(&items), rest: None })))
+pub fn sequence<'a>(
+    store: &Store<'a>,
+    items: impl Iterator<Item = Result<&'a Expr<'a>>>,
+) -> Result<Node<'a>> {
+    let items = items
+        .map(|item| item.map(Item::Value))
+        .collect::<Result<Vec<_>>>()?;
+    Ok(Node::List(store.keep(ListLiteral {
+        items: store.keep_all(&items),
+        rest: None,
+    })))
 }
 
 /// One expression for each document that is not empty.
-pub fn from_yaml<'a>(store: &Store<'a>, source: &Source, dialect: Dialect) -> Result<Vec<&'a Expr<'a>>> {
+pub fn from_yaml<'a>(
+    store: &Store<'a>,
+    source: &Source,
+    dialect: Dialect,
+) -> Result<Vec<&'a Expr<'a>>> {
     let (file, documents) = (store.register(source), yaml::parse(source)?);
     let roots = documents.iter().map(|document| &document.root);
     let written = roots.filter(|root| root.text() != Some("") || root.style != Style::Plain);
-    written.map(|root| yaml_node(store, root, file, dialect)).collect()
+    written
+        .map(|root| yaml_node(store, root, file, dialect))
+        .collect()
 }
 
 /// The same, but an empty document is `null`, and so is a text without any.
@@ -76,13 +96,30 @@ pub fn from_yaml_with_empty<'a>(store: &Store<'a>, source: &Source) -> Result<Ve
     if documents.is_empty() {
         return Ok(vec![store.expr(Node::Atom(Atom::Null), Pos::NONE)]);
     }
-    documents.iter().map(|document| yaml_node(store, &document.root, file, Dialect::Cue)).collect()
+    documents
+        .iter()
+        .map(|document| yaml_node(store, &document.root, file, Dialect::Cue))
+        .collect()
 }
 
-fn yaml_node<'a>(store: &Store<'a>, node: &yaml::Node, file: u32, dialect: Dialect) -> Result<&'a Expr<'a>> {
-    let pos_of = |node: &yaml::Node| Pos { file, start: node.span.range.start as u32, end: node.span.range.end as u32 };
+fn yaml_node<'a>(
+    store: &Store<'a>,
+    node: &yaml::Node,
+    file: u32,
+    dialect: Dialect,
+) -> Result<&'a Expr<'a>> {
+    let pos_of = |node: &yaml::Node| Pos {
+        file,
+        start: node.span.range.start as u32,
+        end: node.span.range.end as u32,
+    };
     let converted = match &node.resolved().kind {
-        Kind::List(items) => sequence(store, items.iter().map(|item| yaml_node(store, item, file, dialect)))?,
+        Kind::List(items) => sequence(
+            store,
+            items
+                .iter()
+                .map(|item| yaml_node(store, item, file, dialect)),
+        )?,
         Kind::Map(written) => {
             // Repeated keys are unified, but a key replaces one that `<<` brought in.
             let merges = written.iter().any(|(key, _)| key.text() == Some("<<"));
@@ -90,7 +127,11 @@ fn yaml_node<'a>(store: &Store<'a>, node: &yaml::Node, file: u32, dialect: Diale
             for (key, value) in node.entries()? {
                 let name = yaml_label(store, key.resolved(), dialect)?;
                 let field = (name, pos_of(key), yaml_node(store, value, file, dialect)?);
-                match fields.iter_mut().take_while(|_| merges).find(|known| known.0 == name) {
+                match fields
+                    .iter_mut()
+                    .take_while(|_| merges)
+                    .find(|known| known.0 == name)
+                {
                     Some(known) => *known = field,
                     None => fields.push(field),
                 }
@@ -107,7 +148,9 @@ fn yaml_label<'a>(store: &Store<'a>, key: &yaml::Node, dialect: Dialect) -> Resu
     // CUE keeps a number's spelling, but for its own way of writing an octal.
     Ok(match (dialect, key.scalar(dialect.preset())?) {
         (_, Some(Scalar::Null)) => "null",
-        (Dialect::Cue, Some(Scalar::Int(_))) if is_zero_padded(text) => store.text(&text.replacen('0', "0o", 1)),
+        (Dialect::Cue, Some(Scalar::Int(_))) if is_zero_padded(text) => {
+            store.text(&text.replacen('0', "0o", 1))
+        }
         (Dialect::Cue, Some(Scalar::Int(_) | Scalar::Float(_))) => store.text(text),
         _ => store.text(&key.key(dialect.preset())?),
     })
@@ -115,17 +158,28 @@ fn yaml_label<'a>(store: &Store<'a>, key: &yaml::Node, dialect: Dialect) -> Resu
 
 fn is_zero_padded(number: &str) -> bool {
     let rest = number.trim_start_matches(['+', '-']).strip_prefix('0');
-    rest.is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_'))
+    rest.is_some_and(|rest| {
+        !rest.is_empty()
+            && rest
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || byte == b'_')
+    })
 }
 
 fn yaml_scalar<'a>(store: &Store<'a>, node: &yaml::Node, dialect: Dialect) -> Result<Atom<'a>> {
     let text = node.text().unwrap_or_default();
-    let invalid = |what| Diagnostic::new(format!("CUE has no value for this {what}")).at(node.span.clone());
+    let invalid =
+        |what| Diagnostic::new(format!("CUE has no value for this {what}")).at(node.span.clone());
     if node.tag.as_deref() == Some("!!binary") {
         let bytes = go::encoding::decode_base64(text.as_bytes()).map_err(|_| invalid("base64"))?;
         return Ok(Atom::Bytes(store.keep_all(&bytes)));
     }
-    if dialect == Dialect::Cue && node.tag.as_deref().is_some_and(|tag| tag != "!" && !tag.starts_with("!!")) {
+    if dialect == Dialect::Cue
+        && node
+            .tag
+            .as_deref()
+            .is_some_and(|tag| tag != "!" && !tag.starts_with("!!"))
+    {
         return Err(invalid("tag"));
     }
     Ok(match node.scalar(dialect.preset())? {
@@ -134,22 +188,35 @@ fn yaml_scalar<'a>(store: &Store<'a>, node: &yaml::Node, dialect: Dialect) -> Re
         Some(Scalar::Int(whole)) => number::from_integer(store, &whole.into()),
         Some(Scalar::Str(text)) => Atom::String(store.text(&text)),
         // What starts with a zero and is no octal, such as an account's number.
-        Some(Scalar::Float(_)) if dialect == Dialect::Cue && node.tag.is_none() && is_zero_padded(text) => {
+        Some(Scalar::Float(_))
+            if dialect == Dialect::Cue && node.tag.is_none() && is_zero_padded(text) =>
+        {
             Atom::String(store.text(text))
         }
         Some(Scalar::Float(_)) => match text.trim_start_matches('+').replace('_', "") {
-            digits if let (Ok(whole), None) = (digits.parse(), &node.tag) => number::from_integer(store, &whole),
+            digits if let (Ok(whole), None) = (digits.parse(), &node.tag) => {
+                number::from_integer(store, &whole)
+            }
             digits => number::float(store.text(&digits)).ok_or_else(|| invalid("number"))?,
         },
     })
 }
 
 /// One expression for each value in the text. Once JSON is known to be valid, it is CUE.
-pub fn from_json<'a>(store: &Store<'a>, budget: &Budget, source: &Source) -> Result<Vec<&'a Expr<'a>>> {
-    let mut values = serde_json::Deserializer::from_slice(source.bytes()).into_iter::<serde::de::IgnoredAny>();
+pub fn from_json<'a>(
+    store: &Store<'a>,
+    budget: &Budget,
+    source: &Source,
+) -> Result<Vec<&'a Expr<'a>>> {
+    let mut values =
+        serde_json::Deserializer::from_slice(source.bytes()).into_iter::<serde::de::IgnoredAny>();
     if let Some(error) = values.find_map(Result::err) {
-        let lines = source.bytes().split_inclusive(|&byte| byte == b'\n').take(error.line().saturating_sub(1));
-        let at = (lines.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1)).min(source.bytes().len());
+        let lines = source
+            .bytes()
+            .split_inclusive(|&byte| byte == b'\n')
+            .take(error.line().saturating_sub(1));
+        let at = (lines.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1))
+            .min(source.bytes().len());
         let cause = error.to_string();
         let cause = cause.split(" at line ").next().unwrap_or_default();
         return Err(Diagnostic::new(format!("invalid JSON: {cause}")).at(source.span(at..at)));
@@ -160,29 +227,49 @@ pub fn from_json<'a>(store: &Store<'a>, budget: &Budget, source: &Source) -> Res
 pub fn from_toml<'a>(store: &Store<'a>, source: &Source) -> Result<&'a Expr<'a>> {
     let text = String::from_utf8_lossy(source.bytes());
     let table = toml::de::DeTable::parse(&text).map_err(|error| {
-        Diagnostic::new(format!("invalid TOML: {}", error.message())).at(source.span(error.span().unwrap_or(0..0)))
+        Diagnostic::new(format!("invalid TOML: {}", error.message()))
+            .at(source.span(error.span().unwrap_or(0..0)))
     })?;
     let root = toml::Spanned::new(table.span(), toml::de::DeValue::Table(table.into_inner()));
     toml_value(store, &root, store.register(source))
 }
 
-fn toml_value<'a>(store: &Store<'a>, value: &toml::Spanned<toml::de::DeValue>, file: u32) -> Result<&'a Expr<'a>> {
+fn toml_value<'a>(
+    store: &Store<'a>,
+    value: &toml::Spanned<toml::de::DeValue>,
+    file: u32,
+) -> Result<&'a Expr<'a>> {
     use toml::de::DeValue;
-    let pos_of = |range: std::ops::Range<usize>| Pos { file, start: range.start as u32, end: range.end as u32 };
+    let pos_of = |range: std::ops::Range<usize>| Pos {
+        file,
+        start: range.start as u32,
+        end: range.end as u32,
+    };
     let pos = pos_of(value.span());
-    let number = |atom: Option<Atom<'a>>| atom.ok_or_else(|| store.error("CUE has no value for this number", pos));
+    let number = |atom: Option<Atom<'a>>| {
+        atom.ok_or_else(|| store.error("CUE has no value for this number", pos))
+    };
     let node = match value.get_ref() {
         DeValue::String(text) => Node::Atom(Atom::String(store.text(text))),
         DeValue::Datetime(time) => Node::Atom(Atom::String(store.text(&time.to_string()))),
         DeValue::Boolean(truth) => Node::Atom(Atom::Bool(*truth)),
-        DeValue::Integer(whole) => {
-            Node::Atom(number(i64::from_str_radix(whole.as_str(), whole.radix()).ok().map(Atom::Int))?)
-        }
+        DeValue::Integer(whole) => Node::Atom(number(
+            i64::from_str_radix(whole.as_str(), whole.radix())
+                .ok()
+                .map(Atom::Int),
+        )?),
         DeValue::Float(float) => Node::Atom(number(number::float(store.text(float.as_str())))?),
-        DeValue::Array(items) => sequence(store, items.iter().map(|item| toml_value(store, item, file)))?,
+        DeValue::Array(items) => sequence(
+            store,
+            items.iter().map(|item| toml_value(store, item, file)),
+        )?,
         DeValue::Table(table) => {
             let fields = table.iter().map(|(key, value)| {
-                Ok((store.text(key.get_ref()), pos_of(key.span()), toml_value(store, value, file)?))
+                Ok((
+                    store.text(key.get_ref()),
+                    pos_of(key.span()),
+                    toml_value(store, value, file)?,
+                ))
             });
             let mut fields = fields.collect::<Result<Vec<_>>>()?;
             fields.sort_by_key(|(_, pos, _)| pos.start);

@@ -23,7 +23,9 @@ impl Data<'_> {
             Self::Atom(float @ Atom::Float(_)) => write_float(writer, &float.to_string()),
             Self::Atom(Atom::BigInt(text)) => writer.verbatim(text),
             Self::Atom(Atom::String(text)) => writer.scalar(&Scalar::Str((*text).into())),
-            Self::Atom(Atom::Bytes(bytes)) => writer.verbatim(format!("!!binary {}", BASE64.encode(bytes)).trim_end()),
+            Self::Atom(Atom::Bytes(bytes)) => {
+                writer.verbatim(format!("!!binary {}", BASE64.encode(bytes)).trim_end())
+            }
             Self::List(items) => {
                 writer.begin_list();
                 for item in items {
@@ -57,7 +59,9 @@ impl Data<'_> {
         check_bytes(out.len())?;
         match self {
             Self::Atom(Atom::String(text)) => go::json::write_string(out, text.as_bytes(), false),
-            Self::Atom(Atom::Bytes(bytes)) => go::json::write_string(out, BASE64.encode(bytes).as_bytes(), false),
+            Self::Atom(Atom::Bytes(bytes)) => {
+                go::json::write_string(out, BASE64.encode(bytes).as_bytes(), false)
+            }
             Self::Atom(atom) => out.extend(atom.to_string().bytes()),
             Self::List(items) => {
                 out.push(b'[');
@@ -83,6 +87,10 @@ impl Data<'_> {
 }
 
 fn write_float(writer: &mut Writer, text: &str) {
-    let point = if text.contains(['.', 'e', 'E']) { "" } else { "." };
+    let point = if text.contains(['.', 'e', 'E']) {
+        ""
+    } else {
+        "."
+    };
     writer.verbatim(&format!("{text}{point}"));
 }

@@ -13,27 +13,59 @@ use crate::store::Label;
 use crate::syntax::ast::Presence;
 
 impl<'a> Evaluator<'a, '_> {
-    pub(super) fn check_closedness(&self, vertex: &'a Vertex<'a>, state: &State<'a>) -> Res<'a, ()> {
+    pub(super) fn check_closedness(
+        &self,
+        vertex: &'a Vertex<'a>,
+        state: &State<'a>,
+    ) -> Res<'a, ()> {
         let shape = self.shape(state);
-        let mut literals: Vec<_> = each(&shape.layouts).filter(|layout| self.holds(layout.place)).collect();
+        let mut literals: Vec<_> = each(&shape.layouts)
+            .filter(|layout| self.holds(layout.place))
+            .collect();
         literals.retain(|layout| refuses(layout.route, vertex.depth, self.next_stamp(), false));
         if literals.is_empty() {
             return Ok(());
         }
         for arc in each(&shape.arcs) {
-            let Some(label) = arc.label().filter(|label| label.is_regular()) else { continue };
-            if !self.presence(arc).is_ok_and(|presence| presence <= Presence::Required) {
+            let Some(label) = arc.label().filter(|label| label.is_regular()) else {
+                continue;
+            };
+            if !self
+                .presence(arc)
+                .is_ok_and(|presence| presence <= Presence::Required)
+            {
                 continue;
             }
-            let conjuncts: Vec<_> = arc.each_conjunct().filter(|conjunct| self.holds(conjunct.place)).collect();
+            let conjuncts: Vec<_> = arc
+                .each_conjunct()
+                .filter(|conjunct| self.holds(conjunct.place))
+                .collect();
             let stamp = self.next_stamp();
-            let routes = conjuncts.iter().map(|conjunct| conjunct.route).chain(openings(state));
-            routes.enumerate().for_each(|(conjunct, route)| vouch(route, stamp, conjunct));
-            if let Some(closed) = literals.iter().find(|layout| refuses(layout.route, vertex.depth, stamp, false)) {
-                let fault = self.draft(Severity::Conflict, "this field is not allowed", self.label_position(arc));
-                let notes = self.store.keep_all(&[("the struct is closed at", closed.literal.pos)]);
+            let routes = conjuncts
+                .iter()
+                .map(|conjunct| conjunct.route)
+                .chain(openings(state));
+            routes
+                .enumerate()
+                .for_each(|(conjunct, route)| vouch(route, stamp, conjunct));
+            if let Some(closed) = literals
+                .iter()
+                .find(|layout| refuses(layout.route, vertex.depth, stamp, false))
+            {
+                let fault = self.draft(
+                    Severity::Conflict,
+                    "this field is not allowed",
+                    self.label_position(arc),
+                );
+                let notes = self
+                    .store
+                    .keep_all(&[("the struct is closed at", closed.literal.pos)]);
                 fault.vertex.set(Some(arc));
-                return Err(self.store.keep(Fault { notes, unknown: Some((label, vertex)), ..fault }));
+                return Err(self.store.keep(Fault {
+                    notes,
+                    unknown: Some((label, vertex)),
+                    ..fault
+                }));
             }
         }
         Ok(())
@@ -41,19 +73,26 @@ impl<'a> Evaluator<'a, '_> {
 
     /// Whether no conjunct could ever add this field. CUE does not ask that of a value without a name.
     pub(super) fn is_sealed(&self, vertex: &Vertex, state: &State<'a>, label: Label<'a>) -> bool {
-        let Some(shape) = state.shape.get().filter(|_| vertex.is_rooted) else { return false };
-        if openings(state).next().is_some() || each(&shape.patterns).any(|pattern| self.applies(pattern, label)) {
+        let Some(shape) = state.shape.get().filter(|_| vertex.is_rooted) else {
+            return false;
+        };
+        if openings(state).next().is_some()
+            || each(&shape.patterns).any(|pattern| self.applies(pattern, label))
+        {
             return false;
         }
         let stamp = self.next_stamp();
-        vertex.in_definition || each(&shape.layouts).any(|layout| refuses(layout.route, vertex.depth, stamp, false))
+        vertex.in_definition
+            || each(&shape.layouts).any(|layout| refuses(layout.route, vertex.depth, stamp, false))
     }
 
     /// Whether a conjunct counts, as far as can be told now.
     pub(super) fn holds(&self, place: Place<'a>) -> bool {
         match place {
             Place::Plain(_) => true,
-            Place::Guarded(guard, _) => self.environments(guard).map_or(true, |all| !all.is_empty()),
+            Place::Guarded(guard, _) => {
+                self.environments(guard).map_or(true, |all| !all.is_empty())
+            }
         }
     }
 }
@@ -65,8 +104,11 @@ impl<'a> Route<'a> {
 
     /// To be called on a reference that is taken at `vertex`.
     pub fn close_hosts(&self, vertex: &Vertex) {
-        for earlier in
-            self.before.iter().filter(|_| self.is_closing_reference()).flat_map(|before| before.steps_at(vertex))
+        for earlier in self
+            .before
+            .iter()
+            .filter(|_| self.is_closing_reference())
+            .flat_map(|before| before.steps_at(vertex))
         {
             if let Step::Host(is_closed) = &earlier.step {
                 is_closed.set(is_closed.get().or(Some(true)));
@@ -76,7 +118,10 @@ impl<'a> Route<'a> {
 
     /// To be called on the route of a `...`.
     pub fn open_hosts(&'a self) {
-        for earlier in self.steps().skip_while(|route| !route.is_closing_reference()) {
+        for earlier in self
+            .steps()
+            .skip_while(|route| !route.is_closing_reference())
+        {
             if let Step::Host(is_closed) = &earlier.step {
                 is_closed.set(Some(false));
             }
@@ -86,7 +131,9 @@ impl<'a> Route<'a> {
     /// Whatever this vouches for may extend what is embedded here. CUE takes the outermost struct that
     /// embeds anything, and for a file's top level the whole package.
     fn host(&'a self) -> &'a Self {
-        self.outermost_host.or(self.steps().last().filter(|_| self.depth == 0)).unwrap_or(self)
+        self.outermost_host
+            .or(self.steps().last().filter(|_| self.depth == 0))
+            .unwrap_or(self)
     }
 
     /// For how many conjuncts of the field it vouches.
@@ -98,14 +145,32 @@ impl<'a> Route<'a> {
 
 /// The routes that vouch for any field.
 fn openings<'a>(state: &State<'a>) -> impl Iterator<Item = &'a Route<'a>> + use<'a> {
-    let ellipses = state.shape.get().into_iter().flat_map(|shape| each(&shape.openings));
-    ellipses.chain(state.scalar.get().checks.iter().filter_map(|check| check.opening))
+    let ellipses = state
+        .shape
+        .get()
+        .into_iter()
+        .flat_map(|shape| each(&shape.openings));
+    ellipses.chain(
+        state
+            .scalar
+            .get()
+            .checks
+            .iter()
+            .filter_map(|check| check.opening),
+    )
 }
 
 fn vouch<'a>(route: &'a Route<'a>, stamp: u32, conjunct: usize) {
-    for step in route.steps().take_while(|step| (step.vouched.get().0, step.vouched.get().1) != (stamp, conjunct)) {
-        step.vouched.set((stamp, conjunct, step.vouchers(stamp) + 1));
-        step.twin.get().into_iter().for_each(|twin| vouch(twin, stamp, conjunct));
+    for step in route
+        .steps()
+        .take_while(|step| (step.vouched.get().0, step.vouched.get().1) != (stamp, conjunct))
+    {
+        step.vouched
+            .set((stamp, conjunct, step.vouchers(stamp) + 1));
+        step.twin
+            .get()
+            .into_iter()
+            .for_each(|twin| vouch(twin, stamp, conjunct));
     }
 }
 
@@ -117,7 +182,11 @@ fn refuses<'a>(route: &'a Route<'a>, depth: u32, stamp: u32, mut objects: bool) 
             return false;
         }
         step.visited.set(visited);
-        if step.twin.get().is_some_and(|twin| refuses(twin, depth, stamp, objects)) {
+        if step
+            .twin
+            .get()
+            .is_some_and(|twin| refuses(twin, depth, stamp, objects))
+        {
             return true;
         }
         let mut voucher = step;

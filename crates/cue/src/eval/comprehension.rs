@@ -36,17 +36,39 @@ enum Progress<'a> {
 }
 
 impl<'a> Evaluator<'a, '_> {
-    pub(super) fn add_comprehension(&self, state: &'a State<'a>, comprehension: &'a Comprehension<'a>, site: Site<'a>) {
+    pub(super) fn add_comprehension(
+        &self,
+        state: &'a State<'a>,
+        comprehension: &'a Comprehension<'a>,
+        site: Site<'a>,
+    ) {
         let site = self.step(self.step(site, Step::Embed), Step::Comprehension);
-        self.add_guarded(state, comprehension.body, self.guard(Source::Clauses(comprehension), site), site);
+        self.add_guarded(
+            state,
+            comprehension.body,
+            self.guard(Source::Clauses(comprehension), site),
+            site,
+        );
     }
 
     fn guard(&self, source: Source<'a>, site: Site<'a>) -> &'a Guard<'a> {
-        self.store.keep(Guard { source, site, progress: Cell::new(Progress::Fresh) })
+        self.store.keep(Guard {
+            source,
+            site,
+            progress: Cell::new(Progress::Fresh),
+        })
     }
 
-    pub(super) fn add_guarded(&self, state: &'a State<'a>, expr: &'a Expr<'a>, guard: &'a Guard<'a>, site: Site<'a>) {
-        let Node::Struct(literal) = expr.node else { return self.schedule(state, Job::Guarded(expr, guard), site) };
+    pub(super) fn add_guarded(
+        &self,
+        state: &'a State<'a>,
+        expr: &'a Expr<'a>,
+        guard: &'a Guard<'a>,
+        site: Site<'a>,
+    ) {
+        let Node::Struct(literal) = expr.node else {
+            return self.schedule(state, Job::Guarded(expr, guard), site);
+        };
         let site = self.host(literal, site);
         let (guard, route) = (self.guard(Source::Inside(guard), site), site.route);
         let place = Place::Guarded(guard, Presence::Absent);
@@ -58,7 +80,11 @@ impl<'a> Evaluator<'a, '_> {
             is_operand: false,
         });
         for field in literal.fields() {
-            let conjunct = Conjunct { expr: field.value, place: Place::Guarded(guard, field.presence), route };
+            let conjunct = Conjunct {
+                expr: field.value,
+                place: Place::Guarded(guard, field.presence),
+                route,
+            };
             self.insert(state, field.label, Presence::Absent, site.vertex, conjunct);
         }
         self.schedule(state, Job::Body(literal, guard), site);
@@ -71,7 +97,12 @@ impl<'a> Evaluator<'a, '_> {
         guard: &'a Guard<'a>,
         site: Site<'a>,
     ) -> Res<'a, ()> {
-        let rest = || literal.decls.iter().filter(|decl| !matches!(decl, Decl::Field(_)));
+        let rest = || {
+            literal
+                .decls
+                .iter()
+                .filter(|decl| !matches!(decl, Decl::Field(_)))
+        };
         let environments = match self.environments(guard) {
             // All that is left to add is a kind that the vertex has anyway.
             Err(wait)
@@ -79,7 +110,13 @@ impl<'a> Evaluator<'a, '_> {
                     && rest().next().is_none()
                     && state.scalar.get().kinds == Kinds::STRUCT =>
             {
-                if matches!(guard.source, Source::Inside(Guard { source: Source::Inside(_), .. })) {
+                if matches!(
+                    guard.source,
+                    Source::Inside(Guard {
+                        source: Source::Inside(_),
+                        ..
+                    })
+                ) {
                     return Ok(());
                 }
                 return Err(wait);
@@ -90,8 +127,13 @@ impl<'a> Evaluator<'a, '_> {
             self.take_kind(state, literal, site);
         }
         for &env in environments.iter().filter(|_| rest().next().is_some()) {
-            let layout =
-                Layout { literal, route: site.route, place: Place::Plain(env), part: Part::Rest, is_operand: false };
+            let layout = Layout {
+                literal,
+                route: site.route,
+                place: Place::Plain(env),
+                part: Part::Rest,
+                is_operand: false,
+            };
             self.shape(state).layouts.borrow_mut().push(layout);
             rest().for_each(|decl| self.add_decl(state, *decl, Site { env, ..site }));
         }
@@ -104,7 +146,9 @@ impl<'a> Evaluator<'a, '_> {
             (Progress::Done(result), _) => return result,
             (_, Source::Inside(outer)) => self.environments(outer).map(|outer| {
                 &*self.store.arena.alloc_slice_fill_iter(
-                    outer.iter().map(|&env| Site { env, ..site }.framed(self.store, site.vertex).env),
+                    outer
+                        .iter()
+                        .map(|&env| Site { env, ..site }.framed(self.store, site.vertex).env),
                 )
             }),
             (Progress::Running(level), Source::Clauses(comprehension)) => {
@@ -119,16 +163,30 @@ impl<'a> Evaluator<'a, '_> {
             }),
         };
         let must_wait = result.is_err_and(|fault| fault.waits_for().is_some());
-        guard.progress.set(if must_wait { Progress::Fresh } else { Progress::Done(result) });
+        guard.progress.set(if must_wait {
+            Progress::Fresh
+        } else {
+            Progress::Done(result)
+        });
         result
     }
 
-    pub(super) fn run_clauses(&self, comprehension: &Comprehension<'a>, site: Site<'a>) -> Res<'a, Vec<Env<'a>>> {
+    pub(super) fn run_clauses(
+        &self,
+        comprehension: &Comprehension<'a>,
+        site: Site<'a>,
+    ) -> Res<'a, Vec<Env<'a>>> {
         let mut found = Vec::new();
-        self.run_from(comprehension.clauses, site, &mut found).map(|()| found)
+        self.run_from(comprehension.clauses, site, &mut found)
+            .map(|()| found)
     }
 
-    fn run_from(&self, clauses: &[Clause<'a>], site: Site<'a>, found: &mut Vec<Env<'a>>) -> Res<'a, ()> {
+    fn run_from(
+        &self,
+        clauses: &[Clause<'a>],
+        site: Site<'a>,
+        found: &mut Vec<Env<'a>>,
+    ) -> Res<'a, ()> {
         let Some((clause, rest)) = clauses.split_first() else {
             found.push(site.env);
             return Ok(());
@@ -137,16 +195,26 @@ impl<'a> Evaluator<'a, '_> {
             Clause::Let => self.run_from(rest, site.framed(self.store, site.vertex), found),
             Clause::If(condition) => match self.operand(condition, site)? {
                 Value::Atom(Atom::Bool(false)) => Ok(()),
-                Value::Atom(Atom::Bool(true)) => {
-                    self.enter(condition.pos).and_then(|_level| self.run_from(rest, site, found))
-                }
+                Value::Atom(Atom::Bool(true)) => self
+                    .enter(condition.pos)
+                    .and_then(|_level| self.run_from(rest, site, found)),
                 other => Err(self.wrong_kind("`if` needs a bool", other, condition.pos)),
             },
             Clause::For(source) => {
                 let elements = match self.operand(source, site)? {
-                    Value::Vertex(list) if self.kinds(Value::Vertex(list)) == Kinds::LIST => self.items(list)?,
-                    Value::Vertex(fields) => self.check_required(fields).and_then(|()| self.members(fields))?,
-                    other => return Err(self.wrong_kind("`for` needs a list or a struct", other, source.pos)),
+                    Value::Vertex(list) if self.kinds(Value::Vertex(list)) == Kinds::LIST => {
+                        self.items(list)?
+                    }
+                    Value::Vertex(fields) => self
+                        .check_required(fields)
+                        .and_then(|()| self.members(fields))?,
+                    other => {
+                        return Err(self.wrong_kind(
+                            "`for` needs a list or a struct",
+                            other,
+                            source.pos,
+                        ));
+                    }
                 };
                 for element in elements {
                     let _level = self.enter(source.pos)?;

@@ -35,7 +35,12 @@ pub enum Test<'a> {
 }
 
 impl Scalar<'_> {
-    pub const ANY: Self = Self { kinds: Kinds::ALL, atom: None, pos: Pos::NONE, checks: Chain::EMPTY };
+    pub const ANY: Self = Self {
+        kinds: Kinds::ALL,
+        atom: None,
+        pos: Pos::NONE,
+        checks: Chain::EMPTY,
+    };
 }
 
 impl<'a> Evaluator<'a, '_> {
@@ -44,22 +49,43 @@ impl<'a> Evaluator<'a, '_> {
         if !known.kinds.meets(kinds) {
             self.fail(vertex, state, self.clash(known, &kinds.to_string(), pos));
         } else if known.kinds & kinds != known.kinds {
-            state.scalar.set(Scalar { kinds: known.kinds & kinds, pos, ..known });
+            state.scalar.set(Scalar {
+                kinds: known.kinds & kinds,
+                pos,
+                ..known
+            });
         }
     }
 
-    pub(super) fn add_atom(&self, vertex: &'a Vertex<'a>, state: &State<'a>, atom: Atom<'a>, pos: Pos) {
+    pub(super) fn add_atom(
+        &self,
+        vertex: &'a Vertex<'a>,
+        state: &State<'a>,
+        atom: Atom<'a>,
+        pos: Pos,
+    ) {
         let known = state.scalar.get();
         if !known.allows(atom) {
             self.fail(vertex, state, self.clash(known, &self.show(atom), pos));
         } else if known.atom.is_none() {
-            state.scalar.set(Scalar { kinds: atom.kind(), atom: Some(atom), pos, ..known });
+            state.scalar.set(Scalar {
+                kinds: atom.kind(),
+                atom: Some(atom),
+                pos,
+                ..known
+            });
         }
     }
 
     pub(super) fn clash(&self, known: Scalar<'a>, new: &str, pos: Pos) -> &'a Fault<'a> {
-        let old = known.atom.map_or_else(|| known.kinds.to_string(), |atom| self.show(atom));
-        self.noted(self.conflict(&format!("{new} conflicts with {old}"), pos), "the other is at", known.pos)
+        let old = known
+            .atom
+            .map_or_else(|| known.kinds.to_string(), |atom| self.show(atom));
+        self.noted(
+            self.conflict(&format!("{new} conflicts with {old}"), pos),
+            "the other is at",
+            known.pos,
+        )
     }
 
     pub(super) fn bound(&self, op: Op, limit: Value<'a>, pos: Pos) -> Res<'a, &'a Check<'a>> {
@@ -69,12 +95,21 @@ impl<'a> Evaluator<'a, '_> {
             _ => Kinds::NUMBER | Kinds::TEXT,
         };
         match self.kinds(limit).meets(allowed) {
-            true => Ok(self.store.keep(Check { test: Test::Bound(op, limit), pos, opening: None })),
+            true => Ok(self.store.keep(Check {
+                test: Test::Bound(op, limit),
+                pos,
+                opening: None,
+            })),
             false => Err(self.wrong_kind(&format!("`{}` needs {allowed}", op.text()), limit, pos)),
         }
     }
 
-    pub(super) fn add_check(&self, vertex: &'a Vertex<'a>, state: &State<'a>, check: &'a Check<'a>) {
+    pub(super) fn add_check(
+        &self,
+        vertex: &'a Vertex<'a>,
+        state: &State<'a>,
+        check: &'a Check<'a>,
+    ) {
         let kinds = match check.test {
             Test::Bound(Op::NotEqual, Value::Atom(Atom::Null)) => Kinds::ALL.without(Kinds::NULL),
             Test::Bound(_, limit) if self.kinds(limit).meets(Kinds::NUMBER) => Kinds::NUMBER,
@@ -84,21 +119,33 @@ impl<'a> Evaluator<'a, '_> {
         self.narrow(vertex, state, kinds, check.pos);
         let known = state.scalar.get();
         if !known.checks.iter().any(|other| other.is_like(check)) {
-            state.scalar.set(Scalar { checks: known.checks.with(self.store, check), ..known });
+            state.scalar.set(Scalar {
+                checks: known.checks.with(self.store, check),
+                ..known
+            });
         }
     }
 
     /// Holds the atom against the checks, or else the bounds against each other.
     pub(super) fn check_scalar(&self, vertex: &'a Vertex<'a>, state: &State<'a>) -> Res<'a, ()> {
-        let Scalar { kinds, atom, pos, checks } = state.scalar.get();
+        let Scalar {
+            kinds,
+            atom,
+            pos,
+            checks,
+        } = state.scalar.get();
         if checks.is_empty() || state.is_broken() {
             return Ok(());
         } else if let Some(atom) = atom {
-            return checks.iter().try_for_each(|check| self.apply_check(check, Value::Atom(atom), vertex, pos));
+            return checks
+                .iter()
+                .try_for_each(|check| self.apply_check(check, Value::Atom(atom), vertex, pos));
         }
         let bounds = |ops: [Op; 2]| {
             checks.iter().filter_map(move |check| match check.test {
-                Test::Bound(op, Value::Atom(limit)) if ops.contains(&op) => Some((check, op == ops[0], limit)),
+                Test::Bound(op, Value::Atom(limit)) if ops.contains(&op) => {
+                    Some((check, op == ops[0], limit))
+                }
                 _ => None,
             })
         };
@@ -106,14 +153,23 @@ impl<'a> Evaluator<'a, '_> {
             for (upper, excludes_high, high) in bounds([Op::Less, Op::LessOrEqual]) {
                 let has_room = match (low, high) {
                     (Atom::Int(low), Atom::Int(high)) if kinds == Kinds::INT => {
-                        i128::from(low) + i128::from(excludes_low) <= i128::from(high) - i128::from(excludes_high)
+                        i128::from(low) + i128::from(excludes_low)
+                            <= i128::from(high) - i128::from(excludes_high)
                     }
                     _ if excludes_low || excludes_high => low.compare(high) == Some(Ordering::Less),
                     _ => low.compare(high) != Some(Ordering::Greater),
                 };
                 if !has_room {
-                    let message = format!("no value is both {} and {}", self.spell(lower), self.spell(upper));
-                    return Err(self.noted(self.conflict(&message, lower.pos), "the other is at", upper.pos));
+                    let message = format!(
+                        "no value is both {} and {}",
+                        self.spell(lower),
+                        self.spell(upper)
+                    );
+                    return Err(self.noted(
+                        self.conflict(&message, lower.pos),
+                        "the other is at",
+                        upper.pos,
+                    ));
                 }
             }
         }
@@ -129,13 +185,21 @@ impl<'a> Evaluator<'a, '_> {
     ) -> Res<'a, ()> {
         let passes = match check.test {
             Test::Bound(op, limit) => self.compare(op, value, limit, check.pos),
-            Test::Call(function, rest) => function.accepts(self, value, rest, self.outside(vertex), check.pos),
+            Test::Call(function, rest) => {
+                function.accepts(self, value, rest, self.outside(vertex), check.pos)
+            }
         };
         match passes {
             Ok(true) => Ok(()),
             Ok(false) => {
-                let fault =
-                    self.conflict(&format!("{} does not satisfy {}", self.show_value(value), self.spell(check)), pos);
+                let fault = self.conflict(
+                    &format!(
+                        "{} does not satisfy {}",
+                        self.show_value(value),
+                        self.spell(check)
+                    ),
+                    pos,
+                );
                 Err(self.noted(fault, "the constraint is at", check.pos))
             }
             Err(fault) => Err(self.noted(fault, "the value is at", pos)),
@@ -149,7 +213,10 @@ impl<'a> Evaluator<'a, '_> {
             return trials.iter().any(|trial| self.admits(trial, atom));
         }
         let scalar = state.scalar.get();
-        let passes = |check| self.apply_check(check, Value::Atom(atom), vertex, Pos::NONE).is_ok();
+        let passes = |check| {
+            self.apply_check(check, Value::Atom(atom), vertex, Pos::NONE)
+                .is_ok()
+        };
         state.fault.get().is_none() && scalar.allows(atom) && scalar.checks.iter().all(passes)
     }
 
@@ -157,14 +224,21 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn check_regexps(&self, vertex: &'a Vertex<'a>) -> Res<'a, ()> {
         let state = self.resolved(vertex).1;
         if let Outcome::Several { trials, .. } = state.outcome.get() {
-            return trials.iter().try_for_each(|trial| self.check_regexps(trial));
+            return trials
+                .iter()
+                .try_for_each(|trial| self.check_regexps(trial));
         }
-        state.scalar.get().checks.iter().try_for_each(|check| match check.test {
-            Test::Bound(Op::Match | Op::NotMatch, Value::Atom(Atom::String(pattern))) => {
-                self.regexp(pattern, check.pos).map(drop)
-            }
-            _ => Ok(()),
-        })
+        state
+            .scalar
+            .get()
+            .checks
+            .iter()
+            .try_for_each(|check| match check.test {
+                Test::Bound(Op::Match | Op::NotMatch, Value::Atom(Atom::String(pattern))) => {
+                    self.regexp(pattern, check.pos).map(drop)
+                }
+                _ => Ok(()),
+            })
     }
 
     /// Those of a vertex that is resolved already, or of an atom.
@@ -182,9 +256,15 @@ impl<'a> Evaluator<'a, '_> {
     /// `int & >0`
     pub(super) fn describe(&self, vertex: &'a Vertex<'a>) -> String {
         let scalar = self.resolved(vertex).1.scalar.get();
-        let parts =
-            || [scalar.kinds.to_string()].into_iter().chain(scalar.checks.iter().map(|check| self.spell(check)));
-        scalar.atom.map_or_else(|| parts().collect::<Vec<_>>().join(" & "), |atom| self.show(atom))
+        let parts = || {
+            [scalar.kinds.to_string()]
+                .into_iter()
+                .chain(scalar.checks.iter().map(|check| self.spell(check)))
+        };
+        scalar.atom.map_or_else(
+            || parts().collect::<Vec<_>>().join(" & "),
+            |atom| self.show(atom),
+        )
     }
 
     fn show_value(&self, value: Value<'a>) -> String {
@@ -197,7 +277,9 @@ impl<'a> Evaluator<'a, '_> {
     fn spell(&self, check: &Check<'a>) -> String {
         match check.test {
             Test::Bound(op, limit) => format!("{}{}", op.text(), self.show_value(limit)),
-            Test::Call(function, [Value::Atom(only)]) => format!("{}({})", function.name, self.show(*only)),
+            Test::Call(function, [Value::Atom(only)]) => {
+                format!("{}({})", function.name, self.show(*only))
+            }
             Test::Call(function, _) => function.name.into(),
         }
     }

@@ -18,12 +18,14 @@ impl<'a> Evaluator<'a, '_> {
     fn argument(&self, expr: &'a Expr<'a>, site: Site<'a>) -> Res<'a, Value<'a>> {
         match expr.meaning() {
             Node::Atom(atom) => Ok(Value::Atom(atom)),
-            Node::Slice(..) | Node::Call(..) | Node::Unary(..) | Node::Binary(..) | Node::Interpolation(_) => {
-                Ok(match self.compute(expr, site)? {
-                    Node::Atom(atom) => Value::Atom(atom),
-                    node => Value::Vertex(self.inline(self.store.expr(node, expr.pos), site)),
-                })
-            }
+            Node::Slice(..)
+            | Node::Call(..)
+            | Node::Unary(..)
+            | Node::Binary(..)
+            | Node::Interpolation(_) => Ok(match self.compute(expr, site)? {
+                Node::Atom(atom) => Value::Atom(atom),
+                node => Value::Vertex(self.inline(self.store.expr(node, expr.pos), site)),
+            }),
             _ => Ok(self.target(expr, site)?.value),
         }
     }
@@ -38,18 +40,33 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn compute(&self, expr: &'a Expr<'a>, site: Site<'a>) -> Res<'a, Node<'a>> {
         let (_level, pos) = (self.enter(expr.pos)?, expr.pos);
         let operand = |expr: &'a Expr<'a>| match expr.meaning() {
-            Node::Type(kinds) => {
-                Err(self.conflict(&format!("an operand must be concrete, and this is `{kinds}`"), expr.pos))
-            }
+            Node::Type(kinds) => Err(self.conflict(
+                &format!("an operand must be concrete, and this is `{kinds}`"),
+                expr.pos,
+            )),
             _ => self.operand(expr, site),
         };
         match expr.meaning() {
-            Node::Unary(op, limit) if op.compares() => self.bound(op, operand(limit)?, pos).map(Node::Check),
-            Node::Unary(op, only) => self.unary(op, operand(only)?, pos).map(Node::Atom),
-            Node::Binary(op @ (Op::Equal | Op::NotEqual), Expr { node: Node::Bottom, .. }, tested)
-            | Node::Binary(op @ (Op::Equal | Op::NotEqual), tested, Expr { node: Node::Bottom, .. }) => {
-                Ok(Node::Atom(Atom::Bool(self.exists(tested, site)? == (op == Op::NotEqual))))
+            Node::Unary(op, limit) if op.compares() => {
+                self.bound(op, operand(limit)?, pos).map(Node::Check)
             }
+            Node::Unary(op, only) => self.unary(op, operand(only)?, pos).map(Node::Atom),
+            Node::Binary(
+                op @ (Op::Equal | Op::NotEqual),
+                Expr {
+                    node: Node::Bottom, ..
+                },
+                tested,
+            )
+            | Node::Binary(
+                op @ (Op::Equal | Op::NotEqual),
+                tested,
+                Expr {
+                    node: Node::Bottom, ..
+                },
+            ) => Ok(Node::Atom(Atom::Bool(
+                self.exists(tested, site)? == (op == Op::NotEqual),
+            ))),
             Node::Binary(op, left, right) => match (operand(left), operand(right)) {
                 (Err(_), Err(fault)) if fault.is_conflict() => Err(fault),
                 (left, right) => self.binary(op, left?, right?, pos).map(Node::Atom),
@@ -64,7 +81,12 @@ impl<'a> Evaluator<'a, '_> {
                     }
                     _ => self.argument(argument, site),
                 });
-                function.call(self, self.store.keep_all(&values.collect::<Res<Vec<_>>>()?), site, pos)
+                function.call(
+                    self,
+                    self.store.keep_all(&values.collect::<Res<Vec<_>>>()?),
+                    site,
+                    pos,
+                )
             }
             node => Ok(node),
         }
@@ -72,9 +94,17 @@ impl<'a> Evaluator<'a, '_> {
 
     /// `x != _|_`
     fn exists(&self, expr: &'a Expr<'a>, site: Site<'a>) -> Res<'a, bool> {
-        let base =
-            std::iter::successors(Some(expr), |expr| if let Node::Select(of, _) = expr.node { Some(of) } else { None });
-        let unified = base.skip(1).last().filter(|base| matches!(base.node, Node::Unify(_)));
+        let base = std::iter::successors(Some(expr), |expr| {
+            if let Node::Select(of, _) = expr.node {
+                Some(of)
+            } else {
+                None
+            }
+        });
+        let unified = base
+            .skip(1)
+            .last()
+            .filter(|base| matches!(base.node, Node::Unify(_)));
         let checked = unified.map_or(Ok(()), |base| self.verify(self.inline(base, site)));
         let found = checked.and_then(|()| self.argument(expr, site)).and_then(|value| {
             let Value::Vertex(vertex) = value else { return Ok(true) };
@@ -93,8 +123,14 @@ impl<'a> Evaluator<'a, '_> {
             }
         });
         match found {
-            Err(Fault { severity: Severity::Waiting(_, Wait::OwnResult), unknown, .. }) => {
-                unknown.iter().for_each(|&(label, of)| self.assume_absent(label, of));
+            Err(Fault {
+                severity: Severity::Waiting(_, Wait::OwnResult),
+                unknown,
+                ..
+            }) => {
+                unknown
+                    .iter()
+                    .for_each(|&(label, of)| self.assume_absent(label, of));
                 Ok(false)
             }
             Err(fault) if fault.waits_for().is_none() => Ok(false),
@@ -106,7 +142,9 @@ impl<'a> Evaluator<'a, '_> {
         let mut text = Vec::new();
         for part in parts {
             match self.operand(part, site)? {
-                Value::Atom(atom) if let Some(bytes) = atom.bytes() => text.extend_from_slice(bytes),
+                Value::Atom(atom) if let Some(bytes) = atom.bytes() => {
+                    text.extend_from_slice(bytes)
+                }
                 Value::Atom(atom) if atom != Atom::Null => text.extend(atom.to_string().bytes()),
                 other => {
                     return Err(self.wrong_kind(
@@ -124,42 +162,77 @@ impl<'a> Evaluator<'a, '_> {
         })
     }
 
-    fn slice(&self, of: Value<'a>, bounds: &[Option<&'a Expr<'a>>; 2], site: Site<'a>, pos: Pos) -> Res<'a, Node<'a>> {
+    fn slice(
+        &self,
+        of: Value<'a>,
+        bounds: &[Option<&'a Expr<'a>>; 2],
+        site: Site<'a>,
+        pos: Pos,
+    ) -> Res<'a, Node<'a>> {
         let range = |length: usize| {
             let [low, high] = [(bounds[0], 0), (bounds[1], length)].map(|(bound, unset)| {
                 bound.map_or(Ok(unset), |bound| match self.operand(bound, site)? {
                     Value::Atom(Atom::Int(index @ 0..)) => Ok(index as usize),
-                    other => Err(self.wrong_kind("a slice's bound must be an int from 0 up", other, bound.pos)),
+                    other => Err(self.wrong_kind(
+                        "a slice's bound must be an int from 0 up",
+                        other,
+                        bound.pos,
+                    )),
                 })
             });
-            let range = Some(low?..high?).filter(|range| range.start <= range.end && range.end <= length);
-            range.ok_or_else(|| self.conflict(&format!("the slice does not fit a length of {length}"), pos))
+            let range =
+                Some(low?..high?).filter(|range| range.start <= range.end && range.end <= length);
+            range.ok_or_else(|| {
+                self.conflict(&format!("the slice does not fit a length of {length}"), pos)
+            })
         };
         match of {
-            Value::Atom(Atom::Bytes(bytes)) => Ok(Node::Atom(Atom::Bytes(&bytes[range(bytes.len())?]))),
+            Value::Atom(Atom::Bytes(bytes)) => {
+                Ok(Node::Atom(Atom::Bytes(&bytes[range(bytes.len())?])))
+            }
             Value::Vertex(list) if self.kinds(of) == Kinds::LIST => {
                 let items = self.items(list)?;
-                Ok(self.list(items[range(items.len())?].iter().map(|item| Node::Vertex(item)), pos))
+                Ok(self.list(
+                    items[range(items.len())?]
+                        .iter()
+                        .map(|item| Node::Vertex(item)),
+                    pos,
+                ))
             }
             _ => Err(self.wrong_kind("only a list or bytes can be sliced", of, pos)),
         }
     }
 
     pub fn list(&self, items: impl IntoIterator<Item = Node<'a>>, pos: Pos) -> Node<'a> {
-        let items: Vec<_> = items.into_iter().map(|node| Item::Value(self.store.expr(node, pos))).collect();
-        Node::List(self.store.keep(ListLiteral { items: self.store.keep_all(&items), rest: None }))
+        let items: Vec<_> = items
+            .into_iter()
+            .map(|node| Item::Value(self.store.expr(node, pos)))
+            .collect();
+        Node::List(self.store.keep(ListLiteral {
+            items: self.store.keep_all(&items),
+            rest: None,
+        }))
     }
 
-    fn function(&self, callee: &'a Expr<'a>, site: Site<'a>, pos: Pos) -> Res<'a, &'static Builtin> {
+    fn function(
+        &self,
+        callee: &'a Expr<'a>,
+        site: Site<'a>,
+        pos: Pos,
+    ) -> Res<'a, &'static Builtin> {
         let _level = self.enter(callee.pos)?;
         let first = match callee.meaning() {
             Node::Function(function) => return Ok(function),
             Node::Refused(name) => return Err(self.refuse(name, pos)),
-            Node::Name(_) | Node::Select(..) | Node::Index(..) => self.vertex_of(callee, site)?.each_conjunct().next(),
+            Node::Name(_) | Node::Select(..) | Node::Index(..) => {
+                self.vertex_of(callee, site)?.each_conjunct().next()
+            }
             _ => None,
         };
         match first.map(|conjunct| (conjunct.expr, conjunct.place)) {
-            Some((expr, super::vertex::Place::Plain(env))) => self.function(expr, Site { env, ..site }, pos),
+            Some((expr, super::vertex::Place::Plain(env))) => {
+                self.function(expr, Site { env, ..site }, pos)
+            }
             _ => Err(self.conflict("this is not a function", pos)),
         }
     }

@@ -49,13 +49,24 @@ impl Fault<'_> {
     }
 
     pub fn waits_for(&self) -> Option<u32> {
-        if let Severity::Waiting(level, _) = self.severity { Some(level) } else { None }
+        if let Severity::Waiting(level, _) = self.severity {
+            Some(level)
+        } else {
+            None
+        }
     }
 }
 
 impl<'a> Evaluator<'a, '_> {
     pub fn draft(&self, severity: Severity, message: &str, pos: Pos) -> Fault<'a> {
-        Fault { severity, message: self.store.text(message), pos, vertex: Cell::new(None), notes: &[], unknown: None }
+        Fault {
+            severity,
+            message: self.store.text(message),
+            pos,
+            vertex: Cell::new(None),
+            notes: &[],
+            unknown: None,
+        }
     }
 
     pub fn fault(&self, severity: Severity, message: &str, pos: Pos) -> &'a Fault<'a> {
@@ -71,12 +82,19 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn cycle(&self, level: u32, wait: Wait, pos: Pos) -> &'a Fault<'a> {
-        self.fault(Severity::Waiting(level, wait), "this value depends on itself", pos)
+        self.fault(
+            Severity::Waiting(level, wait),
+            "this value depends on itself",
+            pos,
+        )
     }
 
     pub fn noted(&self, fault: &Fault<'a>, note: &'a str, pos: Pos) -> &'a Fault<'a> {
         let notes = self.store.keep_all(&[fault.notes, &[(note, pos)]].concat());
-        self.store.keep(Fault { notes, ..fault.clone() })
+        self.store.keep(Fault {
+            notes,
+            ..fault.clone()
+        })
     }
 
     /// What a wait becomes once the work at `level` is over, if it waited for nothing else.
@@ -86,13 +104,22 @@ impl<'a> Evaluator<'a, '_> {
             Severity::Waiting(awaited, _) if awaited >= level => Severity::Incomplete,
             _ => return fault,
         };
-        self.store.keep(Fault { severity, ..fault.clone() })
+        self.store.keep(Fault {
+            severity,
+            ..fault.clone()
+        })
     }
 
     /// Ends the run, even from inside a disjunction: a limit, or something that is not implemented.
     pub fn abort(&self, error: impl Into<Diagnostic>, pos: Pos) -> &'a Fault<'a> {
-        let error = self.store.span(pos).into_iter().fold(error.into(), Diagnostic::at);
-        self.aborted.get_or_init(|| (error, self.conflict("aborted", pos))).1
+        let error = self
+            .store
+            .span(pos)
+            .into_iter()
+            .fold(error.into(), Diagnostic::at);
+        self.aborted
+            .get_or_init(|| (error, self.conflict("aborted", pos)))
+            .1
     }
 
     pub fn refuse(&self, what: &str, pos: Pos) -> &'a Fault<'a> {
@@ -111,7 +138,11 @@ impl<'a> Evaluator<'a, '_> {
             Atom::String(_) | Atom::Bytes(_) => {
                 let text = atom.to_string();
                 let cut = text.floor_char_boundary(80);
-                format!("{:?}{}", &text[..cut], if cut < text.len() { "..." } else { "" })
+                format!(
+                    "{:?}{}",
+                    &text[..cut],
+                    if cut < text.len() { "..." } else { "" }
+                )
             }
             _ => atom.to_string(),
         }
@@ -119,14 +150,24 @@ impl<'a> Evaluator<'a, '_> {
 
     pub fn diagnose(&self, fault: &Fault<'a>) -> Diagnostic {
         let mut error = self.store.error(fault.message, fault.pos);
-        if let Some(path) = fault.vertex.get().map(Vertex::path).filter(|path| !path.is_empty()) {
+        if let Some(path) = fault
+            .vertex
+            .get()
+            .map(Vertex::path)
+            .filter(|path| !path.is_empty())
+        {
             error = error.prefixed(format_args!("`{path}`"));
         }
         for (note, pos) in fault.notes.iter().filter(|(_, pos)| *pos != fault.pos) {
-            error = self.store.span(*pos).into_iter().fold(error, |error, span| error.with_note_at(*note, span));
+            error = self
+                .store
+                .span(*pos)
+                .into_iter()
+                .fold(error, |error, span| error.with_note_at(*note, span));
         }
         error.with_optional_help(fault.unknown.and_then(|(label, among)| {
-            let arcs = each(&among.state.get()?.shape.get()?.arcs).filter(|arc| arc.each_conjunct().next().is_some());
+            let arcs = each(&among.state.get()?.shape.get()?.arcs)
+                .filter(|arc| arc.each_conjunct().next().is_some());
             did_you_mean(label.text, arcs.filter_map(|arc| Some(arc.label()?.text)))
         }))
     }

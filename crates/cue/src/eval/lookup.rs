@@ -20,7 +20,10 @@ pub struct Target<'a> {
 impl<'a> Evaluator<'a, '_> {
     pub(super) fn target(&self, expr: &'a Expr<'a>, site: Site<'a>) -> Res<'a, Target<'a>> {
         let _level = self.enter(expr.pos)?;
-        let here = |vertex| Target { value: Value::Vertex(vertex), anchor: site.vertex };
+        let here = |vertex| Target {
+            value: Value::Vertex(vertex),
+            anchor: site.vertex,
+        };
         let (of, key) = match expr.meaning() {
             Node::Name(name) => return self.named(name, site),
             Node::Vertex(vertex) => return Ok(here(vertex)),
@@ -29,14 +32,21 @@ impl<'a> Evaluator<'a, '_> {
                 Value::Atom(Atom::String(text)) => (of, Key::Label(self.store.label(text))),
                 Value::Atom(Atom::Int(index @ 0..)) => (of, Key::Index(index as usize)),
                 other => {
-                    return Err(self.wrong_kind("an index must be a string, or an int from 0 up", other, index.pos));
+                    return Err(self.wrong_kind(
+                        "an index must be a string, or an int from 0 up",
+                        other,
+                        index.pos,
+                    ));
                 }
             },
             _ => return Ok(here(self.inline(expr, site))),
         };
         let Target { value, anchor } = self.target(of, site)?;
         match value {
-            Value::Vertex(of) => Ok(Target { value: Value::Vertex(self.select(of, key, expr.pos)?), anchor }),
+            Value::Vertex(of) => Ok(Target {
+                value: Value::Vertex(self.select(of, key, expr.pos)?),
+                anchor,
+            }),
             atom => Err(self.wrong_kind("only a struct or a list has members", atom, of.pos)),
         }
     }
@@ -46,15 +56,32 @@ impl<'a> Evaluator<'a, '_> {
         let (Some(frame), Some(binding)) = (frame, name.binding.get()) else {
             return Err(self.conflict(&format!("nothing is called `{}`", name.label), name.pos));
         };
-        let (holder, declared) = (frame.vertex, Site { vertex: frame.vertex, env: Some(frame), route: frame.route });
+        let (holder, declared) = (
+            frame.vertex,
+            Site {
+                vertex: frame.vertex,
+                env: Some(frame),
+                route: frame.route,
+            },
+        );
         let (vertex, anchor) = match binding {
             Binding::Field(label) => (self.field(holder, label, name.pos)?, holder),
-            Binding::Dynamic(label) => (self.field(holder, self.computed_label(label, declared)?, name.pos)?, holder),
+            Binding::Dynamic(label) => (
+                self.field(holder, self.computed_label(label, declared)?, name.pos)?,
+                holder,
+            ),
             Binding::Let(value) | Binding::Global(value) => {
-                let known = frame.lets.get().iter().find(|(known, _)| ptr::eq(*known, value));
-                let vertex = known.map_or_else(|| self.inline(value, declared), |(_, vertex)| vertex);
+                let known = frame
+                    .lets
+                    .get()
+                    .iter()
+                    .find(|(known, _)| ptr::eq(*known, value));
+                let vertex =
+                    known.map_or_else(|| self.inline(value, declared), |(_, vertex)| vertex);
                 if known.is_none() {
-                    frame.lets.set(frame.lets.get().with(self.store, (value, vertex)));
+                    frame
+                        .lets
+                        .set(frame.lets.get().with(self.store, (value, vertex)));
                 }
                 (vertex, holder)
             }
@@ -65,10 +92,16 @@ impl<'a> Evaluator<'a, '_> {
                     Key::Index(index) => Atom::Int(index as i64),
                     Key::None => Atom::Null,
                 };
-                return Ok(Target { value: Value::Atom(key), anchor: holder });
+                return Ok(Target {
+                    value: Value::Atom(key),
+                    anchor: holder,
+                });
             }
         };
-        Ok(Target { value: Value::Vertex(vertex), anchor })
+        Ok(Target {
+            value: Value::Vertex(vertex),
+            anchor,
+        })
     }
 
     pub(super) fn computed_label(&self, expr: &'a Expr<'a>, site: Site<'a>) -> Res<'a, Label<'a>> {
@@ -79,26 +112,45 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn select(&self, of: &'a Vertex<'a>, key: Key<'a>, pos: Pos) -> Res<'a, &'a Vertex<'a>> {
-        let is_real = || of.is_rooted && of.parent.is_some() && of.ancestors().all(|outer| outer.trial_of.is_none());
+        let is_real = || {
+            of.is_rooted
+                && of.parent.is_some()
+                && of.ancestors().all(|outer| outer.trial_of.is_none())
+        };
         if !of.was_selected_from.replace(true) && is_real() {
             self.selected.borrow_mut().push(of);
         }
         let (of, state) = self.defaulted(of)?;
         let kinds = state.scalar.get().kinds;
         match key {
-            Key::Label(label) if kinds.meets(Kinds::STRUCT) || !label.is_regular() && state.shape.get().is_some() => {
+            Key::Label(label)
+                if kinds.meets(Kinds::STRUCT)
+                    || !label.is_regular() && state.shape.get().is_some() =>
+            {
                 self.field(of, label, pos)
             }
             Key::Index(index) if kinds.meets(Kinds::LIST) => {
-                let Value::Vertex(list) = self.concrete(Value::Vertex(of))? else { return Ok(of) };
+                let Value::Vertex(list) = self.concrete(Value::Vertex(of))? else {
+                    return Ok(of);
+                };
                 let items = self.item_list(list)?.items.borrow();
                 items.get(index).copied().ok_or_else(|| {
                     let is_open = self.shape(state).closed_at.get().is_none();
                     let message = format!("there is no item {index} in a list of {}", items.len());
-                    self.fault(if is_open { Severity::Incomplete } else { Severity::Conflict }, &message, pos)
+                    self.fault(
+                        if is_open {
+                            Severity::Incomplete
+                        } else {
+                            Severity::Conflict
+                        },
+                        &message,
+                        pos,
+                    )
                 })
             }
-            Key::Label(label) => Err(self.conflict(&format!("cannot take the field `{label}` of {kinds}"), pos)),
+            Key::Label(label) => {
+                Err(self.conflict(&format!("cannot take the field `{label}` of {kinds}"), pos))
+            }
             _ => Err(self.conflict(&format!("cannot take an item of {kinds}"), pos)),
         }
     }
@@ -108,37 +160,76 @@ impl<'a> Evaluator<'a, '_> {
             Some(state) if matches!(state.outcome.get(), Outcome::Own) => (of, state),
             _ => self.defaulted(of)?,
         };
-        let doubt = if state.is_settled.get() { None } else { self.gather(of, state, Some(label))? };
-        let arc = state.shape.get().and_then(|shape| self.find_arc(shape, label));
+        let doubt = if state.is_settled.get() {
+            None
+        } else {
+            self.gather(of, state, Some(label))?
+        };
+        let arc = state
+            .shape
+            .get()
+            .and_then(|shape| self.find_arc(shape, label));
         let presence = arc.map_or(Ok(Presence::Absent), |arc| self.presence(arc));
         let (severity, message) = match (presence, doubt) {
             (Ok(Presence::Member), _) if let Some(arc) = arc => {
-                arc.was_read_early.set(arc.was_read_early.get() || doubt.is_some());
+                arc.was_read_early
+                    .set(arc.was_read_early.get() || doubt.is_some());
                 return Ok(arc);
             }
             (Err(fault), _) if fault.waits_for().is_none() => return Err(fault),
-            (Err(wait), _) => (wait.severity, format!("whether `{label}` is there depends on itself")),
-            (_, Some(level)) => (Severity::Waiting(level, Wait::OwnResult), format!("there is no field `{label}`")),
-            (Ok(Presence::Required), _) => (Severity::Incomplete, format!("the required field `{label}` is missing")),
-            (Ok(Presence::Optional), _) => (Severity::Incomplete, format!("the optional field `{label}` is not set")),
+            (Err(wait), _) => (
+                wait.severity,
+                format!("whether `{label}` is there depends on itself"),
+            ),
+            (_, Some(level)) => (
+                Severity::Waiting(level, Wait::OwnResult),
+                format!("there is no field `{label}`"),
+            ),
+            (Ok(Presence::Required), _) => (
+                Severity::Incomplete,
+                format!("the required field `{label}` is missing"),
+            ),
+            (Ok(Presence::Optional), _) => (
+                Severity::Incomplete,
+                format!("the optional field `{label}` is not set"),
+            ),
             _ if arc.is_none() && label.is_regular() && self.is_sealed(of, state, label) => {
                 (Severity::Conflict, format!("there is no field `{label}`"))
             }
             _ => (Severity::Incomplete, format!("there is no field `{label}`")),
         };
-        Err(self.store.keep(Fault { unknown: Some((label, of)), ..self.draft(severity, &message, pos) }))
+        Err(self.store.keep(Fault {
+            unknown: Some((label, of)),
+            ..self.draft(severity, &message, pos)
+        }))
     }
 
     /// Runs the tasks of an unsettled vertex that may add to a field. If some cannot finish first, such
     /// as the one that asks, this gives the level that they wait for.
-    fn gather(&self, vertex: &'a Vertex<'a>, state: &'a State<'a>, label: Option<Label<'a>>) -> Res<'a, Option<u32>> {
+    fn gather(
+        &self,
+        vertex: &'a Vertex<'a>,
+        state: &'a State<'a>,
+        label: Option<Label<'a>>,
+    ) -> Res<'a, Option<u32>> {
         self.working_on(state, || {
-            let (asker, level) = (state.running.get().map(|index| index as usize), state.level.get());
+            let (asker, level) = (
+                state.running.get().map(|index| index as usize),
+                state.level.get(),
+            );
             let wait = || self.cycle(level, Wait::Value, self.position(vertex));
-            let rivals = || each(&state.tasks).enumerate().filter(|(_, task)| task.may_add(label));
-            if rivals().any(|(index, task)| matches!(task.status, Status::Running) && Some(index) != asker) {
+            let rivals = || {
+                each(&state.tasks)
+                    .enumerate()
+                    .filter(|(_, task)| task.may_add(label))
+            };
+            if rivals()
+                .any(|(index, task)| matches!(task.status, Status::Running) && Some(index) != asker)
+            {
                 // The outer task came first, so this one gives way, unless it could not disturb it.
-                let arc = label.zip(state.shape.get()).and_then(|(label, shape)| self.find_arc(shape, label));
+                let arc = label
+                    .zip(state.shape.get())
+                    .and_then(|(label, shape)| self.find_arc(shape, label));
                 let is_there = arc.is_some_and(|arc| arc.presence.get() == Presence::Member);
                 if !is_there || rivals().any(|(index, _)| Some(index) == asker) {
                     return Err(wait());
@@ -147,18 +238,28 @@ impl<'a> Evaluator<'a, '_> {
             let mut doubt = None;
             for (index, task) in rivals() {
                 let awaited = match task.status {
-                    Status::Ready(_) => self.run(state, index, task).err().and_then(Fault::waits_for),
+                    Status::Ready(_) => self
+                        .run(state, index, task)
+                        .err()
+                        .and_then(Fault::waits_for),
                     _ => Some(level),
                 };
                 doubt = doubt.into_iter().chain(awaited).min();
             }
-            if state.is_undecided() { Err(wait()) } else { Ok(doubt) }
+            if state.is_undecided() {
+                Err(wait())
+            } else {
+                Ok(doubt)
+            }
         })
     }
 
     pub(super) fn presence(&self, arc: &'a Vertex<'a>) -> Res<'a, Presence> {
         let mut doubt = None;
-        for conjunct in arc.each_conjunct().take_while(|_| arc.presence.get() != Presence::Member) {
+        for conjunct in arc
+            .each_conjunct()
+            .take_while(|_| arc.presence.get() != Presence::Member)
+        {
             if let Place::Guarded(guard, presence) = conjunct.place
                 && presence < arc.presence.get()
             {
@@ -169,14 +270,19 @@ impl<'a> Evaluator<'a, '_> {
                 }
             }
         }
-        doubt.filter(|_| arc.presence.get() != Presence::Member).map_or(Ok(arc.presence.get()), Err)
+        doubt
+            .filter(|_| arc.presence.get() != Presence::Member)
+            .map_or(Ok(arc.presence.get()), Err)
     }
 
     /// Notes that `_|_` took a field for missing which an unfinished task might still add.
     pub(super) fn assume_absent(&self, label: Label<'a>, of: &'a Vertex<'a>) {
         if let Some(shape) = of.state.get().map(|state| self.shape(state)) {
-            let arc = self.find_arc(shape, label).unwrap_or_else(|| self.new_arc(shape, of, label));
-            arc.is_assumed_absent.set(arc.presence.get() != Presence::Member);
+            let arc = self
+                .find_arc(shape, label)
+                .unwrap_or_else(|| self.new_arc(shape, of, label));
+            arc.is_assumed_absent
+                .set(arc.presence.get() != Presence::Member);
         }
     }
 
@@ -191,7 +297,10 @@ impl<'a> Evaluator<'a, '_> {
         for arc in each(&shape.arcs).filter(|arc| arc.label().is_some_and(Label::is_regular)) {
             match self.presence(arc) {
                 Ok(Presence::Member) => members.push(arc),
-                Err(Fault { severity: Severity::Waiting(_, Wait::OwnResult), .. }) => arc.is_assumed_absent.set(true),
+                Err(Fault {
+                    severity: Severity::Waiting(_, Wait::OwnResult),
+                    ..
+                }) => arc.is_assumed_absent.set(true),
                 other => _ = other?,
             }
         }
@@ -206,8 +315,14 @@ impl<'a> Evaluator<'a, '_> {
     fn item_list(&self, of: &'a Vertex<'a>) -> Res<'a, &'a super::structs::Shape<'a>> {
         let state = self.expand(of);
         let shape = self.shape(state);
-        match if state.is_settled.get() { None } else { self.gather(of, state, None)? } {
-            Some(level) if shape.closed_at.get().is_none() => Err(self.cycle(level, Wait::Value, self.position(of))),
+        match if state.is_settled.get() {
+            None
+        } else {
+            self.gather(of, state, None)?
+        } {
+            Some(level) if shape.closed_at.get().is_none() => {
+                Err(self.cycle(level, Wait::Value, self.position(of)))
+            }
             _ => Ok(shape),
         }
     }
@@ -218,9 +333,15 @@ impl<'a> Evaluator<'a, '_> {
 
     /// Where a field's label is written.
     pub(super) fn label_position(&self, arc: &'a Vertex<'a>) -> Pos {
-        let shape = arc.parent.and_then(|parent| parent.state.get()?.shape.get());
-        let mut fields =
-            shape.into_iter().flat_map(|shape| each(&shape.layouts)).flat_map(|layout| layout.literal.fields());
-        fields.find(|field| Some(field.label) == arc.label()).map_or_else(|| self.position(arc), |field| field.pos)
+        let shape = arc
+            .parent
+            .and_then(|parent| parent.state.get()?.shape.get());
+        let mut fields = shape
+            .into_iter()
+            .flat_map(|shape| each(&shape.layouts))
+            .flat_map(|layout| layout.literal.fields());
+        fields
+            .find(|field| Some(field.label) == arc.label())
+            .map_or_else(|| self.position(arc), |field| field.pos)
     }
 }

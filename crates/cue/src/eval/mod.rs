@@ -83,7 +83,11 @@ impl<'a, 's> Evaluator<'a, 's> {
 
     /// A site in no scope at all.
     pub fn outside(&self, vertex: &'a Vertex<'a>) -> Site<'a> {
-        Site { vertex, env: None, route: self.start }
+        Site {
+            vertex,
+            env: None,
+            route: self.start,
+        }
     }
 
     /// Turns the result of a whole run into the caller's terms.
@@ -102,14 +106,19 @@ impl<'a, 's> Evaluator<'a, 's> {
         }
         self.steps.set(self.steps.get().wrapping_add(1));
         if self.steps.get().is_multiple_of(64) && self.store.arena.allocated_bytes() > MAX_MEMORY {
-            return Err(self.abort(format!("the evaluation needs more than {} GiB", MAX_MEMORY >> 30), pos));
+            return Err(self.abort(
+                format!("the evaluation needs more than {} GiB", MAX_MEMORY >> 30),
+                pos,
+            ));
         }
         self.budget.enter().map_err(|limit| self.abort(limit, pos))
     }
 
     /// A vertex without a name, for the value of an expression.
     pub fn inline(&self, expr: &'a Expr<'a>, site: Site<'a>) -> &'a Vertex<'a> {
-        let vertex = self.store.keep(Vertex::new(self.store, Some(site.vertex), Key::None));
+        let vertex = self
+            .store
+            .keep(Vertex::new(self.store, Some(site.vertex), Key::None));
         vertex.conjuncts.borrow_mut().push(site.conjunct(expr));
         vertex
     }
@@ -139,11 +148,22 @@ impl<'a, 's> Evaluator<'a, 's> {
 }
 
 /// The vertex of a package, given the struct of each file. What is `merged` into it cannot extend its definitions.
-pub fn package<'a>(store: &Store<'a>, merged: &[&'a Expr<'a>], files: &[&'a Expr<'a>]) -> &'a Vertex<'a> {
+pub fn package<'a>(
+    store: &Store<'a>,
+    merged: &[&'a Expr<'a>],
+    files: &[&'a Expr<'a>],
+) -> &'a Vertex<'a> {
     let vertex = store.keep(Vertex::new(store, None, Key::None));
     for group in [merged, files] {
-        let site = Site { vertex, env: None, route: store.keep(Route::start()) };
-        vertex.conjuncts.borrow_mut().extend(group.iter().map(|file| site.conjunct(file)));
+        let site = Site {
+            vertex,
+            env: None,
+            route: store.keep(Route::start()),
+        };
+        vertex
+            .conjuncts
+            .borrow_mut()
+            .extend(group.iter().map(|file| site.conjunct(file)));
     }
     vertex
 }

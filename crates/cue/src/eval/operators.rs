@@ -15,10 +15,13 @@ impl<'a> Evaluator<'a, '_> {
         match (op, operand) {
             (Op::Not, Value::Atom(Atom::Bool(truth))) => Ok(Atom::Bool(!truth)),
             (Op::Add, Value::Atom(atom)) if atom.kind().meets(Kinds::NUMBER) => Ok(atom),
-            (Op::Subtract, Value::Atom(atom)) if let Some(exact) = number::decimal(atom) => {
-                Ok(number::from_decimal(self.store, &-exact, atom.kind() == Kinds::INT))
-            }
-            _ => Err(self.conflict(&format!("`{}` cannot take {}", op.text(), self.kinds(operand)), pos)),
+            (Op::Subtract, Value::Atom(atom)) if let Some(exact) = number::decimal(atom) => Ok(
+                number::from_decimal(self.store, &-exact, atom.kind() == Kinds::INT),
+            ),
+            _ => Err(self.conflict(
+                &format!("`{}` cannot take {}", op.text(), self.kinds(operand)),
+                pos,
+            )),
         }
     }
 
@@ -27,26 +30,35 @@ impl<'a> Evaluator<'a, '_> {
             return self.compare(op, left, right, pos).map(Atom::Bool);
         }
         // The right side is always evaluated, but its kind does not matter once the left has decided.
-        if let (Op::And, Value::Atom(decided @ Atom::Bool(false))) | (Op::Or, Value::Atom(decided @ Atom::Bool(true))) =
-            (op, left)
+        if let (Op::And, Value::Atom(decided @ Atom::Bool(false)))
+        | (Op::Or, Value::Atom(decided @ Atom::Bool(true))) = (op, left)
         {
             return Ok(decided);
         }
-        let (Value::Atom(a), Value::Atom(b)) = (left, right) else { return Err(self.mismatch(op, left, right, pos)) };
+        let (Value::Atom(a), Value::Atom(b)) = (left, right) else {
+            return Err(self.mismatch(op, left, right, pos));
+        };
         let like = |model: Atom, bytes: &[u8]| match model {
             Atom::String(_) => Atom::String(self.store.text(&String::from_utf8_lossy(bytes))),
             _ => Atom::Bytes(self.store.keep_all(bytes)),
         };
         match (op, a, b) {
             (Op::And | Op::Or, Atom::Bool(_), Atom::Bool(_)) => Ok(b),
-            (Op::Add, ..) if let (Some(first), Some(second), true) = (a.bytes(), b.bytes(), a.kind() == b.kind()) => {
+            (Op::Add, ..)
+                if let (Some(first), Some(second), true) =
+                    (a.bytes(), b.bytes(), a.kind() == b.kind()) =>
+            {
                 self.within(base::check_bytes(first.len() + second.len()), pos)?;
                 Ok(like(a, &[first, second].concat()))
             }
-            (Op::Multiply, text, Atom::Int(count @ 0..)) | (Op::Multiply, Atom::Int(count @ 0..), text)
+            (Op::Multiply, text, Atom::Int(count @ 0..))
+            | (Op::Multiply, Atom::Int(count @ 0..), text)
                 if let Some(bytes) = text.bytes() =>
             {
-                self.within(base::check_bytes(bytes.len().saturating_mul(count as usize)), pos)?;
+                self.within(
+                    base::check_bytes(bytes.len().saturating_mul(count as usize)),
+                    pos,
+                )?;
                 Ok(like(text, &bytes.repeat(count as usize)))
             }
             _ => match number::arithmetic(self.store, op, a, b) {
@@ -56,7 +68,13 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    pub(super) fn compare(&self, op: Op, left: Value<'a>, right: Value<'a>, pos: Pos) -> Res<'a, bool> {
+    pub(super) fn compare(
+        &self,
+        op: Op,
+        left: Value<'a>,
+        right: Value<'a>,
+        pos: Pos,
+    ) -> Res<'a, bool> {
         let order = match (op, left, right) {
             (Op::Equal | Op::NotEqual, Value::Atom(a), Value::Atom(b)) => {
                 return Ok(a.compare(b).is_some_and(Ordering::is_eq) == (op == Op::Equal));
@@ -69,7 +87,9 @@ impl<'a> Evaluator<'a, '_> {
             {
                 return Ok(self.regexp(pattern, pos)?.is_match(text) == (op == Op::Match));
             }
-            (_, Value::Atom(a), Value::Atom(b)) if a.kind().meets(Kinds::NUMBER | Kinds::TEXT) => a.compare(b),
+            (_, Value::Atom(a), Value::Atom(b)) if a.kind().meets(Kinds::NUMBER | Kinds::TEXT) => {
+                a.compare(b)
+            }
             _ => None,
         };
         match (op, order) {
@@ -88,6 +108,9 @@ impl<'a> Evaluator<'a, '_> {
             Op::Multiply if left | right == Kinds::LIST | Kinds::INT => "; use `list.Repeat`",
             _ => "",
         };
-        self.conflict(&format!("`{}` cannot take {left} and {right}{hint}", op.text()), pos)
+        self.conflict(
+            &format!("`{}` cannot take {left} and {right}{hint}", op.text()),
+            pos,
+        )
     }
 }

@@ -35,7 +35,8 @@ type Use<'b> = (usize, &'b Vec<usize>);
 impl<'a> Evaluator<'a, '_> {
     pub fn ordered_members(&self, of: &'a Vertex<'a>) -> Res<'a, Vec<&'a Vertex<'a>>> {
         let (mut members, shape) = (self.members(of)?, self.shape(self.expand(of)));
-        let is_one_literal = matches!(shape.layouts.borrow()[..], [only] if only.part == Part::Whole);
+        let is_one_literal =
+            matches!(shape.layouts.borrow()[..], [only] if only.part == Part::Whole);
         if members.len() < 2 || is_one_literal && shape.computed.borrow().is_empty() {
             return Ok(members);
         }
@@ -47,28 +48,43 @@ impl<'a> Evaluator<'a, '_> {
         Ok(members)
     }
 
-    fn blocks(&self, of: &Vertex, shape: &Shape<'a>, places: &HashMap<Label<'a>, usize>) -> Vec<Block<'a>> {
+    fn blocks(
+        &self,
+        of: &Vertex,
+        shape: &Shape<'a>,
+        places: &HashMap<Label<'a>, usize>,
+    ) -> Vec<Block<'a>> {
         let mut computed: HashMap<_, Vec<usize>> = HashMap::default();
         for (field, arc) in each(&shape.computed) {
-            computed.entry(ptr::from_ref(field)).or_default().extend(arc.label().map(|label| places[&label]));
+            computed
+                .entry(ptr::from_ref(field))
+                .or_default()
+                .extend(arc.label().map(|label| places[&label]));
         }
-        computed.values_mut().for_each(|all| all.sort_by_key(|place| Reverse(*place)));
+        computed
+            .values_mut()
+            .for_each(|all| all.sort_by_key(|place| Reverse(*place)));
         let (mut blocks, mut known) = (Vec::<Block>::new(), HashMap::default());
         for layout in each(&shape.layouts).filter(|layout| {
-            layout.part != Part::Fixed || layout.literal.fields().count() > 0 && self.holds(layout.place)
+            layout.part != Part::Fixed
+                || layout.literal.fields().count() > 0 && self.holds(layout.place)
         }) {
             let fields: Vec<_> = (layout.literal.decls.iter())
                 .filter_map(|decl| match decl {
                     Decl::Field(field) if layout.part != Part::Rest => {
                         Some((*places.get(&field.label)?, field.pos, false))
                     }
-                    Decl::Dynamic(field, _) if layout.part != Part::Fixed => {
-                        Some((computed.get_mut(&ptr::from_ref(*field))?.pop()?, field.label.pos, true))
-                    }
+                    Decl::Dynamic(field, _) if layout.part != Part::Fixed => Some((
+                        computed.get_mut(&ptr::from_ref(*field))?.pop()?,
+                        field.label.pos,
+                        true,
+                    )),
                     _ => None,
                 })
                 .collect();
-            let index = *known.entry((ptr::from_ref(layout.literal), layout.part)).or_insert(blocks.len());
+            let index = *known
+                .entry((ptr::from_ref(layout.literal), layout.part))
+                .or_insert(blocks.len());
             if index == blocks.len() {
                 let pos = layout.literal.pos;
                 blocks.push(Block {
@@ -84,22 +100,40 @@ impl<'a> Evaluator<'a, '_> {
             if let Some(&(place, last, _)) = fields.iter().max_by_key(|(place, ..)| *place) {
                 block.last = Some(place);
                 block.pos = layout.route.origin.map_or(last, |(reference, _)| reference);
-                block.is_operand |= layout.route.origin.is_some_and(|(_, depth)| depth == Some(of.depth));
+                block.is_operand |= layout
+                    .route
+                    .origin
+                    .is_some_and(|(_, depth)| depth == Some(of.depth));
             }
-            block.is_operand |= layout.is_operand && !layout.route.steps_at(of).any(|route| route.is_reference());
+            block.is_operand |=
+                layout.is_operand && !layout.route.steps_at(of).any(|route| route.is_reference());
             block.is_computed |= fields.iter().any(|(.., is_computed)| *is_computed);
-            block.uses.push(fields.into_iter().map(|(place, ..)| place).collect());
+            block
+                .uses
+                .push(fields.into_iter().map(|(place, ..)| place).collect());
         }
         // A literal that embeds a reference joins what that brought, unless one of its own fields came later.
         for index in 0..blocks.len() {
             let Block { literal, last, .. } = blocks[index];
             let is_embedded = |other: &&Block| {
-                literal.decls.iter().any(|decl| matches!(decl, Decl::Embed(expr) if expr.pos == other.pos))
+                literal
+                    .decls
+                    .iter()
+                    .any(|decl| matches!(decl, Decl::Embed(expr) if expr.pos == other.pos))
             };
-            let later = blocks.iter().filter(|other| literal.embeds && other.last >= last).filter(is_embedded);
-            blocks[index].pos = later.max_by_key(|other| other.last).map_or(blocks[index].pos, |other| other.pos);
+            let later = blocks
+                .iter()
+                .filter(|other| literal.embeds && other.last >= last)
+                .filter(is_embedded);
+            blocks[index].pos = later
+                .max_by_key(|other| other.last)
+                .map_or(blocks[index].pos, |other| other.pos);
         }
-        blocks.sort_by(|a, b| self.store.compare(a.pos, b.pos).then(a.is_computed.cmp(&b.is_computed)));
+        blocks.sort_by(|a, b| {
+            self.store
+                .compare(a.pos, b.pos)
+                .then(a.is_computed.cmp(&b.is_computed))
+        });
         blocks
     }
 }
@@ -107,14 +141,19 @@ impl<'a> Evaluator<'a, '_> {
 /// For each field, those that are to come after it.
 fn edges(blocks: &[Block], count: usize) -> Vec<Vec<usize>> {
     // The uses in a group ask for no order among each other.
-    let uses: Vec<_> =
-        (0..blocks.len()).flat_map(|index| blocks[index].uses.iter().map(move |fields| (index, fields))).collect();
+    let uses: Vec<_> = (0..blocks.len())
+        .flat_map(|index| blocks[index].uses.iter().map(move |fields| (index, fields)))
+        .collect();
     let mut groups: Vec<(Vec<Use>, bool)> = Vec::new();
-    for together in uses.chunk_by(|(a, _), (b, _)| blocks[*a].pos == blocks[*b].pos && !blocks[*b].is_computed) {
+    for together in
+        uses.chunk_by(|(a, _), (b, _)| blocks[*a].pos == blocks[*b].pos && !blocks[*b].is_computed)
+    {
         let first = &blocks[together[0].0];
         let is_joined = together.len() > 1 || first.is_operand;
         match groups.last_mut() {
-            Some((group, true)) if is_joined && blocks[group[0].0].pos.file == first.pos.file => group.extend(together),
+            Some((group, true)) if is_joined && blocks[group[0].0].pos.file == first.pos.file => {
+                group.extend(together)
+            }
             _ => groups.push((together.to_vec(), is_joined)),
         }
     }
@@ -122,12 +161,18 @@ fn edges(blocks: &[Block], count: usize) -> Vec<Vec<usize>> {
     let (mut frontier, mut last_file) = (Vec::new(), None);
     for (group, is_joined) in groups {
         let file = blocks[group[0].0].pos.file;
-        let before = if last_file.replace(file) == Some(file) { std::mem::take(&mut frontier) } else { Vec::new() };
+        let before = if last_file.replace(file) == Some(file) {
+            std::mem::take(&mut frontier)
+        } else {
+            Vec::new()
+        };
         frontier.clear();
         for (index, fields) in group {
             let mut previous = before.clone();
             for &field in fields {
-                let is_repeated = |earlier: usize| earlier == index || !is_joined && blocks[earlier].pos.file == file;
+                let is_repeated = |earlier: usize| {
+                    earlier == index || !is_joined && blocks[earlier].pos.file == file
+                };
                 if !declarers[field].is_some_and(is_repeated) {
                     declarers[field] = Some(index);
                     std::mem::replace(&mut previous, vec![field])
@@ -149,16 +194,25 @@ fn rank(edges: &[Vec<usize>], labels: &[Label]) -> Vec<usize> {
     let (mut knots, mut waits) = (vec![Vec::new(); edges.len()], vec![0; edges.len()]);
     for (field, later) in edges.iter().enumerate() {
         knots[knot_of[field]].push((labels[field].text, field));
-        later.iter().filter(|&&other| knot_of[other] != knot_of[field]).for_each(|&other| waits[knot_of[other]] += 1);
+        later
+            .iter()
+            .filter(|&&other| knot_of[other] != knot_of[field])
+            .for_each(|&other| waits[knot_of[other]] += 1);
     }
     knots.iter_mut().for_each(|knot| knot.sort_unstable());
-    let mut ready: BinaryHeap<_> =
-        (0..knots.len()).filter(|&knot| waits[knot] == 0).map(|knot| Reverse(&knots[knot])).collect();
+    let mut ready: BinaryHeap<_> = (0..knots.len())
+        .filter(|&knot| waits[knot] == 0)
+        .map(|knot| Reverse(&knots[knot]))
+        .collect();
     let (mut ranks, mut next) = (vec![0; edges.len()], 0..);
     while let Some(Reverse(knot)) = ready.pop() {
         for (&(_, field), rank) in knot.iter().zip(&mut next) {
             ranks[field] = rank;
-            for other in edges[field].iter().map(|&other| knot_of[other]).filter(|&other| other != knot_of[field]) {
+            for other in edges[field]
+                .iter()
+                .map(|&other| knot_of[other])
+                .filter(|&other| other != knot_of[field])
+            {
                 waits[other] -= 1;
                 ready.extend((waits[other] == 0).then_some(Reverse(&knots[other])));
             }
@@ -169,8 +223,11 @@ fn rank(edges: &[Vec<usize>], labels: &[Label]) -> Vec<usize> {
 
 /// Kosaraju's algorithm: names each field's strongly connected component by one of its fields.
 fn knots(edges: &[Vec<usize>]) -> Vec<usize> {
-    let (mut finished, mut is_seen, mut reversed) =
-        (Vec::new(), vec![false; edges.len()], vec![Vec::new(); edges.len()]);
+    let (mut finished, mut is_seen, mut reversed) = (
+        Vec::new(),
+        vec![false; edges.len()],
+        vec![Vec::new(); edges.len()],
+    );
     let mut stack: Vec<_> = (0..edges.len()).map(|field| (field, false)).collect();
     while let Some((field, is_done)) = stack.pop() {
         if is_done {
@@ -178,7 +235,9 @@ fn knots(edges: &[Vec<usize>]) -> Vec<usize> {
         } else if !std::mem::replace(&mut is_seen[field], true) {
             stack.push((field, true));
             stack.extend(edges[field].iter().map(|&later| (later, false)));
-            edges[field].iter().for_each(|&later| reversed[later].push(field));
+            edges[field]
+                .iter()
+                .for_each(|&later| reversed[later].push(field));
         }
     }
     let mut knot_of = vec![usize::MAX; edges.len()];

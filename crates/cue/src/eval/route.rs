@@ -67,9 +67,15 @@ impl<'a> Route<'a> {
     }
 
     pub fn then(&'a self, step: Step<'a>, vertex: &Vertex) -> Self {
-        let Self { is_cyclic, in_definition, origin, .. } = *self;
-        let outermost_host =
-            self.outermost_host.or(Some(self).filter(|_| matches!(self.step, Step::Host(_)) && self.depth > 0));
+        let Self {
+            is_cyclic,
+            in_definition,
+            origin,
+            ..
+        } = *self;
+        let outermost_host = self
+            .outermost_host
+            .or(Some(self).filter(|_| matches!(self.step, Step::Host(_)) && self.depth > 0));
         Self {
             before: Some(self),
             step,
@@ -94,7 +100,8 @@ impl<'a> Route<'a> {
     }
 
     pub fn is_embedded_at(&'a self, vertex: &Vertex) -> bool {
-        self.steps_at(vertex).any(|route| matches!(route.step, Step::Embed))
+        self.steps_at(vertex)
+            .any(|route| matches!(route.step, Step::Embed))
     }
 
     pub fn is_reference(&self) -> bool {
@@ -108,6 +115,9 @@ impl<'a> Route<'a> {
 
 impl<'a> Evaluator<'a, '_> {
     pub(super) fn step(&self, site: Site<'a>, step: Step<'a>) -> Site<'a> {
-        Site { route: self.store.keep(site.route.then(step, site.vertex)), ..site }
+        Site {
+            route: self.store.keep(site.route.then(step, site.vertex)),
+            ..site
+        }
     }
 }

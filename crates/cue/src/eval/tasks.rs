@@ -41,7 +41,11 @@ pub enum Status<'a> {
 
 impl<'a> Evaluator<'a, '_> {
     pub(super) fn schedule(&self, state: &State<'a>, job: Job<'a>, site: Site<'a>) {
-        state.tasks.borrow_mut().push(Task { job, site, status: Status::Ready(None) });
+        state.tasks.borrow_mut().push(Task {
+            job,
+            site,
+            status: Status::Ready(None),
+        });
         state.open_tasks.set(state.open_tasks.get() + 1);
     }
 
@@ -81,14 +85,22 @@ impl<'a> Evaluator<'a, '_> {
     /// A job that fails has changed nothing, so that it can run again.
     fn perform(&self, state: &'a State<'a>, job: Job<'a>, site: Site<'a>) -> Res<'a, ()> {
         match job {
-            Job::Reference(expr, is_operand) => self.add_reference(state, expr, site, is_operand)?,
-            Job::Compute(expr) => self.add(state, self.store.expr(self.compute(expr, site)?, expr.pos), site),
+            Job::Reference(expr, is_operand) => {
+                self.add_reference(state, expr, site, is_operand)?
+            }
+            Job::Compute(expr) => self.add(
+                state,
+                self.store.expr(self.compute(expr, site)?, expr.pos),
+                site,
+            ),
             Job::List(literal, pos) => self.add_list(state, literal, pos, site)?,
             Job::Dynamic(field, presence) => self.add_dynamic(state, field, presence, site)?,
             Job::Pattern(field) => self.add_pattern(state, field, site)?,
             Job::Body(literal, guard) => self.add_body(state, literal, guard, site)?,
             Job::Guarded(expr, guard) => {
-                self.environments(guard)?.iter().for_each(|&env| self.add(state, expr, Site { env, ..site }));
+                self.environments(guard)?
+                    .iter()
+                    .for_each(|&env| self.add(state, expr, Site { env, ..site }));
             }
             Job::Late(conjunct) => self.add_conjunct(site.vertex, state, *conjunct),
         }
@@ -100,7 +112,13 @@ impl<'a> State<'a> {
     /// What the waiting tasks wait for that lies deepest on the stack.
     pub fn longest_wait(&self) -> Option<&'a Fault<'a>> {
         let tasks = self.tasks.borrow();
-        let waits = tasks.iter().filter_map(|task| if let Status::Ready(wait) = task.status { wait } else { None });
+        let waits = tasks.iter().filter_map(|task| {
+            if let Status::Ready(wait) = task.status {
+                wait
+            } else {
+                None
+            }
+        });
         waits.min_by_key(|wait| wait.waits_for())
     }
 
@@ -117,10 +135,13 @@ impl<'a> Task<'a> {
             _ if matches!(self.status, Status::Done) => false,
             Job::List(..) => label.is_none(),
             Job::Dynamic(..) | Job::Pattern(_) => label.is_none_or(Label::is_regular),
-            Job::Body(literal, _) => {
-                literal.decls.iter().any(|decl| !matches!(decl, Decl::Field(_)) && declares(decl, label))
+            Job::Body(literal, _) => literal
+                .decls
+                .iter()
+                .any(|decl| !matches!(decl, Decl::Field(_)) && declares(decl, label)),
+            Job::Reference(expr, _) | Job::Compute(expr) | Job::Guarded(expr, _) => {
+                may_hold(expr, label)
             }
-            Job::Reference(expr, _) | Job::Compute(expr) | Job::Guarded(expr, _) => may_hold(expr, label),
             Job::Late(_) => true,
         }
     }
@@ -140,9 +161,12 @@ fn may_hold<'a>(expr: &Expr<'a>, label: Option<Label<'a>>) -> bool {
     match expr.meaning() {
         Node::Struct(literal) => literal.decls.iter().any(|decl| declares(decl, label)),
         Node::List(_) | Node::Slice(..) => label.is_none(),
-        Node::Bottom | Node::Atom(_) | Node::Type(_) | Node::Unary(..) | Node::Binary(..) | Node::Interpolation(_) => {
-            false
-        }
+        Node::Bottom
+        | Node::Atom(_)
+        | Node::Type(_)
+        | Node::Unary(..)
+        | Node::Binary(..)
+        | Node::Interpolation(_) => false,
         _ => true,
     }
 }

@@ -21,7 +21,8 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn expand(&self, vertex: &'a Vertex<'a>) -> &'a State<'a> {
         match vertex.state.get() {
             Some(state) if state.is_settled.get() || state.level.get() != 0 => {
-                self.redirections.set(self.redirections.get() + u64::from(state.is_speculative.get()));
+                self.redirections
+                    .set(self.redirections.get() + u64::from(state.is_speculative.get()));
                 state
             }
             known => self.resume(vertex, known),
@@ -64,10 +65,13 @@ impl<'a> Evaluator<'a, '_> {
 
     pub(super) fn add_own_conjuncts(&self, vertex: &'a Vertex<'a>, state: &'a State<'a>) {
         if vertex.depth > MAX_NESTING {
-            let message = format!("values nest more than {MAX_NESTING} deep, so there is a structural cycle");
+            let message =
+                format!("values nest more than {MAX_NESTING} deep, so there is a structural cycle");
             return self.fail(vertex, state, self.abort(message, self.position(vertex)));
         }
-        vertex.each_conjunct().for_each(|conjunct| self.add_conjunct(vertex, state, conjunct));
+        vertex
+            .each_conjunct()
+            .for_each(|conjunct| self.add_conjunct(vertex, state, conjunct));
     }
 
     /// Settles the state, if no task waits for anything but the vertex itself.
@@ -81,10 +85,17 @@ impl<'a> Evaluator<'a, '_> {
         }
         state.drop_tasks();
         // A literal whose embedded values came to nothing is a struct after all.
-        if let Some(shape) = state.shape.get().filter(|shape| shape.is_struct_by_default.get() == Some(true))
+        if let Some(shape) = state
+            .shape
+            .get()
+            .filter(|shape| shape.is_struct_by_default.get() == Some(true))
             && state.scalar.get().kinds.meets(Kinds::STRUCT)
         {
-            let pos = shape.layouts.borrow().first().map_or(Pos::NONE, |layout| layout.literal.pos);
+            let pos = shape
+                .layouts
+                .borrow()
+                .first()
+                .map_or(Pos::NONE, |layout| layout.literal.pos);
             self.narrow(vertex, state, Kinds::STRUCT, pos);
         }
         state.is_settled.set(true);
@@ -92,16 +103,34 @@ impl<'a> Evaluator<'a, '_> {
 
     pub(super) fn fail(&self, vertex: &'a Vertex<'a>, state: &State<'a>, fault: &'a Fault<'a>) {
         self.blame(vertex, fault);
-        if state.fault.get().is_none_or(|known| fault.is_conflict() && !known.is_conflict()) {
+        if state
+            .fault
+            .get()
+            .is_none_or(|known| fault.is_conflict() && !known.is_conflict())
+        {
             state.fault.set(Some(fault));
         }
     }
 
-    pub(super) fn add_conjunct(&self, vertex: &'a Vertex<'a>, state: &'a State<'a>, conjunct: Conjunct<'a>) {
+    pub(super) fn add_conjunct(
+        &self,
+        vertex: &'a Vertex<'a>,
+        state: &'a State<'a>,
+        conjunct: Conjunct<'a>,
+    ) {
         let Conjunct { expr, place, route } = conjunct;
         match place {
             Place::Plain(env) => self.add(state, expr, Site { vertex, env, route }),
-            Place::Guarded(guard, _) => self.add_guarded(state, expr, guard, Site { vertex, env: None, route }),
+            Place::Guarded(guard, _) => self.add_guarded(
+                state,
+                expr,
+                guard,
+                Site {
+                    vertex,
+                    env: None,
+                    route,
+                },
+            ),
         }
     }
 
@@ -110,48 +139,81 @@ impl<'a> Evaluator<'a, '_> {
         self.add_operand(state, expr, site, false);
     }
 
-    fn add_operand(&self, state: &'a State<'a>, expr: &'a Expr<'a>, site: Site<'a>, is_operand: bool) {
+    fn add_operand(
+        &self,
+        state: &'a State<'a>,
+        expr: &'a Expr<'a>,
+        site: Site<'a>,
+        is_operand: bool,
+    ) {
         let (vertex, pos) = (site.vertex, expr.pos);
         let _level = match self.enter(pos) {
             Ok(level) => level,
             Err(fault) => return self.fail(vertex, state, fault),
         };
         match expr.meaning() {
-            Node::Bottom => self.fail(vertex, state, self.conflict("this is an explicit error, `_|_`", pos)),
+            Node::Bottom => self.fail(
+                vertex,
+                state,
+                self.conflict("this is an explicit error, `_|_`", pos),
+            ),
             Node::Atom(atom) => self.add_atom(vertex, state, atom, pos),
             Node::Type(Kinds::ALL) => self.add_top(state, site),
             Node::Type(kinds) => self.narrow(vertex, state, kinds, pos),
             Node::Check(check) => self.add_check(vertex, state, check),
-            Node::Function(function) if function.arity == 1 && function.validates != Kinds::NONE => {
+            Node::Function(function)
+                if function.arity == 1 && function.validates != Kinds::NONE =>
+            {
                 self.add_check(
                     vertex,
                     state,
-                    self.store.keep(Check { test: Test::Call(function, &[]), pos, opening: None }),
+                    self.store.keep(Check {
+                        test: Test::Call(function, &[]),
+                        pos,
+                        opening: None,
+                    }),
                 );
             }
             Node::Refused(name) => self.fail(vertex, state, self.refuse(name, pos)),
             Node::Function(_) => self.narrow(vertex, state, Kinds::FUNCTION, pos),
-            Node::Unary(op, Expr { node: Node::Atom(limit), .. }) if op.compares() => {
-                match self.bound(op, Value::Atom(*limit), pos) {
-                    Ok(check) => self.add_check(vertex, state, check),
-                    Err(fault) => self.fail(vertex, state, fault),
-                }
-            }
+            Node::Unary(
+                op,
+                Expr {
+                    node: Node::Atom(limit),
+                    ..
+                },
+            ) if op.compares() => match self.bound(op, Value::Atom(*limit), pos) {
+                Ok(check) => self.add_check(vertex, state, check),
+                Err(fault) => self.fail(vertex, state, fault),
+            },
             Node::Struct(literal) => self.add_struct(state, literal, site, is_operand),
             Node::List(literal) => {
                 self.narrow(vertex, state, Kinds::LIST, pos);
-                state.literals.set(state.literals.get().with(self.store, site.route));
-                if literal.items.iter().any(|item| matches!(item, Item::Comprehension(_))) {
+                state
+                    .literals
+                    .set(state.literals.get().with(self.store, site.route));
+                if literal
+                    .items
+                    .iter()
+                    .any(|item| matches!(item, Item::Comprehension(_)))
+                {
                     self.schedule(state, Job::List(literal, pos), site);
                 } else if let Err(fault) = self.add_list(state, literal, pos, site) {
                     self.fail(vertex, state, fault);
                 }
             }
-            Node::Unify(all) => all.iter().for_each(|operand| self.add_operand(state, operand, site, true)),
+            Node::Unify(all) => all
+                .iter()
+                .for_each(|operand| self.add_operand(state, operand, site, true)),
             Node::Aliased(value) => self.add(state, value, site.framed(self.store, vertex)),
             Node::Disjunction(_) => {
-                let met = state.newly_undecided.replace(state.newly_undecided.get() + 1);
-                state.undecided.borrow_mut().insert(met as usize, (expr, site));
+                let met = state
+                    .newly_undecided
+                    .replace(state.newly_undecided.get() + 1);
+                state
+                    .undecided
+                    .borrow_mut()
+                    .insert(met as usize, (expr, site));
             }
             Node::Closed(open) => {
                 self.narrow(vertex, state, Kinds::STRUCT, pos);
@@ -160,7 +222,11 @@ impl<'a> Evaluator<'a, '_> {
             Node::Name(_) | Node::Select(..) | Node::Index(..) | Node::Vertex(_) => {
                 self.schedule(state, Job::Reference(expr, is_operand), site);
             }
-            Node::Slice(..) | Node::Call(..) | Node::Unary(..) | Node::Binary(..) | Node::Interpolation(_) => {
+            Node::Slice(..)
+            | Node::Call(..)
+            | Node::Unary(..)
+            | Node::Binary(..)
+            | Node::Interpolation(_) => {
                 self.schedule(state, Job::Compute(expr), site);
             }
         }
@@ -191,14 +257,31 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     /// The same, taking the default of a disjunction.
-    pub(super) fn defaulted(&self, vertex: &'a Vertex<'a>) -> Res<'a, (&'a Vertex<'a>, &'a State<'a>)> {
+    pub(super) fn defaulted(
+        &self,
+        vertex: &'a Vertex<'a>,
+    ) -> Res<'a, (&'a Vertex<'a>, &'a State<'a>)> {
         let (vertex, state) = self.resolved(vertex);
         match (state.fault.get(), state.outcome.get()) {
             (Some(fault), _) => Err(fault),
-            (_, Outcome::Several { trials, defaults: 1 }) => self.defaulted(trials[0]),
+            (
+                _,
+                Outcome::Several {
+                    trials,
+                    defaults: 1,
+                },
+            ) => self.defaulted(trials[0]),
             (_, Outcome::Several { trials, defaults }) => {
-                let left = &trials[..if defaults == 0 { trials.len() } else { defaults }];
-                let described: Vec<_> = left.iter().take(6).map(|trial| self.describe(trial)).collect();
+                let left = &trials[..if defaults == 0 {
+                    trials.len()
+                } else {
+                    defaults
+                }];
+                let described: Vec<_> = left
+                    .iter()
+                    .take(6)
+                    .map(|trial| self.describe(trial))
+                    .collect();
                 let message = format!("nothing chooses among {}", described.join(" | "));
                 Err(self.blame(vertex, self.incomplete(&message, self.position(vertex))))
             }
@@ -208,17 +291,24 @@ impl<'a> Evaluator<'a, '_> {
 
     /// An atom, or the vertex of a struct or a list.
     pub fn concrete(&self, value: Value<'a>) -> Res<'a, Value<'a>> {
-        let Value::Vertex(vertex) = value else { return Ok(value) };
+        let Value::Vertex(vertex) = value else {
+            return Ok(value);
+        };
         let (vertex, state) = self.defaulted(vertex)?;
         let scalar = state.scalar.get();
         match scalar.atom {
             Some(atom) => Ok(Value::Atom(atom)),
-            None if state.shape.get().is_some() && matches!(scalar.kinds, Kinds::STRUCT | Kinds::LIST) => {
+            None if state.shape.get().is_some()
+                && matches!(scalar.kinds, Kinds::STRUCT | Kinds::LIST) =>
+            {
                 Ok(Value::Vertex(vertex))
             }
             None if !state.is_settled.get() => Err(self.wait_for(vertex, state)),
             None => {
-                let message = format!("a concrete value is missing: all that is known is `{}`", self.describe(vertex));
+                let message = format!(
+                    "a concrete value is missing: all that is known is `{}`",
+                    self.describe(vertex)
+                );
                 Err(self.blame(vertex, self.incomplete(&message, self.position(vertex))))
             }
         }
@@ -238,7 +328,16 @@ impl<'a> Evaluator<'a, '_> {
 
     /// The best place to show for a vertex's value.
     pub fn position(&self, vertex: &'a Vertex<'a>) -> Pos {
-        let narrowed = vertex.state.get().map(|state| state.scalar.get().pos).filter(|pos| *pos != Pos::NONE);
-        narrowed.or(vertex.each_conjunct().map(|conjunct| conjunct.expr.pos).next()).unwrap_or(Pos::NONE)
+        let narrowed = vertex
+            .state
+            .get()
+            .map(|state| state.scalar.get().pos)
+            .filter(|pos| *pos != Pos::NONE);
+        narrowed
+            .or(vertex
+                .each_conjunct()
+                .map(|conjunct| conjunct.expr.pos)
+                .next())
+            .unwrap_or(Pos::NONE)
     }
 }

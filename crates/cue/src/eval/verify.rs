@@ -23,7 +23,10 @@ impl<'a> Evaluator<'a, '_> {
             (_, Verdict::Broken(fault)) => return Err(fault),
             (_, Verdict::Sound(_)) => return Ok(true),
             (_, Verdict::Walking(known)) if known == walk => {
-                let fault = self.conflict("structural cycle: this value would contain itself", self.position(start));
+                let fault = self.conflict(
+                    "structural cycle: this value would contain itself",
+                    self.position(start),
+                );
                 return Err(self.blame(start, fault));
             }
             _ if state.shape.get().is_none() || !matches!(state.outcome.get(), Outcome::Own) => {
@@ -43,7 +46,12 @@ impl<'a> Evaluator<'a, '_> {
         result.map(|verdict| verdict.is_some())
     }
 
-    fn walk_below(&self, vertex: &'a Vertex<'a>, state: &'a State<'a>, walk: u32) -> Res<'a, Option<Verdict<'a>>> {
+    fn walk_below(
+        &self,
+        vertex: &'a Vertex<'a>,
+        state: &'a State<'a>,
+        walk: u32,
+    ) -> Res<'a, Option<Verdict<'a>>> {
         let (shape, scalar) = (self.shape(state), state.scalar.get());
         let mut is_whole = state.is_settled.get();
         for arc in each(&shape.arcs) {
@@ -59,7 +67,10 @@ impl<'a> Evaluator<'a, '_> {
             is_whole &= self.walk(child, walk)?;
         }
         let mut unmet = None;
-        if is_whole && state.fault.get().is_none() && matches!(scalar.kinds, Kinds::STRUCT | Kinds::LIST) {
+        if is_whole
+            && state.fault.get().is_none()
+            && matches!(scalar.kinds, Kinds::STRUCT | Kinds::LIST)
+        {
             for check in scalar.checks.iter() {
                 match self
                     .apply_check(check, Value::Vertex(vertex), vertex, scalar.pos)
@@ -75,8 +86,15 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     /// The items, and the fields that are known to be there or to be required.
-    pub(super) fn children(&self, state: &State<'a>) -> impl Iterator<Item = &'a Vertex<'a>> + use<'a> {
-        let all = state.shape.get().into_iter().flat_map(|shape| each(&shape.arcs).chain(each(&shape.items)));
+    pub(super) fn children(
+        &self,
+        state: &State<'a>,
+    ) -> impl Iterator<Item = &'a Vertex<'a>> + use<'a> {
+        let all = state
+            .shape
+            .get()
+            .into_iter()
+            .flat_map(|shape| each(&shape.arcs).chain(each(&shape.items)));
         all.filter(|child| child.presence.get() <= Presence::Required)
     }
 
@@ -90,7 +108,10 @@ impl<'a> Evaluator<'a, '_> {
 
     fn data(&self, value: Value<'a>, count: &mut usize) -> Res<'a, Data<'a>> {
         *count += 1;
-        let vertex = match self.concrete(value).map_err(|fault| self.needed_by(value, fault))? {
+        let vertex = match self
+            .concrete(value)
+            .map_err(|fault| self.needed_by(value, fault))?
+        {
             Value::Atom(atom) => return Ok(Data::Atom(atom)),
             Value::Vertex(vertex) => vertex,
         };
@@ -99,17 +120,35 @@ impl<'a> Evaluator<'a, '_> {
         self.check_finished(vertex)?;
         let mut data = |child| self.data(Value::Vertex(child), count);
         if self.kinds(Value::Vertex(vertex)) == Kinds::LIST {
-            return self.items(vertex)?.into_iter().map(data).collect::<Res<_>>().map(Data::List);
+            return self
+                .items(vertex)?
+                .into_iter()
+                .map(data)
+                .collect::<Res<_>>()
+                .map(Data::List);
         }
-        let entry = |member: &'a Vertex<'a>| Ok((member.label().map_or("", |label| label.text), data(member)?));
-        self.ordered_members(vertex)?.into_iter().map(entry).collect::<Res<_>>().map(Data::Struct)
+        let entry = |member: &'a Vertex<'a>| {
+            Ok((member.label().map_or("", |label| label.text), data(member)?))
+        };
+        self.ordered_members(vertex)?
+            .into_iter()
+            .map(entry)
+            .collect::<Res<_>>()
+            .map(Data::Struct)
     }
 
     fn needed_by(&self, value: Value<'a>, fault: &'a Fault<'a>) -> &'a Fault<'a> {
         match (value, fault.vertex.get()) {
             (Value::Vertex(user), Some(cause)) if !user.is(cause) && user.label().is_some() => {
-                let last_use = user.each_conjunct().last().map_or(Pos::NONE, |conjunct| conjunct.expr.pos);
-                self.noted(fault, self.store.text(&format!("`{}` needs it, at", user.path())), last_use)
+                let last_use = user
+                    .each_conjunct()
+                    .last()
+                    .map_or(Pos::NONE, |conjunct| conjunct.expr.pos);
+                self.noted(
+                    fault,
+                    self.store.text(&format!("`{}` needs it, at", user.path())),
+                    last_use,
+                )
             }
             _ => fault,
         }
@@ -120,10 +159,13 @@ impl<'a> Evaluator<'a, '_> {
         let _level = self.enter(self.position(vertex))?;
         self.verify(vertex)?;
         self.resolved(vertex).1.fault.get().map_or(Ok(()), Err)?;
-        let Ok(Value::Vertex(vertex)) = self.concrete(Value::Vertex(vertex)) else { return Ok(()) };
+        let Ok(Value::Vertex(vertex)) = self.concrete(Value::Vertex(vertex)) else {
+            return Ok(());
+        };
         self.check_finished(vertex)?;
-        let mut regular =
-            self.children(self.expand(vertex)).filter(|child| child.label().is_none_or(Label::is_regular));
+        let mut regular = self
+            .children(self.expand(vertex))
+            .filter(|child| child.label().is_none_or(Label::is_regular));
         regular.try_for_each(|child| self.verify_final(child))
     }
 
@@ -139,12 +181,15 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn check_required(&self, vertex: &'a Vertex<'a>) -> Res<'a, ()> {
         let is_missing = |arc: &&'a Vertex<'a>| {
             arc.label().is_some_and(|label| label.is_regular())
-                && self.presence(arc).is_ok_and(|found| found == Presence::Required)
+                && self
+                    .presence(arc)
+                    .is_ok_and(|found| found == Presence::Required)
         };
         match each(&self.shape(self.expand(vertex)).arcs).find(is_missing) {
-            Some(arc) => {
-                Err(self.blame(arc, self.incomplete("this required field is missing", self.label_position(arc))))
-            }
+            Some(arc) => Err(self.blame(
+                arc,
+                self.incomplete("this required field is missing", self.label_position(arc)),
+            )),
             None => Ok(()),
         }
     }
@@ -154,7 +199,8 @@ impl<'a> Evaluator<'a, '_> {
         // A conflict anywhere in a struct spoils all that is selected from it.
         each(&self.selected).try_for_each(|vertex| self.verify(vertex))?;
         for (vertex, before) in self.promised.take() {
-            if !matches!(self.concrete(Value::Vertex(vertex)), Ok(Value::Atom(now)) if now == before) {
+            if !matches!(self.concrete(Value::Vertex(vertex)), Ok(Value::Atom(now)) if now == before)
+            {
                 let message = "this field is changed by something that depends on its value";
                 return Err(self.blame(vertex, self.conflict(message, self.position(vertex))));
             }

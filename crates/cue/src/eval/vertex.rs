@@ -182,7 +182,11 @@ impl<'a> Vertex<'a> {
     }
 
     pub fn label(&self) -> Option<Label<'a>> {
-        if let Key::Label(label) = self.key { Some(label) } else { None }
+        if let Key::Label(label) = self.key {
+            Some(label)
+        } else {
+            None
+        }
     }
 
     /// `spec.ports[0].name`
@@ -194,7 +198,12 @@ impl<'a> Vertex<'a> {
             Key::Label(label) => format!(".{label}"),
             Key::Index(index) => format!("[{index}]"),
         };
-        steps.into_iter().map(spell).collect::<String>().trim_start_matches('.').to_owned()
+        steps
+            .into_iter()
+            .map(spell)
+            .collect::<String>()
+            .trim_start_matches('.')
+            .to_owned()
     }
 }
 
@@ -236,12 +245,24 @@ impl<'a> State<'a> {
 
 impl<'a> Site<'a> {
     pub fn conjunct(self, expr: &'a Expr<'a>) -> Conjunct<'a> {
-        Conjunct { expr, place: Place::Plain(self.env), route: self.route }
+        Conjunct {
+            expr,
+            place: Place::Plain(self.env),
+            route: self.route,
+        }
     }
 
     /// The same site inside one more frame, which is tied to `vertex`.
     pub fn framed(self, store: &Store<'a>, vertex: &'a Vertex<'a>) -> Self {
-        Self { env: Some(store.keep(Frame { up: self.env, vertex, route: self.route, lets: Cell::default() })), ..self }
+        Self {
+            env: Some(store.keep(Frame {
+                up: self.env,
+                vertex,
+                route: self.route,
+                lets: Cell::default(),
+            })),
+            ..self
+        }
     }
 }
 

@@ -25,11 +25,23 @@ pub struct Builtin {
 }
 
 pub const fn function(name: &'static str, arity: usize, body: Body) -> Builtin {
-    Builtin { name, arity, optional: 0, validates: Kinds::NONE, body }
+    Builtin {
+        name,
+        arity,
+        optional: 0,
+        validates: Kinds::NONE,
+        body,
+    }
 }
 
 pub const fn validator(name: &'static str, arity: usize, validates: Kinds, body: Body) -> Builtin {
-    Builtin { name, arity, optional: 0, validates, body }
+    Builtin {
+        name,
+        arity,
+        optional: 0,
+        validates,
+        body,
+    }
 }
 
 pub struct Call<'a, 'c> {
@@ -43,7 +55,10 @@ pub struct Call<'a, 'c> {
 
 impl Builtin {
     pub const fn with_optional(self) -> Self {
-        Self { optional: 1, ..self }
+        Self {
+            optional: 1,
+            ..self
+        }
     }
 
     pub fn call<'a>(
@@ -55,11 +70,30 @@ impl Builtin {
     ) -> Outcome<'a> {
         if self.validates != Kinds::NONE && arguments.len() + 1 == self.arity {
             let opening = (self.validates == Kinds::ALL).then_some(site.route);
-            Ok(Node::Check(ev.store.keep(Check { test: Test::Call(self, arguments), pos, opening })))
+            Ok(Node::Check(ev.store.keep(Check {
+                test: Test::Call(self, arguments),
+                pos,
+                opening,
+            })))
         } else if (self.arity..=self.arity + self.optional).contains(&arguments.len()) {
-            (self.body)(&Call { ev, name: self.name, arguments, is_validating: false, site, pos })
+            (self.body)(&Call {
+                ev,
+                name: self.name,
+                arguments,
+                is_validating: false,
+                site,
+                pos,
+            })
         } else {
-            Err(ev.conflict(&format!("`{}` takes {} arguments, not {}", self.name, self.arity, arguments.len()), pos))
+            Err(ev.conflict(
+                &format!(
+                    "`{}` takes {} arguments, not {}",
+                    self.name,
+                    self.arity,
+                    arguments.len()
+                ),
+                pos,
+            ))
         }
     }
 
@@ -71,14 +105,22 @@ impl Builtin {
         site: Site<'a>,
         pos: Pos,
     ) -> Res<'a, bool> {
-        let call = Call { ev, name: self.name, arguments: &[&[value], rest].concat(), is_validating: true, site, pos };
+        let call = Call {
+            ev,
+            name: self.name,
+            arguments: &[&[value], rest].concat(),
+            is_validating: true,
+            site,
+            pos,
+        };
         Ok(matches!((self.body)(&call)?, Node::Atom(Atom::Bool(true))))
     }
 }
 
 impl<'a> Call<'a, '_> {
     pub fn fail(&self, cause: impl Display) -> &'a Fault<'a> {
-        self.ev.conflict(&format!("`{}`: {cause}", self.name), self.pos)
+        self.ev
+            .conflict(&format!("`{}`: {cause}", self.name), self.pos)
     }
 
     pub fn refuse(&self, what: &str) -> &'a Fault<'a> {
@@ -95,17 +137,42 @@ impl<'a> Call<'a, '_> {
         result.map_err(|error| self.ev.abort(error, self.pos))
     }
 
-    pub fn typed<T>(&self, value: Value<'a>, wanted: &str, take: impl FnOnce(Value<'a>) -> Option<T>) -> Res<'a, T> {
+    pub fn typed<T>(
+        &self,
+        value: Value<'a>,
+        wanted: &str,
+        take: impl FnOnce(Value<'a>) -> Option<T>,
+    ) -> Res<'a, T> {
         let value = self.ev.concrete(value)?;
-        take(value).ok_or_else(|| self.ev.wrong_kind(&format!("`{}` needs {wanted}", self.name), value, self.pos))
+        take(value).ok_or_else(|| {
+            self.ev
+                .wrong_kind(&format!("`{}` needs {wanted}", self.name), value, self.pos)
+        })
     }
 
-    pub fn atom<T>(&self, value: Value<'a>, wanted: &str, take: impl FnOnce(Atom<'a>) -> Option<T>) -> Res<'a, T> {
-        self.typed(value, wanted, |value| if let Value::Atom(atom) = value { take(atom) } else { None })
+    pub fn atom<T>(
+        &self,
+        value: Value<'a>,
+        wanted: &str,
+        take: impl FnOnce(Atom<'a>) -> Option<T>,
+    ) -> Res<'a, T> {
+        self.typed(value, wanted, |value| {
+            if let Value::Atom(atom) = value {
+                take(atom)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn text_of(&self, value: Value<'a>) -> Res<'a, &'a str> {
-        self.atom(value, "a string", |atom| if let Atom::String(text) = atom { Some(text) } else { None })
+        self.atom(value, "a string", |atom| {
+            if let Atom::String(text) = atom {
+                Some(text)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn items_of(&self, value: Value<'a>) -> Res<'a, Vec<&'a Vertex<'a>>> {
@@ -128,11 +195,20 @@ impl<'a> Call<'a, '_> {
     }
 
     pub fn int(&self, index: usize) -> Res<'a, i64> {
-        self.atom(self.arguments[index], "an int", |atom| if let Atom::Int(whole) = atom { Some(whole) } else { None })
+        self.atom(self.arguments[index], "an int", |atom| {
+            if let Atom::Int(whole) = atom {
+                Some(whole)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn count(&self, index: usize) -> Res<'a, usize> {
-        self.need(self.int(index)?.try_into().ok(), "a count or an index cannot be negative")
+        self.need(
+            self.int(index)?.try_into().ok(),
+            "a count or an index cannot be negative",
+        )
     }
 
     /// Go's way: a negative number means all.
@@ -142,7 +218,11 @@ impl<'a> Call<'a, '_> {
 
     pub fn integer(&self, index: usize) -> Res<'a, BigInt> {
         let exact = |atom: Atom| number::decimal(atom).filter(|_| atom.kind() == Kinds::INT);
-        Ok(number::whole_part(&self.atom(self.arguments[index], "an int", exact)?))
+        Ok(number::whole_part(&self.atom(
+            self.arguments[index],
+            "an int",
+            exact,
+        )?))
     }
 
     pub fn decimal(&self, index: usize) -> Res<'a, BigDecimal> {
@@ -150,7 +230,10 @@ impl<'a> Call<'a, '_> {
     }
 
     pub fn float(&self, index: usize) -> Res<'a, f64> {
-        self.need(number::spell(&self.decimal(index)?).parse().ok(), "the number is out of range")
+        self.need(
+            number::spell(&self.decimal(index)?).parse().ok(),
+            "the number is out of range",
+        )
     }
 
     pub fn items(&self, index: usize) -> Res<'a, Vec<&'a Vertex<'a>>> {
@@ -158,7 +241,10 @@ impl<'a> Call<'a, '_> {
     }
 
     pub fn texts(&self, index: usize) -> Res<'a, Vec<&'a str>> {
-        self.items(index)?.into_iter().map(|item| self.text_of(Value::Vertex(item))).collect()
+        self.items(index)?
+            .into_iter()
+            .map(|item| self.text_of(Value::Vertex(item)))
+            .collect()
     }
 
     pub fn data(&self, index: usize) -> Res<'a, Data<'a>> {
@@ -173,7 +259,9 @@ impl<'a> Call<'a, '_> {
         let store = self.ev.store;
         data::record(
             store,
-            fields.into_iter().map(|(name, node)| (name, self.pos, store.expr(node, self.pos))),
+            fields
+                .into_iter()
+                .map(|(name, node)| (name, self.pos, store.expr(node, self.pos))),
             self.pos,
         )
     }
@@ -182,13 +270,19 @@ impl<'a> Call<'a, '_> {
     pub fn unify(&self, a: impl IntoNode<'a>, b: impl IntoNode<'a>) -> &'a Vertex<'a> {
         let store = self.ev.store;
         let both = [a.into_node(self), b.into_node(self)].map(|node| store.expr(node, self.pos));
-        self.ev.inline(store.expr(Node::Unify(store.keep_all(&both)), self.pos), self.ev.outside(self.site.vertex))
+        self.ev.inline(
+            store.expr(Node::Unify(store.keep_all(&both)), self.pos),
+            self.ev.outside(self.site.vertex),
+        )
     }
 
     /// A validator that is not satisfied may be so later, if the value can still grow.
     pub fn not_yet(&self, is_met: bool, can_grow: bool) -> Outcome<'a> {
         match !is_met && can_grow && self.is_validating {
-            true => Err(self.ev.incomplete(&format!("the value does not satisfy `{}`", self.name), self.pos)),
+            true => Err(self.ev.incomplete(
+                &format!("the value does not satisfy `{}`", self.name),
+                self.pos,
+            )),
             false => self.give(is_met),
         }
     }
@@ -230,6 +324,7 @@ into_node! {
 
 impl<'a, T: IntoNode<'a>> IntoNode<'a> for Vec<T> {
     fn into_node(self, call: &Call<'a, '_>) -> Node<'a> {
-        call.ev.list(self.into_iter().map(|item| item.into_node(call)), call.pos)
+        call.ev
+            .list(self.into_iter().map(|item| item.into_node(call)), call.pos)
     }
 }

@@ -14,7 +14,10 @@ use crate::value::Kinds;
 
 pub static MD5: &[Builtin] = &[function("Sum", 1, sum::<Md5>)];
 pub static SHA1: &[Builtin] = &[function("Sum", 1, sum::<Sha1>)];
-pub static SHA256: &[Builtin] = &[function("Sum256", 1, sum::<Sha256>), function("Sum224", 1, sum::<Sha224>)];
+pub static SHA256: &[Builtin] = &[
+    function("Sum256", 1, sum::<Sha256>),
+    function("Sum224", 1, sum::<Sha224>),
+];
 pub static SHA512: &[Builtin] = &[
     function("Sum512", 1, sum::<Sha512>),
     function("Sum384", 1, sum::<Sha384>),
@@ -22,8 +25,7 @@ pub static SHA512: &[Builtin] = &[
     function("Sum512_256", 1, sum::<Sha512_256>),
 ];
 
-pub const HMAC_NAMES: &str =
-    r#"for name in ["MD5", "SHA1", "SHA224", "SHA256", "SHA384", "SHA512", "SHA512_224", "SHA512_256"] {(name): name}"#;
+pub const HMAC_NAMES: &str = r#"for name in ["MD5", "SHA1", "SHA224", "SHA256", "SHA384", "SHA512", "SHA512_224", "SHA512_256"] {(name): name}"#;
 
 pub static HMAC: &[Builtin] = &[function("Sign", 3, |c| match c.text(0)? {
     "MD5" => sign::<Md5>(c),
@@ -45,14 +47,29 @@ variants: {Invalid: 0, RFC4122: 1, Reserved: 2, Microsoft: 3, Future: 4}"#;
 pub static UUID: &[Builtin] = &[
     validator("Valid", 1, Kinds::STRING, |c| uuid(c).and(c.give(true))),
     function("Parse", 1, |c| c.give(spell(uuid(c)?))),
-    function("URN", 1, |c| c.give(format!("urn:uuid:{}", spell(uuid(c)?)))),
+    function("URN", 1, |c| {
+        c.give(format!("urn:uuid:{}", spell(uuid(c)?)))
+    }),
     // CUE reads the text's own bytes as the number, so `FromInt` does not undo it.
-    function("ToInt", 1, |c| c.give(BigInt::from_bytes_be(num_bigint::Sign::Plus, c.text(0)?.as_bytes()))),
+    function("ToInt", 1, |c| {
+        c.give(BigInt::from_bytes_be(
+            num_bigint::Sign::Plus,
+            c.text(0)?.as_bytes(),
+        ))
+    }),
     function("FromInt", 1, |c| {
-        c.give(spell(c.need(u128::try_from(c.integer(0)?).ok(), "the number is out of range")?.to_be_bytes()))
+        c.give(spell(
+            c.need(
+                u128::try_from(c.integer(0)?).ok(),
+                "the number is out of range",
+            )?
+            .to_be_bytes(),
+        ))
     }),
     function("Version", 1, |c| c.give(usize::from(uuid(c)?[6] >> 4))),
-    function("Variant", 1, |c| c.give([2i64, 1, 3, 4][uuid(c)?[8].leading_ones().min(3) as usize])),
+    function("Variant", 1, |c| {
+        c.give([2i64, 1, 3, 4][uuid(c)?[8].leading_ones().min(3) as usize])
+    }),
     function("MD5", 2, |c| derive::<Md5>(c, 3)),
     function("SHA1", 2, |c| derive::<Sha1>(c, 5)),
 ];
@@ -63,26 +80,44 @@ fn sum<'a, D: Digest>(c: &Call<'a, '_>) -> Outcome<'a> {
 
 fn sign<'a, D: Digest + BlockSizeUser>(c: &Call<'a, '_>) -> Outcome<'a> {
     let mac = SimpleHmac::<D>::new_from_slice(c.bytes(1)?).map_err(|error| c.fail(error))?;
-    c.give(mac.chain_update(c.bytes(2)?).finalize().into_bytes().to_vec())
+    c.give(
+        mac.chain_update(c.bytes(2)?)
+            .finalize()
+            .into_bytes()
+            .to_vec(),
+    )
 }
 
 fn uuid<'a>(c: &Call<'a, '_>) -> Res<'a, [u8; 16]> {
     let text = c.text(0)?;
     let bare = text
         .strip_prefix("urn:uuid:")
-        .or(text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')))
+        .or(text
+            .strip_prefix('{')
+            .and_then(|rest| rest.strip_suffix('}')))
         .unwrap_or(text);
     let is_grouped = bare.len() == 32 || bare.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
-    let bytes = HEXLOWER_PERMISSIVE.decode(bare.replace('-', "").as_bytes()).ok().filter(|_| is_grouped);
-    c.need(bytes.and_then(|bytes| bytes.try_into().ok()), "this is not a UUID")
+    let bytes = HEXLOWER_PERMISSIVE
+        .decode(bare.replace('-', "").as_bytes())
+        .ok()
+        .filter(|_| is_grouped);
+    c.need(
+        bytes.and_then(|bytes| bytes.try_into().ok()),
+        "this is not a UUID",
+    )
 }
 
 fn spell(bytes: [u8; 16]) -> String {
-    [0..4, 4..6, 6..8, 8..10, 10..16].map(|group| HEXLOWER.encode(&bytes[group])).join("-")
+    [0..4, 4..6, 6..8, 8..10, 10..16]
+        .map(|group| HEXLOWER.encode(&bytes[group]))
+        .join("-")
 }
 
 fn derive<'a, D: Digest>(c: &Call<'a, '_>, version: u8) -> Outcome<'a> {
-    let hash = D::new().chain_update(uuid(c)?).chain_update(c.bytes(1)?).finalize();
+    let hash = D::new()
+        .chain_update(uuid(c)?)
+        .chain_update(c.bytes(1)?)
+        .finalize();
     let mut bytes: [u8; 16] = std::array::from_fn(|index| hash[index]);
     (bytes[6], bytes[8]) = (bytes[6] & 0x0f | version << 4, bytes[8] & 0x3f | 0x80);
     c.give(spell(bytes))

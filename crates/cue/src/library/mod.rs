@@ -27,16 +27,32 @@ pub struct Package {
     pub declarations: &'static str,
 }
 
-const fn package(path: &'static str, functions: &'static [Builtin], declarations: &'static str) -> Package {
-    Package { path, functions, declarations }
+const fn package(
+    path: &'static str,
+    functions: &'static [Builtin],
+    declarations: &'static str,
+) -> Package {
+    Package {
+        path,
+        functions,
+        declarations,
+    }
 }
 
 pub static PACKAGES: &[Package] = &[
     package("crypto/hmac", crypto::HMAC, crypto::HMAC_NAMES),
     package("crypto/md5", crypto::MD5, "Size: 16, BlockSize: 64"),
     package("crypto/sha1", crypto::SHA1, "Size: 20, BlockSize: 64"),
-    package("crypto/sha256", crypto::SHA256, "Size: 32, Size224: 28, BlockSize: 64"),
-    package("crypto/sha512", crypto::SHA512, "Size: 64, Size224: 28, Size256: 32, Size384: 48, BlockSize: 128"),
+    package(
+        "crypto/sha256",
+        crypto::SHA256,
+        "Size: 32, Size224: 28, BlockSize: 64",
+    ),
+    package(
+        "crypto/sha512",
+        crypto::SHA512,
+        "Size: 64, Size224: 28, Size256: 32, Size384: 48, BlockSize: 128",
+    ),
     package("encoding/base64", encoding::BASE64, ""),
     package("encoding/csv", encoding::CSV, ""),
     package("encoding/hex", encoding::HEX, ""),
@@ -48,7 +64,11 @@ pub static PACKAGES: &[Package] = &[
     package("math", math::MATH, math::CONSTANTS),
     package("math/bits", math::BITS, ""),
     package("net", net::NET, "IPv4len: 4, IPv6len: 16"),
-    package("path", paths::PATH, r#"Unix: "unix", Windows: "windows", Plan9: "plan9""#),
+    package(
+        "path",
+        paths::PATH,
+        r#"Unix: "unix", Windows: "windows", Plan9: "plan9""#,
+    ),
     package("regexp", regexps::REGEXP, ""),
     package("strconv", strconv::STRCONV, "IntSize: 64"),
     package("strings", strings::STRINGS, ""),

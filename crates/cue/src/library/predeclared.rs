@@ -13,11 +13,23 @@ static FUNCTIONS: &[Builtin] = &[
         atom => Err(c.ev.wrong_kind("`close` needs a struct", atom, c.pos)),
     }),
     function("and", 1, |c| {
-        let all = c.items(0)?.into_iter().map(Node::Vertex).chain([Node::Type(Kinds::ALL)]);
-        Ok(Node::Unify(c.ev.store.keep_all(&all.map(|node| c.ev.store.expr(node, c.pos)).collect::<Vec<_>>())))
+        let all = c
+            .items(0)?
+            .into_iter()
+            .map(Node::Vertex)
+            .chain([Node::Type(Kinds::ALL)]);
+        Ok(Node::Unify(
+            c.ev.store.keep_all(
+                &all.map(|node| c.ev.store.expr(node, c.pos))
+                    .collect::<Vec<_>>(),
+            ),
+        ))
     }),
     function("or", 1, |c| {
-        let alternative = |item| Alternative { expr: c.ev.store.expr(Node::Vertex(item), c.pos), is_default: false };
+        let alternative = |item| Alternative {
+            expr: c.ev.store.expr(Node::Vertex(item), c.pos),
+            is_default: false,
+        };
         match c.items(0)?.into_iter().map(alternative).collect::<Vec<_>>() {
             all if all.is_empty() => Err(c.ev.incomplete("`or` was given an empty list", c.pos)),
             all => Ok(Node::Disjunction(c.ev.store.keep_all(&all))),
@@ -27,27 +39,55 @@ static FUNCTIONS: &[Builtin] = &[
     function("mod", 2, |c| divide(c, Op::Mod)),
     function("quo", 2, |c| divide(c, Op::Quo)),
     function("rem", 2, |c| divide(c, Op::Rem)),
-    function("error", 1, |c| Err(c.ev.conflict(c.text(0).unwrap_or("this is an explicit error"), c.pos))),
+    function("error", 1, |c| {
+        Err(c
+            .ev
+            .conflict(c.text(0).unwrap_or("this is an explicit error"), c.pos))
+    }),
     validator("matchN", 3, Kinds::ALL, |c| {
         let data = snapshot(c, c.arguments[0])?;
-        count_matches(c, c.items(2)?.into_iter().map(|schema| matches(c, data, Value::Vertex(schema))), false)
+        count_matches(
+            c,
+            c.items(2)?
+                .into_iter()
+                .map(|schema| matches(c, data, Value::Vertex(schema))),
+            false,
+        )
     }),
     validator("matchIf", 4, Kinds::ALL, |c| {
         let data = snapshot(c, c.arguments[0])?;
-        let schema = c.arguments[if matches(c, data, c.arguments[1])? == Some(true) { 2 } else { 3 }];
+        let schema = c.arguments[if matches(c, data, c.arguments[1])? == Some(true) {
+            2
+        } else {
+            3
+        }];
         c.ev.verify_final(c.unify(data, schema)).and(c.give(true))
     }),
 ];
 
 pub fn predeclared<'a>(store: &Store<'a>, name: &str, pos: Pos) -> Option<Node<'a>> {
     let ranged = |kinds, limits: &[Atom<'a>]| {
-        let bound = |(op, limit): (Op, &Atom<'a>)| Node::Unary(op, store.expr(Node::Atom(*limit), pos));
-        let bounds = [Op::GreaterOrEqual, Op::LessOrEqual].into_iter().zip(limits).map(bound);
-        let all: Vec<_> = [Node::Type(kinds)].into_iter().chain(bounds).map(|node| store.expr(node, pos)).collect();
+        let bound =
+            |(op, limit): (Op, &Atom<'a>)| Node::Unary(op, store.expr(Node::Atom(*limit), pos));
+        let bounds = [Op::GreaterOrEqual, Op::LessOrEqual]
+            .into_iter()
+            .zip(limits)
+            .map(bound);
+        let all: Vec<_> = [Node::Type(kinds)]
+            .into_iter()
+            .chain(bounds)
+            .map(|node| store.expr(node, pos))
+            .collect();
         Node::Unify(store.keep_all(&all))
     };
     let floats = |highest: &'static str| {
-        ranged(Kinds::NUMBER, &[Atom::Float(store.text(&format!("-{highest}"))), Atom::Float(highest)])
+        ranged(
+            Kinds::NUMBER,
+            &[
+                Atom::Float(store.text(&format!("-{highest}"))),
+                Atom::Float(highest),
+            ],
+        )
     };
     Some(match name.strip_prefix("__").unwrap_or(name) {
         // A hint to CUE's own evaluator, which changes no value.
@@ -62,10 +102,19 @@ pub fn predeclared<'a>(store: &Store<'a>, name: &str, pos: Pos) -> Option<Node<'
         "rune" => ranged(Kinds::INT, &[Atom::Int(0), Atom::Int(0x10ffff)]),
         "float32" => floats("3.40282346638528859811704183484516925440e+38"),
         "float64" => floats("1.797693134862315708145274237317043567981e+308"),
-        name if let Some((sign @ ("" | "u"), bits @ ("8" | "16" | "32" | "64" | "128"))) = name.split_once("int") => {
+        name if let Some((sign @ ("" | "u"), bits @ ("8" | "16" | "32" | "64" | "128"))) =
+            name.split_once("int") =>
+        {
             let size = num_bigint::BigInt::from(1) << bits.parse::<usize>().ok()?;
-            let lowest = if sign == "u" { 0.into() } else { -(&size / 2u8) };
-            ranged(Kinds::INT, &[&lowest, &(size + &lowest - 1)].map(|limit| number::from_integer(store, limit)))
+            let lowest = if sign == "u" {
+                0.into()
+            } else {
+                -(&size / 2u8)
+            };
+            ranged(
+                Kinds::INT,
+                &[&lowest, &(size + &lowest - 1)].map(|limit| number::from_integer(store, limit)),
+            )
         }
         name => Node::Function(FUNCTIONS.iter().find(|function| function.name == name)?),
     })
@@ -75,12 +124,20 @@ fn length<'a>(c: &Call<'a, '_>) -> Outcome<'a> {
     match c.ev.concrete(c.arguments[0])? {
         list @ Value::Vertex(_) if c.ev.kinds(list) == Kinds::LIST => c.give(c.items(0)?.len()),
         Value::Vertex(fields) => c.give(c.ev.members(fields)?.len()),
-        atom => c.give(c.atom(atom, "a string, bytes, a list or a struct", Atom::bytes)?.len()),
+        atom => c.give(
+            c.atom(atom, "a string, bytes, a list or a struct", Atom::bytes)?
+                .len(),
+        ),
     }
 }
 
 fn divide<'a>(c: &Call<'a, '_>, op: Op) -> Outcome<'a> {
-    c.give(c.ev.binary(op, c.ev.concrete(c.arguments[0])?, c.ev.concrete(c.arguments[1])?, c.pos)?)
+    c.give(c.ev.binary(
+        op,
+        c.ev.concrete(c.arguments[0])?,
+        c.ev.concrete(c.arguments[1])?,
+        c.pos,
+    )?)
 }
 
 /// A value with its defaults taken, and without its closedness and its validators.
@@ -88,14 +145,22 @@ pub fn snapshot<'a>(c: &Call<'a, '_>, value: Value<'a>) -> Outcome<'a> {
     let _level = c.ev.enter(c.pos)?;
     match c.ev.concrete(value) {
         Ok(Value::Atom(atom)) => c.give(atom),
-        Ok(list @ Value::Vertex(_)) if c.ev.kinds(list) == Kinds::LIST => {
-            c.give(c.items_of(list)?.into_iter().map(|item| snapshot(c, Value::Vertex(item))).collect::<Res<Vec<_>>>()?)
-        }
+        Ok(list @ Value::Vertex(_)) if c.ev.kinds(list) == Kinds::LIST => c.give(
+            c.items_of(list)?
+                .into_iter()
+                .map(|item| snapshot(c, Value::Vertex(item)))
+                .collect::<Res<Vec<_>>>()?,
+        ),
         Ok(Value::Vertex(fields)) => {
-            let named = c.ev.members(fields)?.into_iter().filter_map(|member| match member.key {
-                Key::Label(label) => Some(snapshot(c, Value::Vertex(member)).map(|node| (label.text, node))),
-                _ => None,
-            });
+            let named =
+                c.ev.members(fields)?
+                    .into_iter()
+                    .filter_map(|member| match member.key {
+                        Key::Label(label) => {
+                            Some(snapshot(c, Value::Vertex(member)).map(|node| (label.text, node)))
+                        }
+                        _ => None,
+                    });
             Ok(c.record(named.collect::<Res<Vec<_>>>()?))
         }
         Err(_) => c.give(value),

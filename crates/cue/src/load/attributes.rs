@@ -11,12 +11,28 @@ use crate::value::Atom;
 
 impl<'a> Loader<'a, '_> {
     pub(super) fn is_built(&self, header: &Header) -> Result<bool> {
-        let mut is_built = header.attributes.iter().all(|attribute| attribute.name != "ignore");
-        for attribute in header.attributes.iter().filter(|attribute| attribute.name == "if") {
+        let mut is_built = header
+            .attributes
+            .iter()
+            .all(|attribute| attribute.name != "ignore");
+        for attribute in header
+            .attributes
+            .iter()
+            .filter(|attribute| attribute.name == "if")
+        {
             let source = Source::new("@if", attribute.body.to_owned(), Secrecy::Public);
-            let parsed = Parser::new(self.store, self.budget, &source, MAIN).lone_expression().ok();
-            let invalid = || self.store.error("`@if` takes tags joined by `!`, `&&` and `||`", attribute.pos);
-            is_built &= parsed.and_then(|(condition, _)| self.holds(condition)).ok_or_else(invalid)?;
+            let parsed = Parser::new(self.store, self.budget, &source, MAIN)
+                .lone_expression()
+                .ok();
+            let invalid = || {
+                self.store.error(
+                    "`@if` takes tags joined by `!`, `&&` and `||`",
+                    attribute.pos,
+                )
+            };
+            is_built &= parsed
+                .and_then(|(condition, _)| self.holds(condition))
+                .ok_or_else(invalid)?;
         }
         Ok(is_built)
     }
@@ -34,22 +50,33 @@ impl<'a> Loader<'a, '_> {
     }
 
     pub(super) fn check_experiments(&self, header: &Header) -> Result<()> {
-        match header.attributes.iter().find(|attribute| attribute.name == "experiment" && attribute.body != "structcmp")
+        match header
+            .attributes
+            .iter()
+            .find(|attribute| attribute.name == "experiment" && attribute.body != "structcmp")
         {
-            Some(found) => {
-                Err(self.store.error(format!("CUE's experiment `{}` is not implemented", found.body), found.pos))
-            }
+            Some(found) => Err(self.store.error(
+                format!("CUE's experiment `{}` is not implemented", found.body),
+                found.pos,
+            )),
             None => Ok(()),
         }
     }
 
     pub(super) fn embed(&self, attribute: &Attribute<'a>, folder: &str) -> Result<Node<'a>> {
         if self.module.is_none() {
-            bail!("`@embed` needs a module, and there is no `cue.mod/module.cue` at the top of the source");
+            bail!(
+                "`@embed` needs a module, and there is no `cue.mod/module.cue` at the top of the source"
+            );
         }
         let option = |wanted: &str| {
-            let mut options = attribute.body.split(',').map(|option| option.split_once('=').unwrap_or((option, "")));
-            options.find(|(name, _)| name.trim() == wanted).map(|(_, value)| value.trim().trim_matches('"'))
+            let mut options = attribute
+                .body
+                .split(',')
+                .map(|option| option.split_once('=').unwrap_or((option, "")));
+            options
+                .find(|(name, _)| name.trim() == wanted)
+                .map(|(_, value)| value.trim().trim_matches('"'))
         };
         if option("file")
             .or(option("glob"))
@@ -61,16 +88,25 @@ impl<'a> Loader<'a, '_> {
             let Some(file) = option("file").filter(|_| option("glob").is_none()) else {
                 bail!("`@embed` needs either `file` or `glob`")
             };
-            return Ok(self.embed_file(&format!("{folder}/{file}"), option("type"), attribute)?.node);
+            return Ok(self
+                .embed_file(&format!("{folder}/{file}"), option("type"), attribute)?
+                .node);
         };
         let glob = Glob::new(pattern, Dialect::Standard)
             .filter(|_| !pattern.contains("**"))
             .ok_or("this is not a valid glob")?;
         let is_shown = |file: &str| {
-            file.split('/').zip(pattern.split('/')).all(|(name, part)| !name.starts_with('.') || part.starts_with('.'))
+            file.split('/')
+                .zip(pattern.split('/'))
+                .all(|(name, part)| !name.starts_with('.') || part.starts_with('.'))
         };
         let mut fields = Vec::new();
-        for file in self.files.list(folder, true)?.iter().filter(|file| glob.matches(file) && is_shown(file)) {
+        for file in self
+            .files
+            .list(folder, true)?
+            .iter()
+            .filter(|file| glob.matches(file) && is_shown(file))
+        {
             fields.push((
                 self.store.text(file),
                 attribute.pos,
@@ -83,23 +119,42 @@ impl<'a> Loader<'a, '_> {
         Ok(data::record(self.store, fields, attribute.pos))
     }
 
-    fn embed_file(&self, path: &str, kind: Option<&str>, attribute: &Attribute) -> Result<&'a Expr<'a>> {
+    fn embed_file(
+        &self,
+        path: &str,
+        kind: Option<&str>,
+        attribute: &Attribute,
+    ) -> Result<&'a Expr<'a>> {
         let (store, path) = (self.store, path.trim_start_matches("./"));
         let kind = kind.or(path.rsplit('.').next()).unwrap_or_default();
-        let source = if kind == "binary" { self.files.read_bytes(path)? } else { self.files.read(path)? };
-        let Some(source) = source else { bail!("there is no file `{path}`") };
+        let source = if kind == "binary" {
+            self.files.read_bytes(path)?
+        } else {
+            self.files.read(path)?
+        };
+        let Some(source) = source else {
+            bail!("there is no file `{path}`")
+        };
         let documents = match (kind, Format::of(&format!(".{kind}"))) {
             (_, Some(format)) if format != Format::Cue => self.documents(&source, format)?,
             ("binary" | "text" | "txt", _) => {
                 let bytes = store.keep_all(source.bytes());
-                let atom =
-                    str::from_utf8(bytes).ok().filter(|_| kind != "binary").map_or(Atom::Bytes(bytes), Atom::String);
+                let atom = str::from_utf8(bytes)
+                    .ok()
+                    .filter(|_| kind != "binary")
+                    .map_or(Atom::Bytes(bytes), Atom::String);
                 store.register(&source);
                 vec![store.expr(Node::Atom(atom), attribute.pos)]
             }
-            _ => bail!("`@embed` cannot read `{path}` as `{kind}`; its `type` may be json, yaml, toml, text or binary"),
+            _ => bail!(
+                "`@embed` cannot read `{path}` as `{kind}`; its `type` may be json, yaml, toml, text or binary"
+            ),
         };
-        if let [only] = documents[..] { Ok(only) } else { bail!("`{path}` must hold one document") }
+        if let [only] = documents[..] {
+            Ok(only)
+        } else {
+            bail!("`{path}` must hold one document")
+        }
     }
 
     pub fn documents(&self, source: &Source, format: Format) -> Result<Vec<&'a Expr<'a>>> {

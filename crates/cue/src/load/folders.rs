@@ -12,15 +12,27 @@ impl<'a, 's> Loader<'a, 's> {
         if !path.starts_with('.') {
             let (location, name) = split_import(path);
             let help = format!("write `./{path}` for a folder, and give a file its extension");
-            return Ok(vec![self.imported_members(location, name, MAIN).map_err(|error| error.with_help(help))?]);
+            return Ok(vec![
+                self.imported_members(location, name, MAIN)
+                    .map_err(|error| error.with_help(help))?,
+            ]);
         }
-        let (folder, name) = path.rsplit_once(':').map_or((path, None), |(folder, name)| (folder, Some(name)));
+        let (folder, name) = path
+            .rsplit_once(':')
+            .map_or((path, None), |(folder, name)| (folder, Some(name)));
         let mut folders = vec![clean(folder)];
         if let Some(top) = folder.strip_suffix("/...") {
             let files = self.files.list(top, true)?;
-            let is_searched =
-                |file: &&String| !file.split('/').any(|name| name.starts_with(['.', '_']) || name == "cue.mod");
-            folders = files.iter().filter(is_searched).map(|file| clean(&format!("{top}/{file}/.."))).collect();
+            let is_searched = |file: &&String| {
+                !file
+                    .split('/')
+                    .any(|name| name.starts_with(['.', '_']) || name == "cue.mod")
+            };
+            folders = files
+                .iter()
+                .filter(is_searched)
+                .map(|file| clean(&format!("{top}/{file}/..")))
+                .collect();
             folders.sort_by(|a, b| a.split('/').cmp(b.split('/')));
             folders.dedup();
         }
@@ -40,9 +52,16 @@ impl<'a, 's> Loader<'a, 's> {
         }
     }
 
-    pub(super) fn imported_members(&self, location: &str, name: &str, package: u32) -> Result<Vec<Member<'a, 's>>> {
+    pub(super) fn imported_members(
+        &self,
+        location: &str,
+        name: &str,
+        package: u32,
+    ) -> Result<Vec<Member<'a, 's>>> {
         let Some(module) = &self.module else {
-            bail!("cannot find the package `{location}`: there is no `cue.mod/module.cue` at the top of the source");
+            bail!(
+                "cannot find the package `{location}`: there is no `cue.mod/module.cue` at the top of the source"
+            );
         };
         let own = module.inside(location).map(|folder| (".", clean(folder)));
         let vendored = VENDORED.map(|top| (top, format!("{top}/{location}")));
@@ -50,14 +69,28 @@ impl<'a, 's> Loader<'a, 's> {
         for (top, folder) in own.into_iter().chain(vendored) {
             let members = self.members(&folder, Some(name), package)?;
             if !members.is_empty() {
-                all.extend(self.inherited(&folder, top, name, package)?.into_iter().chain(members));
+                all.extend(
+                    self.inherited(&folder, top, name, package)?
+                        .into_iter()
+                        .chain(members),
+                );
             }
         }
-        if all.is_empty() { Err(module.not_found(location, name)) } else { Ok(all) }
+        if all.is_empty() {
+            Err(module.not_found(location, name))
+        } else {
+            Ok(all)
+        }
     }
 
     /// Within a module, the folders above add their files of the same package, outermost first.
-    fn inherited(&self, folder: &str, top: &str, name: &str, package: u32) -> Result<Vec<Member<'a, 's>>> {
+    fn inherited(
+        &self,
+        folder: &str,
+        top: &str,
+        name: &str,
+        package: u32,
+    ) -> Result<Vec<Member<'a, 's>>> {
         let (mut all, mut folder) = (Vec::new(), folder);
         while folder != top && folder != "." && self.module.is_some() {
             folder = folder.rsplit_once('/').map_or(".", |(above, _)| above);
@@ -67,17 +100,30 @@ impl<'a, 's> Loader<'a, 's> {
     }
 
     /// The files of one folder that belong to the package `name`, or to any.
-    fn members(&self, folder: &str, name: Option<&str>, package: u32) -> Result<Vec<Member<'a, 's>>> {
+    fn members(
+        &self,
+        folder: &str,
+        name: Option<&str>,
+        package: u32,
+    ) -> Result<Vec<Member<'a, 's>>> {
         let is_read = |file: &&String| {
-            let stem = file.strip_suffix(".cue").filter(|stem| !stem.starts_with(['.', '_']));
+            let stem = file
+                .strip_suffix(".cue")
+                .filter(|stem| !stem.starts_with(['.', '_']));
             stem.is_some_and(|stem| !stem.ends_with("_test") && !stem.ends_with("_tool"))
         };
         let mut members = Vec::new();
         for file in self.files.list(folder, false)?.iter().filter(is_read) {
-            let Some(source) = self.files.read(&format!("{folder}/{file}"))? else { continue };
+            let Some(source) = self.files.read(&format!("{folder}/{file}"))? else {
+                continue;
+            };
             let member = self.open(&source, folder, package)?;
             let header = &member.parser.header;
-            if header.package.is_some_and(|found| name.is_none_or(|name| name == found)) && self.is_built(header)? {
+            if header
+                .package
+                .is_some_and(|found| name.is_none_or(|name| name == found))
+                && self.is_built(header)?
+            {
                 members.push(member);
             }
         }
@@ -86,7 +132,10 @@ impl<'a, 's> Loader<'a, 's> {
 
     /// Files that are named one by one form one package.
     pub fn listed(&self, mut members: Vec<Member<'a, 's>>) -> Result<Vec<Member<'a, 's>>> {
-        let built = members.iter().map(|member| self.is_built(&member.parser.header)).collect::<Result<Vec<_>>>()?;
+        let built = members
+            .iter()
+            .map(|member| self.is_built(&member.parser.header))
+            .collect::<Result<Vec<_>>>()?;
         let mut built = built.into_iter();
         members.retain(|_| built.next() == Some(true));
         members.sort_by(|a, b| a.name.cmp(&b.name));
@@ -96,13 +145,19 @@ impl<'a, 's> Loader<'a, 's> {
 }
 
 fn one_package<'a>(members: &[Member<'a, '_>]) -> Result<Option<&'a str>> {
-    let mut named = members.iter().filter_map(|member| Some((member.parser.header.package?, &member.name)));
-    let Some((name, file)) = named.next() else { return Ok(None) };
+    let mut named = members
+        .iter()
+        .filter_map(|member| Some((member.parser.header.package?, &member.name)));
+    let Some((name, file)) = named.next() else {
+        return Ok(None);
+    };
     match named.find(|(other, _)| *other != name) {
         None => Ok(Some(name)),
-        Some((other, second)) => {
-            Err(Diagnostic::new(format!("`{file}` is of the package `{name}`, but `{second}` is of `{other}`"))
-                .with_help(format!("choose one of a folder's packages as in `.:{name}`")))
-        }
+        Some((other, second)) => Err(Diagnostic::new(format!(
+            "`{file}` is of the package `{name}`, but `{second}` is of `{other}`"
+        ))
+        .with_help(format!(
+            "choose one of a folder's packages as in `.:{name}`"
+        ))),
     }
 }

@@ -37,14 +37,25 @@ pub struct Member<'a, 's> {
 
 impl<'a, 's> Loader<'a, 's> {
     pub fn new(store: &'s Store<'a>, budget: &'s Budget, files: &'s dyn Files) -> Result<Self> {
-        let mut loader = Self { store, budget, files, module: None, imported: HashMap::default(), last_package: MAIN };
+        let mut loader = Self {
+            store,
+            budget,
+            files,
+            module: None,
+            imported: HashMap::default(),
+            last_package: MAIN,
+        };
         loader.module = loader.read_module()?;
         Ok(loader)
     }
 
     pub fn open(&self, source: &Source, folder: &str, package: u32) -> Result<Member<'a, 's>> {
         let parser = Parser::new(self.store, self.budget, source, package).read_header()?;
-        Ok(Member { parser, folder: folder.to_owned(), name: source.name().to_owned() })
+        Ok(Member {
+            parser,
+            folder: folder.to_owned(),
+            name: source.name().to_owned(),
+        })
     }
 
     /// Gives the struct of each file of one package.
@@ -62,53 +73,82 @@ impl<'a, 's> Loader<'a, 's> {
             self.bind_imports(file)?;
             for name in file.free.iter().filter(|name| name.binding.get().is_none()) {
                 match predeclared(self.store, name.label.text, name.pos) {
-                    _ if shared.contains(&name.label) => name.binding.set(Some(Binding::Field(name.label))),
+                    _ if shared.contains(&name.label) => {
+                        name.binding.set(Some(Binding::Field(name.label)))
+                    }
                     Some(node) => self.bind(name, node),
                     None => return Err(self.unknown(name, shared.iter().map(|label| label.text))),
                 }
             }
             for (attribute, name) in &file.embeds {
-                self.bind(name, self.embed(attribute, folder).map_err(|error| self.locate(error, attribute.pos))?);
+                self.bind(
+                    name,
+                    self.embed(attribute, folder)
+                        .map_err(|error| self.locate(error, attribute.pos))?,
+                );
             }
         }
         Ok(files.into_iter().map(|(file, _)| file.root).collect())
     }
 
     pub fn bind(&self, name: &Reference<'a>, node: Node<'a>) {
-        name.binding.set(Some(Binding::Global(self.store.expr(node, name.pos))));
+        name.binding
+            .set(Some(Binding::Global(self.store.expr(node, name.pos))));
     }
 
     /// Outside a file, the standard library needs no import.
     pub fn bind_builtin(&mut self, name: &Reference<'a>) -> Result<()> {
-        let node = match PACKAGES.iter().find(|package| package.name() == name.label.text) {
+        let node = match PACKAGES
+            .iter()
+            .find(|package| package.name() == name.label.text)
+        {
             Some(package) => Node::Vertex(self.import(package.path)?),
-            None => predeclared(self.store, name.label.text, name.pos).ok_or_else(|| self.unknown(name, []))?,
+            None => predeclared(self.store, name.label.text, name.pos)
+                .ok_or_else(|| self.unknown(name, []))?,
         };
         self.bind(name, node);
         Ok(())
     }
 
     fn unknown(&self, name: &Reference, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
-        let library = PACKAGES.iter().find(|package| package.name() == name.label.text);
+        let library = PACKAGES
+            .iter()
+            .find(|package| package.name() == name.label.text);
         let help = library.map(|package| format!("add `import \"{}\"`", package.path));
-        let error = self.store.error(format!("nothing is called `{}`", name.label), name.pos);
+        let error = self
+            .store
+            .error(format!("nothing is called `{}`", name.label), name.pos);
         error.with_optional_help(help.or_else(|| did_you_mean(name.label.text, known)))
     }
 
     fn locate(&self, error: Diagnostic, pos: Pos) -> Diagnostic {
-        self.store.span(pos).into_iter().fold(error, |error, span| error.called_from("needed by", span))
+        self.store
+            .span(pos)
+            .into_iter()
+            .fold(error, |error, span| error.called_from("needed by", span))
     }
 
     fn bind_imports(&mut self, file: &File<'a>) -> Result<()> {
         for Import { alias, path, pos } in &file.imports {
-            let package = self.import(path).map_err(|error| self.locate(error, *pos))?;
+            let package = self
+                .import(path)
+                .map_err(|error| self.locate(error, *pos))?;
             let name = alias.unwrap_or(split_import(path).1);
             if file.fields.iter().any(|field| field.text == name) {
-                return Err(self.store.error(format!("`{name}` names both this import and a field"), *pos));
+                return Err(self
+                    .store
+                    .error(format!("`{name}` names both this import and a field"), *pos));
             }
             let uses = file.free.iter().filter(|free| free.label.text == name);
-            if uses.map(|free| self.bind(free, Node::Vertex(package))).count() == 0 && name != "_" {
-                return Err(self.store.error(format!("`{path}` is imported and never used"), *pos));
+            if uses
+                .map(|free| self.bind(free, Node::Vertex(package)))
+                .count()
+                == 0
+                && name != "_"
+            {
+                return Err(self
+                    .store
+                    .error(format!("`{path}` is imported and never used"), *pos));
             }
         }
         Ok(())
@@ -120,7 +160,9 @@ impl<'a, 's> Loader<'a, 's> {
         match self.imported.get(&key) {
             Some(Some(package)) => return Ok(package),
             Some(None) => bail!("the package `{path}` imports itself"),
-            None if library::is_left_out(location) => bail!("CUE's package `{location}` is not implemented"),
+            None if library::is_left_out(location) => {
+                bail!("CUE's package `{location}` is not implemented")
+            }
             None => self.imported.insert(key.clone(), None),
         };
         self.last_package += 1;
@@ -134,9 +176,20 @@ impl<'a, 's> Loader<'a, 's> {
     }
 
     fn library(&mut self, package: &'static Package) -> Result<Vec<&'a Expr<'a>>> {
-        let (store, source) = (self.store, Source::new(package.path, package.declarations, Secrecy::Public));
-        let refused = |name| (name, Node::Refused(store.text(&format!("`{}.{name}`", package.name()))));
-        let functions = package.functions.iter().map(|function| (function.name, Node::Function(function)));
+        let (store, source) = (
+            self.store,
+            Source::new(package.path, package.declarations, Secrecy::Public),
+        );
+        let refused = |name| {
+            (
+                name,
+                Node::Refused(store.text(&format!("`{}.{name}`", package.name()))),
+            )
+        };
+        let functions = package
+            .functions
+            .iter()
+            .map(|function| (function.name, Node::Function(function)));
         let fields = functions
             .chain(package.left_out().map(refused))
             .map(|(name, node)| (name, Pos::NONE, store.expr(node, Pos::NONE)));
@@ -148,7 +201,12 @@ impl<'a, 's> Loader<'a, 's> {
 
 /// The location without its major version, and the package's name.
 fn split_import(path: &str) -> (&str, &str) {
-    let (location, name) = path.split_once(':').map_or((path, None), |(location, name)| (location, Some(name)));
+    let (location, name) = path
+        .split_once(':')
+        .map_or((path, None), |(location, name)| (location, Some(name)));
     let location = location.split('@').next().unwrap_or(location);
-    (location, name.or(location.rsplit('/').next()).unwrap_or(location))
+    (
+        location,
+        name.or(location.rsplit('/').next()).unwrap_or(location),
+    )
 }

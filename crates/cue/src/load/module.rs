@@ -19,15 +19,26 @@ pub struct Module {
 
 impl Loader<'_, '_> {
     pub(super) fn read_module(&mut self) -> Result<Option<Module>> {
-        let Some(source) = self.files.read("cue.mod/module.cue")? else { return Ok(None) };
-        let root = eval::package(self.store, &[], &self.link(vec![self.open(&source, "cue.mod", MAIN)?])?);
+        let Some(source) = self.files.read("cue.mod/module.cue")? else {
+            return Ok(None);
+        };
+        let root = eval::package(
+            self.store,
+            &[],
+            &self.link(vec![self.open(&source, "cue.mod", MAIN)?])?,
+        );
         let evaluator = Evaluator::new(self.store, self.budget);
         let data = evaluator.finish(evaluator.export(Value::Vertex(root)))?;
         let error = |message: String| Diagnostic::new(message).at(source.span(0..0));
-        let Some(Data::Atom(Atom::String(version))) = data.get("language").and_then(|language| language.get("version"))
+        let Some(Data::Atom(Atom::String(version))) = data
+            .get("language")
+            .and_then(|language| language.get("version"))
         else {
             let help = format!("add `language: version: \"{LANGUAGE}\"`");
-            return Err(error("the module does not say which version of the language it is in".into()).with_help(help));
+            return Err(error(
+                "the module does not say which version of the language it is in".into(),
+            )
+            .with_help(help));
         };
         if Version::parse(version)
             .zip(Version::parse(LANGUAGE))
@@ -43,8 +54,18 @@ impl Loader<'_, '_> {
         } else {
             String::new()
         };
-        let dependencies = if let Some(Data::Struct(all)) = data.get("deps") { &all[..] } else { &[] };
-        Ok(Some(Module { path, dependencies: dependencies.iter().map(|(path, _)| unversioned(path)).collect() }))
+        let dependencies = if let Some(Data::Struct(all)) = data.get("deps") {
+            &all[..]
+        } else {
+            &[]
+        };
+        Ok(Some(Module {
+            path,
+            dependencies: dependencies
+                .iter()
+                .map(|(path, _)| unversioned(path))
+                .collect(),
+        }))
     }
 }
 
@@ -66,5 +87,11 @@ impl Module {
 }
 
 fn below<'l>(location: &'l str, module: &str) -> Option<&'l str> {
-    location.strip_prefix(module).and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') })
+    location.strip_prefix(module).and_then(|rest| {
+        if rest.is_empty() {
+            Some(rest)
+        } else {
+            rest.strip_prefix('/')
+        }
+    })
 }

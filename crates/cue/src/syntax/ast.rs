@@ -169,8 +169,10 @@ pub enum Op {
 
 impl Op {
     pub fn text(self) -> &'static str {
-        ["+", "-", "*", "/", "div", "mod", "quo", "rem", "&&", "||", "!", "==", "!=", "<", "<=", ">", ">=", "=~", "!~"]
-            [self as usize]
+        [
+            "+", "-", "*", "/", "div", "mod", "quo", "rem", "&&", "||", "!", "==", "!=", "<", "<=",
+            ">", ">=", "=~", "!~",
+        ][self as usize]
     }
 
     pub fn compares(self) -> bool {
@@ -180,18 +182,31 @@ impl Op {
 
 impl<'a> Struct<'a> {
     pub fn new(decls: &'a [Decl<'a>], pos: Pos) -> Self {
-        let embeds = decls.iter().any(|decl| matches!(decl, Decl::Embed(_) | Decl::Comprehension(_)));
+        let embeds = decls
+            .iter()
+            .any(|decl| matches!(decl, Decl::Embed(_) | Decl::Comprehension(_)));
         let is_regular = |decl: &Decl| match decl {
             Decl::Field(field) => field.presence == Presence::Member && field.label.is_regular(),
             Decl::Dynamic(_, presence) => *presence == Presence::Member,
             _ => false,
         };
-        Self { decls, pos, embeds, is_struct: !embeds || decls.iter().any(is_regular) }
+        Self {
+            decls,
+            pos,
+            embeds,
+            is_struct: !embeds || decls.iter().any(is_regular),
+        }
     }
 
     /// Those with a fixed label.
     pub fn fields(&self) -> impl Iterator<Item = &'a Field<'a>> + use<'a> {
-        self.decls.iter().filter_map(|decl| if let Decl::Field(field) = decl { Some(field) } else { None })
+        self.decls.iter().filter_map(|decl| {
+            if let Decl::Field(field) = decl {
+                Some(field)
+            } else {
+                None
+            }
+        })
     }
 }
 
@@ -199,7 +214,9 @@ impl<'a> Expr<'a> {
     /// What a global name stands for, or else the node itself.
     pub fn meaning(&self) -> Node<'a> {
         match self.node {
-            Node::Name(name) if let Some(Binding::Global(global)) = name.binding.get() => global.node,
+            Node::Name(name) if let Some(Binding::Global(global)) = name.binding.get() => {
+                global.node
+            }
             node => node,
         }
     }

@@ -3,7 +3,9 @@
 use base::Result;
 
 use super::Parser;
-use super::ast::{Binding, Clause, Comprehension, Computed, Decl, Expr, Field, Item, Node, Op, Presence};
+use super::ast::{
+    Binding, Clause, Comprehension, Computed, Decl, Expr, Field, Item, Node, Op, Presence,
+};
 use super::scanner::Token;
 use super::scopes::Declared;
 use crate::store::{Label, Pos};
@@ -50,31 +52,53 @@ impl<'a> Parser<'a, '_> {
         match head.alias {
             _ if self.ends_label() => self.field(head).map(Some),
             None => Ok(Some(Decl::Embed(head.expr))),
-            Some((name, pos)) => Err(self.store.error(format!("write `let {name} = ...` to name a value"), pos)),
+            Some((name, pos)) => Err(self
+                .store
+                .error(format!("write `let {name} = ...` to name a value"), pos)),
         }
     }
 
     fn head(&mut self) -> Result<Head<'a>> {
         let (alias, first) = (self.alias(), self.scanner.token);
         let name = (first == Token::Mark(b'[')).then(|| self.scanner.next());
-        if !name.is_some_and(|name| name.token == Token::Word && name.next().token == Token::Mark(b'=')) {
-            return Ok(Head { expr: self.expression()?, first, alias, key_alias: None });
+        if !name
+            .is_some_and(|name| name.token == Token::Word && name.next().token == Token::Mark(b'='))
+        {
+            return Ok(Head {
+                expr: self.expression()?,
+                first,
+                alias,
+                key_alias: None,
+            });
         }
         let (start, key_alias, pattern) = (self.advance(), self.alias(), self.expression()?);
         self.expect(b']')?;
         let expr = self.list_of(&[Item::Value(pattern)], None, start);
-        if self.ends_label() { Ok(Head { expr, first, alias, key_alias }) } else { Err(self.expected("`:`")) }
+        if self.ends_label() {
+            Ok(Head {
+                expr,
+                first,
+                alias,
+                key_alias,
+            })
+        } else {
+            Err(self.expected("`:`"))
+        }
     }
 
     fn alias(&mut self) -> Alias<'a> {
-        let is_alias = self.scanner.token == Token::Word && self.scanner.next().token == Token::Mark(b'=');
+        let is_alias =
+            self.scanner.token == Token::Word && self.scanner.next().token == Token::Mark(b'=');
         let name = is_alias.then(|| self.name())?;
         self.advance();
         Some(name)
     }
 
     fn ends_label(&self) -> bool {
-        matches!(self.scanner.token, Token::Mark(b':' | b'?') | Token::Op(Op::Not))
+        matches!(
+            self.scanner.token,
+            Token::Mark(b':' | b'?') | Token::Op(Op::Not)
+        )
     }
 
     fn field(&mut self, head: Head<'a>) -> Result<Decl<'a>> {
@@ -90,37 +114,77 @@ impl<'a> Parser<'a, '_> {
             (Token::Word, Node::Name(name)) if !name.label.text.starts_with("__") => {
                 self.free.pop();
                 let (label, binding) = (name.label, Binding::Field(name.label));
-                self.declared.push(Declared { label, binding, pos, is_alias: false, must_be_used: false });
+                self.declared.push(Declared {
+                    label,
+                    binding,
+                    pos,
+                    is_alias: false,
+                    must_be_used: false,
+                });
                 label
             }
-            (Token::Word, Node::Atom(Atom::Null | Atom::Bool(_))) => {
-                self.store.label(&self.scanner.text[pos.start as usize..pos.end as usize])
-            }
+            (Token::Word, Node::Atom(Atom::Null | Atom::Bool(_))) => self
+                .store
+                .label(&self.scanner.text[pos.start as usize..pos.end as usize]),
             (Token::Quote, Node::Atom(Atom::String(text))) => self.store.label(text),
             (Token::Quote, Node::Interpolation(_)) | (Token::Mark(b'('), _) => {
-                head.alias.into_iter().for_each(|alias| self.declare_alias(alias, Binding::Dynamic(head.expr), true));
-                return Ok(Decl::Dynamic(self.computed(head.expr, None, None)?, presence));
+                head.alias
+                    .into_iter()
+                    .for_each(|alias| self.declare_alias(alias, Binding::Dynamic(head.expr), true));
+                return Ok(Decl::Dynamic(
+                    self.computed(head.expr, None, None)?,
+                    presence,
+                ));
             }
             (Token::Mark(b'['), Node::List(list))
-                if let ([Item::Value(pattern)], None, Presence::Member) = (list.items, list.rest, presence) =>
+                if let ([Item::Value(pattern)], None, Presence::Member) =
+                    (list.items, list.rest, presence) =>
             {
-                return Ok(Decl::Pattern(self.computed(pattern, head.alias, head.key_alias)?));
+                return Ok(Decl::Pattern(self.computed(
+                    pattern,
+                    head.alias,
+                    head.key_alias,
+                )?));
             }
-            _ => return Err(self.store.error("this cannot be a label", pos).with_help("put it in quotes")),
+            _ => {
+                return Err(self
+                    .store
+                    .error("this cannot be a label", pos)
+                    .with_help("put it in quotes"));
+            }
         };
-        head.alias.into_iter().for_each(|alias| self.declare_alias(alias, Binding::Field(label), true));
-        Ok(Decl::Field(Field { label, presence, value: self.field_value()?, pos }))
+        head.alias
+            .into_iter()
+            .for_each(|alias| self.declare_alias(alias, Binding::Field(label), true));
+        Ok(Decl::Field(Field {
+            label,
+            presence,
+            value: self.field_value()?,
+            pos,
+        }))
     }
 
-    fn computed(&mut self, label: &'a Expr<'a>, alias: Alias<'a>, key: Alias<'a>) -> Result<&'a Computed<'a>> {
+    fn computed(
+        &mut self,
+        label: &'a Expr<'a>,
+        alias: Alias<'a>,
+        key: Alias<'a>,
+    ) -> Result<&'a Computed<'a>> {
         let (scope, is_framed) = (self.open_scope(), alias.or(key).is_some());
-        alias.into_iter().for_each(|alias| self.declare_alias(alias, Binding::Vertex, false));
-        key.into_iter().for_each(|key| self.declare_alias(key, Binding::Key, false));
+        alias
+            .into_iter()
+            .for_each(|alias| self.declare_alias(alias, Binding::Vertex, false));
+        key.into_iter()
+            .for_each(|key| self.declare_alias(key, Binding::Key, false));
         let value = self.field_value()?;
         if is_framed {
             self.close_scope(scope)?;
         }
-        Ok(self.store.keep(Computed { label, value, is_framed }))
+        Ok(self.store.keep(Computed {
+            label,
+            value,
+            is_framed,
+        }))
     }
 
     /// What follows a colon, which may be another field.
@@ -138,11 +202,19 @@ impl<'a> Parser<'a, '_> {
             value = self.store.expr(Node::Aliased(value), value.pos);
         }
         while let Some(attribute) = self.attribute() {
-            if attribute.name == "embed" && self.header.attributes.iter().any(|known| known.name == "extern") {
+            if attribute.name == "embed"
+                && self
+                    .header
+                    .attributes
+                    .iter()
+                    .any(|known| known.name == "extern")
+            {
                 let content = self.reference(self.store.label("@embed"), attribute.pos);
                 self.embeds.push((attribute, content));
                 let both = [value, self.store.expr(Node::Name(content), attribute.pos)];
-                value = self.store.expr(Node::Unify(self.store.keep_all(&both)), value.pos);
+                value = self
+                    .store
+                    .expr(Node::Unify(self.store.keep_all(&both)), value.pos);
             }
         }
         Ok(value)
@@ -171,7 +243,11 @@ impl<'a> Parser<'a, '_> {
             } else if self.is_word("for") {
                 self.advance();
                 let first = self.required_name()?;
-                let second = if self.eat(b',') { Some(self.required_name()?) } else { None };
+                let second = if self.eat(b',') {
+                    Some(self.required_name()?)
+                } else {
+                    None
+                };
                 if !self.is_word("in") {
                     return Err(self.expected("`in`"));
                 }
@@ -179,7 +255,9 @@ impl<'a> Parser<'a, '_> {
                 clauses.push(Clause::For(self.expression()?));
                 scopes.push(self.open_scope());
                 self.declare_alias(second.unwrap_or(first), Binding::Vertex, false);
-                second.into_iter().for_each(|_| self.declare_alias(first, Binding::Key, false));
+                second
+                    .into_iter()
+                    .for_each(|_| self.declare_alias(first, Binding::Key, false));
             } else if self.is_word("let") {
                 // The value runs in the clause's frame, but does not see its own name.
                 let own = self.open_scope();
@@ -194,8 +272,14 @@ impl<'a> Parser<'a, '_> {
             self.eat_comma();
         }
         let body = self.struct_literal()?;
-        scopes.into_iter().rev().try_for_each(|scope| self.close_scope(scope))?;
-        Ok(self.store.keep(Comprehension { clauses: self.store.keep_all(&clauses), body }))
+        scopes
+            .into_iter()
+            .rev()
+            .try_for_each(|scope| self.close_scope(scope))?;
+        Ok(self.store.keep(Comprehension {
+            clauses: self.store.keep_all(&clauses),
+            body,
+        }))
     }
 
     fn let_clause(&mut self) -> Result<((Label<'a>, Pos), &'a Expr<'a>)> {
@@ -209,10 +293,17 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn required_name(&mut self) -> Result<(Label<'a>, Pos)> {
-        if self.scanner.token == Token::Word { Ok(self.name()) } else { Err(self.expected("a name")) }
+        if self.scanner.token == Token::Word {
+            Ok(self.name())
+        } else {
+            Err(self.expected("a name"))
+        }
     }
 
     pub(super) fn name(&mut self) -> (Label<'a>, Pos) {
-        (self.store.identifier(self.scanner.word(), self.package), self.advance())
+        (
+            self.store.identifier(self.scanner.word(), self.package),
+            self.advance(),
+        )
     }
 }

@@ -12,8 +12,17 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn expression(&mut self) -> Result<&'a Expr<'a>> {
         let (start, first) = (self.pos(), self.alternative()?);
         if self.scanner.token != Token::Mark(b'|') {
-            let misplaced = || self.store.error("`*` marks a default, which needs a `|` and an alternative", start);
-            return if first.is_default { Err(misplaced()) } else { Ok(first.expr) };
+            let misplaced = || {
+                self.store.error(
+                    "`*` marks a default, which needs a `|` and an alternative",
+                    start,
+                )
+            };
+            return if first.is_default {
+                Err(misplaced())
+            } else {
+                Ok(first.expr)
+            };
         }
         let mut all = vec![first];
         while self.eat(b'|') {
@@ -24,7 +33,10 @@ impl<'a> Parser<'a, '_> {
 
     fn alternative(&mut self) -> Result<Alternative<'a>> {
         if self.eat_token(Token::Op(Op::Multiply)) {
-            return Ok(Alternative { expr: self.unary()?, is_default: true });
+            return Ok(Alternative {
+                expr: self.unary()?,
+                is_default: true,
+            });
         }
         let (start, mut expr) = (self.pos(), self.binary(0)?);
         if self.scanner.token == Token::Mark(b'&') {
@@ -34,13 +46,19 @@ impl<'a> Parser<'a, '_> {
             }
             expr = self.node(Node::Unify(self.store.keep_all(&all)), start);
         }
-        Ok(Alternative { expr, is_default: false })
+        Ok(Alternative {
+            expr,
+            is_default: false,
+        })
     }
 
     /// Takes the operators that bind more tightly than `above`.
     fn binary(&mut self, above: u8) -> Result<&'a Expr<'a>> {
         let (start, mut left) = (self.pos(), self.unary()?);
-        while let Some((op, precedence)) = self.operator().filter(|(_, precedence)| *precedence > above) {
+        while let Some((op, precedence)) = self
+            .operator()
+            .filter(|(_, precedence)| *precedence > above)
+        {
             self.advance();
             let right = self.binary(precedence)?;
             left = self.node(Node::Binary(op, left, right), start);
@@ -55,7 +73,12 @@ impl<'a> Parser<'a, '_> {
             Token::Op(op @ Op::And) => (op, 2),
             Token::Op(op @ (Op::Add | Op::Subtract)) => (op, 4),
             Token::Op(op) => (op, if op.compares() { 3 } else { 5 }),
-            Token::Word => ([Op::Div, Op::Mod, Op::Quo, Op::Rem].into_iter().find(|op| self.is_word(op.text()))?, 5),
+            Token::Word => (
+                [Op::Div, Op::Mod, Op::Quo, Op::Rem]
+                    .into_iter()
+                    .find(|op| self.is_word(op.text()))?,
+                5,
+            ),
             _ => return None,
         })
     }
@@ -68,7 +91,9 @@ impl<'a> Parser<'a, '_> {
             self.advance();
             let operand = self.unary()?;
             return Ok(match (op, operand.node) {
-                (Op::Subtract, Node::Atom(Atom::Int(whole @ 0..))) => self.node(Node::Atom(Atom::Int(-whole)), start),
+                (Op::Subtract, Node::Atom(Atom::Int(whole @ 0..))) => {
+                    self.node(Node::Atom(Atom::Int(-whole)), start)
+                }
                 _ => self.node(Node::Unary(op, operand), start),
             });
         }
@@ -77,7 +102,10 @@ impl<'a> Parser<'a, '_> {
             let node = match () {
                 () if self.eat(b'.') => match self.scanner.token {
                     Token::Word => Node::Select(expr, self.name().0),
-                    _ => Node::Select(expr, self.store.label(self.plain_string("a field's name")?.0)),
+                    _ => Node::Select(
+                        expr,
+                        self.store.label(self.plain_string("a field's name")?.0),
+                    ),
                 },
                 () if self.eat(b'[') => self.index(expr)?,
                 () if self.eat(b'(') => {
@@ -96,7 +124,9 @@ impl<'a> Parser<'a, '_> {
 
     fn index(&mut self, of: &'a Expr<'a>) -> Result<Node<'a>> {
         let bound = |parser: &mut Self, unless| {
-            (parser.scanner.token != Token::Mark(unless)).then(|| parser.expression()).transpose()
+            (parser.scanner.token != Token::Mark(unless))
+                .then(|| parser.expression())
+                .transpose()
         };
         let node = match (bound(self, b':')?, self.eat(b':')) {
             (Some(index), false) => Node::Index(of, index),
@@ -148,7 +178,10 @@ impl<'a> Parser<'a, '_> {
             let mut needs_comma = true;
             if self.scanner.token == Token::Ellipsis {
                 let any = self.store.expr(Node::Type(Kinds::ALL), self.advance());
-                let is_bare = matches!(self.scanner.token, Token::Mark(b']' | b',') | Token::LineEnd);
+                let is_bare = matches!(
+                    self.scanner.token,
+                    Token::Mark(b']' | b',') | Token::LineEnd
+                );
                 rest = Some(if is_bare { any } else { self.expression()? });
             } else if self.starts_comprehension() {
                 items.push(Item::Comprehension(self.comprehension()?));
@@ -157,7 +190,10 @@ impl<'a> Parser<'a, '_> {
                 items.push(Item::Value(self.expression()?));
             }
             let ends_line = self.eat_token(Token::LineEnd);
-            if !self.eat(b',') && (needs_comma || !ends_line) && self.scanner.token != Token::Mark(b']') {
+            if !self.eat(b',')
+                && (needs_comma || !ends_line)
+                && self.scanner.token != Token::Mark(b']')
+            {
                 return Err(self.expected("`,` or `]`"));
             }
         }
@@ -165,8 +201,19 @@ impl<'a> Parser<'a, '_> {
         Ok(self.list_of(&items, rest, start))
     }
 
-    pub(super) fn list_of(&self, items: &[Item<'a>], rest: Option<&'a Expr<'a>>, start: Pos) -> &'a Expr<'a> {
-        self.node(Node::List(self.store.keep(ListLiteral { items: self.store.keep_all(items), rest })), start)
+    pub(super) fn list_of(
+        &self,
+        items: &[Item<'a>],
+        rest: Option<&'a Expr<'a>>,
+        start: Pos,
+    ) -> &'a Expr<'a> {
+        self.node(
+            Node::List(self.store.keep(ListLiteral {
+                items: self.store.keep_all(items),
+                rest,
+            })),
+            start,
+        )
     }
 
     pub(super) fn node(&self, node: Node<'a>, start: Pos) -> &'a Expr<'a> {

@@ -67,7 +67,18 @@ impl<'a, 's> Parser<'a, 's> {
     pub fn new(store: &'s Store<'a>, budget: &'s Budget, source: &Source, package: u32) -> Self {
         let scanner = Scanner::new(store.text(&String::from_utf8_lossy(source.bytes())));
         let (file, (header, free, declared, embeds)) = (store.register(source), Default::default());
-        Self { store, budget, scanner, last_end: 0, file, package, header, free, declared, embeds }
+        Self {
+            store,
+            budget,
+            scanner,
+            last_end: 0,
+            file,
+            package,
+            header,
+            free,
+            declared,
+            embeds,
+        }
     }
 
     pub fn read_header(mut self) -> Result<Self> {
@@ -88,7 +99,10 @@ impl<'a, 's> Parser<'a, 's> {
     pub fn file(mut self) -> Result<File<'a>> {
         let mut imports = Vec::new();
         while self.is_word("import")
-            && matches!(self.scanner.next().token, Token::Word | Token::Quote | Token::Mark(b'('))
+            && matches!(
+                self.scanner.next().token,
+                Token::Word | Token::Quote | Token::Mark(b'(')
+            )
         {
             self.advance();
             if self.eat(b'(') {
@@ -103,17 +117,34 @@ impl<'a, 's> Parser<'a, 's> {
         }
         let (start, scope) = (self.pos(), self.open_scope());
         let decls = self.declarations(Token::End)?;
-        let fields = self.declared.iter().filter(|name| !name.is_alias).map(|name| name.label).collect();
+        let fields = self
+            .declared
+            .iter()
+            .filter(|name| !name.is_alias)
+            .map(|name| name.label)
+            .collect();
         let root = self.finish_struct(scope, &decls, start)?;
-        self.free.iter().for_each(|name| name.up.set(name.up.get() - 1));
-        Ok(File { root, imports, fields, free: self.free, embeds: self.embeds })
+        self.free
+            .iter()
+            .for_each(|name| name.up.set(name.up.get() - 1));
+        Ok(File {
+            root,
+            imports,
+            fields,
+            free: self.free,
+            embeds: self.embeds,
+        })
     }
 
     /// A source that is one expression, with its free names.
     pub fn lone_expression(mut self) -> Result<(&'a Expr<'a>, Vec<&'a Reference<'a>>)> {
         let expr = self.expression()?;
         self.eat_comma();
-        if self.scanner.token == Token::End { Ok((expr, self.free)) } else { Err(self.expected("the end")) }
+        if self.scanner.token == Token::End {
+            Ok((expr, self.free))
+        } else {
+            Err(self.expected("the end"))
+        }
     }
 
     /// Values that follow each other, as in a stream of JSON.
@@ -137,8 +168,15 @@ impl<'a, 's> Parser<'a, 's> {
 
     fn plain_string(&mut self, what: &str) -> Result<(&'a str, Pos)> {
         let error = |parser: &Self| parser.expected(what);
-        match if self.scanner.token == Token::Quote { self.string()? } else { return Err(error(self)) } {
-            Expr { node: Node::Atom(crate::value::Atom::String(text)), pos } => Ok((text, *pos)),
+        match if self.scanner.token == Token::Quote {
+            self.string()?
+        } else {
+            return Err(error(self));
+        } {
+            Expr {
+                node: Node::Atom(crate::value::Atom::String(text)),
+                pos,
+            } => Ok((text, *pos)),
             other => Err(self.store.error(format!("expected {what}"), other.pos)),
         }
     }
@@ -146,16 +184,27 @@ impl<'a, 's> Parser<'a, 's> {
     fn attribute(&mut self) -> Option<Attribute<'a>> {
         let text = (self.scanner.token == Token::Attribute).then(|| self.scanner.word())?;
         let (name, body) = text[1..text.len() - 1].split_once('(')?;
-        Some(Attribute { name, body, pos: self.advance() })
+        Some(Attribute {
+            name,
+            body,
+            pos: self.advance(),
+        })
     }
 
     fn pos(&self) -> Pos {
-        Pos { file: self.file, start: self.scanner.start as u32, end: self.scanner.end as u32 }
+        Pos {
+            file: self.file,
+            start: self.scanner.start as u32,
+            end: self.scanner.end as u32,
+        }
     }
 
     /// From `start` to the end of the last token read.
     fn since(&self, start: Pos) -> Pos {
-        Pos { end: start.start.max(self.last_end as u32), ..start }
+        Pos {
+            end: start.start.max(self.last_end as u32),
+            ..start
+        }
     }
 
     /// Gives the position of the token that it passes.
@@ -170,7 +219,9 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn eat_token(&mut self, token: Token) -> bool {
-        (self.scanner.token == token).then(|| self.advance()).is_some()
+        (self.scanner.token == token)
+            .then(|| self.advance())
+            .is_some()
     }
 
     fn eat(&mut self, mark: u8) -> bool {
@@ -182,12 +233,20 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn expect(&mut self, mark: u8) -> Result<()> {
-        if self.eat(mark) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(mark)))) }
+        if self.eat(mark) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{}`", char::from(mark))))
+        }
     }
 
     /// The last item before `closer` needs no comma.
     fn end_item(&mut self, closer: Token) -> Result<()> {
-        if self.eat_comma() || self.scanner.token == closer { Ok(()) } else { Err(self.expected("`,` or a new line")) }
+        if self.eat_comma() || self.scanner.token == closer {
+            Ok(())
+        } else {
+            Err(self.expected("`,` or a new line"))
+        }
     }
 
     fn expected(&self, wanted: &str) -> Diagnostic {
@@ -199,10 +258,13 @@ impl<'a, 's> Parser<'a, 's> {
             Token::Word => "a name".into(),
             _ => format!("`{}`", self.scanner.word()),
         };
-        self.store.error(format!("expected {wanted}, found {found}"), self.pos())
+        self.store
+            .error(format!("expected {wanted}, found {found}"), self.pos())
     }
 
     fn nest(&self) -> Result<Level<'s>> {
-        self.budget.enter().map_err(|limit| self.store.error(limit.to_string(), self.pos()))
+        self.budget
+            .enter()
+            .map_err(|limit| self.store.error(limit.to_string(), self.pos()))
     }
 }

@@ -36,7 +36,13 @@ pub fn is_word_part(c: char) -> bool {
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, token: Token::LineEnd, start: 0, end: 0 }.next()
+        Self {
+            text,
+            token: Token::LineEnd,
+            start: 0,
+            end: 0,
+        }
+        .next()
     }
 
     pub fn word(&self) -> &'a str {
@@ -46,15 +52,29 @@ impl<'a> Scanner<'a> {
     pub fn next(self) -> Self {
         let ends_value = matches!(
             self.token,
-            Token::Word | Token::Number | Token::Quote | Token::Attribute | Token::Bottom | Token::Ellipsis
+            Token::Word
+                | Token::Number
+                | Token::Quote
+                | Token::Attribute
+                | Token::Bottom
+                | Token::Ellipsis
         ) || matches!(self.token, Token::Mark(b')' | b']' | b'}' | b'?'));
         let start = self.skip_blanks(self.end);
         let skipped = &self.text.as_bytes()[self.end..start];
         if ends_value && skipped.contains(&b'\n') && !self.text[start..].starts_with([',', ':']) {
-            return Self { token: Token::LineEnd, start: self.end, ..self };
+            return Self {
+                token: Token::LineEnd,
+                start: self.end,
+                ..self
+            };
         }
         let (token, length) = classify(&self.text[start..]);
-        Self { token, start, end: start + length, ..self }
+        Self {
+            token,
+            start,
+            end: start + length,
+            ..self
+        }
     }
 
     fn skip_blanks(&self, mut at: usize) -> usize {
@@ -62,7 +82,9 @@ impl<'a> Scanner<'a> {
         loop {
             match bytes[at..] {
                 [b' ' | b'\t' | b'\r' | b'\n', ..] => at += 1,
-                [b'/', b'/', ..] => at += memchr::memchr(b'\n', &bytes[at..]).unwrap_or(bytes.len() - at),
+                [b'/', b'/', ..] => {
+                    at += memchr::memchr(b'\n', &bytes[at..]).unwrap_or(bytes.len() - at)
+                }
                 _ => return at,
             }
         }
@@ -74,7 +96,9 @@ fn classify(rest: &str) -> (Token, usize) {
     match *rest.as_bytes() {
         [] => (Token::End, 0),
         [b'_', b'|', b'_', ..] => (Token::Bottom, 3),
-        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Token::Number, number_length(rest.as_bytes())),
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
+            (Token::Number, number_length(rest.as_bytes()))
+        }
         [b'.', b'.', b'.', ..] => (Token::Ellipsis, 3),
         [b'&', b'&', ..] => op(Op::And),
         [b'|', b'|', ..] => op(Op::Or),
@@ -91,10 +115,14 @@ fn classify(rest: &str) -> (Token, usize) {
         [b'-', ..] => op(Op::Subtract),
         [b'*', ..] => op(Op::Multiply),
         [b'/', ..] => op(Op::Divide),
-        [mark @ (b'{' | b'}' | b'[' | b']' | b'(' | b')' | b':' | b'.' | b'?' | b'=' | b'&' | b'|' | b','), ..] => {
-            (Token::Mark(mark), 1)
+        [
+            mark @ (b'{' | b'}' | b'[' | b']' | b'(' | b')' | b':' | b'.' | b'?' | b'=' | b'&'
+            | b'|' | b','),
+            ..,
+        ] => (Token::Mark(mark), 1),
+        [b'@', ..] => {
+            attribute_length(rest).map_or((Token::Illegal, 1), |length| (Token::Attribute, length))
         }
-        [b'@', ..] => attribute_length(rest).map_or((Token::Illegal, 1), |length| (Token::Attribute, length)),
         _ => word_or_quote(rest),
     }
 }
@@ -104,10 +132,20 @@ fn word_or_quote(rest: &str) -> (Token, usize) {
     if rest[hashes..].starts_with(['"', '\'']) {
         return (Token::Quote, hashes + 1);
     }
-    let name = rest.strip_prefix("_#").or(rest.strip_prefix('#')).unwrap_or(rest);
-    let after = if name.starts_with(char::is_numeric) { name } else { name.trim_start_matches(is_word_part) };
+    let name = rest
+        .strip_prefix("_#")
+        .or(rest.strip_prefix('#'))
+        .unwrap_or(rest);
+    let after = if name.starts_with(char::is_numeric) {
+        name
+    } else {
+        name.trim_start_matches(is_word_part)
+    };
     match rest.len() - after.len() {
-        0 => (Token::Illegal, rest.chars().next().map_or(0, char::len_utf8)),
+        0 => (
+            Token::Illegal,
+            rest.chars().next().map_or(0, char::len_utf8),
+        ),
         length => (Token::Word, length),
     }
 }
@@ -123,7 +161,11 @@ fn number_length(bytes: &[u8]) -> usize {
 }
 
 fn attribute_length(rest: &str) -> Option<usize> {
-    let mut at = rest.len() - rest[1..].trim_start_matches(is_word_part).strip_prefix('(')?.len();
+    let mut at = rest.len()
+        - rest[1..]
+            .trim_start_matches(is_word_part)
+            .strip_prefix('(')?
+            .len();
     let (bytes, mut depth) = (rest.as_bytes(), 1);
     while depth > 0 {
         match *bytes.get(at)? {

@@ -27,36 +27,74 @@ pub struct Scope {
 
 impl<'a> Parser<'a, '_> {
     pub(super) fn reference(&self, label: Label<'a>, pos: Pos) -> &'a Reference<'a> {
-        self.store.keep(Reference { label, pos, up: Cell::new(0), binding: Cell::new(None) })
+        self.store.keep(Reference {
+            label,
+            pos,
+            up: Cell::new(0),
+            binding: Cell::new(None),
+        })
     }
 
     pub(super) fn open_scope(&self) -> Scope {
-        Scope { first_use: self.free.len(), first_name: self.declared.len() }
+        Scope {
+            first_use: self.free.len(),
+            first_name: self.declared.len(),
+        }
     }
 
-    pub(super) fn declare_alias(&mut self, (label, pos): (Label<'a>, Pos), binding: Binding<'a>, must_be_used: bool) {
-        self.declared.push(Declared { label, binding, pos, is_alias: true, must_be_used });
+    pub(super) fn declare_alias(
+        &mut self,
+        (label, pos): (Label<'a>, Pos),
+        binding: Binding<'a>,
+        must_be_used: bool,
+    ) {
+        self.declared.push(Declared {
+            label,
+            binding,
+            pos,
+            is_alias: true,
+            must_be_used,
+        });
     }
 
     /// Each scope is one frame when the code runs.
     pub(super) fn close_scope(&mut self, scope: Scope) -> Result<()> {
         let names = &self.declared[scope.first_name..];
-        for alias in names.iter().filter(|name| name.is_alias && name.label.text != "_") {
-            let is_rival = |other: &Declared<'a>| other.label == alias.label && other.pos != alias.pos;
-            let outer_fields = self.declared[..scope.first_name].iter().filter(|name| !name.is_alias);
+        for alias in names
+            .iter()
+            .filter(|name| name.is_alias && name.label.text != "_")
+        {
+            let is_rival =
+                |other: &Declared<'a>| other.label == alias.label && other.pos != alias.pos;
+            let outer_fields = self.declared[..scope.first_name]
+                .iter()
+                .filter(|name| !name.is_alias);
             let is_let = matches!(alias.binding, Binding::Let(_)) && alias.must_be_used;
             if names.iter().any(is_rival) || is_let && outer_fields.into_iter().any(is_rival) {
-                return Err(self.store.error(format!("the name `{}` is already taken", alias.label), alias.pos));
+                return Err(self.store.error(
+                    format!("the name `{}` is already taken", alias.label),
+                    alias.pos,
+                ));
             }
-            if alias.must_be_used && !self.free[scope.first_use..].iter().any(|name| name.label == alias.label) {
-                return Err(self.store.error(format!("`{}` is declared and never used", alias.label), alias.pos));
+            if alias.must_be_used
+                && !self.free[scope.first_use..]
+                    .iter()
+                    .any(|name| name.label == alias.label)
+            {
+                return Err(self.store.error(
+                    format!("`{}` is declared and never used", alias.label),
+                    alias.pos,
+                ));
             }
         }
         if scope.first_use < self.free.len() {
-            names.iter().for_each(|name| name.label.bound.set(Some(name.binding)));
+            names
+                .iter()
+                .for_each(|name| name.label.bound.set(Some(name.binding)));
             let claimed = self.free.extract_if(scope.first_use.., |name| {
                 name.binding.set(name.label.bound.get());
-                name.up.set(name.up.get() + u32::from(name.binding.get().is_none()));
+                name.up
+                    .set(name.up.get() + u32::from(name.binding.get().is_none()));
                 name.binding.get().is_some()
             });
             claimed.for_each(drop);
@@ -66,9 +104,20 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    pub(super) fn finish_struct(&mut self, scope: Scope, decls: &[Decl<'a>], start: Pos) -> Result<&'a Expr<'a>> {
+    pub(super) fn finish_struct(
+        &mut self,
+        scope: Scope,
+        decls: &[Decl<'a>],
+        start: Pos,
+    ) -> Result<&'a Expr<'a>> {
         self.close_scope(scope)?;
         let pos = self.since(start);
-        Ok(self.store.expr(Node::Struct(self.store.keep(Struct::new(self.store.keep_all(decls), pos))), pos))
+        Ok(self.store.expr(
+            Node::Struct(
+                self.store
+                    .keep(Struct::new(self.store.keep_all(decls), pos)),
+            ),
+            pos,
+        ))
     }
 }

@@ -70,9 +70,11 @@ impl fmt::Display for Atom<'_> {
             Self::Bool(truth) => truth.fmt(f),
             Self::Int(whole) => whole.fmt(f),
             Self::BigInt(text) | Self::String(text) => f.write_str(text),
-            Self::Float(_) => {
-                f.write_str(&number::decimal(*self).map(|exact| number::spell(&exact)).unwrap_or_default())
-            }
+            Self::Float(_) => f.write_str(
+                &number::decimal(*self)
+                    .map(|exact| number::spell(&exact))
+                    .unwrap_or_default(),
+            ),
             Self::Bytes(bytes) => f.write_str(&String::from_utf8_lossy(bytes)),
         }
     }
@@ -121,13 +123,17 @@ impl BitOr for Kinds {
 
 impl fmt::Display for Kinds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const NAMES: [&str; 9] = ["null", "bool", "int", "float", "string", "bytes", "struct", "list", "function"];
+        const NAMES: [&str; 9] = [
+            "null", "bool", "int", "float", "string", "bytes", "struct", "list", "function",
+        ];
         match *self {
             Self::NUMBER => f.write_str("number"),
             kinds if kinds | Self::NULL == Self::ALL => f.write_str("_"),
             kinds => {
-                let names: Vec<_> =
-                    (0..NAMES.len()).filter(|bit| kinds.0 >> bit & 1 == 1).map(|bit| NAMES[bit]).collect();
+                let names: Vec<_> = (0..NAMES.len())
+                    .filter(|bit| kinds.0 >> bit & 1 == 1)
+                    .map(|bit| NAMES[bit])
+                    .collect();
                 f.write_str(&names.join(" | "))
             }
         }

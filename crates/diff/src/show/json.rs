@@ -7,7 +7,10 @@ use super::{VERBS, count, verb};
 use crate::{Change, FieldChange, ObjectChange, Report};
 
 pub fn json(report: &Report) -> String {
-    let images = report.images.iter().map(|image| json!({"before": image.before, "after": image.after}));
+    let images = report
+        .images
+        .iter()
+        .map(|image| json!({"before": image.before, "after": image.after}));
     json_text(&json!({
         "summary": VERBS.iter().map(|&verb| (verb.to_owned(), count(report, verb).into())).collect::<Map<_, _>>(),
         "images": images.collect::<Value>(),
@@ -22,13 +25,23 @@ pub fn json_text(value: &Value) -> String {
         if c == '\n' || go::unicode::is_print(c) {
             out.push(c);
         } else {
-            out.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+            out.extend(
+                c.encode_utf16(&mut [0; 2])
+                    .iter()
+                    .map(|unit| format!("\\u{unit:04x}")),
+            );
         }
     }
     out
 }
 
-fn object(ObjectChange { id, api_version, change }: &ObjectChange) -> Value {
+fn object(
+    ObjectChange {
+        id,
+        api_version,
+        change,
+    }: &ObjectChange,
+) -> Value {
     let mut entry = json!({
         "change": verb(change),
         "apiVersion": api_version,
@@ -50,7 +63,15 @@ impl Serialize for FieldChange {
     }
 }
 
-fn field(FieldChange { path, before, after, is_reordering, .. }: &FieldChange) -> Value {
+fn field(
+    FieldChange {
+        path,
+        before,
+        after,
+        is_reordering,
+        ..
+    }: &FieldChange,
+) -> Value {
     let change = match (before, after) {
         _ if *is_reordering => "reordered",
         (None, _) => "added",

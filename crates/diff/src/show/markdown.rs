@@ -18,24 +18,50 @@ pub fn markdown(report: &Report) -> String {
     if report.objects.is_empty() {
         return "No changes.\n".into();
     }
-    let mut out = format!("**{}**\n\n{}", counts(report), fenced(&fit(rows::objects(report), MAX_LIST_BYTES)));
+    let mut out = format!(
+        "**{}**\n\n{}",
+        counts(report),
+        fenced(&fit(rows::objects(report), MAX_LIST_BYTES))
+    );
     if !report.images.is_empty() {
-        out += &format!("\n**Images**\n\n{}", fenced(&fit(rows::images(report), MAX_LIST_BYTES)));
+        out += &format!(
+            "\n**Images**\n\n{}",
+            fenced(&fit(rows::images(report), MAX_LIST_BYTES))
+        );
     }
     // What changes matters more than the whole text of what is new.
     let mut objects: Vec<_> = report.objects.iter().collect();
     objects.sort_by_key(|object| !matches!(object.change, Change::Changed(_)));
     let sections: Vec<_> = objects.into_iter().filter_map(rows::details).collect();
     let (total, mut room) = (sections.len(), MAX_BYTES - out.len());
-    let share = fair_share(sections.iter().map(|rows| rows.iter().map(size).sum::<usize>() + 1).collect(), room);
-    let texts = sections.into_iter().map(|rows| fit(rows, share.max(MIN_SHARE) - 1));
-    let shown: Vec<_> =
-        texts.take_while(|text| room.checked_sub(text.len() + 1).map(|left| room = left).is_some()).collect();
+    let share = fair_share(
+        sections
+            .iter()
+            .map(|rows| rows.iter().map(size).sum::<usize>() + 1)
+            .collect(),
+        room,
+    );
+    let texts = sections
+        .into_iter()
+        .map(|rows| fit(rows, share.max(MIN_SHARE) - 1));
+    let shown: Vec<_> = texts
+        .take_while(|text| {
+            room.checked_sub(text.len() + 1)
+                .map(|left| room = left)
+                .is_some()
+        })
+        .collect();
     if !shown.is_empty() {
-        out += &format!("\n<details>\n<summary>Details</summary>\n\n{}\n</details>\n", fenced(&shown.join("\n")));
+        out += &format!(
+            "\n<details>\n<summary>Details</summary>\n\n{}\n</details>\n",
+            fenced(&shown.join("\n"))
+        );
     }
     if shown.len() < total {
-        out += &format!("\nThe details of {} more do not fit in a comment.\n", total - shown.len());
+        out += &format!(
+            "\nThe details of {} more do not fit in a comment.\n",
+            total - shown.len()
+        );
     }
     out
 }
@@ -59,7 +85,11 @@ fn size(row: &Row) -> usize {
 
 fn shortened(row: &Row) -> String {
     let end = row.text.floor_char_boundary(MAX_LINE_BYTES);
-    format!("{}{}\n", &row.text[..end], if end < row.text.len() { "…" } else { "" })
+    format!(
+        "{}{}\n",
+        &row.text[..end],
+        if end < row.text.len() { "…" } else { "" }
+    )
 }
 
 /// Says how many lines are left out.
@@ -75,7 +105,11 @@ fn fit(rows: impl IntoIterator<Item = Row>, room: usize) -> String {
         used <= room
     });
     let kept = kept.count();
-    format!("{}  … and {} more lines\n", lines[..kept].concat(), lines.len() - kept)
+    format!(
+        "{}  … and {} more lines\n",
+        lines[..kept].concat(),
+        lines.len() - kept
+    )
 }
 
 fn fenced(text: &str) -> String {

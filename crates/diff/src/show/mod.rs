@@ -21,7 +21,11 @@ pub fn text(report: &Report, has_colour: bool) -> String {
     let mut all = vec![Row::new(Tone::Heading, counts(report))];
     all.extend(rows::objects(report));
     if !report.images.is_empty() {
-        all.extend([Row::blank(), Row::new(Tone::Heading, "Images")].into_iter().chain(rows::images(report)));
+        all.extend(
+            [Row::blank(), Row::new(Tone::Heading, "Images")]
+                .into_iter()
+                .chain(rows::images(report)),
+        );
     }
     for details in report.objects.iter().filter_map(rows::details) {
         all.extend([Row::blank()].into_iter().chain(details));
@@ -47,16 +51,25 @@ fn verb(change: &Change) -> &'static str {
 }
 
 fn count(report: &Report, wanted: &str) -> usize {
-    report.objects.iter().filter(|object| verb(&object.change) == wanted).count()
+    report
+        .objects
+        .iter()
+        .filter(|object| verb(&object.change) == wanted)
+        .count()
 }
 
 /// "2 objects changed, 1 added".
 fn counts(report: &Report) -> String {
-    let present = VERBS.iter().map(|verb| (count(report, verb), verb)).filter(|(count, _)| *count > 0);
-    let phrases = present.enumerate().map(|(place, (count, verb))| match (place, count) {
-        (0, 1) => format!("1 object {verb}"),
-        (0, _) => format!("{count} objects {verb}"),
-        _ => format!("{count} {verb}"),
-    });
+    let present = VERBS
+        .iter()
+        .map(|verb| (count(report, verb), verb))
+        .filter(|(count, _)| *count > 0);
+    let phrases = present
+        .enumerate()
+        .map(|(place, (count, verb))| match (place, count) {
+            (0, 1) => format!("1 object {verb}"),
+            (0, _) => format!("{count} objects {verb}"),
+            _ => format!("{count} {verb}"),
+        });
     phrases.collect::<Vec<_>>().join(", ")
 }

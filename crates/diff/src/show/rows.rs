@@ -37,7 +37,10 @@ impl Tone {
 
 impl Row {
     pub fn new(tone: Tone, text: impl AsRef<str>) -> Self {
-        Self { tone, text: printable(text.as_ref()) }
+        Self {
+            tone,
+            text: printable(text.as_ref()),
+        }
     }
 
     pub fn blank() -> Self {
@@ -50,7 +53,14 @@ impl Row {
             Sign::Removed => (Tone::Removed, "-"),
             Sign::Added => (Tone::Added, "+"),
         };
-        Self::new(tone, if text.is_empty() { mark.trim().into() } else { format!("{mark}   {text}") })
+        Self::new(
+            tone,
+            if text.is_empty() {
+                mark.trim().into()
+            } else {
+                format!("{mark}   {text}")
+            },
+        )
     }
 }
 
@@ -58,14 +68,24 @@ impl Row {
 pub fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
-        if c == '\t' || go::unicode::is_print(c) { out.push(c) } else { out.extend(c.escape_default()) }
+        if c == '\t' || go::unicode::is_print(c) {
+            out.push(c)
+        } else {
+            out.extend(c.escape_default())
+        }
     }
     out
 }
 
 /// "Deployment shop/web", or what there is of that.
 pub fn title(id: &Identity) -> String {
-    if id.kind.is_empty() { format!("(no kind){id}") } else { id.to_string() }.trim_end().into()
+    if id.kind.is_empty() {
+        format!("(no kind){id}")
+    } else {
+        id.to_string()
+    }
+    .trim_end()
+    .into()
 }
 
 pub fn objects(report: &Report) -> impl Iterator<Item = Row> {
@@ -73,11 +93,16 @@ pub fn objects(report: &Report) -> impl Iterator<Item = Row> {
 }
 
 pub fn images(report: &Report) -> impl Iterator<Item = Row> {
-    report.images.iter().filter_map(|ImageChange { before, after }| match (before, after) {
-        (Some(old), Some(new)) => Some(Row::new(Tone::Changed, format!("~ {old} -> {new}"))),
-        (None, Some(new)) => Some(Row::new(Tone::Added, format!("+ {new}"))),
-        (old, None) => old.as_ref().map(|old| Row::new(Tone::Removed, format!("- {old}"))),
-    })
+    report
+        .images
+        .iter()
+        .filter_map(|ImageChange { before, after }| match (before, after) {
+            (Some(old), Some(new)) => Some(Row::new(Tone::Changed, format!("~ {old} -> {new}"))),
+            (None, Some(new)) => Some(Row::new(Tone::Added, format!("+ {new}"))),
+            (old, None) => old
+                .as_ref()
+                .map(|old| Row::new(Tone::Removed, format!("- {old}"))),
+        })
 }
 
 fn heading(object: &ObjectChange) -> Row {
@@ -96,7 +121,15 @@ pub fn details(object: &ObjectChange) -> Option<Vec<Row>> {
         Change::Added(content) => whole(Sign::Added, Some(content)),
         Change::Changed(fields) => fields.iter().flat_map(field).collect(),
     };
-    Some([Row { tone: Tone::Heading, ..heading(object) }].into_iter().chain(body).collect())
+    Some(
+        [Row {
+            tone: Tone::Heading,
+            ..heading(object)
+        }]
+        .into_iter()
+        .chain(body)
+        .collect(),
+    )
 }
 
 /// Its path, and then its lines with their signs.
@@ -105,23 +138,50 @@ pub fn field_lines(change: &FieldChange) -> Vec<String> {
 }
 
 fn field(change: &FieldChange) -> Vec<Row> {
-    let FieldChange { path, before, after, .. } = change;
+    let FieldChange {
+        path,
+        before,
+        after,
+        ..
+    } = change;
     let remark = if change.is_reordering { " (order)" } else { "" };
     let mut rows = vec![Row::new(Tone::Field, format!("  {path}{remark}"))];
     if change.lines.is_empty() {
-        rows.extend(whole(Sign::Removed, before.as_ref()).into_iter().chain(whole(Sign::Added, after.as_ref())));
+        rows.extend(
+            whole(Sign::Removed, before.as_ref())
+                .into_iter()
+                .chain(whole(Sign::Added, after.as_ref())),
+        );
         return rows;
     }
     let [old, new] = [before, after].map(|side| -> Vec<_> {
-        side.as_ref().and_then(Value::as_str).unwrap_or_default().split_inclusive('\n').collect()
+        side.as_ref()
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+            .split_inclusive('\n')
+            .collect()
     });
-    let [old_is_open, new_is_open] = [&old, &new].map(|lines| lines.last().is_some_and(|last| !last.ends_with('\n')));
+    let [old_is_open, new_is_open] =
+        [&old, &new].map(|lines| lines.last().is_some_and(|last| !last.ends_with('\n')));
     for line in &change.lines {
         if line.starts_hunk && line.index > 0 {
-            rows.push(Row::new(Tone::Field, format!("    @@ line {} @@", line.index + 1)));
+            rows.push(Row::new(
+                Tone::Field,
+                format!("    @@ line {} @@", line.index + 1),
+            ));
         }
-        let text = if line.sign == Sign::Removed { &old } else { &new }.get(line.index).copied().unwrap_or_default();
-        rows.push(Row::signed(line.sign, text.strip_suffix('\n').unwrap_or(text)));
+        let text = if line.sign == Sign::Removed {
+            &old
+        } else {
+            &new
+        }
+        .get(line.index)
+        .copied()
+        .unwrap_or_default();
+        rows.push(Row::signed(
+            line.sign,
+            text.strip_suffix('\n').unwrap_or(text),
+        ));
         if old_is_open != new_is_open && !text.ends_with('\n') {
             rows.push(Row::new(Tone::Field, "    (no line feed at the end)"));
         }
@@ -130,12 +190,22 @@ fn field(change: &FieldChange) -> Vec<Row> {
 }
 
 fn whole(sign: Sign, value: Option<&Value>) -> Vec<Row> {
-    value.into_iter().flat_map(yaml_lines).map(|line| Row::signed(sign, &line)).collect()
+    value
+        .into_iter()
+        .flat_map(yaml_lines)
+        .map(|line| Row::signed(sign, &line))
+        .collect()
 }
 
 /// As YAML, so that `"1"` differs from `1`.
 pub fn yaml_lines(value: &Value) -> Vec<String> {
     let quoted = format!("'{HIDDEN}'");
-    let line = |line: &str| line.strip_suffix(&quoted).map_or(line.into(), |start| format!("{start}{HIDDEN}"));
-    yaml::to_yaml(value, &Preset::YTT).split_terminator('\n').map(line).collect()
+    let line = |line: &str| {
+        line.strip_suffix(&quoted)
+            .map_or(line.into(), |start| format!("{start}{HIDDEN}"))
+    };
+    yaml::to_yaml(value, &Preset::YTT)
+        .split_terminator('\n')
+        .map(line)
+        .collect()
 }

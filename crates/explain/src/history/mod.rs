@@ -78,20 +78,38 @@ struct Teller<'a> {
 }
 
 /// One for each object that `wanted` names, by its last name or else by an earlier one, and that has had `field`.
-pub fn history(traces: &[(&Trace, Veil)], wanted: &Objects, field: Option<&Path>) -> Result<Vec<History>> {
+pub fn history(
+    traces: &[(&Trace, Veil)],
+    wanted: &Objects,
+    field: Option<&Path>,
+) -> Result<Vec<History>> {
     let mut tellers = Vec::new();
     for (trace, veil) in traces {
         let lineages = lineage::follow(trace, &|id| wanted.has_kind(&id.kind));
-        tellers.extend(lineages.into_iter().map(|lineage| Teller { trace, veil, lineage }));
+        tellers.extend(lineages.into_iter().map(|lineage| Teller {
+            trace,
+            veil,
+            lineage,
+        }));
     }
     let is_named = |version: &Version| wanted.hold(&version.object.id);
-    let (mut chosen, others): (Vec<_>, Vec<_>) =
-        tellers.iter().partition(|it| it.lineage.current().is_some_and(is_named));
+    let (mut chosen, others): (Vec<_>, Vec<_>) = tellers
+        .iter()
+        .partition(|it| it.lineage.current().is_some_and(is_named));
     if chosen.is_empty() {
-        chosen.extend(others.into_iter().filter(|it| it.lineage.versions().any(is_named)));
+        chosen.extend(
+            others
+                .into_iter()
+                .filter(|it| it.lineage.versions().any(is_named)),
+        );
     }
-    let Some(first) = chosen.first() else { return Err(no_object(wanted, &tellers)) };
-    let histories: Vec<_> = chosen.iter().filter_map(|teller| teller.tell(field)).collect();
+    let Some(first) = chosen.first() else {
+        return Err(no_object(wanted, &tellers));
+    };
+    let histories: Vec<_> = chosen
+        .iter()
+        .filter_map(|teller| teller.tell(field))
+        .collect();
     match field {
         Some(field) if histories.is_empty() => Err(first.no_field(field)),
         _ => Ok(histories),
@@ -100,14 +118,34 @@ pub fn history(traces: &[(&Trace, Veil)], wanted: &Objects, field: Option<&Path>
 
 fn no_object(wanted: &Objects, tellers: &[Teller]) -> Diagnostic {
     const MOST_LISTED: usize = 8;
-    let present: Vec<_> =
-        tellers.iter().filter_map(|it| Some(it.veil.named(&it.lineage.current()?.object.id))).collect();
-    let listed: Vec<_> = present.iter().take(MOST_LISTED).map(|it| format!("`{}/{}`", it.kind, it.name)).collect();
-    let (text, more) = (wanted.to_string(), if present.len() > MOST_LISTED { ", …" } else { "" });
-    let near = did_you_mean(text.rsplit('/').next().unwrap_or_default(), present.iter().map(|it| &it.name));
+    let present: Vec<_> = tellers
+        .iter()
+        .filter_map(|it| Some(it.veil.named(&it.lineage.current()?.object.id)))
+        .collect();
+    let listed: Vec<_> = present
+        .iter()
+        .take(MOST_LISTED)
+        .map(|it| format!("`{}/{}`", it.kind, it.name))
+        .collect();
+    let (text, more) = (
+        wanted.to_string(),
+        if present.len() > MOST_LISTED {
+            ", …"
+        } else {
+            ""
+        },
+    );
+    let near = did_you_mean(
+        text.rsplit('/').next().unwrap_or_default(),
+        present.iter().map(|it| &it.name),
+    );
     let help = near.unwrap_or_else(|| match listed.len() {
         0 => "there is no object of that kind; `'*/*'` names all objects".into(),
-        count => format!("there {} {}{more}", if count == 1 { "is" } else { "are" }, listed.join(", ")),
+        count => format!(
+            "there {} {}{more}",
+            if count == 1 { "is" } else { "are" },
+            listed.join(", ")
+        ),
     });
     Diagnostic::new(format!("no stage gives an object `{wanted}`")).with_help(help)
 }
@@ -119,7 +157,10 @@ impl Teller<'_> {
         let (mut events, mut earlier) = (Vec::new(), Vec::<&Version>::new());
         for state in &self.lineage.states {
             let by = match &state.cause {
-                Cause::Edit(what, span) => Some(Edit { what, place: span.as_ref().map(Place::of) }),
+                Cause::Edit(what, span) => Some(Edit {
+                    what,
+                    place: span.as_ref().map(Place::of),
+                }),
                 _ => None,
             };
             let mut event = Event {
@@ -130,45 +171,82 @@ impl Teller<'_> {
                 fields: Vec::new(),
             };
             if let Some(version) = &state.version {
-                event.action = if earlier.is_empty() { Action::Made } else { Action::Changed };
+                event.action = if earlier.is_empty() {
+                    Action::Made
+                } else {
+                    Action::Changed
+                };
                 event.fields = self.field_events(&earlier, version, field.as_ref());
                 if earlier.is_empty() && field.is_none() {
                     event.making = self.making(version.makers(), version.whole(), version);
                 }
                 earlier.push(version);
             }
-            let is_of_object = event.action == Action::Removed || event.action == Action::Made && field.is_none();
+            let is_of_object =
+                event.action == Action::Removed || event.action == Action::Made && field.is_none();
             events.extend((is_of_object || !event.fields.is_empty()).then_some(event));
         }
-        events.first().filter(|first| first.action != Action::Removed)?;
+        events
+            .first()
+            .filter(|first| first.action != Action::Removed)?;
         let field = field.map(|field| field.to_string());
-        Some(History { input: self.veil.named(&self.trace.owner), object: self.veil.named(id), field, events })
+        Some(History {
+            input: self.veil.named(&self.trace.owner),
+            object: self.veil.named(id),
+            field,
+            events,
+        })
     }
 
-    fn field_events(&self, earlier: &[&Version], version: &Version, field: Option<&Path>) -> Vec<FieldEvent> {
+    fn field_events(
+        &self,
+        earlier: &[&Version],
+        version: &Version,
+        field: Option<&Path>,
+    ) -> Vec<FieldEvent> {
         let (before, after) = (earlier.last().map(|it| &it.object), &version.object);
         let mut changes = diff::changes_at(before, after, field);
-        let makings: Vec<_> = changes.iter().map(|change| self.making_of(change, earlier, version)).collect();
+        let makings: Vec<_> = changes
+            .iter()
+            .map(|change| self.making_of(change, earlier, version))
+            .collect();
         if !self.veil.is_lifted() {
             diff::hide_changes(&mut changes, &after.id, &|text| self.veil.text(text));
         }
-        changes.into_iter().zip(makings).map(|(change, making)| FieldEvent { change, making }).collect()
+        changes
+            .into_iter()
+            .zip(makings)
+            .map(|(change, making)| FieldEvent { change, making })
+            .collect()
     }
 
     /// Nothing if the field only inherits an origin, as a name does that gets a prefix.
     fn making_of(&self, change: &FieldChange, earlier: &[&Version], version: &Version) -> Making {
         let paths = change.path.find(&version.object.content);
-        let field = paths.first().filter(|_| change.after.is_some()).and_then(|path| version.field(path));
-        let Some(field) = field else { return Making::default() };
+        let field = paths
+            .first()
+            .filter(|_| change.after.is_some())
+            .and_then(|path| version.field(path));
+        let Some(field) = field else {
+            return Making::default();
+        };
         let known: Vec<_> = earlier.iter().map(|it| it.whole().origins()).collect();
         let is_new = |new: &Origin| {
             let holds = |old: &Span| {
                 old.source.name() == new.span.source.name()
                     && (old.range.contains(&new.span.range.start) || *old == new.span)
             };
-            !known.iter().flat_map(Origins::iter).any(|old| holds(&old.span))
+            !known
+                .iter()
+                .flat_map(Origins::iter)
+                .any(|old| holds(&old.span))
         };
-        field.pieces().into_iter().find(is_new).map(|new| self.making(writers(new), field, version)).unwrap_or_default()
+        field
+            .pieces()
+            .into_iter()
+            .find(is_new)
+            .map(|new| self.making(writers(new), field, version))
+            .unwrap_or_default()
     }
 
     fn making(&self, writers: Vec<Span>, field: Field, version: &Version) -> Making {
@@ -176,21 +254,38 @@ impl Teller<'_> {
         let may_quote = self.veil.is_lifted() || !version.object.id.is_secret();
         let line = |span: &Span| {
             let place = Place::of(span);
-            Line { text: (may_quote && place.line.is_some()).then(|| self.veil.line(span)), place }
+            Line {
+                text: (may_quote && place.line.is_some()).then(|| self.veil.line(span)),
+                place,
+            }
         };
         let (feed, mut values) = (field.origins().feed(), Vec::new());
         for ledger in self.trace.stages.iter().flat_map(|stage| &stage.ledgers) {
-            let feeders = ledger.leaves.iter().filter(|(_, leaf)| feed.contains(&leaf.tag));
+            let feeders = ledger
+                .leaves
+                .iter()
+                .filter(|(_, leaf)| feed.contains(&leaf.tag));
             values.extend(feeders.map(|(path, _)| Setting::of_leaf(ledger, path, self.veil)));
         }
-        Making { lines: writers.iter().map(line).collect(), values }
+        Making {
+            lines: writers.iter().map(line).collect(),
+            values,
+        }
     }
 
     fn no_field(&self, field: &Path) -> Diagnostic {
-        let Some(Version { object, .. }) = self.lineage.versions().next_back() else { return "no such object".into() };
-        let error = Diagnostic::new(format!("{} has no field `{field}`", self.veil.named(&object.id)));
+        let Some(Version { object, .. }) = self.lineage.versions().next_back() else {
+            return "no such object".into();
+        };
+        let error = Diagnostic::new(format!(
+            "{} has no field `{field}`",
+            self.veil.named(&object.id)
+        ));
         let found = (0..field.0.len()).rev().find_map(|length| {
-            let place = Path(field.0[..length].to_vec()).find(&object.content).into_iter().next()?;
+            let place = Path(field.0[..length].to_vec())
+                .find(&object.content)
+                .into_iter()
+                .next()?;
             Some((place.get(&object.content)?, &field.0[length]))
         });
         error.with_optional_help(match found {

@@ -13,14 +13,24 @@ const LONGEST_QUOTATION: usize = 120;
 impl fmt::Display for History {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         text::line(f, &format!("{}, rendered by {}", self.object, self.input))?;
-        for Event { action, stage, by, making, fields } in &self.events {
+        for Event {
+            action,
+            stage,
+            by,
+            making,
+            fields,
+        } in &self.events
+        {
             let verb = match action {
                 Action::Made => "made",
                 Action::Changed => "changed",
                 Action::Removed => "removed",
             };
             let by = match by {
-                Some(Edit { what, place: Some(place) }) => format!(" by {what} at {place}"),
+                Some(Edit {
+                    what,
+                    place: Some(place),
+                }) => format!(" by {what} at {place}"),
                 Some(Edit { what, place: None }) => format!(" by {what}"),
                 None => String::new(),
             };
@@ -28,7 +38,9 @@ impl fmt::Display for History {
             text::line(f, &format!("{verb} in {stage}{by}"))?;
             write_making(f, "  ", making)?;
             for FieldEvent { change, making } in fields {
-                change_lines(change).iter().try_for_each(|line| text::line(f, line))?;
+                change_lines(change)
+                    .iter()
+                    .try_for_each(|line| text::line(f, line))?;
                 write_making(f, "    ", making)?;
             }
         }
@@ -37,23 +49,44 @@ impl fmt::Display for History {
 }
 
 fn change_lines(change: &FieldChange) -> Vec<String> {
-    let FieldChange { path, before, after, .. } = change;
+    let FieldChange {
+        path,
+        before,
+        after,
+        ..
+    } = change;
     let is_short = |value: &Value| match value {
         Value::String(text) => !text.contains('\n'),
         other => !other.is_array() && !other.is_object(),
     };
     if !before.iter().chain(after).all(is_short) {
         let lines = diff::show::field_lines(change).into_iter().enumerate();
-        return lines.map(|(at, line)| if at == 0 { line } else { format!("  {line}") }).collect();
+        return lines
+            .map(|(at, line)| if at == 0 { line } else { format!("  {line}") })
+            .collect();
     }
-    let before = before.as_ref().map(|old| text::inline(old) + " -> ").unwrap_or_default();
-    vec![format!("  {path}: {before}{}", after.as_ref().map_or("(removed)".into(), text::inline))]
+    let before = before
+        .as_ref()
+        .map(|old| text::inline(old) + " -> ")
+        .unwrap_or_default();
+    vec![format!(
+        "  {path}: {before}{}",
+        after.as_ref().map_or("(removed)".into(), text::inline)
+    )]
 }
 
-fn write_making(f: &mut fmt::Formatter, indent: &str, Making { lines, values }: &Making) -> fmt::Result {
+fn write_making(
+    f: &mut fmt::Formatter,
+    indent: &str,
+    Making { lines, values }: &Making,
+) -> fmt::Result {
     let lines = lines.iter().enumerate().map(|(at, line)| {
         let quotation = text::shortened(line.text.clone().unwrap_or_default(), LONGEST_QUOTATION);
-        [if at == 0 { "at   " } else { "via  " }.into(), line.place.to_string(), quotation]
+        [
+            if at == 0 { "at   " } else { "via  " }.into(),
+            line.place.to_string(),
+            quotation,
+        ]
     });
     let values = values.iter().map(|setting| {
         let [value, place] = setting.short_cells();

@@ -48,12 +48,21 @@ impl Flux<'_> {
         if bucket.endpoint.contains(['/', '@']) || bucket.name.is_empty() {
             bail!("it needs a `bucketName`, and an `endpoint` that is only a host and a port");
         }
-        let home = parse_url(&format!("{}://{}", if bucket.is_plain { "http" } else { "https" }, bucket.endpoint))?;
-        let ignoring =
-            (!bucket.ignore.is_empty()).then(|| format!(" ignoring {}", digest_of(bucket.ignore.as_bytes())));
+        let home = parse_url(&format!(
+            "{}://{}",
+            if bucket.is_plain { "http" } else { "https" },
+            bucket.endpoint
+        ))?;
+        let ignoring = (!bucket.ignore.is_empty())
+            .then(|| format!(" ignoring {}", digest_of(bucket.ignore.as_bytes())));
         let wanted = format!("/{}{}", bucket.prefix, ignoring.unwrap_or_default());
         let opened = std::cell::OnceCell::new();
-        let server = || opened.get_or_init(|| Server::open(session, bucket, &home)).as_ref().map_err(Clone::clone);
+        let server = || {
+            opened
+                .get_or_init(|| Server::open(session, bucket, &home))
+                .as_ref()
+                .map_err(Clone::clone)
+        };
         let request = Request::new(Kind::Bucket, &format!("{home}{}", bucket.name), wanted);
         let download = || {
             let download = || server().and_then(|(server, ignore)| server.download(bucket, ignore));
@@ -61,39 +70,77 @@ impl Flux<'_> {
         };
         let pin = session.pin(request.clone(), None, || {
             let (digests, revision) = download()?;
-            Ok(Pin { version: Some(revision), ..Pin::to(session.keep(digests)?) })
+            Ok(Pin {
+                version: Some(revision),
+                ..Pin::to(session.keep(digests)?)
+            })
         })?;
         let digests = session.unshared_content(&pin.digest, || Ok(download()?.0))?;
-        let digests: BTreeMap<String, String> =
-            serde_json::from_slice(&digests).map_err(|_| "what is pinned is not a bucket's content")?;
+        let digests: BTreeMap<String, String> = serde_json::from_slice(&digests)
+            .map_err(|_| "what is pinned is not a bucket's content")?;
         let mut snapshot = Snapshot::default();
         for (key, digest) in &digests {
-            let content = session.content(digest, || Ok(server()?.0.get(key, http::MAX_DOWNLOAD_BYTES)?.ok()?.body))?;
+            let content = session.content(digest, || {
+                Ok(server()?.0.get(key, http::MAX_DOWNLOAD_BYTES)?.ok()?.body)
+            })?;
             snapshot.add(key, Member::File(content))?;
         }
-        Ok(Fetched { tree: snapshot.into_whole_tree()?, revision: pin.version.unwrap_or(pin.digest) })
+        Ok(Fetched {
+            tree: snapshot.into_whole_tree()?,
+            revision: pin.version.unwrap_or(pin.digest),
+        })
     }
 }
 
 impl<'a> Server<'a> {
     /// With the ignore rules. The answer to that first request also tells the bucket's region.
     fn open(session: Session<'a>, bucket: &Bucket, home: &Url) -> Result<(Self, Ignore)> {
-        let is_amazon = home
-            .host_str()
-            .is_some_and(|host| [".amazonaws.com", ".amazonaws.com.cn"].iter().any(|end| host.ends_with(end)));
-        let style = if is_amazon && !bucket.name.contains('.') { UrlStyle::VirtualHost } else { UrlStyle::Path };
-        let credentials = match (session.login.get("accesskey"), session.login.get("secretkey")) {
+        let is_amazon = home.host_str().is_some_and(|host| {
+            [".amazonaws.com", ".amazonaws.com.cn"]
+                .iter()
+                .any(|end| host.ends_with(end))
+        });
+        let style = if is_amazon && !bucket.name.contains('.') {
+            UrlStyle::VirtualHost
+        } else {
+            UrlStyle::Path
+        };
+        let credentials = match (
+            session.login.get("accesskey"),
+            session.login.get("secretkey"),
+        ) {
             (Some(key), Some(secret)) => Some(Credentials::new(key, secret)),
-            _ if !session.login.name.is_empty() => bail!("{} needs `accesskey` and `secretkey`", session.login.name),
-            _ => bucket.is_aws.then(|| own_credentials(home, is_amazon)).transpose()?,
+            _ if !session.login.name.is_empty() => {
+                bail!("{} needs `accesskey` and `secretkey`", session.login.name)
+            }
+            _ => bucket
+                .is_aws
+                .then(|| own_credentials(home, is_amazon))
+                .transpose()?,
         };
         let ask = |region: &str| -> Result<_> {
-            let named = rusty_s3::Bucket::new(home.clone(), style, bucket.name.to_owned(), region.to_owned());
-            let named = named.map_err(|_| format!("`{}` is not the name of a bucket", bucket.name))?;
-            let server = Self { session, bucket: named, credentials: credentials.clone() };
-            server.get(IGNORE_FILE, http::MAX_DOWNLOAD_BYTES).map(|response| (server, response))
+            let named = rusty_s3::Bucket::new(
+                home.clone(),
+                style,
+                bucket.name.to_owned(),
+                region.to_owned(),
+            );
+            let named =
+                named.map_err(|_| format!("`{}` is not the name of a bucket", bucket.name))?;
+            let server = Self {
+                session,
+                bucket: named,
+                credentials: credentials.clone(),
+            };
+            server
+                .get(IGNORE_FILE, http::MAX_DOWNLOAD_BYTES)
+                .map(|response| (server, response))
         };
-        let (mut server, mut response) = ask(if bucket.region.is_empty() { "us-east-1" } else { bucket.region })?;
+        let (mut server, mut response) = ask(if bucket.region.is_empty() {
+            "us-east-1"
+        } else {
+            bucket.region
+        })?;
         let region = response.header("x-amz-bucket-region");
         if bucket.region.is_empty() && !region.is_empty() && region != server.bucket.region() {
             (server, response) = ask(region)?;
@@ -110,11 +157,19 @@ impl<'a> Server<'a> {
     fn download(&self, bucket: &Bucket, ignore: &Ignore) -> Result<(Bytes, String)> {
         let listed: Vec<_> = self.list(bucket.prefix, ignore)?.into_iter().collect();
         let kept = side_by_side(&listed, CONCURRENCY, |(key, (_, size))| {
-            self.session.keep(self.get(key, size + (1 << 20))?.ok()?.body).map(|digest| (key.clone(), digest))
+            self.session
+                .keep(self.get(key, size + (1 << 20))?.ok()?.body)
+                .map(|digest| (key.clone(), digest))
         });
         let digests = kept.into_iter().collect::<Result<BTreeMap<_, _>>>()?;
-        let tags: String = listed.iter().map(|(key, (tag, _))| format!("{key} {tag}\n")).collect();
-        Ok((serde_json::json!(digests).to_string().into(), digest_of(tags.as_bytes())))
+        let tags: String = listed
+            .iter()
+            .map(|(key, (tag, _))| format!("{key} {tag}\n"))
+            .collect();
+        Ok((
+            serde_json::json!(digests).to_string().into(),
+            digest_of(tags.as_bytes()),
+        ))
     }
 
     /// The ETag and size of each key.
@@ -123,14 +178,30 @@ impl<'a> Server<'a> {
         let mut action = self.bucket.list_objects_v2(self.credentials.as_ref());
         action.with_prefix(prefix.to_owned());
         for _ in 0..MAX_PAGES {
-            let body = self.session.http().send(&http::Request::get(action.sign(SIGNED_FOR)))?.ok()?.body;
+            let body = self
+                .session
+                .http()
+                .send(&http::Request::get(action.sign(SIGNED_FOR)))?
+                .ok()?
+                .body;
             let page = ListObjectsV2::parse_response(&String::from_utf8_lossy(&body));
-            let page = page.map_err(|_| "what the server sent is not a list of a bucket's objects")?;
-            for object in page.contents.into_iter().filter(|object| !object.key.ends_with('/')) {
+            let page =
+                page.map_err(|_| "what the server sent is not a list of a bucket's objects")?;
+            for object in page
+                .contents
+                .into_iter()
+                .filter(|object| !object.key.ends_with('/'))
+            {
                 if ignore.hides(&member_path(&object.key)?) != Some(true) {
                     let size = object.size.ok_or("the bucket's list gives no sizes")?;
                     limits.charge(size)?;
-                    listed.insert(object.key, (object.etag.unwrap_or_default().trim_matches('"').to_owned(), size));
+                    listed.insert(
+                        object.key,
+                        (
+                            object.etag.unwrap_or_default().trim_matches('"').to_owned(),
+                            size,
+                        ),
+                    );
                 }
             }
             match page.next_continuation_token {
@@ -142,17 +213,27 @@ impl<'a> Server<'a> {
     }
 
     fn get(&self, key: &str, max_bytes: u64) -> Result<Response> {
-        let url = self.bucket.get_object(self.credentials.as_ref(), key).sign(SIGNED_FOR);
-        self.session.http().send(&http::Request { max_bytes, ..http::Request::get(url) })
+        let url = self
+            .bucket
+            .get_object(self.credentials.as_ref(), key)
+            .sign(SIGNED_FOR);
+        self.session.http().send(&http::Request {
+            max_bytes,
+            ..http::Request::get(url)
+        })
     }
 }
 
 /// They go only to Amazon, or to the server that the variables themselves name.
 fn own_credentials(home: &Url, is_amazon: bool) -> Result<Credentials> {
-    let names_it =
-        |name| std::env::var(name).is_ok_and(|url| parse_url(&url).is_ok_and(|it| it.origin() == home.origin()));
-    let is_theirs =
-        is_amazon && home.scheme() == "https" || ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"].into_iter().any(names_it);
+    let names_it = |name| {
+        std::env::var(name)
+            .is_ok_and(|url| parse_url(&url).is_ok_and(|it| it.origin() == home.origin()))
+    };
+    let is_theirs = is_amazon && home.scheme() == "https"
+        || ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"]
+            .into_iter()
+            .any(names_it);
     Credentials::from_env().filter(|_| is_theirs).ok_or_else(|| {
         Diagnostic::new("`provider: aws` logs in as a workload, and no keys of yours stand in for that").with_help(
             "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and for a server other than Amazon's, AWS_ENDPOINT_URL",

@@ -41,26 +41,41 @@ impl Flux<'_> {
     /// As in Flux, a file in Git LFS stays a pointer.
     pub fn git(self, url: &str, reference: GitRef, has_submodules: bool) -> Result<Fetched> {
         let (wanted, shown) = match reference {
-            GitRef::Commit { commit, .. } if !is_commit(commit) => bail!("`ref.commit` must be 40 hexadecimal digits"),
+            GitRef::Commit { commit, .. } if !is_commit(commit) => {
+                bail!("`ref.commit` must be 40 hexadecimal digits")
+            }
             GitRef::Commit { commit, branch } => (commit, branch),
             GitRef::Semver(range) => (range, ""),
             GitRef::Name(name) | GitRef::Tag(name) | GitRef::Branch(name) => (name, name),
         };
         let (remote, request) = (Remote::new(self.0, url)?, reference.request(url));
-        let known = matches!(reference, GitRef::Commit { .. }).then(|| Pin::to(wanted.to_lowercase()));
-        let Pin { digest, version, .. } = self.0.pin(request, known, || match reference {
+        let known =
+            matches!(reference, GitRef::Commit { .. }).then(|| Pin::to(wanted.to_lowercase()));
+        let Pin {
+            digest, version, ..
+        } = self.0.pin(request, known, || match reference {
             GitRef::Semver(range) => highest_tag(&remote, range),
             GitRef::Tag(tag) => look_up(&remote, "refs/tags/", tag, "tag"),
             GitRef::Branch(branch) => look_up(&remote, "refs/heads/", branch, "branch"),
             _ => look_up(&remote, "", wanted, "reference"),
         })?;
         let (mut snapshot, root) = (Snapshot::default(), RelPath::default());
-        add_commit(&mut snapshot, &remote, &digest, &root, has_submodules.then_some(&root), 0)?;
+        add_commit(
+            &mut snapshot,
+            &remote,
+            &digest,
+            &root,
+            has_submodules.then_some(&root),
+            0,
+        )?;
         let revision = match version.as_deref().unwrap_or(shown) {
             "" => format!("sha1:{digest}"),
             name => format!("{name}@sha1:{digest}"),
         };
-        Ok(Fetched { tree: snapshot.into_whole_tree()?, revision })
+        Ok(Fetched {
+            tree: snapshot.into_whole_tree()?,
+            revision,
+        })
     }
 }
 
@@ -68,19 +83,35 @@ fn look_up(remote: &Remote, prefix: &str, name: &str, kind: &str) -> Result<Pin>
     let whole = format!("{prefix}{name}");
     let refs = remote.refs_with(&whole)?;
     refs.get(&whole).map(Pin::to).ok_or_else(|| {
-        Diagnostic::new(format!("it has no {kind} `{name}`"))
-            .with_optional_help(did_you_mean(name, refs.keys().filter_map(|known| known.strip_prefix(prefix))))
+        Diagnostic::new(format!("it has no {kind} `{name}`")).with_optional_help(did_you_mean(
+            name,
+            refs.keys().filter_map(|known| known.strip_prefix(prefix)),
+        ))
     })
 }
 
 fn highest_tag(remote: &Remote, range: &str) -> Result<Pin> {
     let refs = remote.refs()?;
-    let tags = || refs.iter().filter_map(|(name, commit)| Some((name.strip_prefix("refs/tags/")?, commit)));
+    let tags = || {
+        refs.iter()
+            .filter_map(|(name, commit)| Some((name.strip_prefix("refs/tags/")?, commit)))
+    };
     let (tag, commit) = index::highest(tags().map(|entry| (entry.0, entry)), range, |_| ())?;
-    let ties = |other| Version::parse_whole(other).zip(Version::parse(tag)).is_some_and(|(a, b)| a.compare(&b).is_eq());
-    if let Some((other, _)) = tags().find(|(other, its_commit)| *its_commit != commit && ties(other)) {
-        let message = format!("the tags `{tag}` and `{other}` are one version, and choosing by date is not supported");
+    let ties = |other| {
+        Version::parse_whole(other)
+            .zip(Version::parse(tag))
+            .is_some_and(|(a, b)| a.compare(&b).is_eq())
+    };
+    if let Some((other, _)) =
+        tags().find(|(other, its_commit)| *its_commit != commit && ties(other))
+    {
+        let message = format!(
+            "the tags `{tag}` and `{other}` are one version, and choosing by date is not supported"
+        );
         return Err(Diagnostic::new(message).with_help("name one of them in `ref.tag`"));
     }
-    Ok(Pin { version: Some(tag.into()), ..Pin::to(commit) })
+    Ok(Pin {
+        version: Some(tag.into()),
+        ..Pin::to(commit)
+    })
 }

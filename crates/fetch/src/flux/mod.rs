@@ -33,34 +33,68 @@ impl Flux<'_> {
 
     /// Flux does not check the index's digest, so what is pinned is that of the download.
     /// With `passes_login`, the login goes to whichever host the index names.
-    pub fn chart_of_index(self, url: &str, name: &str, wanted: &str, passes_login: bool) -> Result<File> {
+    pub fn chart_of_index(
+        self,
+        url: &str,
+        name: &str,
+        wanted: &str,
+        passes_login: bool,
+    ) -> Result<File> {
         let (session, url) = (self.0, url.trim_end_matches('/'));
         let home = parse_url(url)?;
         let get = |wanted: &str| {
             let index = chart::index(session, &home)?;
             let release = index.choose_as_flux(name, wanted)?;
             let url = chart::locate(&home, &release.url)?;
-            let download = || download::get(session, url.clone(), if passes_login { &url } else { &home });
+            let download = || {
+                download::get(
+                    session,
+                    url.clone(),
+                    if passes_login { &url } else { &home },
+                )
+            };
             let key = format!("{url} of {home} {passes_login}");
-            session.once(&session.fetcher.contents, key, download).map(|bytes| (release.version.clone(), bytes))
+            session
+                .once(&session.fetcher.contents, key, download)
+                .map(|bytes| (release.version.clone(), bytes))
         };
-        let pin = session.pin(Request::new(Kind::HelmRepository, url, chart::spell(name, wanted)), None, || {
-            let (version, bytes) = get(wanted)?;
-            Ok(Pin { version: Some(version), ..Pin::to(session.keep(bytes)?) })
+        let pin = session.pin(
+            Request::new(Kind::HelmRepository, url, chart::spell(name, wanted)),
+            None,
+            || {
+                let (version, bytes) = get(wanted)?;
+                Ok(Pin {
+                    version: Some(version),
+                    ..Pin::to(session.keep(bytes)?)
+                })
+            },
+        )?;
+        let bytes = session.content(&pin.digest, || {
+            Ok(get(pin.version.as_deref().unwrap_or(wanted))?.1)
         })?;
-        let bytes = session.content(&pin.digest, || Ok(get(pin.version.as_deref().unwrap_or(wanted))?.1))?;
         Ok(archive(name, pin, bytes))
     }
 
-    pub fn chart_of_registry(self, url: &str, name: &str, wanted: &str, policy: Option<&Policy>) -> Result<File> {
+    pub fn chart_of_registry(
+        self,
+        url: &str,
+        name: &str,
+        wanted: &str,
+        policy: Option<&Policy>,
+    ) -> Result<File> {
         let url = url.trim_end_matches('/');
         let request = Request::new(Kind::Chart, url, chart::spell(name, wanted));
         let repository = format!("{}/{name}", crate::login::without_scheme(url)?);
-        chart::from_registry(self.0, request, &repository, wanted, policy).map(|(pin, bytes)| archive(name, pin, bytes))
+        chart::from_registry(self.0, request, &repository, wanted, policy)
+            .map(|(pin, bytes)| archive(name, pin, bytes))
     }
 }
 
 /// Parsed charts are shared by their archive's name, so that must tell the versions apart.
 fn archive(chart: &str, pin: Pin, bytes: Bytes) -> File {
-    File::in_memory(format!("{chart}-{}.tgz", pin.version.unwrap_or(pin.digest)), bytes, Secrecy::Public)
+    File::in_memory(
+        format!("{chart}-{}.tgz", pin.version.unwrap_or(pin.digest)),
+        bytes,
+        Secrecy::Public,
+    )
 }

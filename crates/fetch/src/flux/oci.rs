@@ -29,20 +29,33 @@ impl Flux<'_> {
     /// As in Flux, the layer's links are skipped.
     pub fn oci(self, artifact: &OciArtifact, policy: Option<&Policy>) -> Result<Fetched> {
         let name = crate::login::without_scheme(artifact.url)?;
-        let ImageName { repository, tag: None, digest: None } = ImageName::parse(name)? else {
+        let ImageName {
+            repository,
+            tag: None,
+            digest: None,
+        } = ImageName::parse(name)?
+        else {
             bail!("its URL may have no tag or digest, which go in `ref`");
         };
-        let registry = Registry { session: self.0, repository: &repository };
+        let registry = Registry {
+            session: self.0,
+            repository: &repository,
+        };
         // A tag cannot hold `+`, so Helm writes `_`.
         let is_chart = artifact.media_type == chart::LAYER_TYPES[0];
         let wanted = match artifact.reference {
             OciRef::Digest(digest) => {
                 ImageName::parse(&format!("{name}@{digest}")).map(|_| format!("digest {digest}"))?
             }
-            OciRef::Tag(tag) => ImageName::parse(&format!("{name}:{tag}")).map(|_| format!("tag {tag}"))?,
+            OciRef::Tag(tag) => {
+                ImageName::parse(&format!("{name}:{tag}")).map(|_| format!("tag {tag}"))?
+            }
             OciRef::Semver { range, filter } => {
                 let of_chart = if is_chart { " of a chart" } else { "" };
-                format!("semver {range}{of_chart}{}{filter}", if filter.is_empty() { "" } else { " matching " })
+                format!(
+                    "semver {range}{of_chart}{}{filter}",
+                    if filter.is_empty() { "" } else { " matching " }
+                )
             }
         };
         let ask = || match artifact.reference {
@@ -50,32 +63,79 @@ impl Flux<'_> {
             OciRef::Tag(tag) => registry.digest_of_tag(tag).map(Pin::to),
             OciRef::Semver { range, filter } => highest_tag(registry, range, filter, is_chart),
         };
-        let known = matches!(artifact.reference, OciRef::Digest(_)).then(ask).transpose()?;
+        let known = matches!(artifact.reference, OciRef::Digest(_))
+            .then(ask)
+            .transpose()?;
         let request = Request::new(Kind::OciRepository, &format!("oci://{repository}"), wanted);
-        let Pin { digest, version, .. } = self.0.pin(request, known, ask)?;
-        policy.map(|policy| registry.verify(&digest, policy)).transpose()?;
+        let Pin {
+            digest, version, ..
+        } = self.0.pin(request, known, ask)?;
+        policy
+            .map(|policy| registry.verify(&digest, policy))
+            .transpose()?;
 
         let (media_type, mut snapshot) = (artifact.media_type, Snapshot::default());
-        let mut layers = image::content_manifest(registry, &digest)?.layers.into_iter().flatten();
-        let Some(layer) = layers.find(|layer| media_type.is_empty() || layer.media_type == media_type) else {
-            bail!("it has no layer{}{media_type}", if media_type.is_empty() { "" } else { " of the type " });
+        let mut layers = image::content_manifest(registry, &digest)?
+            .layers
+            .into_iter()
+            .flatten();
+        let Some(layer) =
+            layers.find(|layer| media_type.is_empty() || layer.media_type == media_type)
+        else {
+            bail!(
+                "it has no layer{}{media_type}",
+                if media_type.is_empty() {
+                    ""
+                } else {
+                    " of the type "
+                }
+            );
         };
-        archive::untar(&registry.blob(&layer.digest)?, &mut snapshot, |snapshot, path, member| match member {
-            Member::Link(_) => Ok(()),
-            file => snapshot.add(path, file),
-        })?;
+        archive::untar(
+            &registry.blob(&layer.digest)?,
+            &mut snapshot,
+            |snapshot, path, member| match member {
+                Member::Link(_) => Ok(()),
+                file => snapshot.add(path, file),
+            },
+        )?;
         let revision = match (artifact.reference, version.as_deref()) {
             (OciRef::Tag(tag), _) | (_, Some(tag)) => format!("{tag}@{digest}"),
             _ => digest,
         };
-        Ok(Fetched { tree: snapshot.into_whole_tree()?, revision })
+        Ok(Fetched {
+            tree: snapshot.into_whole_tree()?,
+            revision,
+        })
     }
 }
 
 fn highest_tag(registry: Registry, range: &str, filter: &str, is_chart: bool) -> Result<Pin> {
-    let filter = Regexp::new(filter).map_err(|cause| format!("`semverFilter` is not valid: {cause}"))?;
-    let tags = registry.tags()?.into_iter().filter(|tag| filter.is_match(tag.as_bytes()));
-    let tags: Vec<_> = tags.map(|tag| (if is_chart { tag.replace('_', "+") } else { tag.clone() }, tag)).collect();
-    let tag = index::highest(tags.iter().map(|(version, tag)| (version.as_str(), tag)), range, |_| ())?;
-    Ok(Pin { version: Some(tag.clone()), ..Pin::to(registry.digest_of_tag(tag)?) })
+    let filter =
+        Regexp::new(filter).map_err(|cause| format!("`semverFilter` is not valid: {cause}"))?;
+    let tags = registry
+        .tags()?
+        .into_iter()
+        .filter(|tag| filter.is_match(tag.as_bytes()));
+    let tags: Vec<_> = tags
+        .map(|tag| {
+            (
+                if is_chart {
+                    tag.replace('_', "+")
+                } else {
+                    tag.clone()
+                },
+                tag,
+            )
+        })
+        .collect();
+    let tag = index::highest(
+        tags.iter().map(|(version, tag)| (version.as_str(), tag)),
+        range,
+        |_| (),
+    )?;
+    Ok(Pin {
+        version: Some(tag.clone()),
+        ..Pin::to(registry.digest_of_tag(tag)?)
+    })
 }

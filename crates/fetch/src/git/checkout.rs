@@ -12,21 +12,44 @@ use crate::snapshot::{Snapshot, member_path};
 pub const SUBMODULES: &str = ".git/modules/";
 
 pub fn pack(repository: &gix::Repository, commit: gix::ObjectId) -> Result<Bytes> {
-    let top = repository.find_object(commit).map_err(failed)?.peel_to_tree().map_err(failed)?.id;
-    let (mut tar, mut pending, mut limits) =
-        (tar::Builder::new(Vec::new()), vec![(String::new(), top)], Snapshot::default());
+    let top = repository
+        .find_object(commit)
+        .map_err(failed)?
+        .peel_to_tree()
+        .map_err(failed)?
+        .id;
+    let (mut tar, mut pending, mut limits) = (
+        tar::Builder::new(Vec::new()),
+        vec![(String::new(), top)],
+        Snapshot::default(),
+    );
     while let Some((folder, id)) = pending.pop() {
         for entry in repository.find_tree(id).map_err(failed)?.iter() {
             let entry = entry.map_err(failed)?;
-            let (name, id, kind) = (entry.filename().to_string(), entry.object_id(), entry.mode().kind());
+            let (name, id, kind) = (
+                entry.filename().to_string(),
+                entry.object_id(),
+                entry.mode().kind(),
+            );
             let path = format!("{folder}{name}");
             if name.eq_ignore_ascii_case(".git") || member_path(&path)?.as_str() != path {
                 return Err(format!("it holds the path `{path}`, which git does not allow").into());
             }
             let is_blob = !matches!(kind, EntryKind::Tree | EntryKind::Commit);
-            limits.charge(if is_blob { repository.find_header(id).map_err(failed)?.size() } else { 0 })?;
-            let blob = || repository.find_object(id).map(|object| object.detach().data).map_err(failed);
-            let (mut header, added) = (Header::new_gnu(), |result: std::io::Result<()>| result.map_err(failed));
+            limits.charge(if is_blob {
+                repository.find_header(id).map_err(failed)?.size()
+            } else {
+                0
+            })?;
+            let blob = || {
+                repository
+                    .find_object(id)
+                    .map(|object| object.detach().data)
+                    .map_err(failed)
+            };
+            let (mut header, added) = (Header::new_gnu(), |result: std::io::Result<()>| {
+                result.map_err(failed)
+            });
             let (path, content) = match kind {
                 EntryKind::Tree => {
                     pending.push((path + "/", id));

@@ -41,12 +41,20 @@ struct Scratch {
 impl<'a> Remote<'a> {
     /// A URL that names a folder or a program is refused: a submodule must not read this machine.
     pub fn new(session: Session<'a>, text: &str) -> Result<Self> {
-        let url =
-            gix::url::parse(text).ok().filter(|url| matches!(url.scheme, Scheme::Https | Scheme::Http | Scheme::Ssh));
+        let url = gix::url::parse(text)
+            .ok()
+            .filter(|url| matches!(url.scheme, Scheme::Https | Scheme::Http | Scheme::Ssh));
         let url = url.ok_or_else(|| {
-            Diagnostic::new("only HTTP and SSH URLs are fetched").with_help("`--source DIR` takes a local folder")
+            Diagnostic::new("only HTTP and SSH URLs are fetched")
+                .with_help("`--source DIR` takes a local folder")
         })?;
-        Ok(Self { session, url, text: text.into(), fault: RefCell::default(), own_login: OnceCell::new() })
+        Ok(Self {
+            session,
+            url,
+            text: text.into(),
+            fault: RefCell::default(),
+            own_login: OnceCell::new(),
+        })
     }
 
     /// The commit of HEAD and of each branch and tag, by its full name.
@@ -58,30 +66,45 @@ impl<'a> Remote<'a> {
     pub fn refs_with(&self, name: &str) -> Result<BTreeMap<String, String>> {
         let scratch = Scratch::new()?;
         self.connected(&scratch, &[HISTORY[0], HISTORY[1], name], |connection| {
-            let (map, _) = connection.ref_map(Discard, Default::default()).map_err(failed)?;
+            let (map, _) = connection
+                .ref_map(Discard, Default::default())
+                .map_err(failed)?;
             let listed = map.remote_refs.iter().map(|entry| entry.unpack());
             Ok(listed
-                .filter_map(|(name, direct, peeled)| Some((name.to_string(), peeled.or(direct)?.to_string())))
+                .filter_map(|(name, direct, peeled)| {
+                    Some((name.to_string(), peeled.or(direct)?.to_string()))
+                })
                 .collect())
         })
     }
 
     /// The whole name of the commit that starts with these digits.
     pub fn complete_commit(&self, start: &str) -> Result<Option<String>> {
-        let Ok(prefix) = gix::hash::Prefix::from_hex(start) else { return Ok(None) };
+        let Ok(prefix) = gix::hash::Prefix::from_hex(start) else {
+            return Ok(None);
+        };
         let scratch = self.receive(&HISTORY, Shallow::NoChange)??;
-        let found = scratch.repository.objects.lookup_prefix(prefix, None).map_err(failed)?;
-        Ok(found.transpose().map_err(|()| format!("several objects start with `{start}`"))?.map(|id| id.to_string()))
+        let found = scratch
+            .repository
+            .objects
+            .lookup_prefix(prefix, None)
+            .map_err(failed)?;
+        Ok(found
+            .transpose()
+            .map_err(|()| format!("several objects start with `{start}`"))?
+            .map(|id| id.to_string()))
     }
 
     /// Only that commit, unless the server does not allow it.
     pub fn download(&self, commit: &str) -> Result<Bytes> {
         let id = gix::ObjectId::from_hex(commit.as_bytes()).map_err(failed)?;
-        let scratch =
-            match self.receive(&[&format!("+{commit}:refs/wanted")], Shallow::DepthAtRemote(NonZeroU32::MIN))? {
-                Ok(scratch) if scratch.repository.has_object(id) => scratch,
-                _ => self.receive(&HISTORY, Shallow::NoChange)??,
-            };
+        let scratch = match self.receive(
+            &[&format!("+{commit}:refs/wanted")],
+            Shallow::DepthAtRemote(NonZeroU32::MIN),
+        )? {
+            Ok(scratch) if scratch.repository.has_object(id) => scratch,
+            _ => self.receive(&HISTORY, Shallow::NoChange)??,
+        };
         if !scratch.repository.has_object(id) {
             return Err(format!("it has no commit {commit}").into());
         }
@@ -92,10 +115,18 @@ impl<'a> Remote<'a> {
     fn receive(&self, refspecs: &[&str], shallow: Shallow) -> Result<Result<Scratch>> {
         let scratch = Scratch::new()?;
         let received = self.connected(&scratch, refspecs, |connection| {
-            let prepared = connection.prepare_fetch(Discard, Default::default()).map_err(failed)?;
-            let outcome = prepared.with_shallow(shallow).receive(Discard, &AtomicBool::new(false));
+            let prepared = connection
+                .prepare_fetch(Discard, Default::default())
+                .map_err(failed)?;
+            let outcome = prepared
+                .with_shallow(shallow)
+                .receive(Discard, &AtomicBool::new(false));
             let outcome = outcome.map(drop).map_err(failed);
-            if self.fault.borrow().is_some() { outcome.map(Ok) } else { Ok(outcome) }
+            if self.fault.borrow().is_some() {
+                outcome.map(Ok)
+            } else {
+                Ok(outcome)
+            }
         })?;
         Ok(received.map(|()| scratch))
     }
@@ -106,16 +137,33 @@ impl<'a> Remote<'a> {
         refspecs: &[&str],
         work: impl FnOnce(gix::remote::Connection<'_, '_, '_, Box<dyn Transport + '_>>) -> Result<T>,
     ) -> Result<T> {
-        let remote = scratch.repository.remote_at_without_url_rewrite(self.url.clone()).map_err(failed)?;
-        let remote = remote.with_refspecs(refspecs, Direction::Fetch).map_err(failed)?.with_fetch_tags(Tags::None);
-        let run = |transport| work(remote.to_connection_with_transport(transport).with_credentials(|_| Ok(None)));
+        let remote = scratch
+            .repository
+            .remote_at_without_url_rewrite(self.url.clone())
+            .map_err(failed)?;
+        let remote = remote
+            .with_refspecs(refspecs, Direction::Fetch)
+            .map_err(failed)?
+            .with_fetch_tags(Tags::None);
+        let run = |transport| {
+            work(
+                remote
+                    .to_connection_with_transport(transport)
+                    .with_credentials(|_| Ok(None)),
+            )
+        };
         let result = if self.url.scheme == Scheme::Ssh {
             ssh::with_connection(self, run)
         } else {
             let mut public = self.url.clone();
             public.set_user(None);
             public.set_password(None);
-            run(Box::new(http::Transport::new_http(SmartHttp::new(self)?, public, Protocol::V2, false)))
+            run(Box::new(http::Transport::new_http(
+                SmartHttp::new(self)?,
+                public,
+                Protocol::V2,
+                false,
+            )))
         };
         result.map_err(|error| self.fault.take().unwrap_or(error))
     }
@@ -126,9 +174,16 @@ impl Scratch {
         let folder = TempDir::with_prefix("apptemplate-git-")
             .map_err(|error| format!("cannot make a temporary folder: {error}"))?;
         let options = gix::open::Options::isolated();
-        let made =
-            gix::ThreadSafeRepository::init_opts(folder.path(), gix::create::Kind::Bare, Default::default(), options);
-        Ok(Self { repository: made.map_err(failed)?.to_thread_local(), _folder: folder })
+        let made = gix::ThreadSafeRepository::init_opts(
+            folder.path(),
+            gix::create::Kind::Bare,
+            Default::default(),
+            options,
+        );
+        Ok(Self {
+            repository: made.map_err(failed)?.to_thread_local(),
+            _folder: folder,
+        })
     }
 }
 

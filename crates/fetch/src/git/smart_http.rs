@@ -7,7 +7,9 @@ use std::rc::Rc;
 
 use base::{Result, bail};
 use bytes::Bytes;
-use gix::protocol::transport::client::blocking_io::http::{GetResponse, Http, PostBodyDataKind, PostResponse};
+use gix::protocol::transport::client::blocking_io::http::{
+    GetResponse, Http, PostBodyDataKind, PostResponse,
+};
 use reqwest::{Method, StatusCode, Url};
 
 use super::remote::Remote;
@@ -41,20 +43,46 @@ pub struct ResponsePart<'a> {
 impl<'a> SmartHttp<'a> {
     pub fn new(remote: &'a Remote<'a>) -> Result<Self> {
         let (home, url) = (parse_url(&login::public(&remote.text))?, &remote.url);
-        let in_url = url.user().map(|user| login::basic(user, url.password().unwrap_or_default()));
-        let given_login =
-            remote.session.login.basic_or_bearer().or(in_url).map(|value| Authorization(value, home.clone()));
+        let in_url = url
+            .user()
+            .map(|user| login::basic(user, url.password().unwrap_or_default()));
+        let given_login = remote
+            .session
+            .login
+            .basic_or_bearer()
+            .or(in_url)
+            .map(|value| Authorization(value, home.clone()));
         if given_login.is_some() && !remote.session.http().is_safe(&home) {
             bail!("a password for git is sent only over HTTPS");
         }
-        Ok(Self { remote, home, given_login, moved: None })
+        Ok(Self {
+            remote,
+            home,
+            given_login,
+            moved: None,
+        })
     }
 
-    fn request(&self, url: &str, headers: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Request> {
-        let header = |line: &str| line.split_once(": ").map(|(name, value)| (name.to_owned(), value.to_owned()));
+    fn request(
+        &self,
+        url: &str,
+        headers: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Request> {
+        let header = |line: &str| {
+            line.split_once(": ")
+                .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        };
         Ok(Request {
-            headers: headers.into_iter().filter_map(|line| header(line.as_ref())).collect(),
-            authorization: self.given_login.clone().or(self.remote.own_login.get().cloned().flatten()),
+            headers: headers
+                .into_iter()
+                .filter_map(|line| header(line.as_ref()))
+                .collect(),
+            authorization: self.given_login.clone().or(self
+                .remote
+                .own_login
+                .get()
+                .cloned()
+                .flatten()),
             ..Request::get(parse_url(url)?)
         })
     }
@@ -62,8 +90,15 @@ impl<'a> SmartHttp<'a> {
     fn first_response(&self, mut request: Request) -> Result<Response> {
         let http = self.remote.session.http();
         let response = http.send(&request)?;
-        if response.status == StatusCode::UNAUTHORIZED && request.authorization.is_none() && http.is_safe(&self.home) {
-            request.authorization = self.remote.own_login.get_or_init(|| own_login(&self.home)).clone();
+        if response.status == StatusCode::UNAUTHORIZED
+            && request.authorization.is_none()
+            && http.is_safe(&self.home)
+        {
+            request.authorization = self
+                .remote
+                .own_login
+                .get_or_init(|| own_login(&self.home))
+                .clone();
             if request.authorization.is_some() {
                 return http.send(&request)?.ok();
             }
@@ -82,13 +117,37 @@ impl<'a> SmartHttp<'a> {
 /// What the user's git would use, if git is installed and has one without asking.
 fn own_login(home: &Url) -> Option<Authorization> {
     let mut command = Command::new("git");
-    command.args(["-c", "credential.interactive=false", "-c", "core.askPass=", "credential", "fill"]);
-    command.env("GIT_TERMINAL_PROMPT", "0").env_remove("GIT_ASKPASS").env_remove("SSH_ASKPASS");
-    let mut git = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    command.args([
+        "-c",
+        "credential.interactive=false",
+        "-c",
+        "core.askPass=",
+        "credential",
+        "fill",
+    ]);
+    command
+        .env("GIT_TERMINAL_PROMPT", "0")
+        .env_remove("GIT_ASKPASS")
+        .env_remove("SSH_ASKPASS");
+    let mut git = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()?;
     let asked = writeln!(git.stdin.take()?, "url={home}\n");
-    let answer = String::from_utf8(git.wait_with_output().ok().filter(|_| asked.is_ok())?.stdout).ok()?;
+    let answer = String::from_utf8(
+        git.wait_with_output()
+            .ok()
+            .filter(|_| asked.is_ok())?
+            .stdout,
+    )
+    .ok()?;
     let field = |name| answer.lines().find_map(|line| line.strip_prefix(name));
-    Some(Authorization(login::basic(field("username=")?, field("password=")?), home.clone()))
+    Some(Authorization(
+        login::basic(field("username=")?, field("password=")?),
+        home.clone(),
+    ))
 }
 
 impl<'a> Http for SmartHttp<'a> {
@@ -104,8 +163,18 @@ impl<'a> Http for SmartHttp<'a> {
     ) -> gix::Result<GetResponse<Self::Headers, Self::ResponseBody>> {
         let request = self.noted(self.request(url, headers))?;
         let response = self.noted(self.first_response(request.clone()))?;
-        self.moved = response.url.as_str().rsplit_once("/info/refs").map(|(base, _)| base.to_owned());
-        Ok(Exchange { remote: self.remote, request: request.into(), response: Some(response).into() }.split().into())
+        self.moved = response
+            .url
+            .as_str()
+            .rsplit_once("/info/refs")
+            .map(|(base, _)| base.to_owned());
+        Ok(Exchange {
+            remote: self.remote,
+            request: request.into(),
+            response: Some(response).into(),
+        }
+        .split()
+        .into())
     }
 
     fn post(
@@ -115,8 +184,16 @@ impl<'a> Http for SmartHttp<'a> {
         headers: impl IntoIterator<Item = impl AsRef<str>>,
         _: PostBodyDataKind,
     ) -> gix::Result<PostResponse<Self::Headers, Self::ResponseBody, Self::PostBody>> {
-        let request = Request { method: Method::POST, ..self.noted(self.request(url, headers))? };
-        Ok(Exchange { remote: self.remote, request: request.into(), response: OnceCell::new() }.split())
+        let request = Request {
+            method: Method::POST,
+            ..self.noted(self.request(url, headers))?
+        };
+        Ok(Exchange {
+            remote: self.remote,
+            request: request.into(),
+            response: OnceCell::new(),
+        }
+        .split())
     }
 
     fn configure(&mut self, _: &dyn std::any::Any) -> gix::Result<()> {
@@ -131,9 +208,15 @@ impl<'a> Http for SmartHttp<'a> {
 impl<'a> Exchange<'a> {
     fn split(self) -> PostResponse<ResponsePart<'a>, ResponsePart<'a>, RequestBody<'a>> {
         let exchange = Rc::new(self);
-        let part = |part| ResponsePart { exchange: exchange.clone(), part, content: None };
+        let part = |part| ResponsePart {
+            exchange: exchange.clone(),
+            part,
+            content: None,
+        };
         PostResponse {
-            headers: part(|response| format!("Content-Type: {}\n", response.header("content-type")).into()),
+            headers: part(|response| {
+                format!("Content-Type: {}\n", response.header("content-type")).into()
+            }),
             body: part(|response| response.body.clone()),
             post_body: RequestBody(exchange),
         }
@@ -141,10 +224,20 @@ impl<'a> Exchange<'a> {
 
     fn response(&self) -> io::Result<&Response> {
         let send = || {
-            let response = self.remote.session.http().send(&self.request.borrow()).and_then(Response::ok);
-            response.map_err(|error| self.remote.fault.replace(Some(error))).ok()
+            let response = self
+                .remote
+                .session
+                .http()
+                .send(&self.request.borrow())
+                .and_then(Response::ok);
+            response
+                .map_err(|error| self.remote.fault.replace(Some(error)))
+                .ok()
         };
-        self.response.get_or_init(send).as_ref().ok_or_else(|| io::Error::other("the request failed"))
+        self.response
+            .get_or_init(send)
+            .as_ref()
+            .ok_or_else(|| io::Error::other("the request failed"))
     }
 }
 
@@ -161,7 +254,9 @@ impl Write for RequestBody<'_> {
 impl ResponsePart<'_> {
     fn content(&mut self) -> io::Result<&mut Cursor<Bytes>> {
         let response = self.exchange.response()?;
-        Ok(self.content.get_or_insert_with(|| Cursor::new((self.part)(response))))
+        Ok(self
+            .content
+            .get_or_insert_with(|| Cursor::new((self.part)(response))))
     }
 }
 
@@ -177,6 +272,8 @@ impl BufRead for ResponsePart<'_> {
     }
 
     fn consume(&mut self, count: usize) {
-        self.content.iter_mut().for_each(|content| content.consume(count));
+        self.content
+            .iter_mut()
+            .for_each(|content| content.consume(count));
     }
 }

@@ -31,9 +31,19 @@ type Section = (Bytes, OnceLock<Option<Vec<Release>>>);
 impl Index {
     pub fn read(source: &Source) -> Result<Self> {
         let bytes = source.bytes();
-        let found = (bytes.len() >= LARGE_BYTES).then(|| sections::find(bytes)).flatten().into_iter().flatten();
-        let sections = found.map(|(name, lines)| (name.to_owned(), (bytes.slice(lines), OnceLock::new()))).collect();
-        let index = Self { source: source.clone(), sections, whole: OnceLock::new() };
+        let found = (bytes.len() >= LARGE_BYTES)
+            .then(|| sections::find(bytes))
+            .flatten()
+            .into_iter()
+            .flatten();
+        let sections = found
+            .map(|(name, lines)| (name.to_owned(), (bytes.slice(lines), OnceLock::new())))
+            .collect();
+        let index = Self {
+            source: source.clone(),
+            sections,
+            whole: OnceLock::new(),
+        };
         if index.sections.is_empty() {
             index.whole()?;
         }
@@ -41,13 +51,23 @@ impl Index {
     }
 
     fn whole(&self) -> Result<&Charts> {
-        self.whole.get_or_init(|| releases::read(&self.source)).as_ref().map_err(Clone::clone)
+        self.whole
+            .get_or_init(|| releases::read(&self.source))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     pub(crate) fn releases(&self, name: &str) -> Result<&[Release]> {
         let alone = self.sections.get(name).and_then(|(lines, read)| {
-            let alone = || Source::new(self.source.name(), [sections::START, lines].concat(), self.source.secrecy());
-            read.get_or_init(|| releases::read(&alone()).ok()?.remove(name)).as_deref()
+            let alone = || {
+                Source::new(
+                    self.source.name(),
+                    [sections::START, lines].concat(),
+                    self.source.secrecy(),
+                )
+            };
+            read.get_or_init(|| releases::read(&alone()).ok()?.remove(name))
+                .as_deref()
         });
         if let Some(releases) = alone {
             return Ok(releases);
@@ -56,17 +76,28 @@ impl Index {
         charts.get(name).map(Vec::as_slice).ok_or_else(|| {
             let mut names: Vec<_> = charts.keys().collect();
             names.sort();
-            Diagnostic::new("the index lists no such chart").with_optional_help(did_you_mean(name, names))
+            Diagnostic::new("the index lists no such chart")
+                .with_optional_help(did_you_mean(name, names))
         })
     }
 
     /// The release that is spelled as `wanted`, or else the highest in that range, and of equals the latest.
     pub fn choose_as_flux(&self, name: &str, wanted: &str) -> Result<&Release> {
         let releases = self.releases(name)?;
-        let exact = releases.iter().find(|release| !wanted.is_empty() && release.version == wanted);
-        let versions = releases.iter().map(|release| (release.version.as_str(), release));
-        let chosen =
-            exact.map_or_else(|| highest(versions, wanted, |release| release.created.parse::<Timestamp>().ok()), Ok)?;
+        let exact = releases
+            .iter()
+            .find(|release| !wanted.is_empty() && release.version == wanted);
+        let versions = releases
+            .iter()
+            .map(|release| (release.version.as_str(), release));
+        let chosen = exact.map_or_else(
+            || {
+                highest(versions, wanted, |release| {
+                    release.created.parse::<Timestamp>().ok()
+                })
+            },
+            Ok,
+        )?;
         if chosen.url.is_empty() {
             return Err(format!("the index gives no URL for version {}", chosen.version).into());
         }
@@ -81,9 +112,16 @@ pub fn highest<'a, T, R: Ord>(
     rank: impl Fn(&T) -> R,
 ) -> Result<T> {
     let range = range(wanted)?;
-    let mut parsed: Vec<_> = candidates.filter_map(|(text, item)| Some((Version::parse_whole(text)?, item))).collect();
-    parsed.sort_by(|(a, first), (b, second)| b.compare(a).then_with(|| rank(second).cmp(&rank(first))));
-    match parsed.iter().position(|(version, _)| range.contains(version)) {
+    let mut parsed: Vec<_> = candidates
+        .filter_map(|(text, item)| Some((Version::parse_whole(text)?, item)))
+        .collect();
+    parsed.sort_by(|(a, first), (b, second)| {
+        b.compare(a).then_with(|| rank(second).cmp(&rank(first)))
+    });
+    match parsed
+        .iter()
+        .position(|(version, _)| range.contains(version))
+    {
         Some(place) => Ok(parsed.swap_remove(place).1),
         None => Err(none_fits(wanted, parsed.iter().map(|(version, _)| version))),
     }
@@ -97,7 +135,10 @@ pub fn range(wanted: &str) -> Result<Range> {
 
 /// `versions` has the highest first.
 pub fn none_fits(wanted: &str, versions: impl Iterator<Item = impl ToString>) -> Diagnostic {
-    let highest: Vec<_> = versions.take(5).map(|version| version.to_string()).collect();
+    let highest: Vec<_> = versions
+        .take(5)
+        .map(|version| version.to_string())
+        .collect();
     let help = (!highest.is_empty()).then(|| format!("the highest are: {}", highest.join(", ")));
     Diagnostic::new(format!("no version fits `{wanted}`")).with_optional_help(help)
 }
@@ -124,25 +165,48 @@ entries:
 
     #[test]
     fn events_and_the_tree_give_the_same_choices() {
-        for text in [INDEX.to_owned(), INDEX.replace("[rc]", "*it").replace("empty:", "empty: &it [rc]")] {
-            let index = Index::read(&Source::new("index.yaml", text, base::Secrecy::Public)).unwrap();
-            let url = |wanted| index.choose_as_flux("web", wanted).map(|release| release.url.as_str()).ok();
+        for text in [
+            INDEX.to_owned(),
+            INDEX
+                .replace("[rc]", "*it")
+                .replace("empty:", "empty: &it [rc]"),
+        ] {
+            let index =
+                Index::read(&Source::new("index.yaml", text, base::Secrecy::Public)).unwrap();
+            let url = |wanted| {
+                index
+                    .choose_as_flux("web", wanted)
+                    .map(|release| release.url.as_str())
+                    .ok()
+            };
             let wanted = ["", "1.0.0+a", "2.0", "2.x", ">1.0.0-0", "0.1.0"];
-            assert_eq!(wanted.map(url), [Some("b"), Some("a"), Some("short"), None, Some("rc"), None]);
+            assert_eq!(
+                wanted.map(url),
+                [Some("b"), Some("a"), Some("short"), None, Some("rc"), None]
+            );
         }
     }
 
     fn large(entries: &str) -> Index {
-        let text = format!("apiVersion: v1\nentries:\n{entries}generated: {}\n", "x".repeat(LARGE_BYTES));
+        let text = format!(
+            "apiVersion: v1\nentries:\n{entries}generated: {}\n",
+            "x".repeat(LARGE_BYTES)
+        );
         Index::read(&Source::new("index.yaml", text, base::Secrecy::Public)).unwrap()
     }
 
     #[test]
     fn a_large_index_is_parsed_only_where_it_is_needed() {
-        let index = large("  db:\n  - urls: [\n  web:\n  - version: 1.0.0\n    notes: |\n      db:\n\n    urls: [a]\n");
+        let index = large(
+            "  db:\n  - urls: [\n  web:\n  - version: 1.0.0\n    notes: |\n      db:\n\n    urls: [a]\n",
+        );
         assert_eq!(index.choose_as_flux("web", "").unwrap().url, "a");
         assert!(index.whole.get().is_none());
-        assert!(index.releases("db").is_err_and(|error| error.span.is_some()));
+        assert!(
+            index
+                .releases("db")
+                .is_err_and(|error| error.span.is_some())
+        );
     }
 
     #[test]

@@ -32,7 +32,10 @@ pub fn read(source: &Source) -> Result<Charts> {
         use Place::{Item, Key, Value};
         let in_entries = matches!(open.first(), Some(Value(key)) if key == "entries");
         let mut ended = Cow::Borrowed("");
-        match (event, open.get(1..).filter(|_| in_entries).unwrap_or_default()) {
+        match (
+            event,
+            open.get(1..).filter(|_| in_entries).unwrap_or_default(),
+        ) {
             (Event::Start { is_map, .. }, way) => {
                 releases.extend(matches!(way, [Value(_), Item(_)]).then(Release::default));
                 open.push(if is_map { Key } else { Item(0) });
@@ -44,8 +47,14 @@ pub fn read(source: &Source) -> Result<Charts> {
                 }
                 open.pop();
             }
-            (Event::Scalar { text, .. }, [_, Item(_), Value(key)] | [_, Item(_), Value(key), Item(0)]) => {
-                releases.last_mut().into_iter().for_each(|release| release.set(key, &text));
+            (
+                Event::Scalar { text, .. },
+                [_, Item(_), Value(key)] | [_, Item(_), Value(key), Item(0)],
+            ) => {
+                releases
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|release| release.set(key, &text));
             }
             (Event::Scalar { text, .. }, _) => ended = text,
             (Event::Alias(_), _) => has_alias = true,
@@ -59,17 +68,28 @@ pub fn read(source: &Source) -> Result<Charts> {
         }
         Ok(())
     })?;
-    if has_alias { from_tree(source) } else { Ok(charts) }
+    if has_alias {
+        from_tree(source)
+    } else {
+        Ok(charts)
+    }
 }
 
 /// The slow way, which resolves aliases. Helm writes none.
 fn from_tree(source: &Source) -> Result<Charts> {
     let (root, mut charts) = (yaml::parse_first(source)?, Charts::new());
-    let entries = root.as_ref().and_then(|root| root.get("entries")).filter(|entries| entries.is_map());
+    let entries = root
+        .as_ref()
+        .and_then(|root| root.get("entries"))
+        .filter(|entries| entries.is_map());
     for (name, listed) in entries.map(Node::entries).transpose()?.unwrap_or_default() {
         let read = |entry: &Node| Release {
             version: entry.text_at(&["version"]).into(),
-            url: entry.get("urls").and_then(|urls| urls.items()?.first()?.text()).unwrap_or_default().into(),
+            url: entry
+                .get("urls")
+                .and_then(|urls| urls.items()?.first()?.text())
+                .unwrap_or_default()
+                .into(),
             digest: entry.text_at(&["digest"]).into(),
             created: entry.text_at(&["created"]).into(),
         };

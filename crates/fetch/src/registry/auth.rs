@@ -32,17 +32,32 @@ enum Challenge {
 }
 
 impl Registry<'_> {
-    pub(super) fn send_authorized(self, request: impl FnOnce(&Url) -> Result<Request>) -> Result<Response> {
+    pub(super) fn send_authorized(
+        self,
+        request: impl FnOnce(&Url) -> Result<Request>,
+    ) -> Result<Response> {
         let (http, known) = (self.session.http(), &self.session.fetcher.registries);
-        let way = (self.session.login.connection.clone(), self.repository.registry.clone());
+        let way = (
+            self.session.login.connection.clone(),
+            self.repository.registry.clone(),
+        );
         let (base, challenge) = known.endpoints.get(way, || self.ping())?;
         let authorize = |challenge: Option<Challenge>| {
-            let value = challenge.map(|challenge| self.answer(&challenge, &base)).transpose()?.flatten();
+            let value = challenge
+                .map(|challenge| self.answer(&challenge, &base))
+                .transpose()?
+                .flatten();
             Ok(value.map(|value| Authorization(value, base.clone())))
         };
         let authorization =
-            self.session.once(&known.authorizations, self.repository.clone(), || authorize(challenge))?;
-        let mut request = Request { authorization, ..request(&base)? };
+            self.session
+                .once(&known.authorizations, self.repository.clone(), || {
+                    authorize(challenge)
+                })?;
+        let mut request = Request {
+            authorization,
+            ..request(&base)?
+        };
         let response = http.send(&request)?;
         // A token may have run out, or only this repository needs a login. Another host's challenge is not answered.
         if response.status == StatusCode::UNAUTHORIZED && response.url.origin() == base.origin() {
@@ -58,21 +73,36 @@ impl Registry<'_> {
     /// Where plain HTTP is allowed it goes first: a TLS server refuses it at once, but a plain one may wait out a handshake.
     fn ping(self) -> Result<Endpoint> {
         let (http, host) = (self.session.http(), &self.repository.registry);
-        let (secure, plain) = (parse_url(&format!("https://{host}/v2/"))?, parse_url(&format!("http://{host}/v2/"))?);
-        let ping = |base: &Url| http.send(&Request { max_bytes: MAX_JSON_BYTES, ..Request::get(base.clone()) });
+        let (secure, plain) = (
+            parse_url(&format!("https://{host}/v2/"))?,
+            parse_url(&format!("http://{host}/v2/"))?,
+        );
+        let ping = |base: &Url| {
+            http.send(&Request {
+                max_bytes: MAX_JSON_BYTES,
+                ..Request::get(base.clone())
+            })
+        };
         let is_from = |response: &Response, base: &Url| response.url.origin() == base.origin();
         let earlier = match http.is_safe(&plain).then(|| ping(&plain)) {
-            Some(Ok(response)) if response.status != StatusCode::BAD_REQUEST && is_from(&response, &plain) => {
+            Some(Ok(response))
+                if response.status != StatusCode::BAD_REQUEST && is_from(&response, &plain) =>
+            {
                 return Ok((plain, Challenge::of(&response)));
             }
             Some(Err(error)) if error.help.as_deref() == Some(STALLED) => return Err(error),
             other => other.and_then(Result::err),
         };
         match ping(&secure) {
-            Ok(response) => Ok((secure.clone(), Challenge::of(&response).filter(|_| is_from(&response, &secure)))),
+            Ok(response) => Ok((
+                secure.clone(),
+                Challenge::of(&response).filter(|_| is_from(&response, &secure)),
+            )),
             Err(error) if error.help.as_deref() == Some(UNTRUSTED) => Err(error),
             Err(error) if http.is_safe(&plain) => Err(earlier.unwrap_or(error)),
-            Err(error) => Err(error.with_help(format!("if this registry has no TLS, pass `--plain-http {host}`"))),
+            Err(error) => Err(error.with_help(format!(
+                "if this registry has no TLS, pass `--plain-http {host}`"
+            ))),
         }
     }
 
@@ -85,7 +115,9 @@ impl Registry<'_> {
 
     /// The value of the `Authorization` header.
     fn answer(self, challenge: &Challenge, base: &Url) -> Result<Option<String>> {
-        let Found { credential, is_own, .. } = self.credential()?;
+        let Found {
+            credential, is_own, ..
+        } = self.credential()?;
         let (realm, service) = match (challenge, &credential) {
             (_, Credential::Token(token)) => return Ok(Some(format!("Bearer {token}"))),
             (Challenge::Basic, Credential::Basic(value)) => return Ok(Some(value.clone())),
@@ -94,7 +126,11 @@ impl Registry<'_> {
         };
         let http = self.session.http();
         if !http.is_safe(&realm) || !http.may_lead(base, &realm) {
-            return Err(format!("the registry's login service, {}, has no TLS", realm.authority()).into());
+            return Err(format!(
+                "the registry's login service, {}, has no TLS",
+                realm.authority()
+            )
+            .into());
         }
         let mut response = self.ask_for_token(&realm, service, &credential)?;
         // A login of the user's that has run out must not bar a public image.
@@ -105,23 +141,49 @@ impl Registry<'_> {
             return Err(self.denied(&response));
         }
         let answer: Json = serde_json::from_slice(&response.ok()?.body).unwrap_or_default();
-        let token =
-            ["token", "access_token"].into_iter().find_map(|key| answer[key].as_str().filter(|it| !it.is_empty()));
-        Ok(Some(format!("Bearer {}", token.ok_or("the registry's login service sent no token")?)))
+        let token = ["token", "access_token"]
+            .into_iter()
+            .find_map(|key| answer[key].as_str().filter(|it| !it.is_empty()));
+        Ok(Some(format!(
+            "Bearer {}",
+            token.ok_or("the registry's login service sent no token")?
+        )))
     }
 
-    fn ask_for_token(self, realm: &Url, service: &str, credential: &Credential) -> Result<Response> {
-        let mut request = Request { max_bytes: MAX_JSON_BYTES, ..Request::get(realm.clone()) };
+    fn ask_for_token(
+        self,
+        realm: &Url,
+        service: &str,
+        credential: &Credential,
+    ) -> Result<Response> {
+        let mut request = Request {
+            max_bytes: MAX_JSON_BYTES,
+            ..Request::get(realm.clone())
+        };
         let scope = format!("repository:{}:pull", self.repository.path);
-        request.url.query_pairs_mut().extend_pairs([("scope", &*scope), ("service", service)]);
+        request
+            .url
+            .query_pairs_mut()
+            .extend_pairs([("scope", &*scope), ("service", service)]);
         match credential {
-            Credential::Basic(value) => request.authorization = Some(Authorization(value.clone(), realm.clone())),
+            Credential::Basic(value) => {
+                request.authorization = Some(Authorization(value.clone(), realm.clone()))
+            }
             Credential::Identity(token) => {
-                let grant =
-                    [("grant_type", "refresh_token"), ("refresh_token", token), ("client_id", "kubectl-apptemplate")];
+                let grant = [
+                    ("grant_type", "refresh_token"),
+                    ("refresh_token", token),
+                    ("client_id", "kubectl-apptemplate"),
+                ];
                 request.url.query_pairs_mut().extend_pairs(grant);
-                request.body = std::mem::replace(&mut request.url, realm.clone()).query().unwrap_or_default().into();
-                request.headers.push(("Content-Type".into(), "application/x-www-form-urlencoded".into()));
+                request.body = std::mem::replace(&mut request.url, realm.clone())
+                    .query()
+                    .unwrap_or_default()
+                    .into();
+                request.headers.push((
+                    "Content-Type".into(),
+                    "application/x-www-form-urlencoded".into(),
+                ));
                 request.method = Method::POST;
             }
             Credential::None | Credential::Token(_) => {}
@@ -131,27 +193,42 @@ impl Registry<'_> {
 
     pub(super) fn denied(self, response: &Response) -> Diagnostic {
         let (host, status) = (&self.repository.registry, response.status);
-        let used = self.credential().map(|found| found.description).unwrap_or_default();
-        Diagnostic::new(format!("{host} answered {status} {used}"))
-            .with_help(format!("check the name, and log in with `docker login {host}`"))
+        let used = self
+            .credential()
+            .map(|found| found.description)
+            .unwrap_or_default();
+        Diagnostic::new(format!("{host} answered {status} {used}")).with_help(format!(
+            "check the name, and log in with `docker login {host}`"
+        ))
     }
 }
 
 impl Challenge {
     fn of(response: &Response) -> Option<Self> {
-        let values = response.headers.get_all("www-authenticate").iter().filter_map(|value| value.to_str().ok());
-        values.filter_map(|value| http_auth::parse_challenges(value).ok()).flatten().find_map(|challenge| {
-            let parameter = |name: &str| {
-                let found = challenge.params.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
-                found.map(|(_, value)| value.to_unescaped())
-            };
-            match challenge.scheme.to_lowercase().as_str() {
-                "basic" => Some(Self::Basic),
-                "bearer" => {
-                    Some(Self::Bearer { realm: parameter("realm")?, service: parameter("service").unwrap_or_default() })
+        let values = response
+            .headers
+            .get_all("www-authenticate")
+            .iter()
+            .filter_map(|value| value.to_str().ok());
+        values
+            .filter_map(|value| http_auth::parse_challenges(value).ok())
+            .flatten()
+            .find_map(|challenge| {
+                let parameter = |name: &str| {
+                    let found = challenge
+                        .params
+                        .iter()
+                        .find(|(key, _)| key.eq_ignore_ascii_case(name));
+                    found.map(|(_, value)| value.to_unescaped())
+                };
+                match challenge.scheme.to_lowercase().as_str() {
+                    "basic" => Some(Self::Basic),
+                    "bearer" => Some(Self::Bearer {
+                        realm: parameter("realm")?,
+                        service: parameter("service").unwrap_or_default(),
+                    }),
+                    _ => None,
                 }
-                _ => None,
-            }
-        })
+            })
     }
 }

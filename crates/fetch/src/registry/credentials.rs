@@ -33,7 +33,12 @@ pub fn from_secret(secret: &Login, repository: &Repository) -> Result<Option<Fou
                 .map_err(|_| format!("`{DOCKER_CONFIG}` of {} is not valid JSON", secret.name))?;
             from_config(&config, repository)
         }
-        None if secret.get("hostname").is_some_and(|key| !covers(&key, repository)) => None,
+        None if secret
+            .get("hostname")
+            .is_some_and(|key| !covers(&key, repository)) =>
+        {
+            None
+        }
         None => (secret.get("token").map(Credential::Token))
             .or(secret.get("identity-token").map(Credential::Identity))
             .or(secret.basic().map(Credential::Basic)),
@@ -47,45 +52,77 @@ pub fn from_secret(secret: &Login, repository: &Repository) -> Result<Option<Fou
 
 /// Only `auths` is read: a Secret must not be able to name a program to run. The longest key that fits counts.
 fn from_config(config: &Json, repository: &Repository) -> Option<Credential> {
-    let fitting = config["auths"].as_object()?.iter().filter(|(key, _)| covers(key, repository));
+    let fitting = config["auths"]
+        .as_object()?
+        .iter()
+        .filter(|(key, _)| covers(key, repository));
     let (_, entry) = fitting.max_by_key(|(key, _)| key.len())?;
     let field = |name: &str| entry[name].as_str().filter(|text| !text.is_empty());
     let pair = || Some(login::basic(field("username")?, field("password")?));
-    let basic = field("auth").map(|encoded| format!("Basic {}", encoded.trim())).or_else(pair);
-    field("identitytoken").map(|token| Credential::Identity(token.into())).or(basic.map(Credential::Basic))
+    let basic = field("auth")
+        .map(|encoded| format!("Basic {}", encoded.trim()))
+        .or_else(pair);
+    field("identitytoken")
+        .map(|token| Credential::Identity(token.into()))
+        .or(basic.map(Credential::Basic))
 }
 
 /// A key is a host, whose labels may be `*`, perhaps with a scheme and a path.
 fn covers(key: &str, repository: &Repository) -> bool {
-    let key = key.split_once("://").map_or(key, |(_, rest)| rest).trim_end_matches('/');
-    let (host, path) = key.split_once('/').filter(|(_, path)| !["v1", "v2"].contains(path)).unwrap_or((key, ""));
+    let key = key
+        .split_once("://")
+        .map_or(key, |(_, rest)| rest)
+        .trim_end_matches('/');
+    let (host, path) = key
+        .split_once('/')
+        .filter(|(_, path)| !["v1", "v2"].contains(path))
+        .unwrap_or((key, ""));
     let host = match host.split('/').next().unwrap_or(host) {
         "docker.io" | "registry-1.docker.io" => DOCKER_HUB,
         other => other,
     };
     let (wanted, labels) = (host.split('.'), repository.registry.split('.'));
     wanted.clone().count() == labels.clone().count()
-        && wanted.zip(labels).all(|(wanted, label)| wanted == "*" || wanted == label)
+        && wanted
+            .zip(labels)
+            .all(|(wanted, label)| wanted == "*" || wanted == label)
         && (path.is_empty() || format!("{}/", repository.path).starts_with(&format!("{path}/")))
 }
 
 /// From Docker's config file, and the credential helpers that it names.
 pub fn own(registry: &str) -> Found {
-    let server = if registry == DOCKER_HUB { "https://index.docker.io/v1/" } else { registry };
+    let server = if registry == DOCKER_HUB {
+        "https://index.docker.io/v1/"
+    } else {
+        registry
+    };
     let without = |cause: &str| (Credential::None, format!("without a login{cause}"));
-    let with = |credential| (credential, "to your own login from Docker's config".to_owned());
+    let with = |credential| {
+        (
+            credential,
+            "to your own login from Docker's config".to_owned(),
+        )
+    };
     let (credential, description) = match docker_credential::get_credential(server) {
         Ok(DockerCredential::UsernamePassword(user, password)) => {
             with(Credential::Basic(login::basic(&user, &password)))
         }
         Ok(DockerCredential::IdentityToken(token)) => with(Credential::Identity(token)),
-        Err(Fault::NoCredentialConfigured | Fault::ConfigNotFound | Fault::ConfigReadError) => without(""),
+        Err(Fault::NoCredentialConfigured | Fault::ConfigNotFound | Fault::ConfigReadError) => {
+            without("")
+        }
         // What a helper printed is left out, since it may be a credential.
         Err(Fault::HelperFailure { helper, .. }) => without(&format!(" (`{helper}` gave none)")),
-        Err(Fault::HelperCommunicationError) => without(" (Docker's credential helper cannot be started)"),
+        Err(Fault::HelperCommunicationError) => {
+            without(" (Docker's credential helper cannot be started)")
+        }
         Err(_) => without(" (the one in Docker's config is damaged)"),
     };
-    Found { credential, is_own: true, description }
+    Found {
+        credential,
+        is_own: true,
+        description,
+    }
 }
 
 #[cfg(test)]
@@ -96,8 +133,17 @@ mod tests {
     fn a_key_covers_only_its_host_and_path() {
         let covers = |key, image| covers(key, &k8s::ImageName::parse(image).unwrap().repository);
         assert!(covers("https://index.docker.io/v1/", "nginx") && covers("docker.io", "nginx"));
-        assert!(covers("*.r.example", "eu.r.example/web") && covers("r.example/team", "r.example/team/web"));
-        assert!(!covers("r.example/team", "r.example/teams/web") && !covers("r.example", "r.example:5000/web"));
-        assert!(!covers("*.r.example", "r.example/web") && !covers("r.example", "r.example.other.example/web"));
+        assert!(
+            covers("*.r.example", "eu.r.example/web")
+                && covers("r.example/team", "r.example/team/web")
+        );
+        assert!(
+            !covers("r.example/team", "r.example/teams/web")
+                && !covers("r.example", "r.example:5000/web")
+        );
+        assert!(
+            !covers("*.r.example", "r.example/web")
+                && !covers("r.example", "r.example.other.example/web")
+        );
     }
 }

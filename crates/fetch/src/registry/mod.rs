@@ -66,7 +66,11 @@ impl Registry<'_> {
     }
 
     pub fn manifest(self, digest: &str) -> Result<Manifest> {
-        read_manifest(&self.session.content(digest, || self.manifest_bytes(digest))?)
+        read_manifest(
+            &self
+                .session
+                .content(digest, || self.manifest_bytes(digest))?,
+        )
     }
 
     pub fn has_manifest(self, digest: &str) -> Result<bool> {
@@ -79,17 +83,25 @@ impl Registry<'_> {
     }
 
     pub fn blob(self, digest: &str) -> Result<Bytes> {
-        self.session.content(digest, || Ok(self.get(&format!("blobs/{digest}"), MAX_DOWNLOAD_BYTES)?.body))
+        self.session.content(digest, || {
+            Ok(self
+                .get(&format!("blobs/{digest}"), MAX_DOWNLOAD_BYTES)?
+                .body)
+        })
     }
 
     pub fn tags(self) -> Result<Vec<String>> {
         let (mut tags, mut query) = (Vec::new(), "n=1000".to_owned());
         for _ in 0..MAX_TAG_PAGES {
             let response = self.get(&format!("tags/list?{query}"), MAX_JSON_BYTES)?;
-            let page: Tags =
-                serde_json::from_slice(&response.body).map_err(|_| "the registry's list of tags is not valid")?;
+            let page: Tags = serde_json::from_slice(&response.body)
+                .map_err(|_| "the registry's list of tags is not valid")?;
             tags.extend(page.tags.into_iter().flatten());
-            match response.header("link").split_once('>').and_then(|(next, _)| next.split_once('?')) {
+            match response
+                .header("link")
+                .split_once('>')
+                .and_then(|(next, _)| next.split_once('?'))
+            {
                 Some((_, next)) => query = next.to_owned(),
                 None => return Ok(tags),
             }
@@ -98,30 +110,58 @@ impl Registry<'_> {
     }
 
     fn manifest_bytes(self, reference: &str) -> Result<Bytes> {
-        Ok(self.get(&format!("manifests/{reference}"), MAX_JSON_BYTES)?.body)
+        Ok(self
+            .get(&format!("manifests/{reference}"), MAX_JSON_BYTES)?
+            .body)
     }
 
     fn get(self, path: &str, max_bytes: u64) -> Result<Response> {
         let response = self.send(Method::GET, path, max_bytes)?;
-        if response.is_denied() { Err(self.denied(&response)) } else { response.ok() }
+        if response.is_denied() {
+            Err(self.denied(&response))
+        } else {
+            response.ok()
+        }
     }
 
     fn send(self, method: Method, path: &str, max_bytes: u64) -> Result<Response> {
         self.send_authorized(|base| {
-            let url = base.join(&format!("{}/{path}", self.repository.path)).map_err(|cause| cause.to_string())?;
-            let accept = if path.starts_with("manifests/") { MANIFEST_TYPES } else { "*/*" };
-            Ok(Request { method, headers: vec![("Accept".into(), accept.into())], max_bytes, ..Request::get(url) })
+            let url = base
+                .join(&format!("{}/{path}", self.repository.path))
+                .map_err(|cause| cause.to_string())?;
+            let accept = if path.starts_with("manifests/") {
+                MANIFEST_TYPES
+            } else {
+                "*/*"
+            };
+            Ok(Request {
+                method,
+                headers: vec![("Accept".into(), accept.into())],
+                max_bytes,
+                ..Request::get(url)
+            })
         })
     }
 }
 
 fn read_manifest(bytes: &[u8]) -> Result<Manifest> {
-    let manifest: Manifest =
-        serde_json::from_slice(bytes).map_err(|_| Diagnostic::new("what the registry sent is not a manifest"))?;
-    let listed = manifest.layers.iter().chain(&manifest.manifests).flatten().chain(&manifest.config);
+    let manifest: Manifest = serde_json::from_slice(bytes)
+        .map_err(|_| Diagnostic::new("what the registry sent is not a manifest"))?;
+    let listed = manifest
+        .layers
+        .iter()
+        .chain(&manifest.manifests)
+        .flatten()
+        .chain(&manifest.config);
     if manifest.schema_version != 2 {
-        bail!("its manifest has the old schema {}, and only 2 is read", manifest.schema_version);
-    } else if !listed.into_iter().all(|entry| k8s::is_digest(&entry.digest)) {
+        bail!(
+            "its manifest has the old schema {}, and only 2 is read",
+            manifest.schema_version
+        );
+    } else if !listed
+        .into_iter()
+        .all(|entry| k8s::is_digest(&entry.digest))
+    {
         bail!("its manifest holds a digest that is not SHA-256");
     }
     Ok(manifest)

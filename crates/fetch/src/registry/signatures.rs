@@ -20,11 +20,19 @@ impl Registry<'_> {
             let signatures: Vec<Signature> = serde_json::from_slice(&stored).unwrap_or_default();
             policy.verify(&self.repository.to_string(), digest, &signatures)
         };
-        match (options.offline || options.lock.is_some()).then(|| options.cache.get(&key)).flatten().map(check) {
+        match (options.offline || options.lock.is_some())
+            .then(|| options.cache.get(&key))
+            .flatten()
+            .map(check)
+        {
             Some(outcome) if outcome.is_ok() || options.offline => outcome,
             _ => check(session.once(&session.fetcher.contents, key.clone(), || {
-                let found = session.need_network().and_then(|()| self.signatures(digest));
-                let stored = serde_json::json!(found.map_err(|error| error.prefixed("cannot get its signature"))?);
+                let found = session
+                    .need_network()
+                    .and_then(|()| self.signatures(digest));
+                let stored = serde_json::json!(
+                    found.map_err(|error| error.prefixed("cannot get its signature"))?
+                );
                 let stored = Bytes::from(stored.to_string());
                 options.cache.put(&key, &stored);
                 Ok(stored)
@@ -36,16 +44,34 @@ impl Registry<'_> {
     fn signatures(self, digest: &str) -> Result<Vec<Signature>> {
         let tag = format!("manifests/{}", digest.replace(':', "-"));
         let mut manifests = Vec::from_iter(self.optional(&format!("{tag}.sig"))?);
-        let referrers =
-            self.optional(&format!("referrers/{digest}"))?.map_or_else(|| self.optional(&tag), |it| Ok(Some(it)))?;
-        for referrer in referrers.and_then(|index| index.manifests).into_iter().flatten().take(MAX_COUNT) {
+        let referrers = self
+            .optional(&format!("referrers/{digest}"))?
+            .map_or_else(|| self.optional(&tag), |it| Ok(Some(it)))?;
+        for referrer in referrers
+            .and_then(|index| index.manifests)
+            .into_iter()
+            .flatten()
+            .take(MAX_COUNT)
+        {
             manifests.extend(self.optional(&format!("manifests/{}", referrer.digest))?);
         }
-        let layers = manifests.into_iter().filter_map(|manifest| manifest.layers).flatten();
-        let signatures = layers.filter(|layer| Signature::is_known(&layer.media_type)).take(MAX_COUNT).map(|layer| {
-            let content = self.get(&format!("blobs/{}", layer.digest), MAX_JSON_BYTES)?.body;
-            Ok(Signature::new(layer.media_type, layer.annotations.unwrap_or_default(), &content))
-        });
+        let layers = manifests
+            .into_iter()
+            .filter_map(|manifest| manifest.layers)
+            .flatten();
+        let signatures = layers
+            .filter(|layer| Signature::is_known(&layer.media_type))
+            .take(MAX_COUNT)
+            .map(|layer| {
+                let content = self
+                    .get(&format!("blobs/{}", layer.digest), MAX_JSON_BYTES)?
+                    .body;
+                Ok(Signature::new(
+                    layer.media_type,
+                    layer.annotations.unwrap_or_default(),
+                    &content,
+                ))
+            });
         signatures.collect()
     }
 

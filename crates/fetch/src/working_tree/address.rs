@@ -13,13 +13,33 @@ pub struct Address {
 impl Address {
     pub fn parse(text: &str) -> Option<Self> {
         let url = gix::url::parse(text).ok()?;
-        let (host, path) = (url.host().unwrap_or_default().to_lowercase(), url.path.to_string().to_lowercase());
+        let (host, path) = (
+            url.host().unwrap_or_default().to_lowercase(),
+            url.path.to_string().to_lowercase(),
+        );
         // Forges answer SSH under such further names.
-        let host = ["ssh.", "altssh."].iter().find_map(|prefix| host.strip_prefix(prefix)).unwrap_or(&host);
-        let path = path.trim_matches('/').trim_end_matches(".git").trim_end_matches('/');
-        let path = if host == "dev.azure.com" { &path.trim_start_matches("v3/").replace("/_git/", "/") } else { path };
-        let port = url.port.filter(|port| Some(*port) != url.scheme.default_port());
-        Some(Self { host: host.into(), is_ssh: url.scheme == Scheme::Ssh, port, path: path.into() })
+        let host = ["ssh.", "altssh."]
+            .iter()
+            .find_map(|prefix| host.strip_prefix(prefix))
+            .unwrap_or(&host);
+        let path = path
+            .trim_matches('/')
+            .trim_end_matches(".git")
+            .trim_end_matches('/');
+        let path = if host == "dev.azure.com" {
+            &path.trim_start_matches("v3/").replace("/_git/", "/")
+        } else {
+            path
+        };
+        let port = url
+            .port
+            .filter(|port| Some(*port) != url.scheme.default_port());
+        Some(Self {
+            host: host.into(),
+            is_ssh: url.scheme == Scheme::Ssh,
+            port,
+            path: path.into(),
+        })
     }
 
     /// A server's SSH port says nothing of its port for HTTP.
@@ -34,7 +54,9 @@ mod tests {
     use super::*;
 
     fn are_same(one: &str, other: &str) -> bool {
-        Address::parse(one).unwrap().is_same(&Address::parse(other).unwrap())
+        Address::parse(one)
+            .unwrap()
+            .is_same(&Address::parse(other).unwrap())
     }
 
     #[test]
@@ -51,7 +73,10 @@ mod tests {
             assert!(are_same(url, "https://git.example/team/fleet"), "{url}");
         }
         assert!(are_same("ssh://git.example:22/a", "git@git.example:a"));
-        assert!(are_same("git@ssh.dev.azure.com:v3/a/b/c", "https://a@dev.azure.com/a/b/_git/c"));
+        assert!(are_same(
+            "git@ssh.dev.azure.com:v3/a/b/c",
+            "https://a@dev.azure.com/a/b/_git/c"
+        ));
     }
 
     #[test]

@@ -28,13 +28,29 @@ struct Part {
 
 impl Members {
     /// With the submodules that have to do with the folder `needed`, if any.
-    pub fn read(files: &FileSystem, repository: Repository, top: &Path, needed: Option<&RelPath>) -> Result<Self> {
+    pub fn read(
+        files: &FileSystem,
+        repository: Repository,
+        top: &Path,
+        needed: Option<&RelPath>,
+    ) -> Result<Self> {
         let real_top = top.canonicalize().map_err(|error| error.to_string())?;
-        let mut members = Self { files: files.clone(), top: real_top, parts: Vec::new(), left_out: Vec::new() };
+        let mut members = Self {
+            files: files.clone(),
+            top: real_top,
+            parts: Vec::new(),
+            left_out: Vec::new(),
+        };
         let mut pending = vec![(RelPath::default(), repository)];
         while let Some((place, repository)) = pending.pop() {
-            let index = repository.index_or_empty().map_err(|error| causes(&error))?;
-            for entry in index.entries().iter().filter(|entry| entry.mode == Mode::COMMIT) {
+            let index = repository
+                .index_or_empty()
+                .map_err(|error| causes(&error))?;
+            for entry in index
+                .entries()
+                .iter()
+                .filter(|entry| entry.mode == Mode::COMMIT)
+            {
                 let path = place.join(&entry.path(&index).to_string())?;
                 if needed.is_some_and(|needed| needed.overlaps(&path)) {
                     pending.push((path.clone(), submodule(top, &path)?));
@@ -42,9 +58,15 @@ impl Members {
                     members.left_out.push(path);
                 }
             }
-            let rules = repository.excludes(&index, None, Source::WorktreeThenIdMappingIfNotSkipped);
+            let rules =
+                repository.excludes(&index, None, Source::WorktreeThenIdMappingIfNotSkipped);
             let ignore_rules = rules.map_err(|error| causes(&error))?.detach().into();
-            members.parts.push(Part { place, repository, index, ignore_rules });
+            members.parts.push(Part {
+                place,
+                repository,
+                index,
+                ignore_rules,
+            });
         }
         Ok(members)
     }
@@ -56,26 +78,39 @@ impl Members {
         } else if let Some(is_committed) = self.files.is_committed(&place) {
             return !is_committed;
         }
-        let Some((part, inner)) = self.parts.iter().rev().find_map(|part| Some((part, path.below(&part.place)?)))
+        let Some((part, inner)) = self
+            .parts
+            .iter()
+            .rev()
+            .find_map(|part| Some((part, path.below(&part.place)?)))
         else {
             return false;
         };
         // Git does not add the files of another checkout that lies in this one.
-        !part.tracks(inner) && (part.ignores(inner, is_folder) || is_folder && place.join(".git").exists())
+        !part.tracks(inner)
+            && (part.ignores(inner, is_folder) || is_folder && place.join(".git").exists())
     }
 
     /// A sparse checkout lacks files of the commit. Each is an error to the render that reads it.
     pub fn add_absent(&self, folder: &RelPath, tree: &mut Tree) -> Result<()> {
         for Part { place, index, .. } in &self.parts {
-            for entry in index.entries().iter().filter(|entry| entry.flags.contains(Flags::SKIP_WORKTREE)) {
+            for entry in index
+                .entries()
+                .iter()
+                .filter(|entry| entry.flags.contains(Flags::SKIP_WORKTREE))
+            {
                 let path = place.join(&entry.path(index).to_string())?;
-                if !path.overlaps(folder) || self.files.kind(&self.top.join(path.as_str())).is_some() {
+                if !path.overlaps(folder)
+                    || self.files.kind(&self.top.join(path.as_str())).is_some()
+                {
                     continue;
                 }
                 let fault = Diagnostic::new(format!("the sparse checkout lacks `{path}`"))
                     .with_help("`git sparse-checkout add` gets it, and `--remote` fetches the source instead");
                 match path.below(folder).filter(|_| !entry.mode.is_sparse()) {
-                    Some(inner) => tree.insert(RelPath::new(inner)?, File::refused(path.to_string(), fault)),
+                    Some(inner) => {
+                        tree.insert(RelPath::new(inner)?, File::refused(path.to_string(), fault))
+                    }
                     None => return Err(fault),
                 }
             }
@@ -88,12 +123,19 @@ impl Part {
     /// The path, or anything below it.
     fn tracks(&self, path: &str) -> bool {
         self.index.entry_by_path(path.into()).is_some()
-            || self.index.prefixed_entries(format!("{path}/").as_str().into()).is_some()
+            || self
+                .index
+                .prefixed_entries(format!("{path}/").as_str().into())
+                .is_some()
     }
 
     fn ignores(&self, path: &str, is_folder: bool) -> bool {
         let mut rules = self.ignore_rules.borrow_mut();
-        let found = rules.at_entry(path, is_folder.then_some(Mode::DIR), &self.repository.objects);
+        let found = rules.at_entry(
+            path,
+            is_folder.then_some(Mode::DIR),
+            &self.repository.objects,
+        );
         found.is_ok_and(|found| found.is_excluded())
     }
 }

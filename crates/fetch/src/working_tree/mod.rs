@@ -39,17 +39,35 @@ impl Checkout {
     }
 
     pub fn has_remote(&self, url: &str) -> bool {
-        Address::parse(url).is_some_and(|address| self.remotes.iter().any(|remote| remote.is_same(&address)))
+        Address::parse(url)
+            .is_some_and(|address| self.remotes.iter().any(|remote| remote.is_same(&address)))
     }
 
     /// For a name that could also be a tag or a commit. As for `git checkout`, a tag goes first.
     pub fn is_branch(&self, name: &str) -> bool {
         let repository = self.repository.to_thread_local();
-        let has = |prefix: &str| repository.find_reference(&format!("refs/{prefix}/{name}")).is_ok();
-        let is_fetched = || repository.remote_names().iter().any(|remote| has(&format!("remotes/{remote}")));
-        let is_current = || repository.head_name().ok().flatten().is_some_and(|head| head.shorten() == name);
+        let has = |prefix: &str| {
+            repository
+                .find_reference(&format!("refs/{prefix}/{name}"))
+                .is_ok()
+        };
+        let is_fetched = || {
+            repository
+                .remote_names()
+                .iter()
+                .any(|remote| has(&format!("remotes/{remote}")))
+        };
+        let is_current = || {
+            repository
+                .head_name()
+                .ok()
+                .flatten()
+                .is_some_and(|head| head.shorten() == name)
+        };
         name == "HEAD"
-            || ["origin/", "refs/heads/"].iter().any(|prefix| name.starts_with(prefix))
+            || ["origin/", "refs/heads/"]
+                .iter()
+                .any(|prefix| name.starts_with(prefix))
             || !has("tags") && (has("heads") || is_fetched() || is_current())
     }
 
@@ -57,12 +75,30 @@ impl Checkout {
     pub fn is_apart_from(&self, branch: &str) -> bool {
         let repository = self.repository.to_thread_local();
         let tip = |name: &str| repository.rev_parse_single(name).ok().map(|id| id.detach());
-        let base = |one, other| repository.merge_base(one, other).ok().flatten().map(|id| id.detach());
-        let tips = (tip("HEAD"), tip("refs/remotes/origin/HEAD"), tip(&format!("refs/remotes/origin/{branch}")));
-        let (Some(head), Some(default), Some(named)) = tips else { return false };
-        let is_current = repository.head_name().ok().flatten().is_some_and(|head| head.shorten() == branch);
+        let base = |one, other| {
+            repository
+                .merge_base(one, other)
+                .ok()
+                .flatten()
+                .map(|id| id.detach())
+        };
+        let tips = (
+            tip("HEAD"),
+            tip("refs/remotes/origin/HEAD"),
+            tip(&format!("refs/remotes/origin/{branch}")),
+        );
+        let (Some(head), Some(default), Some(named)) = tips else {
+            return false;
+        };
+        let is_current = repository
+            .head_name()
+            .ok()
+            .flatten()
+            .is_some_and(|head| head.shorten() == branch);
         let is_before_its_work = |shared| shared != named && base(shared, default) == Some(shared);
-        !is_current && base(named, default) != Some(named) && base(head, named).is_none_or(is_before_its_work)
+        !is_current
+            && base(named, default) != Some(named)
+            && base(head, named).is_none_or(is_before_its_work)
     }
 
     /// No link leads out of `folder`, or to a file that no commit would hold.
@@ -79,7 +115,10 @@ impl Checkout {
             if !matches!(whole.entry(&real)?, Some(Entry::Folder)) || members.lack(&real, true) {
                 bail!("it has no folder `{folder}` that git would commit");
             }
-            let skips = |path: &str, is_folder| real.join(path).map_or(true, |path| members.lack(&path, is_folder));
+            let skips = |path: &str, is_folder| {
+                real.join(path)
+                    .map_or(true, |path| members.lack(&path, is_folder))
+            };
             let mut tree = Tree::of_repository(&self.files, &self.top.join(real.as_str()), &skips)?;
             members.add_absent(&real, &mut tree)?;
             Ok(tree)
@@ -93,7 +132,9 @@ pub(crate) fn repository_around(inputs: &[PathBuf]) -> Option<(Repository, PathB
         let real = path.canonicalize().ok()?;
         // The nearest checkout counts, even if it is a submodule. git's own search would also take a bare
         // repository that was committed.
-        let top = real.ancestors().find(|folder| folder.join(".git").exists())?;
+        let top = real
+            .ancestors()
+            .find(|folder| folder.join(".git").exists())?;
         Some((gix::open(top.join(".git")).ok()?, top.to_owned()))
     })
 }
@@ -101,13 +142,27 @@ pub(crate) fn repository_around(inputs: &[PathBuf]) -> Option<(Repository, PathB
 /// As they are written, which gix keeps back if another user owns the checkout, and as `insteadOf` spells them out.
 fn remotes(repository: &Repository) -> Vec<Address> {
     let config = repository.config_snapshot();
-    let sections = config.plumbing().sections_by_name("remote").into_iter().flatten();
-    let written = sections.flat_map(|section| [section.values("url"), section.values("pushurl")].concat());
+    let sections = config
+        .plumbing()
+        .sections_by_name("remote")
+        .into_iter()
+        .flatten();
+    let written =
+        sections.flat_map(|section| [section.values("url"), section.values("pushurl")].concat());
     let names = repository.remote_names();
     let spelt_out = names.iter().filter_map(|name| {
-        Some(repository.find_remote(name.to_string().as_str()).ok()?.url(Direction::Fetch)?.to_bstring())
+        Some(
+            repository
+                .find_remote(name.to_string().as_str())
+                .ok()?
+                .url(Direction::Fetch)?
+                .to_bstring(),
+        )
     });
-    written.chain(spelt_out).filter_map(|url| Address::parse(&url.to_string())).collect()
+    written
+        .chain(spelt_out)
+        .filter_map(|url| Address::parse(&url.to_string()))
+        .collect()
 }
 
 fn from_working_directory(path: &Path) -> PathBuf {

@@ -14,7 +14,10 @@ pub fn format(time: &Time, layout: &str) -> String {
         Item::Number(field, Padding::Zeros(width)) => format!("{:0width$}", number(civil, field)),
         Item::Number(field, Padding::Spaces(width)) => format!("{:width$}", number(civil, field)),
         Item::MonthName { short } => name(MONTHS[civil.month() as usize - 1], short),
-        Item::WeekdayName { short } => name(WEEKDAYS[civil.weekday().to_sunday_zero_offset() as usize], short),
+        Item::WeekdayName { short } => name(
+            WEEKDAYS[civil.weekday().to_sunday_zero_offset() as usize],
+            short,
+        ),
         Item::Meridiem(words) => words[usize::from(civil.hour() >= 12)].to_owned(),
         Item::ZoneName => match time.abbreviation() {
             name if name.is_empty() => offset(time.offset().seconds(), "-0700"),
@@ -24,7 +27,12 @@ pub fn format(time: &Time, layout: &str) -> String {
         Item::Fraction(pattern) => {
             let all = format!("{}{:09}", &pattern[..1], civil.subsec_nanosecond());
             let shown = &all[..pattern.len().min(all.len())];
-            if pattern.ends_with('0') { shown } else { shown.trim_end_matches('0').trim_end_matches(['.', ',']) }.into()
+            if pattern.ends_with('0') {
+                shown
+            } else {
+                shown.trim_end_matches('0').trim_end_matches(['.', ','])
+            }
+            .into()
         }
     });
     written.collect()
@@ -51,6 +59,11 @@ fn offset(seconds: i32, pattern: &str) -> String {
     let size = seconds.abs();
     let separator = if pattern.contains(':') { ":" } else { "" };
     let sign = if seconds < 0 { '-' } else { '+' };
-    format!("{sign}{:02}{separator}{:02}{separator}{:02}", size / 3600, size / 60 % 60, size % 60)[..pattern.len()]
+    format!(
+        "{sign}{:02}{separator}{:02}{separator}{:02}",
+        size / 3600,
+        size / 60 % 60,
+        size % 60
+    )[..pattern.len()]
         .into()
 }

@@ -22,7 +22,15 @@ pub const MONTHS: [&str; 12] = [
     "November",
     "December",
 ];
-pub const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+pub const WEEKDAYS: [&str; 7] = [
+    "Sunday",
+    "Monday",
+    "Tuesday",
+    "Wednesday",
+    "Thursday",
+    "Friday",
+    "Saturday",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Item<'a> {
@@ -100,9 +108,12 @@ fn items(mut layout: &str) -> impl Iterator<Item = Item<'_>> {
 fn first_item(layout: &str) -> Option<(Item<'_>, usize)> {
     let first = layout.chars().next()?;
     let rest = &layout[first.len_utf8()..];
-    if let ('-' | 'Z', Some(digits)) =
-        (first, ["070000", "07:00:00", "0700", "07:00", "07"].into_iter().find(|digits| rest.starts_with(digits)))
-    {
+    if let ('-' | 'Z', Some(digits)) = (
+        first,
+        ["070000", "07:00:00", "0700", "07:00", "07"]
+            .into_iter()
+            .find(|digits| rest.starts_with(digits)),
+    ) {
         return Some((Item::Offset(&layout[..=digits.len()]), digits.len() + 1));
     }
     if let ('.' | ',', Some(digit @ ('0' | '9'))) = (first, rest.chars().next()) {
@@ -118,7 +129,10 @@ fn first_item(layout: &str) -> Option<(Item<'_>, usize)> {
         ("_2", Some(after)) => !after.starts_with("006"),
         _ => true,
     };
-    let found = SPELLINGS.into_iter().find(fits).map(|(spelling, item)| (item, spelling.len()));
+    let found = SPELLINGS
+        .into_iter()
+        .find(fits)
+        .map(|(spelling, item)| (item, spelling.len()));
     Some(found.unwrap_or((Item::Literal(first), first.len_utf8())))
 }
 
@@ -129,9 +143,17 @@ mod tests {
 
     #[test]
     fn a_parsed_time_is_written_in_other_layouts() {
-        let time = parse("2006-01-02T15:04:05Z07:00", "2021-03-07T00:08:09.120+05:30", &Zone::UTC).unwrap();
+        let time = parse(
+            "2006-01-02T15:04:05Z07:00",
+            "2021-03-07T00:08:09.120+05:30",
+            &Zone::UTC,
+        )
+        .unwrap();
         assert_eq!(format(&time, RFC_3339_NANO), "2021-03-07T00:08:09.12+05:30");
-        assert_eq!(format(&time, "Mon Jan _2 3:04PM MST '06 002 .000"), "Sun Mar  7 12:08AM +0530 '21 066 .120");
+        assert_eq!(
+            format(&time, "Mon Jan _2 3:04PM MST '06 002 .000"),
+            "Sun Mar  7 12:08AM +0530 '21 066 .120"
+        );
         assert_eq!(format(&time, "Month_2006"), "Month_2021");
     }
 

@@ -12,7 +12,10 @@ pub struct Haystack<'a> {
 impl<'a> Haystack<'a> {
     pub fn of(bytes: &'a [u8]) -> Self {
         if let Ok(text) = str::from_utf8(bytes) {
-            return Self { text: text.into(), replaced: Vec::new() };
+            return Self {
+                text: text.into(),
+                replaced: Vec::new(),
+            };
         }
         let (mut text, mut replaced) = (String::new(), Vec::new());
         for chunk in bytes.utf8_chunks() {
@@ -22,7 +25,10 @@ impl<'a> Haystack<'a> {
                 text.push(char::REPLACEMENT_CHARACTER);
             }
         }
-        Self { text: text.into(), replaced }
+        Self {
+            text: text.into(),
+            replaced,
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -32,19 +38,25 @@ impl<'a> Haystack<'a> {
     /// The same part of the bytes that were given.
     pub fn original(&self, range: Range<usize>) -> Range<usize> {
         let growth = char::REPLACEMENT_CHARACTER.len_utf8() - 1;
-        let place = |at: usize| at - growth * self.replaced.partition_point(|&start| start + growth < at);
+        let place =
+            |at: usize| at - growth * self.replaced.partition_point(|&start| start + growth < at);
         place(range.start)..place(range.end)
     }
 
     /// `find` gives the first match from a place on, and what to make of it. As in Go, an empty match does not
     /// count inside a character, or right after another match.
-    pub fn matches<T>(self, find: impl Fn(&Self, usize) -> Option<(Range<usize>, T)>) -> impl Iterator<Item = T> {
+    pub fn matches<T>(
+        self,
+        find: impl Fn(&Self, usize) -> Option<(Range<usize>, T)>,
+    ) -> impl Iterator<Item = T> {
         let (mut from, mut last_end) = (0, None);
         std::iter::from_fn(move || {
             while from <= self.text.len() {
                 let (found, result) = find(&self, from)?;
                 from = found.end + usize::from(found.is_empty());
-                if !found.is_empty() || last_end != Some(found.end) && self.text.is_char_boundary(found.end) {
+                if !found.is_empty()
+                    || last_end != Some(found.end) && self.text.is_char_boundary(found.end)
+                {
                     last_end = Some(found.end);
                     return Some(result);
                 }

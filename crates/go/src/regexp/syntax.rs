@@ -11,9 +11,18 @@ pub struct Translation {
 
 impl Translation {
     pub fn of(pattern: &str) -> Result<Self, String> {
-        let mut translator = Translator { rest: pattern, out: String::new(), names: vec![None] };
-        translator.pattern().map_err(|cause| invalid(pattern, &cause))?;
-        Ok(Self { pattern: translator.out, names: translator.names })
+        let mut translator = Translator {
+            rest: pattern,
+            out: String::new(),
+            names: vec![None],
+        };
+        translator
+            .pattern()
+            .map_err(|cause| invalid(pattern, &cause))?;
+        Ok(Self {
+            pattern: translator.out,
+            names: translator.names,
+        })
     }
 }
 
@@ -40,7 +49,10 @@ impl Translator<'_> {
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn until(&mut self, end: &str) -> Option<String> {
@@ -83,10 +95,25 @@ impl Translator<'_> {
     fn repeat_length(&self) -> Result<Option<usize>, String> {
         let length = if self.rest.starts_with(['*', '+', '?']) {
             1
-        } else if let Some((counts, _)) = self.rest.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
+        } else if let Some((counts, _)) = self
+            .rest
+            .strip_prefix('{')
+            .and_then(|rest| rest.split_once('}'))
+        {
             let (least, most) = counts.split_once(',').unwrap_or((counts, ""));
-            let count = |text: &str| text.parse::<u32>().ok().filter(|count| count.to_string() == text);
-            match (count(least), if most.is_empty() { count(least) } else { count(most) }) {
+            let count = |text: &str| {
+                text.parse::<u32>()
+                    .ok()
+                    .filter(|count| count.to_string() == text)
+            };
+            match (
+                count(least),
+                if most.is_empty() {
+                    count(least)
+                } else {
+                    count(most)
+                },
+            ) {
                 (Some(least), Some(most)) if least <= most && most <= 1000 => counts.len() + 2,
                 (Some(_), Some(_)) => return Err(format!("invalid repeat count {{{counts}}}")),
                 _ => return Ok(None),
@@ -94,22 +121,35 @@ impl Translator<'_> {
         } else {
             return Ok(None);
         };
-        Ok(Some(length + usize::from(self.rest[length..].starts_with('?'))))
+        Ok(Some(
+            length + usize::from(self.rest[length..].starts_with('?')),
+        ))
     }
 
     fn group(&mut self) -> Result<(), String> {
         self.out.push('(');
-        if ["?=", "?!", "?<=", "?<!"].iter().any(|look| self.rest.starts_with(look)) {
+        if ["?=", "?!", "?<=", "?<!"]
+            .iter()
+            .any(|look| self.rest.starts_with(look))
+        {
             return Err("Go has no look-ahead or look-behind".into());
         }
         if self.eat("?P<") || self.eat("?<") {
-            let is_word =
-                |name: &String| !name.is_empty() && name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric());
-            let name = self.until(">").filter(is_word).ok_or("invalid group name")?;
+            let is_word = |name: &String| {
+                !name.is_empty() && name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric())
+            };
+            let name = self
+                .until(">")
+                .filter(is_word)
+                .ok_or("invalid group name")?;
             self.names.push(Some(name));
         } else if self.rest.starts_with('?') {
-            let flags = self.rest[1..].find(|c| !"imsU-".contains(c)).map(|length| length + 1);
-            let end = flags.filter(|&end| self.rest[end..].starts_with([':', ')'])).ok_or("unknown group flag")?;
+            let flags = self.rest[1..]
+                .find(|c| !"imsU-".contains(c))
+                .map(|length| length + 1);
+            let end = flags
+                .filter(|&end| self.rest[end..].starts_with([':', ')']))
+                .ok_or("unknown group flag")?;
             self.out.push_str(&self.rest[..=end]);
             self.rest = &self.rest[end + 1..];
         } else {
@@ -119,11 +159,18 @@ impl Translator<'_> {
     }
 
     fn outer_escape(&mut self) -> Result<(), String> {
-        let anchors = [("A", r"\A"), ("z", r"\z"), ("b", r"(?-u:\b)"), ("B", r"(?-u:\B)")];
+        let anchors = [
+            ("A", r"\A"),
+            ("z", r"\z"),
+            ("b", r"(?-u:\b)"),
+            ("B", r"(?-u:\B)"),
+        ];
         if let Some((_, anchor)) = anchors.iter().find(|(name, _)| self.eat(name)) {
             self.out.push_str(anchor);
         } else if self.eat("Q") {
-            let quoted = self.until(r"\E").unwrap_or_else(|| std::mem::take(&mut self.rest).to_owned());
+            let quoted = self
+                .until(r"\E")
+                .unwrap_or_else(|| std::mem::take(&mut self.rest).to_owned());
             quoted.chars().for_each(|c| self.literal(c));
         } else {
             match self.escape()? {
@@ -137,30 +184,63 @@ impl Translator<'_> {
     fn escape(&mut self) -> Result<Escape, String> {
         let name = self.next().ok_or("it ends with a backslash")?;
         let invalid = || format!("invalid escape `\\{name}`");
-        let perl = |members| Escape::Class(format!("[{}{members}]", if name.is_uppercase() { "^" } else { "" }));
-        let octal_digits = self.rest.bytes().take(2).take_while(|digit| matches!(digit, b'0'..=b'7')).count();
-        let numbered = |digits: &str, radix| u32::from_str_radix(digits, radix).ok().and_then(char::from_u32);
+        let perl = |members| {
+            Escape::Class(format!(
+                "[{}{members}]",
+                if name.is_uppercase() { "^" } else { "" }
+            ))
+        };
+        let octal_digits = self
+            .rest
+            .bytes()
+            .take(2)
+            .take_while(|digit| matches!(digit, b'0'..=b'7'))
+            .count();
+        let numbered = |digits: &str, radix| {
+            u32::from_str_radix(digits, radix)
+                .ok()
+                .and_then(char::from_u32)
+        };
         Ok(match name {
             'd' | 'D' => perl("0-9"),
             's' | 'S' => perl(r"\t\n\f\r "),
             'w' | 'W' => perl("0-9A-Za-z_"),
             'p' | 'P' => {
-                let class = if self.eat("{") { self.until("}") } else { self.next().map(String::from) };
+                let class = if self.eat("{") {
+                    self.until("}")
+                } else {
+                    self.next().map(String::from)
+                };
                 let class = class.ok_or_else(invalid)?;
                 let negated = (name == 'P') != class.starts_with('^');
-                Escape::Class(format!("\\{}{{{}}}", if negated { 'P' } else { 'p' }, class.trim_start_matches('^')))
+                Escape::Class(format!(
+                    "\\{}{{{}}}",
+                    if negated { 'P' } else { 'p' },
+                    class.trim_start_matches('^')
+                ))
             }
             'x' => {
-                let digits = if self.eat("{") { self.until("}") } else { (0..2).map(|_| self.next()).collect() };
-                Escape::Char(digits.and_then(|digits| numbered(&digits, 16)).ok_or_else(invalid)?)
+                let digits = if self.eat("{") {
+                    self.until("}")
+                } else {
+                    (0..2).map(|_| self.next()).collect()
+                };
+                Escape::Char(
+                    digits
+                        .and_then(|digits| numbered(&digits, 16))
+                        .ok_or_else(invalid)?,
+                )
             }
             '0'..='7' if name == '0' || octal_digits > 0 => {
-                let digits: String =
-                    std::iter::once(name).chain((0..octal_digits).filter_map(|_| self.next())).collect();
+                let digits: String = std::iter::once(name)
+                    .chain((0..octal_digits).filter_map(|_| self.next()))
+                    .collect();
                 Escape::Char(numbered(&digits, 8).ok_or_else(invalid)?)
             }
             _ if name.is_ascii() && !name.is_ascii_alphanumeric() => Escape::Char(name),
-            _ => Escape::Char(char::from(b"\x07\x0c\n\r\t\x0b"["afnrtv".find(name).ok_or_else(invalid)?])),
+            _ => Escape::Char(char::from(
+                b"\x07\x0c\n\r\t\x0b"["afnrtv".find(name).ok_or_else(invalid)?],
+            )),
         })
     }
 
@@ -172,7 +252,10 @@ impl Translator<'_> {
             if self.rest.starts_with("[:") && self.rest[2..].contains(":]") {
                 let name = self.until(":]").unwrap_or_default();
                 let known = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
-                if !known.split(' ').any(|known| known == name[2..].trim_start_matches('^')) {
+                if !known
+                    .split(' ')
+                    .any(|known| known == name[2..].trim_start_matches('^'))
+                {
                     return Err(format!("unknown class `{name}:]`"));
                 }
                 self.out.push_str(&format!("{name}:]"));
@@ -183,7 +266,9 @@ impl Translator<'_> {
                 Escape::Char(low) => {
                     self.literal(low);
                     if !self.rest.starts_with("-]") && self.eat("-") {
-                        let Escape::Char(high) = self.class_member()? else { return Err("invalid range".into()) };
+                        let Escape::Char(high) = self.class_member()? else {
+                            return Err("invalid range".into());
+                        };
                         self.out.push('-');
                         self.literal(high);
                     }

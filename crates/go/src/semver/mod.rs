@@ -26,7 +26,8 @@ impl Version {
 
     /// Only with all three numbers, and none of them padded.
     pub fn parse_whole(text: &str) -> Option<Self> {
-        Self::parse(text).filter(|version| version.to_string() == text.strip_prefix('v').unwrap_or(text))
+        Self::parse(text)
+            .filter(|version| version.to_string() == text.strip_prefix('v').unwrap_or(text))
     }
 
     /// The text of the numbers, and a version with the rest filled in.
@@ -37,28 +38,47 @@ impl Version {
                 None => Some((text, String::new())),
             }
         }
-        let (text, metadata) = cut(text.strip_prefix('v').unwrap_or(text), '+', is_valid_metadata)?;
+        let (text, metadata) = cut(
+            text.strip_prefix('v').unwrap_or(text),
+            '+',
+            is_valid_metadata,
+        )?;
         let (numbers, prerelease) = cut(text, '-', is_valid_prerelease)?;
-        Some((numbers, Self { numbers: [0; 3], prerelease, metadata }))
+        Some((
+            numbers,
+            Self {
+                numbers: [0; 3],
+                prerelease,
+                metadata,
+            },
+        ))
     }
 
     /// The standard's precedence, in which metadata does not count.
     pub fn compare(&self, other: &Self) -> Ordering {
         fn identifiers(version: &Version) -> impl Iterator<Item = Result<u64, &str>> {
-            version.prerelease.split('.').map(|part| part.parse().map_err(|_| part))
+            version
+                .prerelease
+                .split('.')
+                .map(|part| part.parse().map_err(|_| part))
         }
         let rank = |version: &Self| (version.numbers, version.prerelease.is_empty());
-        rank(self).cmp(&rank(other)).then_with(|| identifiers(self).cmp(identifiers(other)))
+        rank(self)
+            .cmp(&rank(other))
+            .then_with(|| identifiers(self).cmp(identifiers(other)))
     }
 }
 
 pub fn is_valid_metadata(label: &str) -> bool {
-    label.split('.').all(|part| !part.is_empty() && part.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-'))
+    label.split('.').all(|part| {
+        !part.is_empty() && part.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
+    })
 }
 
 pub fn is_valid_prerelease(label: &str) -> bool {
-    let is_padded_number =
-        |part: &str| part.len() > 1 && part.starts_with('0') && part.bytes().all(|b| b.is_ascii_digit());
+    let is_padded_number = |part: &str| {
+        part.len() > 1 && part.starts_with('0') && part.bytes().all(|b| b.is_ascii_digit())
+    };
     is_valid_metadata(label) && !label.split('.').any(is_padded_number)
 }
 
@@ -67,7 +87,10 @@ impl fmt::Display for Version {
         let [major, minor, patch] = self.numbers;
         write!(f, "{major}.{minor}.{patch}")?;
         let labels = [('-', &self.prerelease), ('+', &self.metadata)];
-        labels.iter().filter(|(_, label)| !label.is_empty()).try_for_each(|(mark, label)| write!(f, "{mark}{label}"))
+        labels
+            .iter()
+            .filter(|(_, label)| !label.is_empty())
+            .try_for_each(|(mark, label)| write!(f, "{mark}{label}"))
     }
 }
 
@@ -77,7 +100,10 @@ mod tests {
 
     #[test]
     fn short_forms_are_filled_in() {
-        assert_eq!(Version::parse("v1.02-rc.1+b").unwrap().to_string(), "1.2.0-rc.1+b");
+        assert_eq!(
+            Version::parse("v1.02-rc.1+b").unwrap().to_string(),
+            "1.2.0-rc.1+b"
+        );
         for text in ["", "1.2.3.4", "1.x", "1.0.0-01", "1.0.0-", " 1"] {
             assert_eq!(Version::parse(text), None, "{text}");
         }
@@ -85,8 +111,19 @@ mod tests {
 
     #[test]
     fn precedence() {
-        let rising =
-            ["1.0.0-2", "1.0.0-10", "1.0.0-a", "1.0.0-a.1", "1.0.0", "1.0.1"].map(|v| Version::parse(v).unwrap());
-        assert!(rising.windows(2).all(|pair| pair[0].compare(&pair[1]).is_lt()));
+        let rising = [
+            "1.0.0-2",
+            "1.0.0-10",
+            "1.0.0-a",
+            "1.0.0-a.1",
+            "1.0.0",
+            "1.0.1",
+        ]
+        .map(|v| Version::parse(v).unwrap());
+        assert!(
+            rising
+                .windows(2)
+                .all(|pair| pair[0].compare(&pair[1]).is_lt())
+        );
     }
 }

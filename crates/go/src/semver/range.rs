@@ -43,14 +43,17 @@ const OPERATORS: [(&str, Operator); 11] = [
 
 impl Range {
     pub fn parse(text: &str) -> Option<Self> {
-        text.split("||").map(parse_terms).collect::<Option<_>>().map(Self)
+        text.split("||")
+            .map(parse_terms)
+            .collect::<Option<_>>()
+            .map(Self)
     }
 
     /// A prerelease passes only an alternative that mentions one, hence the common `>=1.19-0`.
     pub fn contains(&self, version: &Version) -> bool {
         self.0.iter().any(|terms| {
-            let may_pass =
-                version.prerelease.is_empty() || terms.iter().any(|term| !term.version.prerelease.is_empty());
+            let may_pass = version.prerelease.is_empty()
+                || terms.iter().any(|term| !term.version.prerelease.is_empty());
             may_pass && terms.iter().all(|term| term.holds_for(version))
         })
     }
@@ -60,12 +63,20 @@ fn parse_terms(text: &str) -> Option<Vec<Term>> {
     let mut terms = Vec::new();
     let mut rest = text.trim_ascii();
     loop {
-        let (sign, operator) =
-            OPERATORS.into_iter().find(|(sign, _)| rest.starts_with(sign)).unwrap_or(("", Operator::Equal));
+        let (sign, operator) = OPERATORS
+            .into_iter()
+            .find(|(sign, _)| rest.starts_with(sign))
+            .unwrap_or(("", Operator::Equal));
         let (mut term, mut after) = Term::parse(operator, &rest[sign.len()..])?;
-        let hyphen = after.trim_ascii_start().strip_prefix('-').filter(|upper| upper.starts_with([' ', '\t']));
+        let hyphen = after
+            .trim_ascii_start()
+            .strip_prefix('-')
+            .filter(|upper| upper.starts_with([' ', '\t']));
         if let (Some(upper), "") = (hyphen, sign) {
-            terms.push(Term { operator: Operator::AtLeast, ..term });
+            terms.push(Term {
+                operator: Operator::AtLeast,
+                ..term
+            });
             (term, after) = Term::parse(Operator::AtMost, upper)?;
         }
         terms.push(term);
@@ -80,8 +91,10 @@ fn parse_terms(text: &str) -> Option<Vec<Term>> {
 impl Term {
     fn parse(operator: Operator, text: &str) -> Option<(Self, &str)> {
         let text = text.trim_ascii_start();
-        let (word, rest) =
-            text.split_at(text.find(|c: char| c == ',' || c.is_ascii_whitespace()).unwrap_or(text.len()));
+        let (word, rest) = text.split_at(
+            text.find(|c: char| c == ',' || c.is_ascii_whitespace())
+                .unwrap_or(text.len()),
+        );
         let (numbers, mut version) = Version::split_labels(word)?;
         let mut given = 0;
         for (place, part) in numbers.split('.').enumerate() {
@@ -93,7 +106,14 @@ impl Term {
                 }
             }
         }
-        Some((Self { operator, version, given }, rest))
+        Some((
+            Self {
+                operator,
+                version,
+                given,
+            },
+            rest,
+        ))
     }
 
     fn holds_for(&self, candidate: &Version) -> bool {
@@ -108,7 +128,8 @@ impl Term {
             Operator::AtMost if self.given == 3 => order.is_le(),
             Operator::AtMost => leading(if partial { self.given } else { 2 }).is_le(),
             Operator::NotEqual if partial => {
-                leading(self.given).is_ne() || self.given == 2 && candidate.prerelease != self.version.prerelease
+                leading(self.given).is_ne()
+                    || self.given == 2 && candidate.prerelease != self.version.prerelease
             }
             Operator::NotEqual => order.is_ne(),
             Operator::Equal if self.given == 3 => order.is_eq(),
@@ -119,7 +140,10 @@ impl Term {
             Operator::Caret => {
                 let first_nonzero = self.version.numbers.iter().position(|&number| number > 0);
                 order.is_ge()
-                    && leading(first_nonzero.map_or(if partial { self.given } else { 3 }, |at| at + 1)).is_eq()
+                    && leading(
+                        first_nonzero.map_or(if partial { self.given } else { 3 }, |at| at + 1),
+                    )
+                    .is_eq()
             }
         }
     }
@@ -145,7 +169,11 @@ mod tests {
             ("*", "7.0.0", "7.0.0-rc"),
         ];
         for (range, inside, outside) in cases {
-            let contains = |version| Range::parse(range).unwrap().contains(&Version::parse(version).unwrap());
+            let contains = |version| {
+                Range::parse(range)
+                    .unwrap()
+                    .contains(&Version::parse(version).unwrap())
+            };
             assert!(contains(inside) && !contains(outside), "{range}");
         }
     }

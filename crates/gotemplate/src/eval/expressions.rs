@@ -29,7 +29,11 @@ impl<'a> Frame<'a> {
 
     #[inline]
     fn eval(&mut self, expr: &Expr, dot: &Slot) -> Result<Slot> {
-        if self.machine.recording { self.eval_recording(expr, dot) } else { self.eval_plain(expr, dot) }
+        if self.machine.recording {
+            self.eval_recording(expr, dot)
+        } else {
+            self.eval_plain(expr, dot)
+        }
     }
 
     pub(super) fn eval_plain(&mut self, expr: &Expr, dot: &Slot) -> Result<Slot> {
@@ -43,7 +47,10 @@ impl<'a> Frame<'a> {
             ExprKind::Str(text) => self.with_origin(text.clone().into(), &expr.range),
             ExprKind::Variable(Some(slot)) => return Ok(self.variables[*slot].clone()),
             ExprKind::Variable(None) => {
-                let message = format!("the variable {} is not defined here", name_of(self.source, expr.range.clone()));
+                let message = format!(
+                    "the variable {} is not defined here",
+                    name_of(self.source, expr.range.clone())
+                );
                 return Err(self.blame(message.into(), expr));
             }
             ExprKind::Invalid(message) => return Err(self.blame(Diagnostic::new(&**message), expr)),
@@ -51,19 +58,36 @@ impl<'a> Frame<'a> {
                 let _level = self.enter(expr)?;
                 return self.pipeline(inner, dot);
             }
-            ExprKind::Fields { receiver, fields, arguments } => {
+            ExprKind::Fields {
+                receiver,
+                fields,
+                arguments,
+            } => {
                 return self.fields(expr, receiver.as_deref(), fields, arguments.as_deref(), dot);
             }
-            ExprKind::ShortCircuit { stops_at, arguments } => {
+            ExprKind::ShortCircuit {
+                stops_at,
+                arguments,
+            } => {
                 return self.short_circuit(expr, *stops_at, arguments, dot);
             }
-            ExprKind::Call { function, name_start, arguments } => {
-                let written = &arguments.all[..arguments.all.len() - usize::from(arguments.last_is_piped)];
-                let range = *name_start..written.last().map_or(name_start + function.name.len(), |last| last.range.end);
+            ExprKind::Call {
+                function,
+                name_start,
+                arguments,
+            } => {
+                let written =
+                    &arguments.all[..arguments.all.len() - usize::from(arguments.last_is_piped)];
+                let range = *name_start
+                    ..written
+                        .last()
+                        .map_or(name_start + function.name.len(), |last| last.range.end);
                 let mut args = self.arguments(function.name.as_bytes(), range, arguments, dot)?;
-                let value = (function.run)(&mut args).map_err(|error| error.at(args.call.span()))?;
+                let value =
+                    (function.run)(&mut args).map_err(|error| error.at(args.call.span()))?;
                 if let Value::Str(text) = &value {
-                    base::check_bytes(text.len()).map_err(|limit| self.blame(limit.into(), expr))?;
+                    base::check_bytes(text.len())
+                        .map_err(|limit| self.blame(limit.into(), expr))?;
                 }
                 self.with_origin(value, &args.call.range)
             }
@@ -73,16 +97,22 @@ impl<'a> Frame<'a> {
     /// Whatever evaluates another expression calls this first, so that the budget's depth bounds the stack.
     #[inline]
     fn enter(&self, expr: &Expr) -> Result<Level<'a>> {
-        self.machine.budget.enter().map_err(|limit| self.blame(limit.into(), expr))
+        self.machine
+            .budget
+            .enter()
+            .map_err(|limit| self.blame(limit.into(), expr))
     }
 
     /// A string that has no origin of its own comes from the expression that gave it.
     #[inline]
     fn with_origin(&self, value: Value, range: &Range<usize>) -> Value {
         match value {
-            Value::Str(text) if self.machine.recording => {
-                text.or_origin(Origin::computed_from_reads(locate(self.source, range.clone()))).into()
-            }
+            Value::Str(text) if self.machine.recording => text
+                .or_origin(Origin::computed_from_reads(locate(
+                    self.source,
+                    range.clone(),
+                )))
+                .into(),
             other => other,
         }
     }
@@ -104,23 +134,56 @@ impl<'a> Frame<'a> {
             let (written, piped) = self.piped(arguments, dot)?;
             for expr in written {
                 let is_literal = matches!(expr.kind, ExprKind::Int(_) | ExprKind::Float(_));
-                items.push(Arg { value: self.eval(expr, dot)?, is_literal, range: expr.range.clone() });
+                items.push(Arg {
+                    value: self.eval(expr, dot)?,
+                    is_literal,
+                    range: expr.range.clone(),
+                });
             }
             items.extend(piped);
         }
-        Ok(Args { call: Call { machine: self.machine, name, source: self.source, range }, items: items.into_iter() })
+        Ok(Args {
+            call: Call {
+                machine: self.machine,
+                name,
+                source: self.source,
+                range,
+            },
+            items: items.into_iter(),
+        })
     }
 
     /// The written arguments, and the value of the piped one.
     #[inline]
-    fn piped<'e>(&mut self, arguments: &'e Arguments, dot: &Slot) -> Result<(&'e [Expr], Option<Arg>)> {
-        let Some((last, written)) = arguments.all.split_last().filter(|_| arguments.last_is_piped) else {
+    fn piped<'e>(
+        &mut self,
+        arguments: &'e Arguments,
+        dot: &Slot,
+    ) -> Result<(&'e [Expr], Option<Arg>)> {
+        let Some((last, written)) = arguments
+            .all
+            .split_last()
+            .filter(|_| arguments.last_is_piped)
+        else {
             return Ok((&arguments.all, None));
         };
-        Ok((written, Some(Arg { value: settled(self.eval(last, dot)?), is_literal: false, range: last.range.clone() })))
+        Ok((
+            written,
+            Some(Arg {
+                value: settled(self.eval(last, dot)?),
+                is_literal: false,
+                range: last.range.clone(),
+            }),
+        ))
     }
 
-    fn short_circuit(&mut self, whole: &Expr, stops_at: bool, arguments: &Arguments, dot: &Slot) -> Result<Slot> {
+    fn short_circuit(
+        &mut self,
+        whole: &Expr,
+        stops_at: bool,
+        arguments: &Arguments,
+        dot: &Slot,
+    ) -> Result<Slot> {
         let _level = self.enter(whole)?;
         let (written, piped) = self.piped(arguments, dot)?;
         let mut last = None;
@@ -131,7 +194,10 @@ impl<'a> Frame<'a> {
             }
             last = Some(value);
         }
-        piped.map(|arg| arg.value).or(last).ok_or_else(|| self.blame("`and` and `or` need an argument".into(), whole))
+        piped
+            .map(|arg| arg.value)
+            .or(last)
+            .ok_or_else(|| self.blame("`and` and `or` need an argument".into(), whole))
     }
 
     fn fields(
@@ -144,11 +210,17 @@ impl<'a> Frame<'a> {
     ) -> Result<Slot> {
         let _level = self.enter(whole)?;
         let no_arguments = Arguments::default();
-        let (mut owner, mut current) =
-            (None, receiver.map_or_else(|| Ok(dot.clone()), |receiver| self.eval(receiver, dot))?);
+        let (mut owner, mut current) = (
+            None,
+            receiver.map_or_else(|| Ok(dot.clone()), |receiver| self.eval(receiver, dot))?,
+        );
         for (index, name) in fields.iter().enumerate() {
-            let arguments = arguments.filter(|_| index + 1 == fields.len()).unwrap_or(&no_arguments);
-            let Some(value) = current else { return self.piped(arguments, dot).map(|_| None) };
+            let arguments = arguments
+                .filter(|_| index + 1 == fields.len())
+                .unwrap_or(&no_arguments);
+            let Some(value) = current else {
+                return self.piped(arguments, dot).map(|_| None);
+            };
             match self.field(&value, name, arguments, dot)? {
                 Some(found) => (owner, current) = (Some(value), Some(found)),
                 None => return Err(self.no_field(receiver, &fields[..=index], owner, &value)),
@@ -159,34 +231,55 @@ impl<'a> Frame<'a> {
 
     /// A method wins over a key of the same name. `None` if the value has neither.
     #[inline]
-    fn field(&mut self, owner: &Value, name: &Name, arguments: &Arguments, dot: &Slot) -> Result<Option<Value>> {
+    fn field(
+        &mut self,
+        owner: &Value,
+        name: &Name,
+        arguments: &Arguments,
+        dot: &Slot,
+    ) -> Result<Option<Value>> {
         let may_be_method = match owner {
             Value::Map(map) => {
-                map.go_type.call_method.is_some() && name.text.first().is_some_and(u8::is_ascii_uppercase)
+                map.go_type.call_method.is_some()
+                    && name.text.first().is_some_and(u8::is_ascii_uppercase)
             }
             other => matches!(other, Value::Object(_)),
         };
         if may_be_method {
             let mut args = self.arguments(&name.text, name.range(), arguments, dot)?;
             let result = match owner {
-                Value::Map(map) => map.go_type.call_method.and_then(|call| call(map, &mut args)),
+                Value::Map(map) => map
+                    .go_type
+                    .call_method
+                    .and_then(|call| call(map, &mut args)),
                 Value::Object(object) => object.call_method(&mut args),
                 _ => None,
             };
             if let Some(result) = result {
-                return Ok(Some(self.with_origin(result.map_err(|error| error.at(args.call.span()))?, &name.range())));
+                return Ok(Some(self.with_origin(
+                    result.map_err(|error| error.at(args.call.span()))?,
+                    &name.range(),
+                )));
             }
         }
         let found = match owner {
             Value::Map(map) => Some(map.get(&name.text).unwrap_or_else(|| map.zero())),
             Value::Object(object) => {
-                let is_wanted = |field: &Field| field.name.as_bytes() == &*name.text && field.is_exported();
-                object.fields().into_iter().find(is_wanted).map(|field| field.value)
+                let is_wanted =
+                    |field: &Field| field.name.as_bytes() == &*name.text && field.is_exported();
+                object
+                    .fields()
+                    .into_iter()
+                    .find(is_wanted)
+                    .map(|field| field.value)
             }
             _ => None,
         };
         if found.is_some() && !arguments.all.is_empty() {
-            let message = format!("`{}` is not a function, so it takes no arguments", name.text);
+            let message = format!(
+                "`{}` is not a function, so it takes no arguments",
+                name.text
+            );
             return Err(Diagnostic::new(message).at(locate(self.source, name.range())));
         }
         Ok(found)
@@ -194,29 +287,47 @@ impl<'a> Frame<'a> {
 
     /// `value` lacks the last of `fields`, and was itself read from `owner`.
     #[cold]
-    fn no_field(&self, receiver: Option<&Expr>, fields: &[Name], owner: Slot, value: &Value) -> Diagnostic {
+    fn no_field(
+        &self,
+        receiver: Option<&Expr>,
+        fields: &[Name],
+        owner: Slot,
+        value: &Value,
+    ) -> Diagnostic {
         let (wanted, before) = (&fields[fields.len() - 1], fields.iter().nth_back(1));
         let start = receiver.map_or(fields[0].start - 1, |receiver| receiver.range.start);
         let path = start..(wanted.start - 1).max(start + 1);
         let subject = name_of(self.source, path);
-        let error = Diagnostic::new(format!("cannot read `{}`: {subject} is {}", wanted.text, value.describe()));
+        let error = Diagnostic::new(format!(
+            "cannot read `{}`: {subject} is {}",
+            wanted.text,
+            value.describe()
+        ));
         let top = &fields[0].text;
         let has_moved = receiver.is_none()
             && matches!(&self.variables[0], Some(Value::Map(root)) if root.get(top).is_some_and(|found| !found.is_nil()));
         let help = match (value, owner, before) {
-            (Value::Object(object), ..) => {
-                did_you_mean(&wanted.text.lossy(), object.fields().iter().map(|field| field.name))
-            }
-            _ if has_moved && (fields.len() == 1 || fields.len() == 2 && value.is_nil()) => {
-                Some(format!("`range` and `with` change what `.` is; write `$.{top}`"))
-            }
+            (Value::Object(object), ..) => did_you_mean(
+                &wanted.text.lossy(),
+                object.fields().iter().map(|field| field.name),
+            ),
+            _ if has_moved && (fields.len() == 1 || fields.len() == 2 && value.is_nil()) => Some(
+                format!("`range` and `with` change what `.` is; write `$.{top}`"),
+            ),
             (Value::Nil, Some(Value::Map(map)), Some(key)) => {
-                did_you_mean(&key.text.lossy(), map.keys().iter().map(|key| key.lossy()))
-                    .or_else(|| Some(format!("set {subject} in the values, or test it with `with` first")))
+                did_you_mean(&key.text.lossy(), map.keys().iter().map(|key| key.lossy())).or_else(
+                    || {
+                        Some(format!(
+                            "set {subject} in the values, or test it with `with` first"
+                        ))
+                    },
+                )
             }
             _ => None,
         };
         let blamed = before.filter(|_| value.is_nil()).unwrap_or(wanted);
-        error.at(locate(self.source, blamed.range())).with_optional_help(help)
+        error
+            .at(locate(self.source, blamed.range()))
+            .with_optional_help(help)
     }
 }

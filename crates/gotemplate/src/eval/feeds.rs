@@ -20,7 +20,8 @@ pub(super) struct Feeds {
 
 impl Feeds {
     pub fn assign(&mut self, slot: usize, feed: Feed) {
-        self.variables.resize(self.variables.len().max(slot + 1), Feed::default());
+        self.variables
+            .resize(self.variables.len().max(slot + 1), Feed::default());
         self.variables[slot] = feed;
     }
 }
@@ -30,10 +31,14 @@ impl Frame<'_> {
     pub(super) fn eval_recording(&mut self, expr: &Expr, dot: &Slot) -> Result<Slot> {
         let (value, mut feed) = reads::collect(|| self.eval_plain(expr, dot));
         match (&value, &expr.kind) {
-            (Ok(Some(Value::Str(text))), _) if !text.origins().is_empty() => feed = text.origins().feed(),
+            (Ok(Some(Value::Str(text))), _) if !text.origins().is_empty() => {
+                feed = text.origins().feed()
+            }
             (Ok(Some(Value::Map(map))), _) if !map.is_empty() => std::mem::take(&mut feed).hold(),
             (_, ExprKind::Dot) => feed = self.feeds.dot.clone(),
-            (_, ExprKind::Variable(Some(slot))) => feed = self.feeds.variables.get(*slot).cloned().unwrap_or_default(),
+            (_, ExprKind::Variable(Some(slot))) => {
+                feed = self.feeds.variables.get(*slot).cloned().unwrap_or_default()
+            }
             _ => {}
         }
         feed.read();

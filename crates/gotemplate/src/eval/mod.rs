@@ -62,7 +62,12 @@ type Slot = Option<Value>;
 impl TemplateSet {
     /// Later definitions replace earlier ones.
     pub fn add(&mut self, name: Text, template: &Template) {
-        for (name, body) in template.definitions.iter().cloned().chain([(name, template.body.clone())]) {
+        for (name, body) in template
+            .definitions
+            .iter()
+            .cloned()
+            .chain([(name, template.body.clone())])
+        {
             if !body.is_blank() || !self.0.contains_key(&name) {
                 self.0.insert(name, body);
             }
@@ -71,9 +76,23 @@ impl TemplateSet {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(templates: &'a TemplateSet, host: &'a dyn Host, budget: &'a Budget, recording: bool) -> Self {
+    pub fn new(
+        templates: &'a TemplateSet,
+        host: &'a dyn Host,
+        budget: &'a Budget,
+        recording: bool,
+    ) -> Self {
         let (overlays, file, random, regexps) = Default::default();
-        Self { templates, host, budget, recording, overlays, file, random, regexps }
+        Self {
+            templates,
+            host,
+            budget,
+            recording,
+            overlays,
+            file,
+            random,
+            regexps,
+        }
     }
 
     /// Runs a template as a file of its own, with its own stream of random numbers.
@@ -92,8 +111,16 @@ impl<'a> Machine<'a> {
         if template.definitions.is_empty() {
             return self.run_to_text(&template.body, dot);
         }
-        let counts = |(name, body): &(Text, Arc<Body>)| !body.is_blank() || self.find(name).is_err();
-        let overlay = TemplateSet(template.definitions.iter().filter(|entry| counts(entry)).cloned().collect());
+        let counts =
+            |(name, body): &(Text, Arc<Body>)| !body.is_blank() || self.find(name).is_err();
+        let overlay = TemplateSet(
+            template
+                .definitions
+                .iter()
+                .filter(|entry| counts(entry))
+                .cloned()
+                .collect(),
+        );
         self.overlays.borrow_mut().push(overlay);
         let text = self.run_to_text(&template.body, dot);
         self.overlays.borrow_mut().pop();
@@ -108,14 +135,23 @@ impl<'a> Machine<'a> {
 
     fn run_body(&self, body: &Body, dot: Slot, out: &mut TextBuilder) -> Result<()> {
         let (variables, feeds) = (vec![None; body.slots], Default::default());
-        let mut frame = Frame { machine: self, source: &body.source, variables, feeds };
+        let mut frame = Frame {
+            machine: self,
+            source: &body.source,
+            variables,
+            feeds,
+        };
         frame.variables[0].clone_from(&dot);
         frame.run(&body.nodes, &dot, out).map(drop)
     }
 
     fn find(&self, name: &Text) -> Result<Arc<Body>> {
         let overlays = self.overlays.borrow();
-        let found = overlays.iter().rev().chain([self.templates]).find_map(|set| set.0.get(name));
+        let found = overlays
+            .iter()
+            .rev()
+            .chain([self.templates])
+            .find_map(|set| set.0.get(name));
         found.cloned().ok_or_else(|| {
             let help = did_you_mean(&name.lossy(), self.templates.0.keys().map(Text::lossy));
             Diagnostic::new(format!("no template is named `{name}`")).with_optional_help(help)
@@ -125,7 +161,9 @@ impl<'a> Machine<'a> {
     /// A cryptographic generator.
     pub(crate) fn random(&self) -> RefMut<'_, StdRng> {
         let seeded = || StdRng::from_seed(self.host.seed_for(&self.file.borrow()));
-        RefMut::map(self.random.borrow_mut(), |random| random.get_or_insert_with(seeded))
+        RefMut::map(self.random.borrow_mut(), |random| {
+            random.get_or_insert_with(seeded)
+        })
     }
 
     pub(crate) fn regexp(&self, pattern: &Text) -> Result<Rc<Regexp>> {
@@ -151,12 +189,19 @@ fn settled(slot: Slot) -> Slot {
 /// A range's span. For a string that is run as a template, it is in the file that holds the string.
 pub(crate) fn locate(source: &Source, range: Range<usize>) -> Span {
     let span = source.span(range);
-    span.origin().filter(|origin| origin.verbatim).map_or(span, |origin| origin.span)
+    span.origin()
+        .filter(|origin| origin.verbatim)
+        .map_or(span, |origin| origin.span)
 }
 
 /// How a message refers to an expression: by its text if that is a plain name.
 pub(crate) fn name_of(source: &Source, range: Range<usize>) -> String {
     let text = String::from_utf8_lossy(&source.bytes()[range]);
-    let is_name = text.starts_with(['.', '$']) && !text.contains(|c: char| c.is_whitespace() || c == '|');
-    if is_name { format!("`{text}`") } else { "this".to_owned() }
+    let is_name =
+        text.starts_with(['.', '$']) && !text.contains(|c: char| c.is_whitespace() || c == '|');
+    if is_name {
+        format!("`{text}`")
+    } else {
+        "this".to_owned()
+    }
 }

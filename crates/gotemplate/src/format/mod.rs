@@ -25,12 +25,18 @@ struct Spec {
 
 /// Appends a value as `%v` shows it.
 pub fn write_plain(out: &mut Vec<u8>, value: &Value) -> Result<()> {
-    Spec { verb: 'v', ..Spec::default() }.write(out, value, &mut Walk::default())
+    Spec {
+        verb: 'v',
+        ..Spec::default()
+    }
+    .write(out, value, &mut Walk::default())
 }
 
 /// `fmt.Sprint`: a space goes between two values if neither is a string.
 pub fn print(values: &[Value]) -> Result<Vec<u8>> {
-    join(values, |a, b| a.as_text().is_none() && b.as_text().is_none())
+    join(values, |a, b| {
+        a.as_text().is_none() && b.as_text().is_none()
+    })
 }
 
 pub fn join_spaced(values: &[Value]) -> Result<Vec<u8>> {

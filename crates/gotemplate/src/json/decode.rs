@@ -14,7 +14,9 @@ pub fn decode(text: &[u8]) -> Result<Value, String> {
     let text = without_lone_surrogates(&String::from_utf8_lossy(text));
     let mut reader = serde_json::Deserializer::from_str(&text);
     reader.disable_recursion_limit();
-    let value = Reader { depth: 0 }.deserialize(&mut reader).and_then(|value| reader.end().map(|()| value));
+    let value = Reader { depth: 0 }
+        .deserialize(&mut reader)
+        .and_then(|value| reader.end().map(|()| value));
     value.map_err(|error| in_go_words(&error, &text))
 }
 
@@ -34,13 +36,28 @@ fn without_lone_surrogates(text: &str) -> String {
 }
 
 fn in_go_words(error: &serde_json::Error, text: &str) -> String {
-    let line = text.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
-    let byte = line.as_bytes().get(error.column().saturating_sub(1)).copied().unwrap_or(b'\n');
+    let line = text
+        .split('\n')
+        .nth(error.line().saturating_sub(1))
+        .unwrap_or_default();
+    let byte = line
+        .as_bytes()
+        .get(error.column().saturating_sub(1))
+        .copied()
+        .unwrap_or(b'\n');
     let mut found = Vec::new();
-    go::quote::write(&mut found, char::from(byte).to_string().as_bytes(), b'\'', false);
+    go::quote::write(
+        &mut found,
+        char::from(byte).to_string().as_bytes(),
+        b'\'',
+        false,
+    );
     let places = [
         ("expected value", "looking for beginning of value"),
-        ("key must be a string", "looking for beginning of object key string"),
+        (
+            "key must be a string",
+            "looking for beginning of object key string",
+        ),
         ("expected `:`", "after object key"),
         ("expected `,` or `}`", "after object key:value pair"),
         ("expected `,` or `]`", "after array element"),
@@ -49,7 +66,10 @@ fn in_go_words(error: &serde_json::Error, text: &str) -> String {
     let message = error.to_string();
     match places.iter().find(|(start, _)| message.starts_with(start)) {
         _ if error.is_eof() => "unexpected end of JSON input".to_owned(),
-        Some((_, place)) => format!("invalid character {} {place}", String::from_utf8_lossy(&found)),
+        Some((_, place)) => format!(
+            "invalid character {} {place}",
+            String::from_utf8_lossy(&found)
+        ),
         None => message,
     }
 }
@@ -66,7 +86,9 @@ impl<'de> DeserializeSeed<'de> for Reader {
         if self.depth > MAX_DEPTH {
             return Err(Error::custom("exceeded max depth"));
         }
-        reader.deserialize_any(Self { depth: self.depth + 1 })
+        reader.deserialize_any(Self {
+            depth: self.depth + 1,
+        })
     }
 }
 

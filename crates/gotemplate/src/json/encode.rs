@@ -13,14 +13,27 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub const COMPACT: Self = Self { indent: 0, escapes_html: true };
-    pub const RAW: Self = Self { indent: 0, escapes_html: false };
-    pub const INDENTED: Self = Self { indent: 2, escapes_html: true };
+    pub const COMPACT: Self = Self {
+        indent: 0,
+        escapes_html: true,
+    };
+    pub const RAW: Self = Self {
+        indent: 0,
+        escapes_html: false,
+    };
+    pub const INDENTED: Self = Self {
+        indent: 2,
+        escapes_html: true,
+    };
 }
 
 /// `None` where Go fails, which is for NaN and the infinities; most callers turn that into `""`.
 pub fn encode(value: &Value, layout: Layout) -> Result<Option<Vec<u8>>> {
-    let mut encoder = Encoder { out: Vec::new(), layout, is_valid: true };
+    let mut encoder = Encoder {
+        out: Vec::new(),
+        layout,
+        is_valid: true,
+    };
     encoder.value(value, 0, &mut Walk::default())?;
     Ok(encoder.is_valid.then_some(encoder.out))
 }
@@ -42,9 +55,19 @@ impl Encoder {
                 None => self.is_valid = false,
             },
             Data::Str(text) => self.string(&text),
-            Data::List(list) => self.collection(*b"[]", list.items().iter().map(|item| (None, item)), depth, walk)?,
+            Data::List(list) => self.collection(
+                *b"[]",
+                list.items().iter().map(|item| (None, item)),
+                depth,
+                walk,
+            )?,
             Data::Entries(entries) => {
-                self.collection(*b"{}", entries.iter().map(|(key, value)| (Some(&key[..]), value)), depth, walk)?;
+                self.collection(
+                    *b"{}",
+                    entries.iter().map(|(key, value)| (Some(&key[..]), value)),
+                    depth,
+                    walk,
+                )?;
             }
         }
         Ok(check_bytes(self.out.len())?)
@@ -71,7 +94,8 @@ impl Encoder {
                 self.new_line(depth + 1);
                 if let Some(key) = key {
                     self.string(key);
-                    self.out.extend_from_slice(if self.layout.indent > 0 { b": " } else { b":" });
+                    self.out
+                        .extend_from_slice(if self.layout.indent > 0 { b": " } else { b":" });
                 }
                 self.value(value, depth + 1, walk)
             })
@@ -86,7 +110,8 @@ impl Encoder {
     fn new_line(&mut self, depth: usize) {
         if self.layout.indent > 0 {
             self.out.push(b'\n');
-            self.out.resize(self.out.len() + self.layout.indent * depth, b' ');
+            self.out
+                .resize(self.out.len() + self.layout.indent * depth, b' ');
         }
     }
 }

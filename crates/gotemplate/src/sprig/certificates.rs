@@ -5,7 +5,8 @@ use std::time::Duration;
 use base::{Result, bail};
 use rand::RngExt;
 use rcgen::{
-    CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyUsagePurpose, SanType,
+    CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer,
+    KeyUsagePurpose, SanType,
 };
 
 use super::keys::{self, Key};
@@ -27,60 +28,118 @@ from_arg! {
 
 pub fn register(library: &mut Library) {
     library.add("genPrivateKey", |call: &Call, kind: Text| {
-        Ok(keys::generate(&kind, &mut call.machine.random())?.unwrap_or_else(|| format!("Unknown type {kind}")))
+        Ok(keys::generate(&kind, &mut call.machine.random())?
+            .unwrap_or_else(|| format!("Unknown type {kind}")))
     });
     library.add("buildCustomCert", from_base64);
-    library.add("genCA", |call: &Call, name: Text, days: i64| issue(call, authority(call, &name, days)?, None, None));
-    library.add("genCAWithKey", |call: &Call, name: Text, days: i64, key: Text| {
-        issue(call, authority(call, &name, days)?, Some(key), None)
+    library.add("genCA", |call: &Call, name: Text, days: i64| {
+        issue(call, authority(call, &name, days)?, None, None)
     });
-    library.add("genSelfSignedCert", |call: &Call, name: Text, ips: Names, hosts: Names, days: i64| {
-        issue(call, subject(call, &name, &ips, &hosts, days)?, None, None)
-    });
+    library.add(
+        "genCAWithKey",
+        |call: &Call, name: Text, days: i64, key: Text| {
+            issue(call, authority(call, &name, days)?, Some(key), None)
+        },
+    );
+    library.add(
+        "genSelfSignedCert",
+        |call: &Call, name: Text, ips: Names, hosts: Names, days: i64| {
+            issue(call, subject(call, &name, &ips, &hosts, days)?, None, None)
+        },
+    );
     library.add(
         "genSelfSignedCertWithKey",
         |call: &Call, name: Text, ips: Names, hosts: Names, days: i64, key: Text| {
-            issue(call, subject(call, &name, &ips, &hosts, days)?, Some(key), None)
+            issue(
+                call,
+                subject(call, &name, &ips, &hosts, days)?,
+                Some(key),
+                None,
+            )
         },
     );
-    library.add("genSignedCert", |call: &Call, name: Text, ips: Names, hosts: Names, days: i64, ca: Certificate| {
-        issue(call, subject(call, &name, &ips, &hosts, days)?, None, Some(ca))
-    });
+    library.add(
+        "genSignedCert",
+        |call: &Call, name: Text, ips: Names, hosts: Names, days: i64, ca: Certificate| {
+            issue(
+                call,
+                subject(call, &name, &ips, &hosts, days)?,
+                None,
+                Some(ca),
+            )
+        },
+    );
     library.add(
         "genSignedCertWithKey",
-        |call: &Call, name: Text, ips: Names, hosts: Names, days: i64, ca: Certificate, key: Text| {
-            issue(call, subject(call, &name, &ips, &hosts, days)?, Some(key), Some(ca))
+        |call: &Call,
+         name: Text,
+         ips: Names,
+         hosts: Names,
+         days: i64,
+         ca: Certificate,
+         key: Text| {
+            issue(
+                call,
+                subject(call, &name, &ips, &hosts, days)?,
+                Some(key),
+                Some(ca),
+            )
         },
     );
 }
 
-fn subject(call: &Call, name: &Text, ips: &[Value], hosts: &[Value], days: i64) -> Result<CertificateParams> {
+fn subject(
+    call: &Call,
+    name: &Text,
+    ips: &[Value],
+    hosts: &[Value],
+    days: i64,
+) -> Result<CertificateParams> {
     let mut params = CertificateParams::default();
     for host in hosts {
-        let name = host.as_text().and_then(|host| host.to_string().try_into().ok());
-        params.subject_alt_names.push(SanType::DnsName(name.ok_or("each DNS name must be a string of ASCII")?));
+        let name = host
+            .as_text()
+            .and_then(|host| host.to_string().try_into().ok());
+        params.subject_alt_names.push(SanType::DnsName(
+            name.ok_or("each DNS name must be a string of ASCII")?,
+        ));
     }
     for ip in ips {
         let address = ip.as_text().and_then(|ip| ip.lossy().parse().ok());
-        params
-            .subject_alt_names
-            .push(SanType::IpAddress(address.ok_or("each IP address must be a string such as `10.0.0.1`")?));
+        params.subject_alt_names.push(SanType::IpAddress(
+            address.ok_or("each IP address must be a string such as `10.0.0.1`")?,
+        ));
     }
     params.distinguished_name = DistinguishedName::new();
     if !name.is_empty() {
-        params.distinguished_name.push(DnType::CommonName, name.to_string());
+        params
+            .distinguished_name
+            .push(DnType::CommonName, name.to_string());
     }
     // Go's durations wrap around after 292 years, and so does the expiry date.
     let lifetime = days.wrapping_mul(24 * go::duration::HOUR) / go::duration::SECOND;
     let now = call.machine.host.now().unix(go::duration::SECOND);
     let date = |seconds: i64| {
-        let (epoch, distance) = (rcgen::date_time_ymd(1970, 1, 1), Duration::from_secs(seconds.unsigned_abs()));
-        if seconds < 0 { epoch - distance } else { epoch + distance }
+        let (epoch, distance) = (
+            rcgen::date_time_ymd(1970, 1, 1),
+            Duration::from_secs(seconds.unsigned_abs()),
+        );
+        if seconds < 0 {
+            epoch - distance
+        } else {
+            epoch + distance
+        }
     };
     (params.not_before, params.not_after) = (date(now), date(now + lifetime));
     params.serial_number = Some(call.machine.random().random::<[u8; 16]>().to_vec().into());
-    params.key_usages = vec![KeyUsagePurpose::DigitalSignature, KeyUsagePurpose::KeyEncipherment];
-    params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth, ExtendedKeyUsagePurpose::ClientAuth];
+    params.key_usages = vec![
+        KeyUsagePurpose::DigitalSignature,
+        KeyUsagePurpose::KeyEncipherment,
+    ];
+    params.extended_key_usages = vec![
+        ExtendedKeyUsagePurpose::ServerAuth,
+        ExtendedKeyUsagePurpose::ClientAuth,
+    ];
     params.is_ca = IsCa::ExplicitNoCa;
     Ok(params)
 }
@@ -93,27 +152,49 @@ fn authority(call: &Call, name: &Text, days: i64) -> Result<CertificateParams> {
 }
 
 /// Without a key, one is made. Without a signer, the certificate signs itself.
-fn issue(call: &Call, mut params: CertificateParams, key: Option<Text>, signer: Option<Certificate>) -> Result<Value> {
+fn issue(
+    call: &Call,
+    mut params: CertificateParams,
+    key: Option<Text>,
+    signer: Option<Certificate>,
+) -> Result<Value> {
     let issuer = signer.as_ref().map(Certificate::issuer).transpose()?;
-    let key = key.map_or_else(|| Key::rsa(2048, &mut call.machine.random()), |pem| Key::from_pem(&pem))?;
+    let key = key.map_or_else(
+        || Key::rsa(2048, &mut call.machine.random()),
+        |pem| Key::from_pem(&pem),
+    )?;
     params.use_authority_key_identifier_extension = issuer.is_some();
-    let signed = issuer.map_or_else(|| params.self_signed(&key), |issuer| params.signed_by(&key, &issuer));
+    let signed = issuer.map_or_else(
+        || params.self_signed(&key),
+        |issuer| params.signed_by(&key, &issuer),
+    );
     let signed = signed.map_err(|error| format!("cannot make the certificate: {error}"))?;
-    Ok(Value::object(Certificate { cert: keys::to_pem("CERTIFICATE", signed.der()).into(), key: key.to_pem()?.into() }))
+    Ok(Value::object(Certificate {
+        cert: keys::to_pem("CERTIFICATE", signed.der()).into(),
+        key: key.to_pem()?.into(),
+    }))
 }
 
 fn from_base64(cert: Text, key: Text) -> Result<Value> {
-    let (Ok(cert), Ok(key)) = (go::encoding::decode_base64(&cert), go::encoding::decode_base64(&key)) else {
+    let (Ok(cert), Ok(key)) = (
+        go::encoding::decode_base64(&cert),
+        go::encoding::decode_base64(&key),
+    ) else {
         bail!("the certificate and the key must be in base64");
     };
-    let certificate = Certificate { cert: cert.into(), key: key.into() };
+    let certificate = Certificate {
+        cert: cert.into(),
+        key: key.into(),
+    };
     certificate.issuer()?;
     Ok(Value::object(certificate))
 }
 
 impl Certificate {
     fn issuer(&self) -> Result<Issuer<'static, Key>> {
-        let Ok(block) = pem::parse(&*self.cert) else { bail!("the certificate is not in PEM form") };
+        let Ok(block) = pem::parse(&*self.cert) else {
+            bail!("the certificate is not in PEM form")
+        };
         let issuer = Issuer::from_ca_cert_der(&block.contents().into(), Key::from_pem(&self.key)?);
         Ok(issuer.map_err(|error| format!("cannot read the certificate: {error}"))?)
     }
@@ -125,6 +206,9 @@ impl Object for Certificate {
     }
 
     fn fields(&self) -> Vec<Field> {
-        vec![Field::new("Cert", self.cert.clone()), Field::new("Key", self.key.clone())]
+        vec![
+            Field::new("Cert", self.cert.clone()),
+            Field::new("Key", self.key.clone()),
+        ]
     }
 }

@@ -6,7 +6,9 @@ use crate::{Library, List, Map, MapType, Rest, Text, Value, Walk};
 
 pub fn register(library: &mut Library) {
     library.add("dict", dict);
-    library.add("get", |map: Map, key: Text| map.get(&key).unwrap_or_else(|| "".into()));
+    library.add("get", |map: Map, key: Text| {
+        map.get(&key).unwrap_or_else(|| "".into())
+    });
     library.add("hasKey", |map: Map, key: Text| map.get(&key).is_some());
     library.add("set", set);
     library.add("unset", |map: Map, key: Text| {
@@ -14,21 +16,39 @@ pub fn register(library: &mut Library) {
         map
     });
     library.add("pluck", |key: Text, Rest(maps): Rest<Map>| {
-        maps.iter().filter_map(|map| map.get(&key)).collect::<Vec<_>>()
+        maps.iter()
+            .filter_map(|map| map.get(&key))
+            .collect::<Vec<_>>()
     });
     // Go gives these two in a random order; ours is sorted.
-    library.add("keys", |Rest(maps): Rest<Map>| List::of_strings(maps.iter().flat_map(Map::keys)));
-    library.add("values", |map: Map| map.entries().into_iter().map(|(_, value)| value).collect::<Vec<_>>());
+    library.add("keys", |Rest(maps): Rest<Map>| {
+        List::of_strings(maps.iter().flat_map(Map::keys))
+    });
+    library.add("values", |map: Map| {
+        map.entries()
+            .into_iter()
+            .map(|(_, value)| value)
+            .collect::<Vec<_>>()
+    });
     library.add("pick", |map: Map, Rest(keys): Rest<Text>| {
-        keys.into_iter().filter_map(|key| map.get(&key).map(|value| (key, value))).collect::<Map>()
+        keys.into_iter()
+            .filter_map(|key| map.get(&key).map(|value| (key, value)))
+            .collect::<Map>()
     });
     library.add("omit", |map: Map, Rest(keys): Rest<Text>| {
-        map.entries().into_iter().filter(|(key, _)| !keys.contains(key)).collect::<Map>()
+        map.entries()
+            .into_iter()
+            .filter(|(key, _)| !keys.contains(key))
+            .collect::<Map>()
     });
     library.add("dig", dig);
-    library.add("merge mustMerge", |target: Map, sources: Rest<Map>| merge_all(target, sources, false));
-    library
-        .add("mergeOverwrite mustMergeOverwrite", |target: Map, sources: Rest<Map>| merge_all(target, sources, true));
+    library.add("merge mustMerge", |target: Map, sources: Rest<Map>| {
+        merge_all(target, sources, false)
+    });
+    library.add(
+        "mergeOverwrite mustMergeOverwrite",
+        |target: Map, sources: Rest<Map>| merge_all(target, sources, true),
+    );
 }
 
 /// A last key without a value gets `""`.
@@ -42,7 +62,8 @@ fn dict(Rest(parts): Rest<Value>) -> Result<Map> {
 
 fn set(map: Map, key: Text, value: Value) -> Result<Map> {
     if map.is_nil() {
-        return Err(Diagnostic::new("cannot add a key to a map that is not set").with_help("start from `dict`"));
+        return Err(Diagnostic::new("cannot add a key to a map that is not set")
+            .with_help("start from `dict`"));
     }
     map.insert(key, value);
     Ok(map)
@@ -50,7 +71,9 @@ fn set(map: Map, key: Text, value: Value) -> Result<Map> {
 
 /// `dig "a" "b" FALLBACK MAP`. It takes only a plain map, so not Helm's `.Values` itself.
 fn dig(Rest(arguments): Rest<Value>) -> Result<Value> {
-    let [keys @ .., fallback, start] = &arguments[..] else { bail!("`dig` needs keys, a fallback and a map") };
+    let [keys @ .., fallback, start] = &arguments[..] else {
+        bail!("`dig` needs keys, a fallback and a map")
+    };
     if keys.is_empty() || keys.iter().any(|key| key.as_text().is_none()) {
         bail!("`dig` needs at least one key, and each must be a string");
     }
@@ -62,8 +85,12 @@ fn dig(Rest(arguments): Rest<Value>) -> Result<Value> {
                 None => return Ok(fallback.clone()),
             },
             other => {
-                let help = (other.kind() == "map").then(|| "make a plain map of it with `merge (dict) …`".to_owned());
-                let message = format!("`dig` cannot look for `{key}` in what is {}", other.describe());
+                let help = (other.kind() == "map")
+                    .then(|| "make a plain map of it with `merge (dict) …`".to_owned());
+                let message = format!(
+                    "`dig` cannot look for `{key}` in what is {}",
+                    other.describe()
+                );
                 return Err(Diagnostic::new(message).with_optional_help(help));
             }
         };
@@ -99,7 +126,10 @@ fn merge(target: &Map, source: &Map, overwrites: bool, walk: &mut Walk) -> Resul
                 _ => overwrites || !present.is_true(),
             };
             if replaces && target.go_type.holds_strings && !source.go_type.holds_strings {
-                bail!("cannot merge a map of any values into a {}", target.go_type.name);
+                bail!(
+                    "cannot merge a map of any values into a {}",
+                    target.go_type.name
+                );
             } else if replaces {
                 target.insert(key, incoming);
             }

@@ -10,20 +10,44 @@ use crate::{Library, Text, Value};
 pub fn register(library: &mut Library) {
     library.add("b64enc", |text: Text| BASE64.encode(&text));
     library.add("b32enc", |text: Text| BASE32.encode(&text));
-    library.add("b64dec", |text: Text| or_complaint(go::encoding::decode_base64(&text), 64));
-    library.add("b32dec", |text: Text| or_complaint(go::encoding::decode_base32(&text), 32));
+    library.add("b64dec", |text: Text| {
+        or_complaint(go::encoding::decode_base64(&text), 64)
+    });
+    library.add("b32dec", |text: Text| {
+        or_complaint(go::encoding::decode_base32(&text), 32)
+    });
 
-    library.add("sha1sum", |text: Text| HEXLOWER.encode(&sha1::Sha1::digest(&*text)));
-    library.add("sha256sum", |text: Text| HEXLOWER.encode(&sha2::Sha256::digest(&*text)));
-    library.add("sha512sum", |text: Text| HEXLOWER.encode(&sha2::Sha512::digest(&*text)));
-    library.add("adler32sum", |text: Text| adler2::adler32_slice(&text).to_string());
+    library.add("sha1sum", |text: Text| {
+        HEXLOWER.encode(&sha1::Sha1::digest(&*text))
+    });
+    library.add("sha256sum", |text: Text| {
+        HEXLOWER.encode(&sha2::Sha256::digest(&*text))
+    });
+    library.add("sha512sum", |text: Text| {
+        HEXLOWER.encode(&sha2::Sha512::digest(&*text))
+    });
+    library.add("adler32sum", |text: Text| {
+        adler2::adler32_slice(&text).to_string()
+    });
 
-    library.add("toJson", |value: Value| json::encode(&value, Layout::COMPACT).map(Option::unwrap_or_default));
-    library.add("toPrettyJson", |value: Value| json::encode(&value, Layout::INDENTED).map(Option::unwrap_or_default));
-    library.add("mustToJson", |value: Value| must_encode(&value, Layout::COMPACT));
-    library.add("mustToPrettyJson", |value: Value| must_encode(&value, Layout::INDENTED));
-    library.add("toRawJson mustToRawJson", |value: Value| must_encode(&value, Layout::RAW));
-    library.add("fromJson", |text: Text| json::decode(&text).unwrap_or_default());
+    library.add("toJson", |value: Value| {
+        json::encode(&value, Layout::COMPACT).map(Option::unwrap_or_default)
+    });
+    library.add("toPrettyJson", |value: Value| {
+        json::encode(&value, Layout::INDENTED).map(Option::unwrap_or_default)
+    });
+    library.add("mustToJson", |value: Value| {
+        must_encode(&value, Layout::COMPACT)
+    });
+    library.add("mustToPrettyJson", |value: Value| {
+        must_encode(&value, Layout::INDENTED)
+    });
+    library.add("toRawJson mustToRawJson", |value: Value| {
+        must_encode(&value, Layout::RAW)
+    });
+    library.add("fromJson", |text: Text| {
+        json::decode(&text).unwrap_or_default()
+    });
     library.add("mustFromJson", |text: Text| -> Result<Value> {
         Ok(json::decode(&text).map_err(|cause| format!("invalid JSON: {cause}"))?)
     });
@@ -31,7 +55,8 @@ pub fn register(library: &mut Library) {
 
 /// Sprig gives the error as the result.
 fn or_complaint(decoded: Result<Vec<u8>, usize>, base: u8) -> Vec<u8> {
-    decoded.unwrap_or_else(|offset| format!("illegal base{base} data at input byte {offset}").into())
+    decoded
+        .unwrap_or_else(|offset| format!("illegal base{base} data at input byte {offset}").into())
 }
 
 fn must_encode(value: &Value, layout: Layout) -> Result<Vec<u8>> {

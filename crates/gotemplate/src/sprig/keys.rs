@@ -29,7 +29,9 @@ pub fn generate(kind: &[u8], random: &mut StdRng) -> Result<Option<String>> {
     let key = match kind {
         b"" | b"rsa" => Key::rsa(4096, random)?,
         b"ecdsa" => Key::new(Private::P256(p256::SecretKey::generate_from_rng(random)))?,
-        b"ed25519" => Key::new(Private::Ed25519(Box::new(ed25519_dalek::SigningKey::from_bytes(&random.random()))))?,
+        b"ed25519" => Key::new(Private::Ed25519(Box::new(
+            ed25519_dalek::SigningKey::from_bytes(&random.random()),
+        )))?,
         b"dsa" => return Ok(Some(generate_dsa(random))),
         _ => return Ok(None),
     };
@@ -38,7 +40,8 @@ pub fn generate(kind: &[u8], random: &mut StdRng) -> Result<Option<String>> {
 
 /// In OpenSSL's traditional form, which no crate writes. Such a key cannot sign a certificate.
 fn generate_dsa(random: &mut StdRng) -> String {
-    let Ok(shared) = dsa::Components::try_generate_from_rng_with_key_size(random, dsa::KeySize::DSA_2048_256);
+    let Ok(shared) =
+        dsa::Components::try_generate_from_rng_with_key_size(random, dsa::KeySize::DSA_2048_256);
     let Ok(key) = dsa::SigningKey::try_generate_from_rng_with_components(random, shared.clone());
     let numbers = [
         shared.p().as_ref(),
@@ -50,14 +53,21 @@ fn generate_dsa(random: &mut StdRng) -> String {
     let der = yasna::construct_der(|writer| {
         writer.write_sequence(|fields| {
             fields.next().write_u8(0);
-            numbers.iter().for_each(|number| fields.next().write_bigint_bytes(&number.to_be_bytes(), true));
+            numbers.iter().for_each(|number| {
+                fields
+                    .next()
+                    .write_bigint_bytes(&number.to_be_bytes(), true)
+            });
         });
     });
     to_pem("DSA PRIVATE KEY", &der)
 }
 
 pub fn to_pem(label: &str, der: &[u8]) -> String {
-    pem::encode_config(&pem::Pem::new(label, der), pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF))
+    pem::encode_config(
+        &pem::Pem::new(label, der),
+        pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF),
+    )
 }
 
 fn failure(error: impl std::fmt::Display) -> String {
@@ -66,11 +76,15 @@ fn failure(error: impl std::fmt::Display) -> String {
 
 impl Key {
     pub fn rsa(bits: usize, random: &mut StdRng) -> Result<Self> {
-        Self::new(Private::Rsa(Box::new(rsa::PrivateKey::new(random, bits).map_err(failure)?)))
+        Self::new(Private::Rsa(Box::new(
+            rsa::PrivateKey::new(random, bits).map_err(failure)?,
+        )))
     }
 
     pub fn from_pem(text: &[u8]) -> Result<Self> {
-        let Ok(block) = pem::parse(text) else { bail!("the private key is not in PEM form") };
+        let Ok(block) = pem::parse(text) else {
+            bail!("the private key is not in PEM form")
+        };
         let der = block.contents();
         let rsa = |key| Private::Rsa(Box::new(key));
         let private = match block.tag() {
@@ -81,16 +95,25 @@ impl Key {
             "PRIVATE KEY" => (rsa::PrivateKey::from_pkcs8_der(der).map(rsa))
                 .or_else(|_| p256::SecretKey::from_pkcs8_der(der).map(Private::P256))
                 .or_else(|_| p384::SecretKey::from_pkcs8_der(der).map(Private::P384))
-                .or_else(|_| ed25519_dalek::SigningKey::from_pkcs8_der(der).map(|key| Private::Ed25519(Box::new(key))))
+                .or_else(|_| {
+                    ed25519_dalek::SigningKey::from_pkcs8_der(der)
+                        .map(|key| Private::Ed25519(Box::new(key)))
+                })
                 .ok(),
             _ => None,
         };
-        Self::new(private.ok_or("the private key is damaged, or is not RSA, P-256, P-384 or Ed25519")?)
+        Self::new(
+            private.ok_or("the private key is damaged, or is not RSA, P-256, P-384 or Ed25519")?,
+        )
     }
 
     fn new(private: Private) -> Result<Self> {
         let public = match &private {
-            Private::Rsa(key) => key.as_public_key().to_pkcs1_der().map_err(failure)?.into_vec(),
+            Private::Rsa(key) => key
+                .as_public_key()
+                .to_pkcs1_der()
+                .map_err(failure)?
+                .into_vec(),
             Private::P256(key) => key.public_key().to_sec1_bytes().into(),
             Private::P384(key) => key.public_key().to_sec1_bytes().into(),
             Private::Ed25519(key) => key.verifying_key().to_bytes().into(),
@@ -100,13 +123,22 @@ impl Key {
 
     pub fn to_pem(&self) -> Result<String> {
         Ok(match &self.private {
-            Private::Rsa(key) => to_pem("RSA PRIVATE KEY", key.to_pkcs1_der().map_err(failure)?.as_bytes()),
+            Private::Rsa(key) => to_pem(
+                "RSA PRIVATE KEY",
+                key.to_pkcs1_der().map_err(failure)?.as_bytes(),
+            ),
             Private::P256(key) => to_pem("EC PRIVATE KEY", &key.to_sec1_der().map_err(failure)?),
             Private::P384(key) => to_pem("EC PRIVATE KEY", &key.to_sec1_der().map_err(failure)?),
             Private::Ed25519(key) => {
                 // Without the public half: OpenSSL 1 and Java cannot read the form that has it.
-                let secret = ed25519_dalek::pkcs8::KeypairBytes { secret_key: key.to_bytes(), public_key: None };
-                to_pem("PRIVATE KEY", secret.to_pkcs8_der().map_err(failure)?.as_bytes())
+                let secret = ed25519_dalek::pkcs8::KeypairBytes {
+                    secret_key: key.to_bytes(),
+                    public_key: None,
+                };
+                to_pem(
+                    "PRIVATE KEY",
+                    secret.to_pkcs8_der().map_err(failure)?.as_bytes(),
+                )
             }
         })
     }
@@ -133,16 +165,18 @@ impl rcgen::SigningKey for Key {
             Private::Rsa(key) => key
                 .sign(rsa::Pkcs1v15Sign::new::<Sha256>(), &Sha256::digest(message))
                 .map_err(|_| rcgen::Error::RemoteKeyError)?,
-            Private::P256(key) => {
-                Signer::<p256::ecdsa::DerSignature>::sign(&p256::ecdsa::SigningKey::from(key), message)
-                    .as_bytes()
-                    .into()
-            }
-            Private::P384(key) => {
-                Signer::<p384::ecdsa::DerSignature>::sign(&p384::ecdsa::SigningKey::from(key), message)
-                    .as_bytes()
-                    .into()
-            }
+            Private::P256(key) => Signer::<p256::ecdsa::DerSignature>::sign(
+                &p256::ecdsa::SigningKey::from(key),
+                message,
+            )
+            .as_bytes()
+            .into(),
+            Private::P384(key) => Signer::<p384::ecdsa::DerSignature>::sign(
+                &p384::ecdsa::SigningKey::from(key),
+                message,
+            )
+            .as_bytes()
+            .into(),
             Private::Ed25519(key) => key.sign(message).to_vec(),
         })
     }

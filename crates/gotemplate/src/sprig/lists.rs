@@ -9,16 +9,35 @@ use crate::{Library, List, ListType, Rest, Value};
 
 pub fn register(library: &mut Library) {
     library.add("list tuple", |Rest(items): Rest<Value>| items);
-    library.add("append push mustAppend mustPush", |list: List, item: Value| [&list.items()[..], &[item]].concat());
-    library.add("prepend mustPrepend", |list: List, item: Value| [&[item], &list.items()[..]].concat());
+    library.add(
+        "append push mustAppend mustPush",
+        |list: List, item: Value| [&list.items()[..], &[item]].concat(),
+    );
+    library.add("prepend mustPrepend", |list: List, item: Value| {
+        [&[item], &list.items()[..]].concat()
+    });
     library.add("concat", concat);
-    library.add("first mustFirst", |list: List| list.items().first().cloned().unwrap_or_default());
-    library.add("last mustLast", |list: List| list.items().last().cloned().unwrap_or_default());
-    library.add("rest mustRest", |list: List| copy_or_nil(list.items().split_first()));
-    library.add("initial mustInitial", |list: List| copy_or_nil(list.items().split_last()));
-    library.add("reverse mustReverse", |list: List| list.items().iter().rev().cloned().collect::<Vec<_>>());
+    library.add("first mustFirst", |list: List| {
+        list.items().first().cloned().unwrap_or_default()
+    });
+    library.add("last mustLast", |list: List| {
+        list.items().last().cloned().unwrap_or_default()
+    });
+    library.add("rest mustRest", |list: List| {
+        copy_or_nil(list.items().split_first())
+    });
+    library.add("initial mustInitial", |list: List| {
+        copy_or_nil(list.items().split_last())
+    });
+    library.add("reverse mustReverse", |list: List| {
+        list.items().iter().rev().cloned().collect::<Vec<_>>()
+    });
     library.add("compact mustCompact", |list: List| {
-        list.items().iter().filter(|item| item.is_true()).cloned().collect::<Vec<_>>()
+        list.items()
+            .iter()
+            .filter(|item| item.is_true())
+            .cloned()
+            .collect::<Vec<_>>()
     });
     library.add("uniq mustUniq", unique);
     library.add("without mustWithout", without);
@@ -29,16 +48,27 @@ pub fn register(library: &mut Library) {
 }
 
 fn copy_or_nil(split: Option<(&Value, &[Value])>) -> List {
-    split.map_or_else(|| List::nil(ListType::Any), |(_, others)| List::new(ListType::Any, others.to_vec()))
+    split.map_or_else(
+        || List::nil(ListType::Any),
+        |(_, others)| List::new(ListType::Any, others.to_vec()),
+    )
 }
 
 fn concat(Rest(lists): Rest<List>) -> Result<List> {
     check_items(lists.iter().map(|list| list.items().len()).sum())?;
-    Ok(List::nil_if_empty(ListType::Any, lists.iter().flat_map(|list| list.items().to_vec()).collect()))
+    Ok(List::nil_if_empty(
+        ListType::Any,
+        lists
+            .iter()
+            .flat_map(|list| list.items().to_vec())
+            .collect(),
+    ))
 }
 
 fn contains(items: &[Value], wanted: &Value) -> Result<bool> {
-    items.iter().try_fold(false, |found, item| Ok(found || item.deep_equal(wanted)?))
+    items
+        .iter()
+        .try_fold(false, |found, item| Ok(found || item.deep_equal(wanted)?))
 }
 
 fn unique(list: List) -> Result<Vec<Value>> {
@@ -56,7 +86,11 @@ fn unique(list: List) -> Result<Vec<Value>> {
 }
 
 fn without(list: List, Rest(unwanted): Rest<Value>) -> Result<Vec<Value>> {
-    let keep = |item: &Value| contains(&unwanted, item).map(|found| (!found).then(|| item.clone())).transpose();
+    let keep = |item: &Value| {
+        contains(&unwanted, item)
+            .map(|found| (!found).then(|| item.clone()))
+            .transpose()
+    };
     list.items().iter().filter_map(keep).collect()
 }
 
@@ -64,25 +98,44 @@ fn has(wanted: Value, list: Value) -> Result<bool> {
     match list.plain()? {
         Value::Nil => Ok(false),
         Value::List(list) => contains(&list.items(), &wanted),
-        other => bail!("`has` looks in a list, but its last argument is {}", other.describe()),
+        other => bail!(
+            "`has` looks in a list, but its last argument is {}",
+            other.describe()
+        ),
     }
 }
 
 /// This replaces Go's own `slice`, so it does not work on strings. An empty list gives nil.
 fn slice(list: List, Rest(bounds): Rest<LooseInt>) -> Result<Value> {
     let items = list.items();
-    let bound = |index: usize, absent: usize| bounds.get(index).map_or(absent as i64, |bound| bound.0);
+    let bound =
+        |index: usize, absent: usize| bounds.get(index).map_or(absent as i64, |bound| bound.0);
     let (start, end) = (bound(0, 0), bound(1, items.len()));
-    match usize::try_from(start).ok().zip(usize::try_from(end).ok()).and_then(|(start, end)| items.get(start..end)) {
+    match usize::try_from(start)
+        .ok()
+        .zip(usize::try_from(end).ok())
+        .and_then(|(start, end)| items.get(start..end))
+    {
         _ if items.is_empty() => Ok(Value::Nil),
         Some(part) => Ok(List::new(list.go_type, part.to_vec()).into()),
-        None => bail!("cannot take items {start} to {end} of a list of {}", items.len()),
+        None => bail!(
+            "cannot take items {start} to {end} of a list of {}",
+            items.len()
+        ),
     }
 }
 
 fn chunk(size: i64, list: List) -> Result<List> {
-    let Ok(size @ 1..) = usize::try_from(size) else { bail!("the size of a chunk must be at least 1") };
-    Ok(List::new(ListType::Lists, list.items().chunks(size).map(|chunk| chunk.to_vec().into()).collect()))
+    let Ok(size @ 1..) = usize::try_from(size) else {
+        bail!("the size of a chunk must be at least 1")
+    };
+    Ok(List::new(
+        ListType::Lists,
+        list.items()
+            .chunks(size)
+            .map(|chunk| chunk.to_vec().into())
+            .collect(),
+    ))
 }
 
 /// A `[]string` is sorted in place.

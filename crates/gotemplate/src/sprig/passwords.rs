@@ -18,10 +18,13 @@ from_arg! {
 
 pub fn register(library: &mut Library) {
     library.add("bcrypt", bcrypt);
-    library.add("htpasswd", |call: &Call, user: Text, password: Text| match user.contains(&b':') {
-        true => Ok(format!("invalid username: {user}")),
-        false => bcrypt(call, password).map(|hash| format!("{user}:{hash}")),
-    });
+    library.add(
+        "htpasswd",
+        |call: &Call, user: Text, password: Text| match user.contains(&b':') {
+            true => Ok(format!("invalid username: {user}")),
+            false => bcrypt(call, password).map(|hash| format!("{user}:{hash}")),
+        },
+    );
     library.add("derivePassword", derive_password);
     library.add("encryptAES", encrypt);
     library.add("decryptAES", decrypt);
@@ -30,14 +33,24 @@ pub fn register(library: &mut Library) {
 fn bcrypt(call: &Call, password: Text) -> Result<String> {
     const GO_DEFAULT_COST: u32 = 10;
     if password.len() > 72 {
-        return Ok("failed to encrypt string with bcrypt: bcrypt: password length exceeds 72 bytes".into());
+        return Ok(
+            "failed to encrypt string with bcrypt: bcrypt: password length exceeds 72 bytes".into(),
+        );
     }
     let hash = bcrypt::hash_with_salt(&*password, GO_DEFAULT_COST, call.machine.random().random());
-    Ok(hash.map_err(|error| error.to_string())?.format_for_version(bcrypt::Version::TwoA))
+    Ok(hash
+        .map_err(|error| error.to_string())?
+        .format_for_version(bcrypt::Version::TwoA))
 }
 
 /// The Master Password algorithm, whose patterns and alphabets these are.
-fn derive_password(Counter(counter): Counter, kind: Text, password: Text, user: Text, site: Text) -> Result<String> {
+fn derive_password(
+    Counter(counter): Counter,
+    kind: Text,
+    password: Text,
+    user: Text,
+    site: Text,
+) -> Result<String> {
     let patterns: Vec<&str> = match &*kind {
         b"maximum" => "anoxxxxxxxxxxxxxxxxx axxxxxxxxxxxxxxxxxno",
         b"long" => {
@@ -62,15 +75,30 @@ fn derive_password(Counter(counter): Counter, kind: Text, password: Text, user: 
         'o' => "@&%?,=[]_:-+*$#!'^~;()/.",
         _ => "AEIOUaeiouBCDFGHJKLMNPQRSTVWXYZbcdfghjklmnpqrstvwxyz0123456789!@#$%^&*()",
     };
-    let scoped = |name: &[u8]| [b"com.lyndir.masterpassword", &(name.len() as u32).to_be_bytes()[..], name].concat();
+    let scoped = |name: &[u8]| {
+        [
+            b"com.lyndir.masterpassword",
+            &(name.len() as u32).to_be_bytes()[..],
+            name,
+        ]
+        .concat()
+    };
     let mut key = [0; 64];
     let cost = scrypt::Params::new(15, 8, 2).map_err(|error| error.to_string())?;
-    scrypt::scrypt(&password, &scoped(&user), &cost, &mut key).map_err(|error| error.to_string())?;
-    let mac = Hmac::<sha2::Sha256>::new(&key.into()).chain_update(scoped(&site)).chain_update(counter.to_be_bytes());
+    scrypt::scrypt(&password, &scoped(&user), &cost, &mut key)
+        .map_err(|error| error.to_string())?;
+    let mac = Hmac::<sha2::Sha256>::new(&key.into())
+        .chain_update(scoped(&site))
+        .chain_update(counter.to_be_bytes());
     let seed = mac.finalize().into_bytes();
-    let pick =
-        |(class, &byte): (char, &u8)| char::from(alphabet(class).as_bytes()[usize::from(byte) % alphabet(class).len()]);
-    Ok(patterns[usize::from(seed[0]) % patterns.len()].chars().zip(&seed[1..]).map(pick).collect())
+    let pick = |(class, &byte): (char, &u8)| {
+        char::from(alphabet(class).as_bytes()[usize::from(byte) % alphabet(class).len()])
+    };
+    Ok(patterns[usize::from(seed[0]) % patterns.len()]
+        .chars()
+        .zip(&seed[1..])
+        .map(pick)
+        .collect())
 }
 
 /// The password itself, cut or filled with zeros.
@@ -84,7 +112,8 @@ fn encrypt(call: &Call, password: Text, plaintext: Text) -> String {
     }
     let iv: [u8; 16] = call.machine.random().random();
     let cipher = cbc::Encryptor::<aes::Aes256>::new(&aes_key(&password).into(), &iv.into());
-    data_encoding::BASE64.encode(&[&iv[..], &cipher.encrypt_padded_vec::<Pkcs7>(&plaintext)].concat())
+    data_encoding::BASE64
+        .encode(&[&iv[..], &cipher.encrypt_padded_vec::<Pkcs7>(&plaintext)].concat())
 }
 
 /// Like Sprig, this believes the last byte about the padding and checks no more.

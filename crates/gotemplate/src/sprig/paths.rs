@@ -9,7 +9,9 @@ pub fn register(library: &mut Library) {
     library.add("base osBase", |path: Text| go::path::base(&path).to_vec());
     library.add("dir osDir", |path: Text| go::path::dir(&path));
     library.add("clean osClean", |path: Text| go::path::clean(&path));
-    library.add("ext osExt", |path: Text| go::path::extension(&path).to_vec());
+    library.add("ext osExt", |path: Text| {
+        go::path::extension(&path).to_vec()
+    });
     library.add("isAbs osIsAbs", |path: Text| path.starts_with(b"/"));
     library.add("urlParse", parse_url);
     library.add("urlJoin", join_url);
@@ -33,7 +35,10 @@ fn join_url(parts: Map) -> Result<String> {
     let part = |key: &str| match parts.get(&key.into()) {
         None => Ok(Text::default()),
         Some(Value::Str(text)) => Ok(text),
-        Some(other) => bail!("the URL's `{key}` must be a string, but it is {}", other.describe()),
+        Some(other) => bail!(
+            "the URL's `{key}` must be a string, but it is {}",
+            other.describe()
+        ),
     };
     let url = Url {
         written_path: None,

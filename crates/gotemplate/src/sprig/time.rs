@@ -41,7 +41,9 @@ pub fn shifted(time: &Time, nanoseconds: i128) -> Result<Value> {
 }
 
 pub fn calendar_number(value: &Value) -> Option<i64> {
-    value.downcast().map(|name: &CalendarName| name.number.into())
+    value
+        .downcast()
+        .map(|name: &CalendarName| name.number.into())
 }
 
 /// Days past a month's end run on into the next.
@@ -52,9 +54,19 @@ fn add_date(time: &Time, years: i64, months: i64, days: i64) -> Option<Time> {
         .checked_mul(12)?
         .checked_add(months)?
         .checked_add(i64::from(civil.month()) - 1)?;
-    let first = Date::new(month.div_euclid(12).try_into().ok()?, month.rem_euclid(12) as i8 + 1, 1).ok()?;
-    let days = jiff::Span::new().try_days(days.checked_add(i64::from(civil.day()) - 1)?).ok()?;
-    Time::from_civil(first.checked_add(days).ok()?.to_datetime(civil.time()), time.zone())
+    let first = Date::new(
+        month.div_euclid(12).try_into().ok()?,
+        month.rem_euclid(12) as i8 + 1,
+        1,
+    )
+    .ok()?;
+    let days = jiff::Span::new()
+        .try_days(days.checked_add(i64::from(civil.day()) - 1)?)
+        .ok()?;
+    Time::from_civil(
+        first.checked_add(days).ok()?.to_datetime(civil.time()),
+        time.zone(),
+    )
 }
 
 /// How far `time` is past a multiple of `unit`, counted from year 1.
@@ -69,12 +81,23 @@ impl Object for Instant {
 
     fn call_method(&self, args: &mut Args) -> Option<Result<Value>> {
         let (time, civil) = (&self.0, self.0.civil());
-        let in_zone = |zone| -> Result<Value> { Ok(time_value(time.in_zone(zone).ok_or(OUT_OF_RANGE)?)) };
-        let named = |type_name, number: i8, name| Value::object(CalendarName { type_name, number, name });
+        let in_zone =
+            |zone| -> Result<Value> { Ok(time_value(time.in_zone(zone).ok_or(OUT_OF_RANGE)?)) };
+        let named = |type_name, number: i8, name| {
+            Value::object(CalendarName {
+                type_name,
+                number,
+                name,
+            })
+        };
         let weekday = civil.weekday().to_sunday_zero_offset();
         let value = match args.call.name {
             b"Year" => Value::int(civil.year().into()),
-            b"Month" => named("time.Month", civil.month(), MONTHS[civil.month() as usize - 1]),
+            b"Month" => named(
+                "time.Month",
+                civil.month(),
+                MONTHS[civil.month() as usize - 1],
+            ),
             b"Day" => Value::int(civil.day().into()),
             b"YearDay" => Value::int(civil.day_of_year().into()),
             b"Weekday" => named("time.Weekday", weekday, WEEKDAYS[weekday as usize]),
@@ -96,17 +119,25 @@ impl Object for Instant {
                     b"Before" => args.apply(|Instant(other)| time.instant() < other.instant()),
                     b"After" => args.apply(|Instant(other)| time.instant() > other.instant()),
                     b"Equal" => args.apply(|Instant(other)| time.instant() == other.instant()),
-                    b"Compare" => args.apply(|Instant(other)| Value::int(time.instant().cmp(&other.instant()) as i64)),
-                    b"Sub" => args.apply(|Instant(other)| Value::object(Duration(time.since(&other)))),
+                    b"Compare" => args.apply(|Instant(other)| {
+                        Value::int(time.instant().cmp(&other.instant()) as i64)
+                    }),
+                    b"Sub" => {
+                        args.apply(|Instant(other)| Value::object(Duration(time.since(&other))))
+                    }
                     b"Add" => args.apply(|Duration(change)| shifted(time, change.into())),
                     b"Truncate" => args.apply(|Duration(unit)| shifted(time, -excess(time, unit))),
                     b"Round" => args.apply(|Duration(unit)| {
                         let (past, unit) = (excess(time, unit), i128::from(unit.max(1)));
                         shifted(time, if past * 2 < unit { -past } else { unit - past })
                     }),
-                    b"AddDate" => args.apply(|years: i64, months: i64, days: i64| -> Result<Value> {
-                        Ok(time_value(add_date(time, years, months, days).ok_or(OUT_OF_RANGE)?))
-                    }),
+                    b"AddDate" => {
+                        args.apply(|years: i64, months: i64, days: i64| -> Result<Value> {
+                            Ok(time_value(
+                                add_date(time, years, months, days).ok_or(OUT_OF_RANGE)?,
+                            ))
+                        })
+                    }
                     _ => return None,
                 });
             }
@@ -115,7 +146,10 @@ impl Object for Instant {
     }
 
     fn to_text(&self) -> Option<String> {
-        Some(layout::format(&self.0, "2006-01-02 15:04:05.999999999 -0700 MST"))
+        Some(layout::format(
+            &self.0,
+            "2006-01-02 15:04:05.999999999 -0700 MST",
+        ))
     }
 
     fn marshalled(&self) -> Option<String> {
@@ -141,7 +175,8 @@ impl Object for Duration {
     }
 
     fn call_method(&self, args: &mut Args) -> Option<Result<Value>> {
-        let fraction = |unit: i64| Value::Float((self.0 / unit) as f64 + (self.0 % unit) as f64 / unit as f64);
+        let fraction =
+            |unit: i64| Value::Float((self.0 / unit) as f64 + (self.0 % unit) as f64 / unit as f64);
         let value = match args.call.name {
             b"Hours" => fraction(HOUR),
             b"Minutes" => fraction(MINUTE),

@@ -20,11 +20,15 @@ enum Stop {
 impl Parser<'_> {
     pub(super) fn file(&mut self) -> Result<Arc<Body>> {
         match self.nodes()? {
-            (nodes, Stop::EndOfFile) => {
-                Ok(Arc::new(Body { source: self.source.clone(), nodes, slots: self.scope.slots }))
-            }
+            (nodes, Stop::EndOfFile) => Ok(Arc::new(Body {
+                source: self.source.clone(),
+                nodes,
+                slots: self.scope.slots,
+            })),
             (_, Stop::End(at)) => Err(self.error("this `end` has no block to close", at)),
-            (_, Stop::Else(at)) => Err(self.error("this `else` is outside any `if`, `with` or `range`", at)),
+            (_, Stop::Else(at)) => {
+                Err(self.error("this `else` is outside any `if`, `with` or `range`", at))
+            }
         }
     }
 
@@ -40,7 +44,9 @@ impl Parser<'_> {
             if !text.is_empty() {
                 self.nodes.push(Node::Text(text));
             }
-            let Some(opening) = opening else { return Ok(Stop::EndOfFile) };
+            let Some(opening) = opening else {
+                return Ok(Stop::EndOfFile);
+            };
             if self.scanner.eat(b"/*") {
                 self.comment(opening)?;
                 continue;
@@ -49,7 +55,11 @@ impl Parser<'_> {
             let start = self.scanner.at;
             let word = self.scanner.word();
             let keyword = start..self.scanner.at;
-            let node = match if self.scanner.at_word_end() { word } else { b"" } {
+            let node = match if self.scanner.at_word_end() {
+                word
+            } else {
+                b""
+            } {
                 b"end" => return self.close(opening).map(|()| Stop::End(keyword)),
                 b"else" => return Ok(Stop::Else(keyword)),
                 b"if" | b"with" | b"range" => self.nested(|parser| parser.block(keyword))?,
@@ -64,11 +74,18 @@ impl Parser<'_> {
                 }
                 b"template" | b"block" => self.invocation(keyword, opening)?,
                 b"break" | b"continue" if self.scope.loops == 0 => {
-                    return Err(self.error(format!("`{}` is outside any `range`", word.escape_ascii()), keyword));
+                    return Err(self.error(
+                        format!("`{}` is outside any `range`", word.escape_ascii()),
+                        keyword,
+                    ));
                 }
                 b"break" | b"continue" => {
                     self.close(opening)?;
-                    if word == b"break" { Node::Break } else { Node::Continue }
+                    if word == b"break" {
+                        Node::Break
+                    } else {
+                        Node::Continue
+                    }
                 }
                 _ => {
                     self.scanner.at = start;
@@ -83,12 +100,16 @@ impl Parser<'_> {
 
     fn comment(&mut self, opening: usize) -> Result<()> {
         let length = memchr::memmem::find(self.scanner.rest(), b"*/");
-        self.scanner.at +=
-            length.ok_or_else(|| self.error("this comment is not closed", opening..self.scanner.at))? + 2;
+        self.scanner.at += length
+            .ok_or_else(|| self.error("this comment is not closed", opening..self.scanner.at))?
+            + 2;
         if self.scanner.eat_close() {
             return Ok(());
         }
-        let error = self.error("the action must end where its comment ends", self.scanner.here());
+        let error = self.error(
+            "the action must end where its comment ends",
+            self.scanner.here(),
+        );
         Err(error.with_help("write `*/}}` or `*/ -}}`"))
     }
 
@@ -97,7 +118,9 @@ impl Parser<'_> {
         if self.scanner.eat_close() {
             Ok(())
         } else if self.scanner.peek().is_none() {
-            Err(self.error("this action is not closed", opening..opening + 2).with_help("end it with `}}`"))
+            Err(self
+                .error("this action is not closed", opening..opening + 2)
+                .with_help("end it with `}}`"))
         } else {
             Err(self.unexpected())
         }
@@ -119,7 +142,8 @@ impl Parser<'_> {
             self.scanner.skip_spaces();
             let start = self.scanner.at;
             if self.scanner.word() == word && is_loop == 0 {
-                otherwise = Box::new([self.nested(|parser| parser.block(start..parser.scanner.at))?]);
+                otherwise =
+                    Box::new([self.nested(|parser| parser.block(start..parser.scanner.at))?]);
                 stop = Stop::End(at.clone());
             } else {
                 self.scanner.at = start;
@@ -129,7 +153,11 @@ impl Parser<'_> {
         }
         self.expect_end(stop, keyword)?;
         self.scope.end_block(outside);
-        let block = Box::new(Block { pipeline, then, otherwise });
+        let block = Box::new(Block {
+            pipeline,
+            then,
+            otherwise,
+        });
         Ok(match word {
             b"if" => Node::If(block),
             b"with" => Node::With(block),
@@ -141,7 +169,10 @@ impl Parser<'_> {
         let word = self.scanner.text[keyword.clone()].escape_ascii();
         match stop {
             Stop::End(_) => Ok(()),
-            Stop::Else(at) => Err(self.error(format!("expected the `end` of the `{word}`, found `else`"), at)),
+            Stop::Else(at) => Err(self.error(
+                format!("expected the `end` of the `{word}`, found `else`"),
+                at,
+            )),
             Stop::EndOfFile => Err(self.error(format!("this `{word}` has no `end`"), keyword)),
         }
     }
@@ -151,12 +182,18 @@ impl Parser<'_> {
         let name = self.template_name()?;
         let range = keyword.start..self.scanner.at;
         self.scanner.skip_spaces();
-        let argument = (is_block || !self.scanner.at_close()).then(|| self.pipeline(1)).transpose()?;
+        let argument = (is_block || !self.scanner.at_close())
+            .then(|| self.pipeline(1))
+            .transpose()?;
         self.close(opening)?;
         if is_block {
             self.definition(name.clone(), keyword)?;
         }
-        Ok(Node::Template(Box::new(Invocation { name, argument, range })))
+        Ok(Node::Template(Box::new(Invocation {
+            name,
+            argument,
+            range,
+        })))
     }
 
     fn template_name(&mut self) -> Result<Text> {
@@ -174,11 +211,22 @@ impl Parser<'_> {
         let outer = std::mem::replace(&mut self.scope, Scope::new());
         let (nodes, stop) = self.nested(Self::nodes)?;
         self.expect_end(stop, keyword.clone())?;
-        let body = Body { source: self.source.clone(), nodes, slots: std::mem::replace(&mut self.scope, outer).slots };
-        if self.definitions.get(&name).is_none_or(|earlier| earlier.is_blank()) {
+        let body = Body {
+            source: self.source.clone(),
+            nodes,
+            slots: std::mem::replace(&mut self.scope, outer).slots,
+        };
+        if self
+            .definitions
+            .get(&name)
+            .is_none_or(|earlier| earlier.is_blank())
+        {
             self.definitions.insert(name, Arc::new(body));
         } else if !body.is_blank() {
-            return Err(self.error(format!("the template `{name}` is defined twice in this file"), keyword));
+            return Err(self.error(
+                format!("the template `{name}` is defined twice in this file"),
+                keyword,
+            ));
         }
         Ok(())
     }

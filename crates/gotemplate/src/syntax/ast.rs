@@ -104,9 +104,12 @@ pub type Variable = Option<usize>;
 impl Body {
     /// A blank body does not replace an earlier one of the same name.
     pub fn is_blank(&self) -> bool {
-        let is_space =
-            |range: &Range<usize>| go::unicode::chars(&self.source.bytes()[range.clone()]).all(char::is_whitespace);
-        self.nodes.iter().all(|node| matches!(node, Node::Text(range) if is_space(range)))
+        let is_space = |range: &Range<usize>| {
+            go::unicode::chars(&self.source.bytes()[range.clone()]).all(char::is_whitespace)
+        };
+        self.nodes
+            .iter()
+            .all(|node| matches!(node, Node::Text(range) if is_space(range)))
     }
 }
 

@@ -12,8 +12,17 @@ impl<'a> Parser<'a> {
         let (names, declares) = self.targets(most_targets);
         names.iter().for_each(|name| self.scope.mention(name));
         let value = self.commands(None)?;
-        let resolve = |name| if declares { self.scope.declare(name) } else { self.scope.find(name).flatten() };
-        Ok(Pipeline { targets: names.into_iter().map(resolve).collect(), value })
+        let resolve = |name| {
+            if declares {
+                self.scope.declare(name)
+            } else {
+                self.scope.find(name).flatten()
+            }
+        };
+        Ok(Pipeline {
+            targets: names.into_iter().map(resolve).collect(),
+            value,
+        })
     }
 
     /// The variables before a `:=` or `=`, and whether they are new.
@@ -54,10 +63,16 @@ impl<'a> Parser<'a> {
         self.scanner.skip_spaces();
         if self.at_command_end() {
             let is_trailing = self.scanner.peek() != Some(b'|');
-            return piped.filter(|_| is_trailing).ok_or_else(|| self.error("expected a value", self.scanner.here()));
+            return piped
+                .filter(|_| is_trailing)
+                .ok_or_else(|| self.error("expected a value", self.scanner.here()));
         }
         let command = self.command(piped)?;
-        if self.scanner.eat(b"|") { self.nested(|parser| parser.commands(Some(command))) } else { Ok(command) }
+        if self.scanner.eat(b"|") {
+            self.nested(|parser| parser.commands(Some(command)))
+        } else {
+            Ok(command)
+        }
     }
 
     fn command(&mut self, piped: Option<Expr>) -> Result<Expr> {
@@ -82,9 +97,14 @@ impl<'a> Parser<'a> {
         if self.operands.len() == first && !matches!(head.kind, ExprKind::Nil) {
             return Ok(head);
         }
-        let given = Arguments { all: self.operands.drain(first..).collect(), last_is_piped };
+        let given = Arguments {
+            all: self.operands.drain(first..).collect(),
+            last_is_piped,
+        };
         match &mut head.kind {
-            ExprKind::Call { arguments, .. } | ExprKind::ShortCircuit { arguments, .. } => *arguments = given,
+            ExprKind::Call { arguments, .. } | ExprKind::ShortCircuit { arguments, .. } => {
+                *arguments = given
+            }
             ExprKind::Fields { arguments, .. } => *arguments = Some(Box::new(given)),
             ExprKind::Dot
             | ExprKind::Nil
@@ -100,7 +120,9 @@ impl<'a> Parser<'a> {
 
             _ => {
                 head = Expr {
-                    kind: ExprKind::Invalid("this is not a function, so it takes no arguments".into()),
+                    kind: ExprKind::Invalid(
+                        "this is not a function, so it takes no arguments".into(),
+                    ),
                     range: head_range,
                 }
             }
@@ -111,14 +133,24 @@ impl<'a> Parser<'a> {
     /// A term and the fields after it.
     fn operand(&mut self) -> Result<Expr> {
         let start = self.scanner.at;
-        let kind = if self.at_field() { ExprKind::Dot } else { self.term()? };
-        let term = Expr { kind, range: start..self.scanner.at };
+        let kind = if self.at_field() {
+            ExprKind::Dot
+        } else {
+            self.term()?
+        };
+        let term = Expr {
+            kind,
+            range: start..self.scanner.at,
+        };
         if !self.at_field() {
             return Ok(term);
         }
         let is_constant = !matches!(
             term.kind,
-            ExprKind::Variable(_) | ExprKind::Group(_) | ExprKind::Call { .. } | ExprKind::ShortCircuit { .. }
+            ExprKind::Variable(_)
+                | ExprKind::Group(_)
+                | ExprKind::Call { .. }
+                | ExprKind::ShortCircuit { .. }
         );
         if is_constant && !term.range.is_empty() {
             return Err(self.unexpected());
@@ -126,12 +158,22 @@ impl<'a> Parser<'a> {
 
         while self.at_field() {
             self.scanner.at += 1;
-            self.fields.push(Name { start: self.scanner.at, text: self.scanner.word().into() });
+            self.fields.push(Name {
+                start: self.scanner.at,
+                text: self.scanner.word().into(),
+            });
             self.end_word()?;
         }
         let receiver = (!is_constant).then(|| Box::new(term));
-        let kind = ExprKind::Fields { receiver, fields: self.fields.drain(..).collect(), arguments: None };
-        Ok(Expr { kind, range: start..self.scanner.at })
+        let kind = ExprKind::Fields {
+            receiver,
+            fields: self.fields.drain(..).collect(),
+            arguments: None,
+        };
+        Ok(Expr {
+            kind,
+            range: start..self.scanner.at,
+        })
     }
 
     #[inline]
@@ -159,12 +201,22 @@ impl<'a> Parser<'a> {
             [b'$', ..] => {
                 let name = self.variable_name();
                 self.end_word()?;
-                self.scope.find(name).map(ExprKind::Variable).ok_or_else(|| {
-                    let name = String::from_utf8_lossy(name);
-                    let help = did_you_mean(&name, self.scope.names());
-                    self.error(format!("the variable `{name}` is not defined here"), start..self.scanner.at)
-                        .with_help(help.unwrap_or("a variable ends with the block that declares it".into()))
-                })
+                self.scope
+                    .find(name)
+                    .map(ExprKind::Variable)
+                    .ok_or_else(|| {
+                        let name = String::from_utf8_lossy(name);
+                        let help = did_you_mean(&name, self.scope.names());
+                        self.error(
+                            format!("the variable `{name}` is not defined here"),
+                            start..self.scanner.at,
+                        )
+                        .with_help(
+                            help.unwrap_or(
+                                "a variable ends with the block that declares it".into(),
+                            ),
+                        )
+                    })
             }
             _ => self.identifier(),
         }
@@ -179,13 +231,22 @@ impl<'a> Parser<'a> {
             b"" => return Err(self.unexpected()),
             b"true" | b"false" => ExprKind::Bool(word == b"true"),
             b"nil" => ExprKind::Nil,
-            b"and" | b"or" => ExprKind::ShortCircuit { stops_at: word == b"or", arguments },
+            b"and" | b"or" => ExprKind::ShortCircuit {
+                stops_at: word == b"or",
+                arguments,
+            },
             _ => match self.library.get(word) {
-                Some(function) => ExprKind::Call { function, name_start: start, arguments },
+                Some(function) => ExprKind::Call {
+                    function,
+                    name_start: start,
+                    arguments,
+                },
                 None => {
                     let word = String::from_utf8_lossy(word);
                     let help = did_you_mean(&word, self.library.names());
-                    return Err(self.error(format!("unknown function `{word}`"), name).with_optional_help(help));
+                    return Err(self
+                        .error(format!("unknown function `{word}`"), name)
+                        .with_optional_help(help));
                 }
             },
         })
@@ -193,7 +254,11 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn end_word(&self) -> Result<()> {
-        if self.scanner.at_word_end() { Ok(()) } else { Err(self.unexpected()) }
+        if self.scanner.at_word_end() {
+            Ok(())
+        } else {
+            Err(self.unexpected())
+        }
     }
 
     #[cold]
@@ -207,6 +272,7 @@ impl<'a> Parser<'a> {
             _ => None,
         };
         let found = if found == "\0" { "\\0".into() } else { found };
-        self.error(format!("unexpected `{found}` in an action"), here).with_optional_help(help.map(str::to_owned))
+        self.error(format!("unexpected `{found}` in an action"), here)
+            .with_optional_help(help.map(str::to_owned))
     }
 }

@@ -38,10 +38,24 @@ struct Parser<'a> {
 impl Template {
     pub fn parse(source: &Source, library: &'static Library) -> Result<Self> {
         let scanner = scanner::Scanner::new(source.bytes());
-        let (scope, (definitions, nodes, operands, fields)) = (scope::Scope::new(), Default::default());
-        let mut parser = Parser { source, library, scanner, scope, definitions, nesting: 0, nodes, operands, fields };
+        let (scope, (definitions, nodes, operands, fields)) =
+            (scope::Scope::new(), Default::default());
+        let mut parser = Parser {
+            source,
+            library,
+            scanner,
+            scope,
+            definitions,
+            nesting: 0,
+            nodes,
+            operands,
+            fields,
+        };
         let body = parser.file()?;
-        Ok(Self { body, definitions: parser.definitions.into_iter().collect() })
+        Ok(Self {
+            body,
+            definitions: parser.definitions.into_iter().collect(),
+        })
     }
 }
 
@@ -54,7 +68,10 @@ impl Parser<'_> {
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.nesting == MAX_NESTING {
             let at = self.scanner.at;
-            return Err(self.error(format!("blocks and parentheses nest more than {MAX_NESTING} deep"), at..at));
+            return Err(self.error(
+                format!("blocks and parentheses nest more than {MAX_NESTING} deep"),
+                at..at,
+            ));
         }
         self.nesting += 1;
         let parsed = parse(self);

@@ -52,7 +52,11 @@ impl<'a> Scanner<'a> {
         let mut end = opening;
         if matches!(self.rest(), [b'-', next, ..] if is_space(*next)) {
             self.at += 2;
-            end -= self.text[start..end].iter().rev().take_while(|&&byte| is_space(byte)).count();
+            end -= self.text[start..end]
+                .iter()
+                .rev()
+                .take_while(|&&byte| is_space(byte))
+                .count();
         }
         (start..end, Some(opening))
     }
@@ -74,7 +78,11 @@ impl<'a> Scanner<'a> {
         }
         if !self.eat(b"}}") {
             self.at += 4;
-            self.at += self.rest().iter().take_while(|&&byte| is_space(byte)).count();
+            self.at += self
+                .rest()
+                .iter()
+                .take_while(|&&byte| is_space(byte))
+                .count();
         }
         true
     }
@@ -93,9 +101,13 @@ impl<'a> Scanner<'a> {
     #[inline]
     pub fn word(&mut self) -> &'a [u8] {
         let rest = self.rest();
-        let mut length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+        let mut length = rest
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_')
+            .count();
         if rest.get(length).is_some_and(|byte| !byte.is_ascii()) {
-            length = rest.len() - trim_start_by(rest, |c| c == '_' || is_letter(c) || is_digit(c)).len();
+            length =
+                rest.len() - trim_start_by(rest, |c| c == '_' || is_letter(c) || is_digit(c)).len();
         }
         self.at += length;
         &rest[..length]
@@ -104,11 +116,17 @@ impl<'a> Scanner<'a> {
     /// Whether what comes next may follow a word.
     #[inline]
     pub fn at_word_end(&self) -> bool {
-        self.peek().is_none_or(|byte| is_space(byte) || b".,|:()".contains(&byte)) || self.at_close()
+        self.peek()
+            .is_none_or(|byte| is_space(byte) || b".,|:()".contains(&byte))
+            || self.at_close()
     }
 
     /// The character at the cursor.
     pub fn here(&self) -> Range<usize> {
-        self.at..self.at + go::unicode::runes(self.rest()).next().map_or(0, |(.., size)| size)
+        self.at
+            ..self.at
+                + go::unicode::runes(self.rest())
+                    .next()
+                    .map_or(0, |(.., size)| size)
     }
 }

@@ -12,7 +12,11 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new() -> Self {
-        Self { visible: vec![(b"$", Some(0))], slots: 1, loops: 0 }
+        Self {
+            visible: vec![(b"$", Some(0))],
+            slots: 1,
+            loops: 0,
+        }
     }
 
     pub fn declare(&mut self, name: &'a [u8]) -> Variable {
@@ -28,12 +32,20 @@ impl<'a> Scope<'a> {
     }
 
     pub fn find(&self, name: &[u8]) -> Option<Variable> {
-        let mut slots = self.visible.iter().rev().filter(|(known, _)| *known == name).map(|(_, slot)| *slot).peekable();
+        let mut slots = self
+            .visible
+            .iter()
+            .rev()
+            .filter(|(known, _)| *known == name)
+            .map(|(_, slot)| *slot)
+            .peekable();
         slots.peek().is_some().then(|| slots.flatten().next())
     }
 
     pub fn names(&self) -> impl Iterator<Item = String> {
-        self.visible.iter().map(|(name, _)| String::from_utf8_lossy(name).into_owned())
+        self.visible
+            .iter()
+            .map(|(name, _)| String::from_utf8_lossy(name).into_owned())
     }
 
     pub fn mark(&self) -> usize {
@@ -41,7 +53,9 @@ impl<'a> Scope<'a> {
     }
 
     pub fn end_branch(&mut self, mark: usize) {
-        self.visible[mark..].iter_mut().for_each(|(_, slot)| *slot = None);
+        self.visible[mark..]
+            .iter_mut()
+            .for_each(|(_, slot)| *slot = None);
     }
 
     pub fn end_block(&mut self, mark: usize) {

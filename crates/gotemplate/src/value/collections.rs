@@ -44,8 +44,16 @@ pub struct MapType {
 type MapMethods = fn(&Map, &mut Args) -> Option<Result<Value>>;
 
 impl MapType {
-    pub const ANY: &'static Self = &Self { name: "map[string]interface {}", holds_strings: false, call_method: None };
-    pub const STRINGS: &'static Self = &Self { name: "map[string]string", holds_strings: true, call_method: None };
+    pub const ANY: &'static Self = &Self {
+        name: "map[string]interface {}",
+        holds_strings: false,
+        call_method: None,
+    };
+    pub const STRINGS: &'static Self = &Self {
+        name: "map[string]string",
+        holds_strings: true,
+        call_method: None,
+    };
 }
 
 struct Shared<T: Default> {
@@ -56,7 +64,10 @@ struct Shared<T: Default> {
 
 impl<T: Default> Shared<T> {
     fn new(content: T, is_nil: bool) -> Rc<Self> {
-        Rc::new(Self { content: RefCell::new(content), is_nil })
+        Rc::new(Self {
+            content: RefCell::new(content),
+            is_nil,
+        })
     }
 }
 
@@ -68,20 +79,36 @@ impl<T: Default> Drop for Shared<T> {
 
 impl List {
     pub fn new(go_type: ListType, items: Vec<Value>) -> Self {
-        Self { shared: Shared::new(items, false), go_type }
+        Self {
+            shared: Shared::new(items, false),
+            go_type,
+        }
     }
 
     pub fn nil(go_type: ListType) -> Self {
-        Self { shared: Shared::new(Vec::new(), true), go_type }
+        Self {
+            shared: Shared::new(Vec::new(), true),
+            go_type,
+        }
     }
 
     /// What appending to a nil slice gives.
     pub fn nil_if_empty(go_type: ListType, items: Vec<Value>) -> Self {
-        if items.is_empty() { Self::nil(go_type) } else { Self::new(go_type, items) }
+        if items.is_empty() {
+            Self::nil(go_type)
+        } else {
+            Self::new(go_type, items)
+        }
     }
 
     pub fn of_strings(items: impl IntoIterator<Item = impl Into<Text>>) -> Self {
-        Self::new(ListType::Strings, items.into_iter().map(|item| Value::Str(item.into())).collect())
+        Self::new(
+            ListType::Strings,
+            items
+                .into_iter()
+                .map(|item| Value::Str(item.into()))
+                .collect(),
+        )
     }
 
     /// Must not be held while a template runs.
@@ -95,7 +122,10 @@ impl List {
 
     /// The one way in which a template can change a list.
     pub(crate) fn sort_strings(&self) {
-        self.shared.content.borrow_mut().sort_by(|a, b| a.as_text().cmp(&b.as_text()));
+        self.shared
+            .content
+            .borrow_mut()
+            .sort_by(|a, b| a.as_text().cmp(&b.as_text()));
     }
 }
 
@@ -114,12 +144,18 @@ impl ListType {
 
 impl Map {
     pub fn nil(go_type: &'static MapType) -> Self {
-        Self { shared: Shared::new(BTreeMap::new(), true), go_type }
+        Self {
+            shared: Shared::new(BTreeMap::new(), true),
+            go_type,
+        }
     }
 
     /// The same entries, seen as another type.
     pub fn as_type(&self, go_type: &'static MapType) -> Self {
-        Self { shared: self.shared.clone(), go_type }
+        Self {
+            shared: self.shared.clone(),
+            go_type,
+        }
     }
 
     /// Every read of a single entry comes through here.
@@ -133,11 +169,18 @@ impl Map {
 
     /// What indexing gives for a key that is not there.
     pub fn zero(&self) -> Value {
-        if self.go_type.holds_strings { Value::Str(Text::default()) } else { Value::Nil }
+        if self.go_type.holds_strings {
+            Value::Str(Text::default())
+        } else {
+            Value::Nil
+        }
     }
 
     pub fn insert(&self, key: impl Into<Text>, value: impl Into<Value>) {
-        self.shared.content.borrow_mut().insert(key.into(), value.into());
+        self.shared
+            .content
+            .borrow_mut()
+            .insert(key.into(), value.into());
     }
 
     pub fn remove(&self, key: &Text) {
@@ -146,21 +189,39 @@ impl Map {
 
     /// A copy, so that the map may change while it is walked.
     pub fn entries(&self) -> Vec<(Text, Value)> {
-        self.shared.content.borrow().iter().map(|(key, value)| (note_read(key).clone(), value.clone())).collect()
+        self.shared
+            .content
+            .borrow()
+            .iter()
+            .map(|(key, value)| (note_read(key).clone(), value.clone()))
+            .collect()
     }
 
     pub fn keys(&self) -> Vec<Text> {
-        self.shared.content.borrow().keys().map(note_read).cloned().collect()
+        self.shared
+            .content
+            .borrow()
+            .keys()
+            .map(note_read)
+            .cloned()
+            .collect()
     }
 
     /// A new map of the same type, whose values are shared with this one.
     pub fn shallow_copy(&self) -> Self {
-        Self { shared: Shared::new(self.shared.content.borrow().clone(), self.is_nil()), go_type: self.go_type }
+        Self {
+            shared: Shared::new(self.shared.content.borrow().clone(), self.is_nil()),
+            go_type: self.go_type,
+        }
     }
 
     /// Replaces each value in place. `change` must not reach this map.
     pub(super) fn change_values(&self, change: impl FnMut(&mut Value) -> Result<()>) -> Result<()> {
-        self.shared.content.borrow_mut().values_mut().try_for_each(change)
+        self.shared
+            .content
+            .borrow_mut()
+            .values_mut()
+            .try_for_each(change)
     }
 
     pub fn len(&self) -> usize {
@@ -189,7 +250,10 @@ fn note_read(key: &Text) -> &Text {
 
 impl Default for Map {
     fn default() -> Self {
-        Self { shared: Shared::new(BTreeMap::new(), false), go_type: MapType::ANY }
+        Self {
+            shared: Shared::new(BTreeMap::new(), false),
+            go_type: MapType::ANY,
+        }
     }
 }
 
@@ -197,7 +261,9 @@ impl Default for Map {
 impl<K: Into<Text>> FromIterator<(K, Value)> for Map {
     fn from_iter<I: IntoIterator<Item = (K, Value)>>(entries: I) -> Self {
         let map = Self::default();
-        entries.into_iter().for_each(|(key, value)| map.insert(key, value));
+        entries
+            .into_iter()
+            .for_each(|(key, value)| map.insert(key, value));
         map
     }
 }

@@ -64,11 +64,19 @@ impl Value {
     }
 
     pub fn as_text(&self) -> Option<&Text> {
-        if let Self::Str(text) = self { Some(text) } else { None }
+        if let Self::Str(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn into_map(self) -> Option<Map> {
-        if let Self::Map(map) = self { Some(map) } else { None }
+        if let Self::Map(map) = self {
+            Some(map)
+        } else {
+            None
+        }
     }
 
     pub fn as_whole(&self) -> Option<i128> {
@@ -80,7 +88,11 @@ impl Value {
     }
 
     pub fn downcast<T: Object>(&self) -> Option<&T> {
-        if let Self::Object(object) = self { (&**object as &dyn Any).downcast_ref() } else { None }
+        if let Self::Object(object) = self {
+            (&**object as &dyn Any).downcast_ref()
+        } else {
+            None
+        }
     }
 
     /// The slice, map or number behind a named type; any other value itself.
@@ -181,12 +193,22 @@ impl Value {
             Self::Map(map) if !map.is_nil() => Data::Entries(map.entries()),
             Self::Nil | Self::List(_) | Self::Map(_) => Data::Null,
             Self::Object(object) => {
-                match object.marshalled().map(|text| Ok(text.into())).or_else(|| object.underlying()) {
+                match object
+                    .marshalled()
+                    .map(|text| Ok(text.into()))
+                    .or_else(|| object.underlying())
+                {
                     Some(value) => value?.data()?,
                     None => {
-                        let exported =
-                            object.fields().into_iter().filter(|it| it.is_exported() && !it.json_name.is_empty());
-                        Data::Entries(exported.map(|field| (field.json_name.into(), field.value)).collect())
+                        let exported = object
+                            .fields()
+                            .into_iter()
+                            .filter(|it| it.is_exported() && !it.json_name.is_empty());
+                        Data::Entries(
+                            exported
+                                .map(|field| (field.json_name.into(), field.value))
+                                .collect(),
+                        )
                     }
                 }
             }

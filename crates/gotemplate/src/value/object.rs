@@ -14,7 +14,11 @@ pub trait Object: Any {
 
     /// As `kindOf` shows it.
     fn kind(&self) -> &'static str {
-        if self.type_name().starts_with('*') { "ptr" } else { "struct" }
+        if self.type_name().starts_with('*') {
+            "ptr"
+        } else {
+            "struct"
+        }
     }
 
     /// The value behind a named slice, map or number.
@@ -62,7 +66,11 @@ pub struct Field {
 
 impl Field {
     pub fn new(name: &'static str, value: impl Into<Value>) -> Self {
-        Self { name, json_name: name, value: value.into() }
+        Self {
+            name,
+            json_name: name,
+            value: value.into(),
+        }
     }
 
     pub fn is_exported(&self) -> bool {
@@ -83,7 +91,10 @@ impl Object for ByteSlice {
     }
 
     fn underlying(&self) -> Option<Result<Value>> {
-        let numbers = self.0.iter().map(|&byte| Value::Int(byte.into(), IntType::Uint8));
+        let numbers = self
+            .0
+            .iter()
+            .map(|&byte| Value::Int(byte.into(), IntType::Uint8));
         Some(Ok(List::new(ListType::Bytes, numbers.collect()).into()))
     }
 

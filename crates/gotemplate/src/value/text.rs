@@ -42,7 +42,11 @@ impl Text {
     }
 
     pub fn with_origins(&self, origins: Origins) -> Self {
-        TextBuilder { bytes: self.to_vec(), origins }.into()
+        TextBuilder {
+            bytes: self.to_vec(),
+            origins,
+        }
+        .into()
     }
 
     /// Gives `origin` to the start of the text if nothing else accounts for it.
@@ -60,7 +64,11 @@ impl Text {
             return self.clone();
         }
         let part = Self::from(&self[range.clone()]);
-        if self.origins().is_empty() { part } else { part.with_origins(self.origins().slice(range)) }
+        if self.origins().is_empty() {
+            part
+        } else {
+            part.with_origins(self.origins().slice(range))
+        }
     }
 
     pub fn lossy(&self) -> Cow<'_, str> {
@@ -77,7 +85,10 @@ impl Text {
     }
 
     /// The ranges are in order, and do not overlap.
-    pub fn splice(&self, edits: impl Iterator<Item = (Range<usize>, impl AsRef<[u8]>)>) -> Result<Self> {
+    pub fn splice(
+        &self,
+        edits: impl Iterator<Item = (Range<usize>, impl AsRef<[u8]>)>,
+    ) -> Result<Self> {
         let (mut out, mut copied) = (TextBuilder::default(), 0);
         for (range, new) in edits {
             out.push_part(self, copied..range.start);
@@ -94,7 +105,8 @@ impl TextBuilder {
     #[inline]
     pub fn push_part(&mut self, text: &Text, range: Range<usize>) {
         if !text.origins().is_empty() {
-            self.origins.append(self.bytes.len(), text.origins().slice(range.clone()));
+            self.origins
+                .append(self.bytes.len(), text.origins().slice(range.clone()));
         }
         self.bytes.extend_from_slice(&text[range]);
     }
@@ -120,7 +132,10 @@ impl From<&[u8]> for Text {
         }
         let mut bytes = [0; INLINE];
         bytes[..text.len()].copy_from_slice(text);
-        Self(Repr::Inline { length: text.len() as u8, bytes })
+        Self(Repr::Inline {
+            length: text.len() as u8,
+            bytes,
+        })
     }
 }
 
@@ -136,7 +151,11 @@ impl From<TextBuilder> for Text {
 
 impl From<Vec<u8>> for Text {
     fn from(bytes: Vec<u8>) -> Self {
-        TextBuilder { bytes, origins: Origins::NONE }.into()
+        TextBuilder {
+            bytes,
+            origins: Origins::NONE,
+        }
+        .into()
     }
 }
 
@@ -163,12 +182,24 @@ impl Ord for Text {
     /// Maps are searched by key all the time, and the first eight bytes nearly always decide.
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        if let (Repr::Inline { length: a_length, bytes: a }, Repr::Inline { length: b_length, bytes: b }) =
-            (&self.0, &other.0)
+        if let (
+            Repr::Inline {
+                length: a_length,
+                bytes: a,
+            },
+            Repr::Inline {
+                length: b_length,
+                bytes: b,
+            },
+        ) = (&self.0, &other.0)
         {
-            let word = |bytes: &[u8; INLINE], at: usize| u64::from_be_bytes(std::array::from_fn(|i| bytes[at + i]));
+            let word = |bytes: &[u8; INLINE], at: usize| {
+                u64::from_be_bytes(std::array::from_fn(|i| bytes[at + i]))
+            };
             let rest = |bytes, length: &u8| (word(bytes, 8), word(bytes, INLINE - 8), *length);
-            return word(a, 0).cmp(&word(b, 0)).then_with(|| rest(a, a_length).cmp(&rest(b, b_length)));
+            return word(a, 0)
+                .cmp(&word(b, 0))
+                .then_with(|| rest(a, a_length).cmp(&rest(b, b_length)));
         }
         self[..].cmp(other)
     }

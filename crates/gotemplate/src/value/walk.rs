@@ -15,12 +15,18 @@ pub struct Walk {
 
 impl Walk {
     /// Runs `visit` one level further in, on a collection of so many children.
-    pub fn inside<T>(&mut self, children: usize, visit: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn inside<T>(
+        &mut self,
+        children: usize,
+        visit: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         self.steps += children + 1;
         check_items(self.steps)?;
         if self.depth == MAX_DEPTH {
-            return Err(Diagnostic::new(format!("the value nests more than {MAX_DEPTH} deep"))
-                .with_help("a map that was put inside itself has no end"));
+            return Err(
+                Diagnostic::new(format!("the value nests more than {MAX_DEPTH} deep"))
+                    .with_help("a map that was put inside itself has no end"),
+            );
         }
         self.depth += 1;
         let result = visit(self);
@@ -36,7 +42,9 @@ impl Map {
 
     fn copy_within(&self, walk: &mut Walk) -> Result<Self> {
         let copy = self.shallow_copy();
-        walk.inside(self.len(), |walk| copy.change_values(|value| value.detach(walk)))?;
+        walk.inside(self.len(), |walk| {
+            copy.change_values(|value| value.detach(walk))
+        })?;
         Ok(copy)
     }
 }
@@ -52,7 +60,9 @@ impl Value {
             Self::Map(map) => *map = map.copy_within(walk)?,
             Self::List(list) if !list.items().is_empty() => {
                 let mut items = list.items().to_vec();
-                walk.inside(items.len(), |walk| items.iter_mut().try_for_each(|item| item.detach(walk)))?;
+                walk.inside(items.len(), |walk| {
+                    items.iter_mut().try_for_each(|item| item.detach(walk))
+                })?;
                 *list = List::new(list.go_type, items);
             }
             _ => {}
@@ -69,7 +79,9 @@ impl Value {
         let mut all_equal = |a: &[Value], b: &[Value]| {
             walk.inside(a.len(), |walk| {
                 let mut pairs = a.iter().zip(b);
-                pairs.try_fold(a.len() == b.len(), |so_far, (a, b)| Ok(so_far && a.equal_within(b, walk)?))
+                pairs.try_fold(a.len() == b.len(), |so_far, (a, b)| {
+                    Ok(so_far && a.equal_within(b, walk)?)
+                })
             })
         };
         Ok(match (self, other) {
@@ -82,15 +94,24 @@ impl Value {
             (Self::List(a), Self::List(b)) => all_equal(&a.items(), &b.items())?,
             (Self::Map(a), Self::Map(b)) if a.is_same(b) => true,
             (Self::Map(a), Self::Map(b)) => {
-                let ((a_keys, a), (b_keys, b)): ((Vec<_>, Vec<_>), (Vec<_>, Vec<_>)) =
-                    (a.entries().into_iter().unzip(), b.entries().into_iter().unzip());
+                let ((a_keys, a), (b_keys, b)): ((Vec<_>, Vec<_>), (Vec<_>, Vec<_>)) = (
+                    a.entries().into_iter().unzip(),
+                    b.entries().into_iter().unzip(),
+                );
                 a_keys == b_keys && all_equal(&a, &b)?
             }
             (Self::Object(a), Self::Object(b)) => {
                 let parts = |value: &Value, object: &dyn super::Object| -> Result<Vec<Value>> {
-                    let inner = object.underlying().is_some().then(|| value.clone().plain()).transpose()?;
+                    let inner = object
+                        .underlying()
+                        .is_some()
+                        .then(|| value.clone().plain())
+                        .transpose()?;
                     let fields = object.fields().into_iter().map(|field| field.value);
-                    Ok(fields.chain(inner).chain(object.to_text().map(Value::from)).collect())
+                    Ok(fields
+                        .chain(inner)
+                        .chain(object.to_text().map(Value::from))
+                        .collect())
                 };
                 all_equal(&parts(self, &**a)?, &parts(other, &**b)?)?
             }

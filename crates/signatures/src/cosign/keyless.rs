@@ -28,38 +28,68 @@ pub struct Signer {
 impl Signer {
     /// As in cosign, the patterns are not anchored.
     pub fn new(issuer: &str, subject: &str) -> Result<Self> {
-        let compile = |field, pattern| Regexp::new(pattern).map_err(|cause| format!("`{field}` is not valid: {cause}"));
-        Ok(Self { issuer: compile("issuer", issuer)?, subject: compile("subject", subject)? })
+        let compile = |field, pattern| {
+            Regexp::new(pattern).map_err(|cause| format!("`{field}` is not valid: {cause}"))
+        };
+        Ok(Self {
+            issuer: compile("issuer", issuer)?,
+            subject: compile("subject", subject)?,
+        })
     }
 }
 
 impl Keyless {
     pub fn new(signers: Vec<Signer>, trusted_root: Option<&[u8]>) -> Result<Self> {
-        let text = trusted_root.map_or(SIGSTORE_PRODUCTION_TRUSTED_ROOT.into(), String::from_utf8_lossy);
-        let invalid = |cause: &dyn std::fmt::Display| format!("the trusted root is not valid: {cause}");
+        let text = trusted_root.map_or(
+            SIGSTORE_PRODUCTION_TRUSTED_ROOT.into(),
+            String::from_utf8_lossy,
+        );
+        let invalid =
+            |cause: &dyn std::fmt::Display| format!("the trusted root is not valid: {cause}");
         let root = TrustedRoot::from_json(&text).map_err(|cause| invalid(&cause))?;
-        Ok(Self { signers, verifier: Verifier::new(&root).map_err(|cause| invalid(&cause))? })
+        Ok(Self {
+            signers,
+            verifier: Verifier::new(&root).map_err(|cause| invalid(&cause))?,
+        })
     }
 
-    pub fn verify(&self, format: Format, content: &[u8], annotations: &Annotations, digest: &str) -> Result<()> {
+    pub fn verify(
+        &self,
+        format: Format,
+        content: &[u8],
+        annotations: &Annotations,
+        digest: &str,
+    ) -> Result<()> {
         let anyone = VerificationPolicy::any_identity();
         let verified = match format {
             Format::Tag => {
                 check_signed_text(content, digest)?;
-                self.verifier.verify(content, &as_bundle(content, annotations)?, &anyone)
+                self.verifier
+                    .verify(content, &as_bundle(content, annotations)?, &anyone)
             }
             Format::Bundle => {
                 let hash = Sha256Hash::from_hex(digest.trim_start_matches("sha256:"));
-                self.verifier.verify(hash.map_err(|cause| cause.to_string())?, &read_bundle(content)?, &anyone)
+                self.verifier.verify(
+                    hash.map_err(|cause| cause.to_string())?,
+                    &read_bundle(content)?,
+                    &anyone,
+                )
             }
         };
         let verified = verified.map_err(|cause| cause.to_string())?;
-        let (Some(issuer), Some(subject)) = (verified.issuer(), verified.identity().map(|name| name.as_str())) else {
+        let (Some(issuer), Some(subject)) = (
+            verified.issuer(),
+            verified.identity().map(|name| name.as_str()),
+        ) else {
             bail!("its certificate names no signer");
         };
-        let fits = |it: &Signer| it.issuer.is_match(issuer.as_bytes()) && it.subject.is_match(subject.as_bytes());
+        let fits = |it: &Signer| {
+            it.issuer.is_match(issuer.as_bytes()) && it.subject.is_match(subject.as_bytes())
+        };
         if !self.signers.is_empty() && !self.signers.iter().any(fits) {
-            bail!("it is by {subject:?} of the issuer {issuer:?}, which `matchOIDCIdentity` does not match");
+            bail!(
+                "it is by {subject:?} of the issuer {issuer:?}, which `matchOIDCIdentity` does not match"
+            );
         }
         Ok(())
     }
@@ -67,12 +97,23 @@ impl Keyless {
 
 /// The annotations hold what the first version of a bundle does.
 fn as_bundle(content: &[u8], annotations: &Annotations) -> Result<Bundle> {
-    let certificate = annotation(annotations, CERTIFICATE, "it has no certificate, so it needs a key")?;
-    let certificate = DerCertificate::from_pem(certificate).map_err(|_| "its certificate is not in PEM")?;
-    let logged = annotation(annotations, LOG_ENTRY, "it holds no entry of a transparency log")?;
+    let certificate = annotation(
+        annotations,
+        CERTIFICATE,
+        "it has no certificate, so it needs a key",
+    )?;
+    let certificate =
+        DerCertificate::from_pem(certificate).map_err(|_| "its certificate is not in PEM")?;
+    let logged = annotation(
+        annotations,
+        LOG_ENTRY,
+        "it holds no entry of a transparency log",
+    )?;
     let logged: Json = serde_json::from_str(logged).unwrap_or_default();
     let entry = &logged["Payload"];
-    let log = HEXLOWER.decode(entry["logID"].as_str().unwrap_or_default().as_bytes()).unwrap_or_default();
+    let log = HEXLOWER
+        .decode(entry["logID"].as_str().unwrap_or_default().as_bytes())
+        .unwrap_or_default();
     let bundle = json!({
         "mediaType": MediaType::Bundle0_1,
         "verificationMaterial": {

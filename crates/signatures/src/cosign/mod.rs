@@ -26,14 +26,21 @@ pub enum Format {
 }
 
 fn annotation<'a>(annotations: &'a Annotations, name: &str, lack: &str) -> Result<&'a str> {
-    Ok(annotations.get(name).filter(|text| !text.is_empty()).ok_or(lack)?)
+    Ok(annotations
+        .get(name)
+        .filter(|text| !text.is_empty())
+        .ok_or(lack)?)
 }
 
 fn check_signed_text(text: &[u8], digest: &str) -> Result<()> {
     let text: Json = serde_json::from_slice(text).unwrap_or_default();
-    check_subject(text["critical"]["image"]["docker-manifest-digest"].as_str(), digest)
+    check_subject(
+        text["critical"]["image"]["docker-manifest-digest"].as_str(),
+        digest,
+    )
 }
 
 fn read_bundle(content: &[u8]) -> Result<Bundle> {
-    serde_json::from_slice(content).map_err(|cause| format!("its bundle is not valid: {cause}").into())
+    serde_json::from_slice(content)
+        .map_err(|cause| format!("its bundle is not valid: {cause}").into())
 }

@@ -3,7 +3,9 @@
 use base::{Result, bail};
 use coset::cbor::Value as Cbor;
 use coset::iana::EnumI64;
-use coset::{Algorithm, ContentType, CoseSign1, Label, RegisteredLabelWithPrivate, TaggedCborSerializable};
+use coset::{
+    Algorithm, ContentType, CoseSign1, Label, RegisteredLabelWithPrivate, TaggedCborSerializable,
+};
 use data_encoding::BASE64URL_NOPAD;
 use jiff::Timestamp;
 use serde_json::Value as Json;
@@ -63,7 +65,11 @@ impl Envelope {
         let envelope = read.ok_or("its envelope is not valid")?;
         if envelope.payload_type != PAYLOAD_TYPE {
             bail!("its payload is not of notation's type");
-        } else if let Some(name) = envelope.critical.iter().find(|it| ![SCHEME, EXPIRY, SIGNED_AT].contains(&&***it)) {
+        } else if let Some(name) = envelope
+            .critical
+            .iter()
+            .find(|it| ![SCHEME, EXPIRY, SIGNED_AT].contains(&&***it))
+        {
             bail!("it has the critical header {name:?}, which cannot be checked");
         }
         Ok(envelope)
@@ -72,7 +78,9 @@ impl Envelope {
     pub fn scheme(&self) -> Result<Scheme> {
         match (self.headers[SCHEME].as_str(), self.time(SIGNED_AT)?) {
             (Some("notary.x509"), _) => Ok(Scheme::Plain),
-            (Some("notary.x509.signingAuthority"), Some(signed_at)) => Ok(Scheme::Authority { signed_at }),
+            (Some("notary.x509.signingAuthority"), Some(signed_at)) => {
+                Ok(Scheme::Authority { signed_at })
+            }
             _ => bail!("its signing scheme is not known"),
         }
     }
@@ -82,22 +90,41 @@ impl Envelope {
     }
 
     fn time(&self, name: &str) -> Result<Option<Timestamp>> {
-        let parsed = self.headers.get(name).map(|text| text.as_str().unwrap_or_default().parse()).transpose();
+        let parsed = self
+            .headers
+            .get(name)
+            .map(|text| text.as_str().unwrap_or_default().parse())
+            .transpose();
         parsed.map_err(|_| format!("its header `{name}` is not a time").into())
     }
 }
 
 fn read_jws(content: &[u8]) -> Option<Envelope> {
     let whole: Json = serde_json::from_slice(content).ok()?;
-    let bytes = |name: &str| BASE64URL_NOPAD.decode(whole[name].as_str()?.as_bytes()).ok();
+    let bytes = |name: &str| {
+        BASE64URL_NOPAD
+            .decode(whole[name].as_str()?.as_bytes())
+            .ok()
+    };
     let headers: Json = serde_json::from_slice(&bytes("protected")?).ok()?;
     let chain = whole["header"]["x5c"].as_array()?;
     Some(Envelope {
-        algorithm: ALGORITHMS.iter().find(|(name, ..)| headers["alg"] == *name)?.2,
-        signed: format!("{}.{}", whole["protected"].as_str()?, whole["payload"].as_str()?).into(),
+        algorithm: ALGORITHMS
+            .iter()
+            .find(|(name, ..)| headers["alg"] == *name)?
+            .2,
+        signed: format!(
+            "{}.{}",
+            whole["protected"].as_str()?,
+            whole["payload"].as_str()?
+        )
+        .into(),
         signature: bytes("signature")?,
         payload: bytes("payload")?,
-        certificates: chain.iter().map(|text| decode(text.as_str()?).ok()).collect::<Option<_>>()?,
+        certificates: chain
+            .iter()
+            .map(|text| decode(text.as_str()?).ok())
+            .collect::<Option<_>>()?,
         payload_type: headers["cty"].as_str()?.into(),
         critical: serde_json::from_value(headers["crit"].clone()).ok()?,
         headers,
@@ -112,21 +139,36 @@ fn read_cose(content: &[u8]) -> Option<Envelope> {
     else {
         return None;
     };
-    let chain = whole.unprotected.rest.iter().find(|(label, _)| *label == COSE_CHAIN)?.1.as_array()?;
+    let chain = whole
+        .unprotected
+        .rest
+        .iter()
+        .find(|(label, _)| *label == COSE_CHAIN)?
+        .1
+        .as_array()?;
     let critical = protected.crit.iter().map(|label| match label {
         RegisteredLabelWithPrivate::Text(name) => name.clone(),
         other => format!("{other:?}"),
     });
-    let headers = protected.rest.iter().filter_map(|(label, value)| match label {
-        Label::Text(name) => Some((name.clone(), text_of(value))),
-        Label::Int(_) => None,
-    });
+    let headers = protected
+        .rest
+        .iter()
+        .filter_map(|(label, value)| match label {
+            Label::Text(name) => Some((name.clone(), text_of(value))),
+            Label::Int(_) => None,
+        });
     Some(Envelope {
-        algorithm: ALGORITHMS.iter().find(|(_, number, _)| *number == algorithm.to_i64())?.2,
+        algorithm: ALGORITHMS
+            .iter()
+            .find(|(_, number, _)| *number == algorithm.to_i64())?
+            .2,
         signed: whole.tbs_data(&[]),
         signature: whole.signature.clone(),
         payload: whole.payload.clone()?,
-        certificates: chain.iter().map(|der| der.as_bytes().cloned()).collect::<Option<_>>()?,
+        certificates: chain
+            .iter()
+            .map(|der| der.as_bytes().cloned())
+            .collect::<Option<_>>()?,
         payload_type: payload_type.clone(),
         critical: critical.collect(),
         headers: headers.collect(),
@@ -137,7 +179,11 @@ fn read_cose(content: &[u8]) -> Option<Envelope> {
 fn text_of(value: &Cbor) -> Option<String> {
     match value {
         Cbor::Text(text) => Some(text.clone()),
-        Cbor::Tag(1, seconds) => Some(Timestamp::from_second(seconds.as_integer()?.try_into().ok()?).ok()?.to_string()),
+        Cbor::Tag(1, seconds) => Some(
+            Timestamp::from_second(seconds.as_integer()?.try_into().ok()?)
+                .ok()?
+                .to_string(),
+        ),
         _ => None,
     }
 }

@@ -24,11 +24,20 @@ pub struct Trust {
 
 impl Trust {
     pub fn read(files: &Files) -> Result<Self> {
-        let policy = Document::read(files.get(POLICY_FILE).ok_or_else(|| format!("it has no `{POLICY_FILE}`"))?);
-        let policy = policy.map_err(|error| error.prefixed(format!("`{POLICY_FILE}` is not valid")))?;
+        let policy = Document::read(
+            files
+                .get(POLICY_FILE)
+                .ok_or_else(|| format!("it has no `{POLICY_FILE}`"))?,
+        );
+        let policy =
+            policy.map_err(|error| error.prefixed(format!("`{POLICY_FILE}` is not valid")))?;
         let mut roots = Vec::new();
-        for (name, content) in files.iter().filter(|(name, _)| name.ends_with(".crt") || name.ends_with(".pem")) {
-            let root = pem::parse(content).map_or_else(|_| content.clone(), pem::Pem::into_contents);
+        for (name, content) in files
+            .iter()
+            .filter(|(name, _)| name.ends_with(".crt") || name.ends_with(".pem"))
+        {
+            let root =
+                pem::parse(content).map_or_else(|_| content.clone(), pem::Pem::into_contents);
             chain::parse(&root).map_err(|_| format!("`{name}` is not a certificate"))?;
             roots.push(root);
         }
@@ -38,7 +47,13 @@ impl Trust {
         Ok(Self { policy, roots })
     }
 
-    pub fn verify(&self, format: Format, content: &[u8], repository: &str, digest: &str) -> Result<()> {
+    pub fn verify(
+        &self,
+        format: Format,
+        content: &[u8],
+        repository: &str,
+        digest: &str,
+    ) -> Result<()> {
         let statement = self.policy.statement_for(repository)?;
         let envelope = Envelope::read(format, content)?;
         let chain = Chain::read(&envelope.certificates)?;
@@ -54,19 +69,34 @@ impl Trust {
             Scheme::Authority { signed_at } => ("signingAuthority", signed_at),
         };
         if !statement.has_store(store) {
-            bail!("the trust policy `{}` names no trust store of the type `{store}`", statement.name);
-        } else if !envelope.certificates.iter().any(|certificate| self.roots.contains(certificate)) {
+            bail!(
+                "the trust policy `{}` names no trust store of the type `{store}`",
+                statement.name
+            );
+        } else if !envelope
+            .certificates
+            .iter()
+            .any(|certificate| self.roots.contains(certificate))
+        {
             bail!("its certificate leads to none of the Secret's");
         } else if !statement.trusts(&chain.subject()) {
-            bail!("it is by {:?}, which is not among `trustedIdentities`", chain.signer());
+            bail!(
+                "it is by {:?}, which is not among `trustedIdentities`",
+                chain.signer()
+            );
         }
-        if let Some(expiry) = envelope.expiry()?.filter(|it| statement.enforces(Check::Expiry) && *it <= now) {
+        if let Some(expiry) = envelope
+            .expiry()?
+            .filter(|it| statement.enforces(Check::Expiry) && *it <= now)
+        {
             bail!("it expired at {expiry}");
         }
         if statement.enforces(Check::AuthenticTimestamp) {
             let is_valid = chain.is_valid_at(time);
             if matches!(scheme, Scheme::Plain) && statement.needs_timestamp(is_valid) {
-                bail!("the trust policy asks for a timestamp from a `tsa` trust store, which cannot be checked");
+                bail!(
+                    "the trust policy asks for a timestamp from a `tsa` trust store, which cannot be checked"
+                );
             } else if !is_valid {
                 bail!("one of its certificates has expired, or is not valid yet");
             }

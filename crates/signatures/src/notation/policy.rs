@@ -68,7 +68,10 @@ impl Document {
     pub fn read(text: &[u8]) -> Result<Self> {
         let document: Self = serde_json::from_slice(text).map_err(|cause| cause.to_string())?;
         if document.version != "1.0" {
-            bail!("it has version `{}`, and only `1.0` is read", document.version);
+            bail!(
+                "it has version `{}`, and only `1.0` is read",
+                document.version
+            );
         }
         Ok(document)
     }
@@ -76,13 +79,22 @@ impl Document {
     /// The one that names the repository goes before the one for all.
     pub fn statement_for(&self, repository: &str) -> Result<&Statement> {
         let with_scope = |scope: &str| {
-            let found = self.trust_policies.iter().filter(|it| it.registry_scopes.iter().any(|own| own == scope));
+            let found = self
+                .trust_policies
+                .iter()
+                .filter(|it| it.registry_scopes.iter().any(|own| own == scope));
             Some(found.collect::<Vec<_>>()).filter(|found| !found.is_empty())
         };
-        match with_scope(repository).or_else(|| with_scope("*")).as_deref() {
+        match with_scope(repository)
+            .or_else(|| with_scope("*"))
+            .as_deref()
+        {
             None => bail!("no trust policy has {repository} in its `registryScopes`"),
             Some([only]) if only.signature_verification.level == Level::Skip => {
-                bail!("the trust policy `{}` has the level `skip`, so it verifies nothing", only.name)
+                bail!(
+                    "the trust policy `{}` has the level `skip`, so it verifies nothing",
+                    only.name
+                )
             }
             Some([only]) => Ok(only),
             Some(_) => bail!("several trust policies apply to {repository}"),
@@ -92,26 +104,42 @@ impl Document {
 
 impl Statement {
     pub fn enforces(&self, check: Check) -> bool {
-        let Verification { level, r#override, .. } = &self.signature_verification;
-        r#override.get(&check).map_or(*level == Level::Strict, |action| *action == Action::Enforce)
+        let Verification {
+            level, r#override, ..
+        } = &self.signature_verification;
+        r#override
+            .get(&check)
+            .map_or(*level == Level::Strict, |action| *action == Action::Enforce)
     }
 
     pub fn has_store(&self, kind: &str) -> bool {
-        self.trust_stores.iter().any(|store| store.split_once(':').is_some_and(|(own, _)| own == kind))
+        self.trust_stores
+            .iter()
+            .any(|store| store.split_once(':').is_some_and(|(own, _)| own == kind))
     }
 
     pub fn needs_timestamp(&self, is_chain_valid: bool) -> bool {
-        self.has_store("tsa") && !(is_chain_valid && self.signature_verification.verify_timestamp == "afterCertExpiry")
+        self.has_store("tsa")
+            && !(is_chain_valid
+                && self.signature_verification.verify_timestamp == "afterCertExpiry")
     }
 
     /// An identity may leave out some attributes of the subject, but not the country, state or organisation.
     pub fn trusts(&self, subject: &[Attribute]) -> bool {
         let fits = |wanted: Vec<Attribute>| {
-            ["C", "ST", "O"].iter().all(|needed| wanted.iter().any(|(name, _)| name == needed))
+            ["C", "ST", "O"]
+                .iter()
+                .all(|needed| wanted.iter().any(|(name, _)| name == needed))
                 && wanted.iter().all(|attribute| subject.contains(attribute))
         };
         let mut identities = self.trusted_identities.iter();
-        identities.any(|it| it == "*" || it.strip_prefix("x509.subject:").and_then(attributes).is_some_and(fits))
+        identities.any(|it| {
+            it == "*"
+                || it
+                    .strip_prefix("x509.subject:")
+                    .and_then(attributes)
+                    .is_some_and(fits)
+        })
     }
 }
 
@@ -127,7 +155,15 @@ fn attributes(name: &str) -> Option<Vec<Attribute>> {
     }
     let split = |part: &String| {
         let (name, value) = part.split_once('=')?;
-        Some((if name.trim() == "S" { "ST" } else { name.trim() }.into(), value.trim().into()))
+        Some((
+            if name.trim() == "S" {
+                "ST"
+            } else {
+                name.trim()
+            }
+            .into(),
+            value.trim().into(),
+        ))
     };
     parts.iter().map(split).collect()
 }

@@ -6,11 +6,14 @@ mod notation;
 use base::Result;
 use p256::ecdsa::signature::Signer;
 use p256::pkcs8::DecodePrivateKey;
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose};
+use rcgen::{
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose,
+};
 
 const REPOSITORY: &str = "registry.example/shop";
 const DIGEST: &str = "sha256:1111111111111111111111111111111111111111111111111111111111111111";
-const OTHER_DIGEST: &str = "sha256:2222222222222222222222222222222222222222222222222222222222222222";
+const OTHER_DIGEST: &str =
+    "sha256:2222222222222222222222222222222222222222222222222222222222222222";
 
 type Authority = CertifiedIssuer<'static, KeyPair>;
 
@@ -19,13 +22,18 @@ fn new_key() -> KeyPair {
 }
 
 fn sign(key: &KeyPair, message: &[u8]) -> p256::ecdsa::Signature {
-    p256::ecdsa::SigningKey::from_pkcs8_der(key.serialized_der()).unwrap().sign(message)
+    p256::ecdsa::SigningKey::from_pkcs8_der(key.serialized_der())
+        .unwrap()
+        .sign(message)
 }
 
 fn authority_fields(name: &str) -> CertificateParams {
     let mut fields = CertificateParams::default();
     fields.distinguished_name.push(DnType::CommonName, name);
-    (fields.is_ca, fields.key_usages) = (IsCa::Ca(BasicConstraints::Unconstrained), vec![KeyUsagePurpose::KeyCertSign]);
+    (fields.is_ca, fields.key_usages) = (
+        IsCa::Ca(BasicConstraints::Unconstrained),
+        vec![KeyUsagePurpose::KeyCertSign],
+    );
     fields
 }
 

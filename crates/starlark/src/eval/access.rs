@@ -8,7 +8,11 @@ use crate::value::Steps;
 use crate::{Value, library};
 
 pub fn attribute(owner: &Value, name: &str) -> Option<Value> {
-    if let Value::Object(object) = owner { object.attribute(name) } else { library::method(owner, name) }
+    if let Value::Object(object) = owner {
+        object.attribute(name)
+    } else {
+        library::method(owner, name)
+    }
 }
 
 pub fn attribute_names(owner: &Value) -> Vec<String> {
@@ -21,16 +25,27 @@ pub fn attribute_names(owner: &Value) -> Vec<String> {
 
 pub fn required_attribute(owner: &Value, name: &str) -> Result<Value> {
     attribute(owner, name).ok_or_else(|| {
-        let by_key = || item(owner, &name.into()).ok().map(|_| format!("write `[\"{name}\"]`"));
-        Diagnostic::new(format!("{} has no .{name} field or method", owner.type_name()))
-            .with_optional_help(did_you_mean(name, attribute_names(owner)).or_else(by_key))
+        let by_key = || {
+            item(owner, &name.into())
+                .ok()
+                .map(|_| format!("write `[\"{name}\"]`"))
+        };
+        Diagnostic::new(format!(
+            "{} has no .{name} field or method",
+            owner.type_name()
+        ))
+        .with_optional_help(did_you_mean(name, attribute_names(owner)).or_else(by_key))
     })
 }
 
 /// A negative index counts from the end.
 pub fn position(index: &Value, length: usize) -> Result<usize> {
     let index = index.as_int()?;
-    match usize::try_from(if index < 0 { index + length as i64 } else { index }) {
+    match usize::try_from(if index < 0 {
+        index + length as i64
+    } else {
+        index
+    }) {
         Ok(position) if position < length => Ok(position),
         _ => bail!("the index {index} is out of range: the length is {length}"),
     }
@@ -39,7 +54,9 @@ pub fn position(index: &Value, length: usize) -> Result<usize> {
 pub fn item(container: &Value, key: &Value) -> Result<Value> {
     let found = match container {
         Value::Str(text) => return Ok(text[position(key, text.len())?..][..1].into()),
-        Value::List(list) | Value::Tuple(list) => return Ok(list.read()[position(key, list.read().len())?].clone()),
+        Value::List(list) | Value::Tuple(list) => {
+            return Ok(list.read()[position(key, list.read().len())?].clone());
+        }
         Value::Range(steps) => return Ok(steps.nth(position(key, steps.count)?).into()),
         Value::Dict(dict) => dict.get(key)?,
         Value::Object(object) if let Some(found) = object.get(key) => found?,
@@ -47,11 +64,17 @@ pub fn item(container: &Value, key: &Value) -> Result<Value> {
     };
     found.ok_or_else(|| {
         let keys = container.elements().unwrap_or_default();
-        let help =
-            key.as_text().ok().and_then(|key| did_you_mean(&key, keys.iter().filter_map(|key| key.as_text().ok())));
+        let help = key
+            .as_text()
+            .ok()
+            .and_then(|key| did_you_mean(&key, keys.iter().filter_map(|key| key.as_text().ok())));
         let shown = key.repr().unwrap_or_default();
-        Diagnostic::new(format!("key {} not in {}", String::from_utf8_lossy(&shown), container.type_name()))
-            .with_optional_help(help)
+        Diagnostic::new(format!(
+            "key {} not in {}",
+            String::from_utf8_lossy(&shown),
+            container.type_name()
+        ))
+        .with_optional_help(help)
     })
 }
 
@@ -67,18 +90,31 @@ pub fn set_item(container: &Value, key: Value, value: Value) -> Result<()> {
 }
 
 /// The positions that a slice picks. A bound may be negative, `None` or beyond the end.
-pub fn slice_bounds(length: usize, start: Option<Value>, stop: Option<Value>, step: i64) -> Result<Steps> {
+pub fn slice_bounds(
+    length: usize,
+    start: Option<Value>,
+    stop: Option<Value>,
+    step: i64,
+) -> Result<Steps> {
     let (length, least) = (length as i64, -i64::from(step < 0));
     let bound = |given: Option<Value>, absent| match given {
         None | Some(Value::None) => Ok(absent),
-        Some(given) => given.as_int().map(|at| if at < 0 { at + length } else { at }.clamp(least, length + least)),
+        Some(given) => given
+            .as_int()
+            .map(|at| if at < 0 { at + length } else { at }.clamp(least, length + least)),
     };
-    let (first, last) = if step > 0 { (0, length) } else { (length - 1, -1) };
+    let (first, last) = if step > 0 {
+        (0, length)
+    } else {
+        (length - 1, -1)
+    };
     Ok(Steps::new(bound(start, first)?, bound(stop, last)?, step))
 }
 
 pub fn slice(sequence: &Value, [start, stop, step]: [Option<Value>; 3]) -> Result<Value> {
-    let step = step.filter(|step| !matches!(step, Value::None)).map_or(Ok(1), |step| step.as_int())?;
+    let step = step
+        .filter(|step| !matches!(step, Value::None))
+        .map_or(Ok(1), |step| step.as_int())?;
     if step == 0 {
         bail!("a slice's step cannot be zero");
     }
@@ -89,7 +125,11 @@ pub fn slice(sequence: &Value, [start, stop, step]: [Option<Value>; 3]) -> Resul
         Value::List(list) => Value::list(positions.map(|at| list.read()[at].clone())),
         Value::Tuple(items) => Value::tuple(positions.map(|at| items.read()[at].clone())),
         Value::Range(steps) => {
-            let stop = if picked.count == 0 { picked.start } else { picked.stop };
+            let stop = if picked.count == 0 {
+                picked.start
+            } else {
+                picked.stop
+            };
             Value::Range(Rc::new(Steps::new(
                 steps.nth(picked.start as usize),
                 steps.nth(stop as usize),

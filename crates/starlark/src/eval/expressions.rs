@@ -34,7 +34,11 @@ impl Frame<'_> {
                     }
                     let value = self.holder(levels).slots.borrow()[slot].clone();
                     value.ok_or_else(|| {
-                        format!("`{}` is used before it has a value", self.program.text(&expr.range)).into()
+                        format!(
+                            "`{}` is used before it has a value",
+                            self.program.text(&expr.range)
+                        )
+                        .into()
                     })
                 }
             },
@@ -50,12 +54,24 @@ impl Frame<'_> {
             ExprKind::Unary(sign, operand) => operators::unary(sign, &self.eval(operand)?),
             ExprKind::Binary(operator @ (Operator::And | Operator::Or), operands) => {
                 let left = self.eval(&operands[0])?;
-                if left.is_true() == (*operator == Operator::Or) { Ok(left) } else { self.eval(&operands[1]) }
+                if left.is_true() == (*operator == Operator::Or) {
+                    Ok(left)
+                } else {
+                    self.eval(&operands[1])
+                }
             }
-            ExprKind::Binary(operator, operands) => {
-                operators::binary(*operator, &self.eval(&operands[0])?, &self.eval(&operands[1])?)
-            }
-            ExprKind::Conditional(parts) => self.eval(&parts[if self.eval(&parts[0])?.is_true() { 1 } else { 2 }]),
+            ExprKind::Binary(operator, operands) => operators::binary(
+                *operator,
+                &self.eval(&operands[0])?,
+                &self.eval(&operands[1])?,
+            ),
+            ExprKind::Conditional(parts) => self.eval(
+                &parts[if self.eval(&parts[0])?.is_true() {
+                    1
+                } else {
+                    2
+                }],
+            ),
             ExprKind::Attribute(owner, name) => self.located(
                 access::required_attribute(&self.eval(owner)?, name),
                 &(expr.range.end - name.len()..expr.range.end),
@@ -70,7 +86,12 @@ impl Frame<'_> {
                     .map(|(_, default)| self.eval_optional(default))
                     .collect::<Result<_>>()?;
                 let (definition, outer) = (definition.clone(), self.variables.clone());
-                Ok(Value::Function(Rc::new(Function { definition, defaults, outer, is_frozen: Cell::new(false) })))
+                Ok(Value::Function(Rc::new(Function {
+                    definition,
+                    defaults,
+                    outer,
+                    is_frozen: Cell::new(false),
+                })))
             }
         }
     }
@@ -78,14 +99,20 @@ impl Frame<'_> {
     fn slice(&self, sequence: &Expr, [start, stop, step]: &[Option<Expr>; 3]) -> Result<Value> {
         access::slice(
             &self.eval(sequence)?,
-            [self.eval_optional(start)?, self.eval_optional(stop)?, self.eval_optional(step)?],
+            [
+                self.eval_optional(start)?,
+                self.eval_optional(stop)?,
+                self.eval_optional(step)?,
+            ],
         )
     }
 
     fn call(&self, callee: &Expr, arguments: &[Argument], whole: &Expr) -> Result<Value> {
         let callee = self.eval(callee)?;
         let (args, feeds) = match &callee {
-            Value::Function(function) if self.thread.is_recording => self.arguments_recording(function, arguments)?,
+            Value::Function(function) if self.thread.is_recording => {
+                self.arguments_recording(function, arguments)?
+            }
             _ => (self.arguments(arguments)?, Vec::new()),
         };
         self.thread.call_fed(&callee, args, feeds).map_err(|error| {
@@ -94,13 +121,18 @@ impl Frame<'_> {
                 Value::Builtin(builtin) => &builtin.name,
                 _ => "",
             };
-            error.called_from(format!("in `{name}`, called at"), self.program.locate(&whole.range))
+            error.called_from(
+                format!("in `{name}`, called at"),
+                self.program.locate(&whole.range),
+            )
         })
     }
 
     pub(super) fn arguments(&self, arguments: &[Argument]) -> Result<Args> {
         let mut args = Args::default();
-        arguments.iter().try_for_each(|argument| self.add_argument(argument, &mut args))?;
+        arguments
+            .iter()
+            .try_for_each(|argument| self.add_argument(argument, &mut args))?;
         Ok(args)
     }
 
@@ -108,17 +140,21 @@ impl Frame<'_> {
         match argument {
             Argument::Positional(value) => args.positional.push(self.eval(value)?),
             Argument::Named(name, value) => args.named.push((name.clone(), self.eval(value)?)),
-            Argument::Spread(values) => {
-                args.positional.extend(self.located(self.eval(values)?.elements(), &values.range)?)
-            }
+            Argument::Spread(values) => args
+                .positional
+                .extend(self.located(self.eval(values)?.elements(), &values.range)?),
             Argument::SpreadNamed(values) => {
                 let mapping = self.eval(values)?;
-                for (key, value) in
-                    self.located(mapping.entries().ok_or_else(|| mapping.expected("a dict")), &values.range)?
-                {
+                for (key, value) in self.located(
+                    mapping.entries().ok_or_else(|| mapping.expected("a dict")),
+                    &values.range,
+                )? {
                     let name = self.located(key.as_str().cloned(), &values.range)?;
                     if args.named.iter().any(|(earlier, _)| *earlier == name) {
-                        bail!("the argument `{}` is given twice", String::from_utf8_lossy(&name));
+                        bail!(
+                            "the argument `{}` is given twice",
+                            String::from_utf8_lossy(&name)
+                        );
                     }
                     args.named.push((name, value));
                 }
@@ -130,28 +166,44 @@ impl Frame<'_> {
     fn dict(&self, entries: &[(Expr, Expr)]) -> Result<Value> {
         let dict = Dict::of([])?;
         for (key, value) in entries {
-            if self.located(dict.insert(self.eval(key)?, self.eval(value)?), &key.range)?.is_some() {
+            if self
+                .located(dict.insert(self.eval(key)?, self.eval(value)?), &key.range)?
+                .is_some()
+            {
                 return self.located(Err("this key is in the dict twice".into()), &key.range);
             }
         }
         Ok(Value::Dict(dict))
     }
 
-    fn comprehension(&self, Comprehension { key, value, clauses }: &Comprehension) -> Result<Value> {
+    fn comprehension(
+        &self,
+        Comprehension {
+            key,
+            value,
+            clauses,
+        }: &Comprehension,
+    ) -> Result<Value> {
         let (mut keys, mut values) = (Vec::new(), Vec::new());
         self.clauses(clauses, &mut || {
             keys.extend(self.eval_optional(key)?);
             values.push(self.eval(value)?);
             Ok(check_items(values.len())?)
         })?;
-        if key.is_some() { Value::dict(keys.into_iter().zip(values)) } else { Ok(Value::list(values)) }
+        if key.is_some() {
+            Value::dict(keys.into_iter().zip(values))
+        } else {
+            Ok(Value::list(values))
+        }
     }
 
     fn clauses(&self, clauses: &[Clause], produce: &mut dyn FnMut() -> Result<()>) -> Result<Flow> {
         let _level = self.thread.budget.enter()?;
         match clauses.split_first() {
             None => produce().map(|()| Flow::Next),
-            Some((Clause::If(condition), rest)) if self.eval(condition)?.is_true() => self.clauses(rest, produce),
+            Some((Clause::If(condition), rest)) if self.eval(condition)?.is_true() => {
+                self.clauses(rest, produce)
+            }
             Some((Clause::If(_), _)) => Ok(Flow::Next),
             Some((Clause::For { target, items }, rest)) => {
                 self.each(target, items, &mut || self.clauses(rest, produce))

@@ -17,7 +17,11 @@ impl Variables {
         let mut feeds = self.feeds.borrow_mut();
         let length = feeds.len().max(slot + 1);
         feeds.resize(length, Feed::default());
-        feeds[slot] = if matches!(value, Value::Object(_)) { Feed::default() } else { reads::so_far() };
+        feeds[slot] = if matches!(value, Value::Object(_)) {
+            Feed::default()
+        } else {
+            reads::so_far()
+        };
     }
 }
 
@@ -34,7 +38,11 @@ impl Frame<'_> {
 
     /// The arguments, with the feed of each parameter.
     #[cold]
-    pub(super) fn arguments_recording(&self, function: &Function, arguments: &[Argument]) -> Result<(Args, Vec<Feed>)> {
+    pub(super) fn arguments_recording(
+        &self,
+        function: &Function,
+        arguments: &[Argument],
+    ) -> Result<(Args, Vec<Feed>)> {
         let parameters = &function.definition.parameters;
         let (mut args, mut feeds) = (Args::default(), vec![Feed::default(); parameters.len()]);
         for argument in arguments {
@@ -42,9 +50,13 @@ impl Frame<'_> {
             let (added, feed) = reads::collect(|| self.add_argument(argument, &mut args));
             added?;
             let named = args.named[first_named..].iter();
-            let named =
-                named.filter_map(|(name, _)| parameters.iter().position(|(known, _)| known.as_bytes() == &**name));
-            for slot in (first_positional..args.positional.len().min(parameters.len())).chain(named) {
+            let named = named.filter_map(|(name, _)| {
+                parameters
+                    .iter()
+                    .position(|(known, _)| known.as_bytes() == &**name)
+            });
+            for slot in (first_positional..args.positional.len().min(parameters.len())).chain(named)
+            {
                 feeds[slot] = feed.clone();
             }
         }

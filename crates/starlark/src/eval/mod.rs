@@ -71,19 +71,42 @@ struct Frame<'a> {
 
 impl<'a> Thread<'a> {
     pub fn new(budget: &'a Budget) -> Self {
-        Self { budget, is_recording: false, builtins: crate::library::values() }
+        Self {
+            budget,
+            is_recording: false,
+            builtins: crate::library::values(),
+        }
     }
 
     pub fn run(&self, program: &Arc<Program>, host: Rc<dyn Host>) -> Result<Exports> {
         let (slots, module) = (
             RefCell::new(vec![None; program.names.slot_counts[0]]),
-            Rc::new(Module { program: program.clone(), host }),
+            Rc::new(Module {
+                program: program.clone(),
+                host,
+            }),
         );
-        let variables = Rc::new(Variables { slots, feeds: RefCell::default(), outer: None, module });
-        Frame { thread: self, variables: &variables, program }.run(&program.body)?;
+        let variables = Rc::new(Variables {
+            slots,
+            feeds: RefCell::default(),
+            outer: None,
+            module,
+        });
+        Frame {
+            thread: self,
+            variables: &variables,
+            program,
+        }
+        .run(&program.body)?;
         let slots = variables.slots.borrow();
-        let own = program.names.globals.iter().filter(|(name, _)| !program.loaded.contains(name));
-        let mut globals: Exports = own.filter_map(|(name, slot)| Some((name.clone(), slots[*slot].clone()?))).collect();
+        let own = program
+            .names
+            .globals
+            .iter()
+            .filter(|(name, _)| !program.loaded.contains(name));
+        let mut globals: Exports = own
+            .filter_map(|(name, slot)| Some((name.clone(), slots[*slot].clone()?)))
+            .collect();
         freeze(globals.values().cloned().collect());
         globals.retain(|name, _| !name.starts_with('_'));
         Ok(globals)
@@ -97,8 +120,13 @@ impl<'a> Thread<'a> {
         let _level = self.budget.enter()?;
         let function = match callee {
             Value::Builtin(builtin) => {
-                return (builtin.run)(self, args)
-                    .map_err(|error| if error.span.is_some() { error } else { error.prefixed(&builtin.name) });
+                return (builtin.run)(self, args).map_err(|error| {
+                    if error.span.is_some() {
+                        error
+                    } else {
+                        error.prefixed(&builtin.name)
+                    }
+                });
             }
             Value::Function(function) => function,
             other => return Err(other.expected("a function")),
@@ -112,10 +140,22 @@ impl<'a> Thread<'a> {
             outer: Some(function.outer.clone()),
             module: module.clone(),
         });
-        let host = definition.has_hooks.then_some(&module.host).inspect(|host| host.enter());
-        let flow = Frame { thread: self, variables: &variables, program: &module.program }.run(&definition.body);
+        let host = definition
+            .has_hooks
+            .then_some(&module.host)
+            .inspect(|host| host.enter());
+        let flow = Frame {
+            thread: self,
+            variables: &variables,
+            program: &module.program,
+        }
+        .run(&definition.body);
         let produced = host.map_or(Ok(Value::None), |host| host.leave());
-        if let Flow::Return(Some(value)) = flow? { Ok(value) } else { produced }
+        if let Flow::Return(Some(value)) = flow? {
+            Ok(value)
+        } else {
+            produced
+        }
     }
 }
 
@@ -125,16 +165,37 @@ impl Function {
     }
 
     pub(crate) fn parameter_count(&self) -> usize {
-        self.defaults.len() + usize::from(self.definition.takes_rest) + usize::from(self.definition.takes_named_rest)
+        self.defaults.len()
+            + usize::from(self.definition.takes_rest)
+            + usize::from(self.definition.takes_named_rest)
     }
 
     /// The parameters' slots.
-    fn bind(&self, Args { mut positional, named }: Args) -> Result<Vec<Option<Value>>> {
-        let Definition { name, parameters, positional: most, takes_rest, takes_named_rest, .. } = &*self.definition;
+    fn bind(
+        &self,
+        Args {
+            mut positional,
+            named,
+        }: Args,
+    ) -> Result<Vec<Option<Value>>> {
+        let Definition {
+            name,
+            parameters,
+            positional: most,
+            takes_rest,
+            takes_named_rest,
+            ..
+        } = &*self.definition;
         if positional.len() > *most && !takes_rest {
-            bail!("`{name}` takes at most {most} positional arguments, but got {}", positional.len());
+            bail!(
+                "`{name}` takes at most {most} positional arguments, but got {}",
+                positional.len()
+            );
         }
-        let (rest, mut named_rest) = (positional.split_off(positional.len().min(*most)), Vec::new());
+        let (rest, mut named_rest) = (
+            positional.split_off(positional.len().min(*most)),
+            Vec::new(),
+        );
         let mut slots: Vec<_> = positional.into_iter().map(Some).collect();
         slots.resize(parameters.len(), None);
         for (key, value) in named {
@@ -146,18 +207,30 @@ impl Function {
                 None => {
                     let help = did_you_mean(&shown, parameters.iter().map(|(known, _)| known));
                     return Err(
-                        Diagnostic::new(format!("`{name}` has no parameter `{shown}`")).with_optional_help(help)
+                        Diagnostic::new(format!("`{name}` has no parameter `{shown}`"))
+                            .with_optional_help(help),
                     );
                 }
             }
         }
-        for ((slot, default), (parameter, _)) in
-            slots.iter_mut().zip(&self.defaults).zip(parameters).filter(|((slot, _), _)| slot.is_none())
+        for ((slot, default), (parameter, _)) in slots
+            .iter_mut()
+            .zip(&self.defaults)
+            .zip(parameters)
+            .filter(|((slot, _), _)| slot.is_none())
         {
-            *slot = Some(default.clone().ok_or_else(|| format!("`{name}` needs the argument `{parameter}`"))?);
+            *slot = Some(
+                default
+                    .clone()
+                    .ok_or_else(|| format!("`{name}` needs the argument `{parameter}`"))?,
+            );
         }
         slots.extend(takes_rest.then(|| Some(Value::tuple(rest))));
-        slots.extend(takes_named_rest.then(|| Value::dict(named_rest).map(Some)).transpose()?);
+        slots.extend(
+            takes_named_rest
+                .then(|| Value::dict(named_rest).map(Some))
+                .transpose()?,
+        );
         Ok(slots)
     }
 }
@@ -166,8 +239,12 @@ impl Function {
 fn freeze(mut pending: Vec<Value>) {
     while let Some(value) = pending.pop() {
         match &value {
-            Value::List(list) | Value::Tuple(list) if list.freeze() => pending.extend(list.read().iter().cloned()),
-            Value::Dict(dict) | Value::Set(dict) if dict.freeze() => pending.extend(dict.read().values().cloned()),
+            Value::List(list) | Value::Tuple(list) if list.freeze() => {
+                pending.extend(list.read().iter().cloned())
+            }
+            Value::Dict(dict) | Value::Set(dict) if dict.freeze() => {
+                pending.extend(dict.read().values().cloned())
+            }
             Value::Function(function) if !function.is_frozen.replace(true) => {
                 pending.extend(function.defaults.iter().flatten().cloned())
             }

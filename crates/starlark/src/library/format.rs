@@ -6,7 +6,11 @@ use bstr::ByteSlice;
 use crate::{Args, Value};
 
 pub fn interpolate(mut rest: &[u8], operand: &Value) -> Result<Vec<u8>> {
-    let values = if let Value::Tuple(items) = operand { items.read().clone() } else { vec![operand.clone()] };
+    let values = if let Value::Tuple(items) = operand {
+        items.read().clone()
+    } else {
+        vec![operand.clone()]
+    };
     let (mut out, mut used) = (Vec::new(), 0);
     while let Some((before, after)) = rest.split_once_str("%") {
         out.extend(before);
@@ -14,10 +18,22 @@ pub fn interpolate(mut rest: &[u8], operand: &Value) -> Result<Vec<u8>> {
             [b'%', ..] => (Value::None, after),
             [b'(', named @ ..] => {
                 let (key, after) = named.split_once_str(")").ok_or("a `%(` is not closed")?;
-                let Value::Dict(dict) = operand else { return Err(operand.expected("a dict for `%(…)`")) };
-                (dict.get(&key.into())?.ok_or_else(|| format!("the dict has no key `{}`", key.as_bstr()))?, after)
+                let Value::Dict(dict) = operand else {
+                    return Err(operand.expected("a dict for `%(…)`"));
+                };
+                (
+                    dict.get(&key.into())?
+                        .ok_or_else(|| format!("the dict has no key `{}`", key.as_bstr()))?,
+                    after,
+                )
             }
-            _ => (values.get(used).ok_or("the format has more `%` than there are values")?.clone(), after),
+            _ => (
+                values
+                    .get(used)
+                    .ok_or("the format has more `%` than there are values")?
+                    .clone(),
+                after,
+            ),
         };
         let (&verb, after) = after.split_first().ok_or("the format ends in `%`")?;
         used += usize::from(verb != b'%');
@@ -32,7 +48,11 @@ pub fn interpolate(mut rest: &[u8], operand: &Value) -> Result<Vec<u8>> {
 }
 
 fn convert(verb: u8, value: &Value) -> Result<Vec<u8>> {
-    let digits = |radix| value.truncated().map(|whole| whole.to_big().unwrap_or_default().to_str_radix(radix));
+    let digits = |radix| {
+        value
+            .truncated()
+            .map(|whole| whole.to_big().unwrap_or_default().to_str_radix(radix))
+    };
     let text = match verb.to_ascii_lowercase() {
         b'%' => "%".to_owned(),
         _ if verb == b's' => return Ok(value.to_str()?.to_vec()),
@@ -44,19 +64,29 @@ fn convert(verb: u8, value: &Value) -> Result<Vec<u8>> {
         b'f' => go::float::fixed(value.as_float()?, Some(6)),
         b'g' => go::float::shortest(value.as_float()?),
         _ if verb == b'c' => match value {
-            Value::Int(code) => {
-                u32::try_from(*code).ok().and_then(char::from_u32).ok_or("there is no such character")?.into()
-            }
+            Value::Int(code) => u32::try_from(*code)
+                .ok()
+                .and_then(char::from_u32)
+                .ok_or("there is no such character")?
+                .into(),
             _ => Some(value.as_text()?.into_owned())
                 .filter(|text| text.chars().count() == 1)
                 .ok_or("`%c` takes one character")?,
         },
         _ => {
-            return Err(base::Diagnostic::new(format!("unknown conversion `%{}`", [verb].escape_ascii()))
-                .with_help("there are no widths or flags"));
+            return Err(base::Diagnostic::new(format!(
+                "unknown conversion `%{}`",
+                [verb].escape_ascii()
+            ))
+            .with_help("there are no widths or flags"));
         }
     };
-    Ok(if verb.is_ascii_uppercase() { text.to_ascii_uppercase() } else { text }.into())
+    Ok(if verb.is_ascii_uppercase() {
+        text.to_ascii_uppercase()
+    } else {
+        text
+    }
+    .into())
 }
 
 pub fn format(mut rest: &[u8], args: &Args) -> Result<Vec<u8>> {
@@ -74,17 +104,25 @@ pub fn format(mut rest: &[u8], args: &Args) -> Result<Vec<u8>> {
             .ok_or("a brace in the format has no partner")?;
         let (field, specification) = field.split_once_str(":").unwrap_or((field, b""));
         let (name, conversion) = field.split_once_str("!").unwrap_or((field, b"s"));
-        let number =
-            name.to_str().ok().filter(|name| !name.starts_with('+')).and_then(|name| name.parse::<usize>().ok());
+        let number = name
+            .to_str()
+            .ok()
+            .filter(|name| !name.starts_with('+'))
+            .and_then(|name| name.parse::<usize>().ok());
         is_numbered |= number.is_some();
         next += usize::from(name.is_empty());
         let value = match number {
             _ if is_numbered && next > 0 => bail!("a format cannot mix `{{}}` and `{{0}}`"),
             Some(number) => args.positional.get(number),
             None if name.is_empty() => args.positional.get(next - 1),
-            None => args.named.iter().find(|(known, _)| **known == *name).map(|(_, value)| value),
+            None => args
+                .named
+                .iter()
+                .find(|(known, _)| **known == *name)
+                .map(|(_, value)| value),
         };
-        let value = value.ok_or_else(|| format!("there is no argument for `{{{}}}`", name.as_bstr()))?;
+        let value =
+            value.ok_or_else(|| format!("there is no argument for `{{{}}}`", name.as_bstr()))?;
         match (conversion, specification) {
             ([verb @ (b's' | b'r')], []) => out.extend(convert(*verb, value)?),
             _ => bail!("a format's field takes only `!s` or `!r`: there are no widths or flags"),

@@ -17,12 +17,19 @@ const CONSTANTS: [&str; 3] = ["None", "True", "False"];
 
 /// In the order of [`values`].
 pub fn names() -> impl Iterator<Item = &'static str> {
-    CONSTANTS.into_iter().chain(functions::FUNCTIONS.iter().map(|(name, _)| *name))
+    CONSTANTS
+        .into_iter()
+        .chain(functions::FUNCTIONS.iter().map(|(name, _)| *name))
 }
 
 pub fn values() -> Vec<Value> {
-    let functions = functions::FUNCTIONS.iter().map(|&(name, run)| Value::builtin(name, run));
-    [Value::None, true.into(), false.into()].into_iter().chain(functions).collect()
+    let functions = functions::FUNCTIONS
+        .iter()
+        .map(|&(name, run)| Value::builtin(name, run));
+    [Value::None, true.into(), false.into()]
+        .into_iter()
+        .chain(functions)
+        .collect()
 }
 
 pub fn method_names(owner: &Value) -> impl Iterator<Item = &'static str> + use<> {
@@ -38,12 +45,19 @@ pub fn method_names(owner: &Value) -> impl Iterator<Item = &'static str> + use<>
 
 /// Bound to its owner.
 pub fn method(owner: &Value, name: &str) -> Option<Value> {
-    let (name, receiver) = (method_names(owner).find(|known| *known == name)?, owner.clone());
+    let (name, receiver) = (
+        method_names(owner).find(|known| *known == name)?,
+        owner.clone(),
+    );
     let run = Box::new(move |_: &crate::Thread, args| match &receiver {
         Value::Str(text) => strings::call(text, name, args),
         Value::List(list) => collections::call_on_list(list, name, args),
         Value::Dict(dict) => collections::call_on_dict(dict, name, args),
         set => collections::union(set, args),
     });
-    Some(Value::Builtin(Rc::new(Builtin { name: name.into(), owner: Some(owner.type_name()), run })))
+    Some(Value::Builtin(Rc::new(Builtin {
+        name: name.into(),
+        owner: Some(owner.type_name()),
+        run,
+    })))
 }

@@ -3,7 +3,8 @@
 use base::{Result, bail, check_bytes};
 use bstr::ByteSlice;
 use go::unicode::{
-    chars, is_digit, is_letter, is_lower, is_upper, runes, to_lower, to_title, to_upper, trim_end_by, trim_start_by,
+    chars, is_digit, is_letter, is_lower, is_upper, runes, to_lower, to_title, to_upper,
+    trim_end_by, trim_start_by,
 };
 
 use crate::eval::slice_bounds;
@@ -48,24 +49,30 @@ pub const METHODS: &[&str] = &[
 pub fn call(text: &[u8], name: &str, args: Args) -> Result<Value> {
     match name {
         "format" => super::format::format(text, &args).map(Value::from),
-        "count" | "find" | "rfind" | "index" | "rindex" | "startswith" | "endswith" => search(text, name, args),
+        "count" | "find" | "rfind" | "index" | "rindex" | "startswith" | "endswith" => {
+            search(text, name, args)
+        }
         "strip" | "lstrip" | "rstrip" => strip(text, name, args),
         "split" | "rsplit" => split(text, name == "rsplit", args),
         "partition" | "rpartition" => partition(text, name == "rpartition", args),
         "replace" => replace(text, args),
         "join" => {
             let parts = args.exactly::<1>()?[0].elements()?;
-            let parts = parts.iter().map(Value::as_str).collect::<Result<Vec<_>>>()?;
+            let parts = parts
+                .iter()
+                .map(Value::as_str)
+                .collect::<Result<Vec<_>>>()?;
             check_bytes(parts.iter().map(|part| part.len() + text.len()).sum())?;
             Ok(bstr::join(text, parts).into())
         }
         "splitlines" => {
             let ([], [keeps_ends]) = args.split()?;
             let keeps_ends = Value::flag(keeps_ends, false)?;
-            Ok(Value::list(
-                text.lines_with_terminator()
-                    .map(|line| line.strip_suffix(b"\n").filter(|_| !keeps_ends).unwrap_or(line)),
-            ))
+            Ok(Value::list(text.lines_with_terminator().map(|line| {
+                line.strip_suffix(b"\n")
+                    .filter(|_| !keeps_ends)
+                    .unwrap_or(line)
+            })))
         }
         _ => args.exactly::<0>().map(|_| without_arguments(text, name)),
     }
@@ -79,19 +86,36 @@ fn without_arguments(text: &[u8], name: &str) -> Value {
     let pairs = || std::iter::once(' ').chain(chars(text)).zip(chars(text));
     let pieces = |items: Vec<Value>| {
         let shown = Value::from(text).repr().unwrap_or_default();
-        let type_name = if name.starts_with('c') { "codepoints" } else { "elems" };
-        Value::object(Pieces { items, type_name, shown: format!("{}.{name}()", shown.as_bstr()) })
+        let type_name = if name.starts_with('c') {
+            "codepoints"
+        } else {
+            "elems"
+        };
+        Value::object(Pieces {
+            items,
+            type_name,
+            shown: format!("{}.{name}()", shown.as_bstr()),
+        })
     };
     match name {
         "lower" => mapped(to_lower).into(),
         "upper" => mapped(to_upper).into(),
         "title" => pairs()
-            .map(|(before, c)| if is_cased(before) { to_lower(c) } else { to_title(c) })
+            .map(|(before, c)| {
+                if is_cased(before) {
+                    to_lower(c)
+                } else {
+                    to_title(c)
+                }
+            })
             .collect::<String>()
             .into(),
-        "capitalize" => {
-            chars(text).take(1).map(to_title).chain(chars(text).skip(1).map(to_lower)).collect::<String>().into()
-        }
+        "capitalize" => chars(text)
+            .take(1)
+            .map(to_title)
+            .chain(chars(text).skip(1).map(to_lower))
+            .collect::<String>()
+            .into(),
         "isalnum" => all(|c| is_letter(c) || is_digit(c)),
         "isalpha" => all(is_letter),
         "isdigit" => all(is_digit),
@@ -108,8 +132,16 @@ fn without_arguments(text: &[u8], name: &str) -> Value {
         }
         "elems" => pieces(text.chunks(1).map(Value::from).collect()),
         "elem_ords" => pieces(text.iter().map(|&byte| i64::from(byte).into()).collect()),
-        "codepoints" => pieces(runes(text).map(|(at, _, size)| text[at..at + size].into()).collect()),
-        _ => pieces(chars(text).map(|c| i64::from(u32::from(c)).into()).collect()),
+        "codepoints" => pieces(
+            runes(text)
+                .map(|(at, _, size)| text[at..at + size].into())
+                .collect(),
+        ),
+        _ => pieces(
+            chars(text)
+                .map(|c| i64::from(u32::from(c)).into())
+                .collect(),
+        ),
     }
 }
 
@@ -137,14 +169,37 @@ impl Object for Pieces {
 fn search(text: &[u8], name: &str, args: Args) -> Result<Value> {
     let ([wanted], [start, stop]) = args.split()?;
     let bounds = slice_bounds(text.len(), start, stop, 1)?;
-    let (start, part) = (bounds.start as usize, &text[bounds.start as usize..][..bounds.count]);
+    let (start, part) = (
+        bounds.start as usize,
+        &text[bounds.start as usize..][..bounds.count],
+    );
     if name.ends_with("with") {
-        let choices = if matches!(wanted, Value::Tuple(_)) { wanted.elements()? } else { vec![wanted] };
-        let fits = |choice: &[u8]| if name == "startswith" { part.starts_with(choice) } else { part.ends_with(choice) };
-        return choices.iter().try_fold(false, |found, choice| Ok(found || fits(choice.as_str()?))).map(Value::from);
+        let choices = if matches!(wanted, Value::Tuple(_)) {
+            wanted.elements()?
+        } else {
+            vec![wanted]
+        };
+        let fits = |choice: &[u8]| {
+            if name == "startswith" {
+                part.starts_with(choice)
+            } else {
+                part.ends_with(choice)
+            }
+        };
+        return choices
+            .iter()
+            .try_fold(false, |found, choice| Ok(found || fits(choice.as_str()?)))
+            .map(Value::from);
     }
     let wanted = wanted.as_str()?;
-    match (name, if name.starts_with('r') { part.rfind(wanted) } else { part.find(wanted) }) {
+    match (
+        name,
+        if name.starts_with('r') {
+            part.rfind(wanted)
+        } else {
+            part.find(wanted)
+        },
+    ) {
         ("count", _) if wanted.is_empty() => Ok((chars(part).count() + 1).into()),
         ("count", _) => Ok(part.find_iter(wanted).count().into()),
         (_, Some(at)) => Ok((start + at).into()),
@@ -156,15 +211,28 @@ fn search(text: &[u8], name: &str, args: Args) -> Result<Value> {
 fn strip(mut text: &[u8], name: &str, args: Args) -> Result<Value> {
     let ([], [set]) = args.split()?;
     let set = set.as_ref().map_or(Ok("".into()), Value::as_text)?;
-    let is_stripped = |c: char| if set.is_empty() { c.is_whitespace() } else { set.contains(c) };
+    let is_stripped = |c: char| {
+        if set.is_empty() {
+            c.is_whitespace()
+        } else {
+            set.contains(c)
+        }
+    };
     if name != "rstrip" {
         text = trim_start_by(text, is_stripped);
     }
-    Ok(if name == "lstrip" { text } else { trim_end_by(text, is_stripped) }.into())
+    Ok(if name == "lstrip" {
+        text
+    } else {
+        trim_end_by(text, is_stripped)
+    }
+    .into())
 }
 
 fn separator(value: &Value) -> Result<&[u8]> {
-    Ok(Some(value.as_str()?).filter(|text| !text.is_empty()).ok_or("the separator is empty")?)
+    Ok(Some(value.as_str()?)
+        .filter(|text| !text.is_empty())
+        .ok_or("the separator is empty")?)
 }
 
 /// A negative count means no limit.
@@ -202,17 +270,24 @@ fn split(text: &[u8], from_end: bool, args: Args) -> Result<Value> {
 fn partition(text: &[u8], from_end: bool, args: Args) -> Result<Value> {
     let [given] = args.exactly()?;
     let separator = separator(&given)?;
-    Ok(Value::tuple(match if from_end { text.rsplit_once_str(separator) } else { text.split_once_str(separator) } {
-        Some((before, after)) => [before, separator, after],
-        None if from_end => [b"", b"", text],
-        None => [text, b"", b""],
-    }))
+    Ok(Value::tuple(
+        match if from_end {
+            text.rsplit_once_str(separator)
+        } else {
+            text.split_once_str(separator)
+        } {
+            Some((before, after)) => [before, separator, after],
+            None if from_end => [b"", b"", text],
+            None => [text, b"", b""],
+        },
+    ))
 }
 
 fn replace(text: &[u8], args: Args) -> Result<Value> {
     let ([old, new], [most]) = args.split()?;
     let (old, new, mut out, mut copied) = (old.as_str()?, new.as_str()?, Vec::new(), 0);
-    let is_boundary = |at: &usize| !old.is_empty() || text.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
+    let is_boundary =
+        |at: &usize| !old.is_empty() || text.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
     for at in text.find_iter(old).filter(is_boundary).take(limit(most)?) {
         out.extend([&text[copied..at], new].concat());
         check_bytes(out.len())?;

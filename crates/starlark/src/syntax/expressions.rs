@@ -5,14 +5,17 @@ use num_traits::ToPrimitive;
 
 use super::Parser;
 use super::ast::{
-    Argument, COMPARISON_PRECEDENCE, Clause, Comprehension, Expr, ExprKind, NOT_PRECEDENCE, OPERATORS, Operator,
-    Statement,
+    Argument, COMPARISON_PRECEDENCE, Clause, Comprehension, Expr, ExprKind, NOT_PRECEDENCE,
+    OPERATORS, Operator, Statement,
 };
 use super::scanner::Token;
 
 impl Parser<'_> {
     fn node(&self, kind: ExprKind, start: usize) -> Expr {
-        Expr { kind, range: self.since(start) }
+        Expr {
+            kind,
+            range: self.since(start),
+        }
     }
 
     pub(super) fn starts_expression(&self) -> bool {
@@ -49,8 +52,9 @@ impl Parser<'_> {
         self.nested(|parser| {
             let start = parser.start();
             if parser.eat("lambda") {
-                let kind =
-                    parser.function("lambda", ":", |parser| Ok(vec![Statement::Return(Some(parser.expression()?))]))?;
+                let kind = parser.function("lambda", ":", |parser| {
+                    Ok(vec![Statement::Return(Some(parser.expression()?))])
+                })?;
                 return Ok(parser.node(kind, start));
             }
             let value = parser.binary(1)?;
@@ -67,25 +71,34 @@ impl Parser<'_> {
     fn binary(&mut self, least: u8) -> Result<Expr> {
         let start = self.start();
         let mut left = if least <= NOT_PRECEDENCE && self.eat("not") {
-            let kind = ExprKind::Not(Box::new(self.nested(|parser| parser.binary(NOT_PRECEDENCE))?));
+            let kind = ExprKind::Not(Box::new(
+                self.nested(|parser| parser.binary(NOT_PRECEDENCE))?,
+            ));
             self.node(kind, start)
         } else {
             self.postfix()?
         };
         let mut after_comparison = false;
-        while let Some(&(_, operator, precedence)) =
-            OPERATORS.iter().find(|(mark, _, precedence)| *precedence >= least && self.at(mark))
+        while let Some(&(_, operator, precedence)) = OPERATORS
+            .iter()
+            .find(|(mark, _, precedence)| *precedence >= least && self.at(mark))
         {
-            if std::mem::replace(&mut after_comparison, precedence == COMPARISON_PRECEDENCE) && after_comparison {
-                return Err(self.error("comparisons cannot be chained").with_help("join them with `and`"));
+            if std::mem::replace(&mut after_comparison, precedence == COMPARISON_PRECEDENCE)
+                && after_comparison
+            {
+                return Err(self
+                    .error("comparisons cannot be chained")
+                    .with_help("join them with `and`"));
             }
             self.deepen()?;
             self.next += 1;
             if operator == Operator::NotIn {
                 self.expect("in")?;
             }
-            let kind =
-                ExprKind::Binary(operator, Box::new([left, self.nested(|parser| parser.binary(precedence + 1))?]));
+            let kind = ExprKind::Binary(
+                operator,
+                Box::new([left, self.nested(|parser| parser.binary(precedence + 1))?]),
+            );
             left = self.node(kind, start);
         }
         Ok(left)
@@ -108,13 +121,21 @@ impl Parser<'_> {
     }
 
     fn subscript(&mut self, operand: Expr) -> Result<ExprKind> {
-        let first = match (!self.at(":")).then(|| self.expression_list()).transpose()? {
+        let first = match (!self.at(":"))
+            .then(|| self.expression_list())
+            .transpose()?
+        {
             Some(index) if self.eat("]") => return Ok(ExprKind::Index(Box::new([operand, index]))),
             first => first,
         };
-        let mut bound = || (self.eat(":") && self.starts_expression()).then(|| self.expression()).transpose();
+        let mut bound = || {
+            (self.eat(":") && self.starts_expression())
+                .then(|| self.expression())
+                .transpose()
+        };
         let bounds = [first, bound()?, bound()?];
-        self.expect("]").map(|()| ExprKind::Slice(Box::new(operand), Box::new(bounds)))
+        self.expect("]")
+            .map(|()| ExprKind::Slice(Box::new(operand), Box::new(bounds)))
     }
 
     /// Up to and with the `)`.
@@ -131,12 +152,18 @@ impl Parser<'_> {
                     }
                     names.push(name);
                     parser.next += 2;
-                    (1, Argument::Named(name.as_bytes().into(), parser.expression()?))
+                    (
+                        1,
+                        Argument::Named(name.as_bytes().into(), parser.expression()?),
+                    )
                 }
                 _ => (0, Argument::Positional(parser.expression()?)),
             };
             if rank < latest && (rank, latest) != (1, 2) || rank == latest && rank > 1 {
-                return Err(parser.error_at("this argument cannot follow the ones before it", parser.since(start)));
+                return Err(parser.error_at(
+                    "this argument cannot follow the ones before it",
+                    parser.since(start),
+                ));
             }
             latest = latest.max(rank);
             Ok(argument)
@@ -169,8 +196,13 @@ impl Parser<'_> {
     fn collection(&mut self, closing: &str) -> Result<ExprKind> {
         let (mark, is_dict) = (self.scopes.mark(), closing == "}");
         let entry = |parser: &mut Self| {
-            let key =
-                is_dict.then(|| parser.expression().and_then(|key| parser.expect(":").map(|()| key))).transpose()?;
+            let key = is_dict
+                .then(|| {
+                    parser
+                        .expression()
+                        .and_then(|key| parser.expect(":").map(|()| key))
+                })
+                .transpose()?;
             Ok((key, parser.expression()?))
         };
         let mut entries = Vec::new();
@@ -185,7 +217,12 @@ impl Parser<'_> {
         }
         entries.extend(self.separated(closing, entry)?);
         Ok(match is_dict {
-            true => ExprKind::Dict(entries.into_iter().filter_map(|(key, value)| Some((key?, value))).collect()),
+            true => ExprKind::Dict(
+                entries
+                    .into_iter()
+                    .filter_map(|(key, value)| Some((key?, value)))
+                    .collect(),
+            ),
             false => ExprKind::List(entries.into_iter().map(|(_, value)| value).collect()),
         })
     }
@@ -212,10 +249,17 @@ impl Parser<'_> {
             if clauses.is_empty() {
                 self.scopes.leave();
             }
-            clauses.push(Clause::For { target, items: self.binary(1)? });
+            clauses.push(Clause::For {
+                target,
+                items: self.binary(1)?,
+            });
             self.scopes.current = inner;
         }
         self.scopes.leave();
-        Ok(ExprKind::Comprehension(Box::new(Comprehension { key, value, clauses })))
+        Ok(ExprKind::Comprehension(Box::new(Comprehension {
+            key,
+            value,
+            clauses,
+        })))
     }
 }

@@ -45,8 +45,15 @@ impl Program {
     pub fn parse(source: &Source) -> Result<Self> {
         let tokens = scanner::scan(source.bytes())
             .map_err(|(message, range)| Diagnostic::new(message).at(source.span(range).traced()))?;
-        let mut parser =
-            Parser { source, tokens, next: 0, scopes: Scopes::of_module(), loaded: Vec::new(), nesting: 0, loops: 0 };
+        let mut parser = Parser {
+            source,
+            tokens,
+            next: 0,
+            scopes: Scopes::of_module(),
+            loaded: Vec::new(),
+            nesting: 0,
+            loops: 0,
+        };
         let body = parser.statements()?;
         if *parser.peek() != Token::End {
             return Err(parser
@@ -54,9 +61,16 @@ impl Program {
                 .with_help("a one-line `if x: y` takes no `end`"));
         }
         let names = parser.scopes.resolve().map_err(|(name, range, help)| {
-            Diagnostic::new(format!("`{name}` is not defined")).at(source.span(range).traced()).with_optional_help(help)
+            Diagnostic::new(format!("`{name}` is not defined"))
+                .at(source.span(range).traced())
+                .with_optional_help(help)
         })?;
-        Ok(Self { source: source.clone(), body, names, loaded: parser.loaded })
+        Ok(Self {
+            source: source.clone(),
+            body,
+            names,
+            loaded: parser.loaded,
+        })
     }
 
     pub(crate) fn locate(&self, range: &Range<usize>) -> Span {
@@ -93,11 +107,17 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, mark: &str) -> Result<()> {
-        if self.eat(mark) { Ok(()) } else { Err(self.expected(&format!("`{mark}`"))) }
+        if self.eat(mark) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{mark}`")))
+        }
     }
 
     fn name(&mut self) -> Result<(&'a str, Range<usize>)> {
-        let (Token::Name(name), range) = self.tokens[self.next].clone() else { return Err(self.expected("a name")) };
+        let (Token::Name(name), range) = self.tokens[self.next].clone() else {
+            return Err(self.expected("a name"));
+        };
         self.next += 1;
         Ok((name, range))
     }
@@ -138,7 +158,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Items with commas between them, and perhaps one after, up to and with `closing`.
-    fn separated<T>(&mut self, closing: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    fn separated<T>(
+        &mut self,
+        closing: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(closing) {
             items.push(item(self)?);

@@ -12,7 +12,10 @@ pub struct Args {
 
 impl Args {
     pub fn of(positional: impl Into<Vec<Value>>) -> Self {
-        Self { positional: positional.into(), named: Vec::new() }
+        Self {
+            positional: positional.into(),
+            named: Vec::new(),
+        }
     }
 
     /// Takes out the named arguments, each of which must be one of `names`.
@@ -20,15 +23,22 @@ impl Args {
         let mut found = [const { None }; N];
         for (name, value) in self.named.drain(..) {
             let name = String::from_utf8_lossy(&name);
-            let unknown =
-                || Diagnostic::new(format!("unknown argument `{name}`")).with_optional_help(did_you_mean(&name, names));
-            found[names.iter().position(|known| *known == name).ok_or_else(unknown)?] = Some(value);
+            let unknown = || {
+                Diagnostic::new(format!("unknown argument `{name}`"))
+                    .with_optional_help(did_you_mean(&name, names))
+            };
+            found[names
+                .iter()
+                .position(|known| *known == name)
+                .ok_or_else(unknown)?] = Some(value);
         }
         Ok(found)
     }
 
     /// `R` required arguments and up to `O` more, all by position.
-    pub fn split<const R: usize, const O: usize>(mut self) -> Result<([Value; R], [Option<Value>; O])> {
+    pub fn split<const R: usize, const O: usize>(
+        mut self,
+    ) -> Result<([Value; R], [Option<Value>; O])> {
         self.options([])?;
         let given = self.positional.len();
         if !(R..=R + O).contains(&given) {
@@ -42,7 +52,10 @@ impl Args {
             bail!("got {given} arguments, want {bound}{wanted}");
         }
         let mut values = self.positional.into_iter();
-        Ok((std::array::from_fn(|_| values.next().unwrap_or_default()), std::array::from_fn(|_| values.next())))
+        Ok((
+            std::array::from_fn(|_| values.next().unwrap_or_default()),
+            std::array::from_fn(|_| values.next()),
+        ))
     }
 
     pub fn exactly<const N: usize>(self) -> Result<[Value; N]> {
@@ -62,6 +75,8 @@ impl Args {
 
     /// The named arguments, with their names as strings.
     pub fn named_entries(&mut self) -> impl Iterator<Item = (Value, Value)> {
-        self.named.drain(..).map(|(name, value)| (Value::Str(name), value))
+        self.named
+            .drain(..)
+            .map(|(name, value)| (Value::Str(name), value))
     }
 }

@@ -33,7 +33,11 @@ pub struct Steps {
 
 impl<T: Default> Guarded<T> {
     pub(crate) fn new(content: T) -> Rc<Self> {
-        Rc::new(Self { content: RefCell::new(content), is_frozen: Cell::new(false), loops: Cell::new(0) })
+        Rc::new(Self {
+            content: RefCell::new(content),
+            is_frozen: Cell::new(false),
+            loops: Cell::new(0),
+        })
     }
 
     /// Must not be held while a program runs.
@@ -65,7 +69,11 @@ impl<T: Default> Drop for Guarded<T> {
 impl Dict {
     /// Of two equal keys, the later one gives the value.
     pub fn of(entries: impl IntoIterator<Item = (Value, Value)>) -> Result<Rc<Self>> {
-        entries.into_iter().map(|(key, value)| Ok((Key::new(key)?, value))).collect::<Result<_>>().map(Self::new)
+        entries
+            .into_iter()
+            .map(|(key, value)| Ok((Key::new(key)?, value)))
+            .collect::<Result<_>>()
+            .map(Self::new)
     }
 
     pub fn get(&self, key: &Value) -> Result<Option<Value>> {
@@ -85,9 +93,10 @@ impl Key {
     pub(crate) fn new(value: Value) -> Result<Self> {
         fn check(value: &Value, depth: usize) -> Result<()> {
             match value {
-                Value::Tuple(items) if depth < MAX_DEPTH => {
-                    items.read().iter().try_for_each(|item| check(item, depth + 1))
-                }
+                Value::Tuple(items) if depth < MAX_DEPTH => items
+                    .read()
+                    .iter()
+                    .try_for_each(|item| check(item, depth + 1)),
                 Value::Tuple(_)
                 | Value::List(_)
                 | Value::Dict(_)
@@ -108,10 +117,16 @@ impl Hash for Key {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match &self.0 {
             Value::Str(text) => text.hash(state),
-            Value::Tuple(items) => items.read().iter().for_each(|item| Self(item.clone()).hash(state)),
-            Value::Int(_) | Value::Big(_) | Value::Float(_) => {
-                self.0.as_float().map(|number| (number + 0.0).to_bits()).ok().hash(state)
-            }
+            Value::Tuple(items) => items
+                .read()
+                .iter()
+                .for_each(|item| Self(item.clone()).hash(state)),
+            Value::Int(_) | Value::Big(_) | Value::Float(_) => self
+                .0
+                .as_float()
+                .map(|number| (number + 0.0).to_bits())
+                .ok()
+                .hash(state),
             _ => {}
         }
     }
@@ -133,12 +148,17 @@ impl Steps {
             start,
             stop,
             step,
-            count: if leads_there { start.abs_diff(stop).div_ceil(step.unsigned_abs()) as usize } else { 0 },
+            count: if leads_there {
+                start.abs_diff(stop).div_ceil(step.unsigned_abs()) as usize
+            } else {
+                0
+            },
         }
     }
 
     pub(crate) fn nth(&self, index: usize) -> i64 {
-        self.start.wrapping_add((index as i64).wrapping_mul(self.step))
+        self.start
+            .wrapping_add((index as i64).wrapping_mul(self.step))
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = Value> {

@@ -24,14 +24,18 @@ impl Value {
             (Self::None, Self::None) => true,
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::List(a), Self::List(b)) | (Self::Tuple(a), Self::Tuple(b)) => {
-                a.read().len() == b.read().len() && first_difference(&a.read(), &b.read(), depth)?.is_none()
+                a.read().len() == b.read().len()
+                    && first_difference(&a.read(), &b.read(), depth)?.is_none()
             }
             (Self::Dict(a), Self::Dict(b)) | (Self::Set(a), Self::Set(b)) => {
                 let (a, b) = (a.read(), b.read());
-                a.iter().try_fold(a.len() == b.len(), |so_far, (key, value)| match b.get(key) {
-                    Some(other) if so_far => value.equals_at(other, depth + 1),
-                    _ => Ok(false),
-                })?
+                a.iter()
+                    .try_fold(a.len() == b.len(), |so_far, (key, value)| {
+                        match b.get(key) {
+                            Some(other) if so_far => value.equals_at(other, depth + 1),
+                            _ => Ok(false),
+                        }
+                    })?
             }
             (Self::Range(a), Self::Range(b)) => {
                 a.count == b.count && (0..a.count.min(2)).all(|index| a.nth(index) == b.nth(index))
@@ -54,17 +58,26 @@ impl Value {
             (Self::None, Self::None) => Ok(Some(Ordering::Equal)),
             (Self::List(a), Self::List(b)) | (Self::Tuple(a), Self::Tuple(b)) => {
                 let (a, b) = (a.read(), b.read());
-                first_difference(&a, &b, 1)?.map_or(Ok(Some(a.len().cmp(&b.len()))), |at| a[at].order(&b[at]))
+                first_difference(&a, &b, 1)?
+                    .map_or(Ok(Some(a.len().cmp(&b.len()))), |at| a[at].order(&b[at]))
             }
-            _ => Ok(order_numbers(self, other)
-                .ok_or_else(|| format!("cannot order {} and {}", self.type_name(), other.type_name()))?),
+            _ => Ok(order_numbers(self, other).ok_or_else(|| {
+                format!(
+                    "cannot order {} and {}",
+                    self.type_name(),
+                    other.type_name()
+                )
+            })?),
         }
     }
 }
 
 fn first_difference(a: &[Value], b: &[Value], depth: usize) -> Result<Option<usize>> {
-    let differs =
-        |(at, (a, b)): (usize, (&Value, _))| a.equals_at(b, depth + 1).map(|same| (!same).then_some(at)).transpose();
+    let differs = |(at, (a, b)): (usize, (&Value, _))| {
+        a.equals_at(b, depth + 1)
+            .map(|same| (!same).then_some(at))
+            .transpose()
+    };
     a.iter().zip(b).enumerate().find_map(differs).transpose()
 }
 
@@ -73,12 +86,19 @@ fn order_numbers(a: &Value, b: &Value) -> Option<Option<Ordering>> {
     Some(match (a, b) {
         (Value::Int(a), Value::Int(b)) => Some(a.cmp(b)),
         (Value::Float(a), Value::Float(b)) => a.partial_cmp(b),
-        (Value::Int(_) | Value::Big(_), Value::Float(_)) => order_numbers(b, a)?.map(Ordering::reverse),
+        (Value::Int(_) | Value::Big(_), Value::Float(_)) => {
+            order_numbers(b, a)?.map(Ordering::reverse)
+        }
         (Value::Float(float), Value::Int(_) | Value::Big(_)) => match a.truncated() {
-            Ok(whole) => float.fract().partial_cmp(&0.0).map(|fraction| whole.to_big().cmp(&b.to_big()).then(fraction)),
+            Ok(whole) => float
+                .fract()
+                .partial_cmp(&0.0)
+                .map(|fraction| whole.to_big().cmp(&b.to_big()).then(fraction)),
             Err(_) => float.partial_cmp(&0.0),
         },
-        (Value::Int(_) | Value::Big(_), Value::Int(_) | Value::Big(_)) => Some(a.to_big().cmp(&b.to_big())),
+        (Value::Int(_) | Value::Big(_), Value::Int(_) | Value::Big(_)) => {
+            Some(a.to_big().cmp(&b.to_big()))
+        }
         _ => return None,
     })
 }

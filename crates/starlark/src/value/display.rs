@@ -11,7 +11,9 @@ const MAX_DEPTH: usize = 2000;
 impl Value {
     /// A string is itself; anything else is its `repr`.
     pub fn to_str(&self) -> Result<Bytes> {
-        self.as_str().cloned().or_else(|_| self.repr().map(Into::into))
+        self.as_str()
+            .cloned()
+            .or_else(|_| self.repr().map(Into::into))
     }
 
     pub fn repr(&self) -> Result<Vec<u8>> {
@@ -23,7 +25,11 @@ impl Value {
     fn write(&self, out: &mut Vec<u8>, enclosing: &mut Vec<*const ()>) -> Result<()> {
         let (address, opening, closing) = match self {
             Self::List(list) => (Rc::as_ptr(list).cast(), "[", "]"),
-            Self::Tuple(items) => (Rc::as_ptr(items).cast(), "(", if items.read().len() == 1 { ",)" } else { ")" }),
+            Self::Tuple(items) => (
+                Rc::as_ptr(items).cast(),
+                "(",
+                if items.read().len() == 1 { ",)" } else { ")" },
+            ),
             Self::Dict(dict) => (Rc::as_ptr(dict).cast(), "{", "}"),
             Self::Set(set) => (Rc::as_ptr(set).cast(), "set([", "])"),
             Self::Str(text) => return quote(out, text),
@@ -61,8 +67,12 @@ impl Value {
             Self::Int(number) => number.to_string(),
             Self::Big(number) => number.to_string(),
             Self::Float(number) => go::float::general(*number, Some(6)),
-            Self::Range(steps) if steps.step != 1 => format!("range({}, {}, {})", steps.start, steps.stop, steps.step),
-            Self::Range(steps) if steps.start != 0 => format!("range({}, {})", steps.start, steps.stop),
+            Self::Range(steps) if steps.step != 1 => {
+                format!("range({}, {}, {})", steps.start, steps.stop, steps.step)
+            }
+            Self::Range(steps) if steps.start != 0 => {
+                format!("range({}, {})", steps.start, steps.stop)
+            }
             Self::Range(steps) => format!("range({})", steps.stop),
             Self::Function(function) => format!("<function {}>", function.name()),
             Self::Builtin(builtin) => match builtin.owner {

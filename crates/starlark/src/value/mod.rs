@@ -53,7 +53,10 @@ pub struct Builtin {
 impl Drop for Builtin {
     /// It may hold values, and they further builtins.
     fn drop(&mut self) {
-        base::drop_or_leak(std::mem::replace(&mut self.run, Box::new(|_, _| Ok(Value::None))));
+        base::drop_or_leak(std::mem::replace(
+            &mut self.run,
+            Box::new(|_, _| Ok(Value::None)),
+        ));
     }
 }
 
@@ -100,8 +103,15 @@ pub trait Object: Any {
 }
 
 impl Value {
-    pub fn builtin(name: impl Into<Cow<'static, str>>, run: impl Fn(&Thread, Args) -> Result<Value> + 'static) -> Self {
-        Self::Builtin(Rc::new(Builtin { name: name.into(), owner: None, run: Box::new(run) }))
+    pub fn builtin(
+        name: impl Into<Cow<'static, str>>,
+        run: impl Fn(&Thread, Args) -> Result<Value> + 'static,
+    ) -> Self {
+        Self::Builtin(Rc::new(Builtin {
+            name: name.into(),
+            owner: None,
+            run: Box::new(run),
+        }))
     }
 
     pub fn object(object: impl Object) -> Self {
@@ -121,7 +131,11 @@ impl Value {
     }
 
     pub fn downcast<T: Object>(&self) -> Option<&T> {
-        if let Self::Object(object) = self { (&**object as &dyn Any).downcast_ref() } else { None }
+        if let Self::Object(object) = self {
+            (&**object as &dyn Any).downcast_ref()
+        } else {
+            None
+        }
     }
 
     pub fn type_name(&self) -> &'static str {
@@ -158,7 +172,11 @@ impl Value {
 
     /// How many parameters a function that is written in Starlark has.
     pub fn parameter_count(&self) -> Option<usize> {
-        if let Self::Function(function) = self { Some(function.parameter_count()) } else { None }
+        if let Self::Function(function) = self {
+            Some(function.parameter_count())
+        } else {
+            None
+        }
     }
 
     pub fn length(&self) -> Option<usize> {
@@ -176,19 +194,34 @@ impl Value {
     pub fn elements(&self) -> Result<Vec<Value>> {
         let elements = match self {
             Self::List(list) | Self::Tuple(list) => Some(list.read().clone()),
-            Self::Dict(dict) | Self::Set(dict) => Some(dict.read().keys().map(|key| key.0.clone()).collect()),
-            Self::Range(steps) => check_items(steps.count).map(|()| Some(steps.iter().collect()))?,
+            Self::Dict(dict) | Self::Set(dict) => {
+                Some(dict.read().keys().map(|key| key.0.clone()).collect())
+            }
+            Self::Range(steps) => {
+                check_items(steps.count).map(|()| Some(steps.iter().collect()))?
+            }
             Self::Object(object) => object.elements(),
             _ => None,
         };
-        let help = || matches!(self, Self::Str(_)).then(|| "`.elems()` gives a string's characters".to_owned());
-        elements.ok_or_else(|| self.expected("something to loop over").with_optional_help(help()))
+        let help = || {
+            matches!(self, Self::Str(_))
+                .then(|| "`.elems()` gives a string's characters".to_owned())
+        };
+        elements.ok_or_else(|| {
+            self.expected("something to loop over")
+                .with_optional_help(help())
+        })
     }
 
     /// Of a dict, or of an object that is like one.
     pub fn entries(&self) -> Option<Vec<(Value, Value)>> {
         match self {
-            Self::Dict(dict) => Some(dict.read().iter().map(|(key, value)| (key.0.clone(), value.clone())).collect()),
+            Self::Dict(dict) => Some(
+                dict.read()
+                    .iter()
+                    .map(|(key, value)| (key.0.clone(), value.clone()))
+                    .collect(),
+            ),
             Self::Object(object) => object.entries(),
             _ => None,
         }
@@ -200,7 +233,11 @@ impl Value {
     }
 
     pub fn as_str(&self) -> Result<&Bytes> {
-        if let Self::Str(text) = self { Ok(text) } else { Err(self.expected("a string")) }
+        if let Self::Str(text) = self {
+            Ok(text)
+        } else {
+            Err(self.expected("a string"))
+        }
     }
 
     pub fn as_text(&self) -> Result<Cow<'_, str>> {
@@ -208,7 +245,11 @@ impl Value {
     }
 
     pub fn as_bool(&self) -> Result<bool> {
-        if let Self::Bool(truth) = self { Ok(*truth) } else { Err(self.expected("True or False")) }
+        if let Self::Bool(truth) = self {
+            Ok(*truth)
+        } else {
+            Err(self.expected("True or False"))
+        }
     }
 
     /// An optional argument that must be True or False.
@@ -217,7 +258,11 @@ impl Value {
     }
 
     pub fn as_int(&self) -> Result<i64> {
-        if let Self::Int(number) = self { Ok(*number) } else { Err(self.expected("an int of at most 64 bits")) }
+        if let Self::Int(number) = self {
+            Ok(*number)
+        } else {
+            Err(self.expected("an int of at most 64 bits"))
+        }
     }
 
     /// An int does too.

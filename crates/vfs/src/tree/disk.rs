@@ -41,7 +41,13 @@ impl Folder {
             bail!("`{}` is not a folder", given.display());
         }
         let given = given.strip_prefix(".").unwrap_or(given).to_owned();
-        Ok(Self { files: files.clone(), regions, given, real, kinds: Memo::default() })
+        Ok(Self {
+            files: files.clone(),
+            regions,
+            given,
+            real,
+            kinds: Memo::default(),
+        })
     }
 
     pub fn name_of(&self, path: &RelPath) -> String {
@@ -68,7 +74,9 @@ impl Folder {
     /// `None` in an admitted folder that lies outside this one.
     fn path_of(&self, real: &Path) -> Option<RelPath> {
         let names = real.strip_prefix(&self.real).ok()?.iter();
-        Some(names.fold(RelPath::default(), |path, name| path.child(&name.to_string_lossy())))
+        Some(names.fold(RelPath::default(), |path, name| {
+            path.child(&name.to_string_lossy())
+        }))
     }
 
     pub fn walk(
@@ -77,8 +85,15 @@ impl Folder {
         skips: &dyn Fn(&str, bool) -> bool,
         defers_faults: bool,
     ) -> Result<Vec<(String, File)>> {
-        let mut walker =
-            Walker { folder: self, top, skips, defers_faults, ancestors: Vec::new(), entries: 0, found: Vec::new() };
+        let mut walker = Walker {
+            folder: self,
+            top,
+            skips,
+            defers_faults,
+            ancestors: Vec::new(),
+            entries: 0,
+            found: Vec::new(),
+        };
         if let Some((real, _)) = self.locate(top)?.filter(|(_, kind)| *kind == Kind::Folder) {
             walker.enter(top, real)?;
         }
@@ -89,7 +104,9 @@ impl Folder {
     fn locate(&self, path: &RelPath) -> Result<Option<(PathBuf, Kind)>> {
         let place = self.real.join(path.as_str());
         match self.plain_kind(path.as_str()) {
-            Some(Ok(kind)) if kind != Kind::Link => self.check(path, &place).map(|()| Some((place, kind))),
+            Some(Ok(kind)) if kind != Kind::Link => {
+                self.check(path, &place).map(|()| Some((place, kind)))
+            }
             Some(Err(ErrorKind::NotFound)) => self.check(path, &place).map(|()| None),
             _ => self.resolve(path, &place),
         }
@@ -102,9 +119,15 @@ impl Folder {
         if is_inside && is_in_region || self.files.admits(real) {
             Ok(())
         } else if real.starts_with(&self.real) {
-            Err(boundary::refusal(&format!("`{}` lies", self.name_of(path)), real))
+            Err(boundary::refusal(
+                &format!("`{}` lies", self.name_of(path)),
+                real,
+            ))
         } else {
-            let message = format!("`{}` is behind a link that leads outside the source", self.name_of(path));
+            let message = format!(
+                "`{}` is behind a link that leads outside the source",
+                self.name_of(path)
+            );
             Err(Diagnostic::new(message)
                 .with_help("copy the link's target into the source, or admit its folder with `--allow-read DIR`"))
         }
@@ -113,10 +136,17 @@ impl Folder {
     /// What stands at the path itself. `None` unless the way to it is through real folders alone.
     fn plain_kind(&self, path: &str) -> Option<Result<Kind, ErrorKind>> {
         self.kinds.get(path.to_owned(), || {
-            let is_name = matches!(Path::new(path).components().next_back(), Some(Component::Normal(_)));
+            let is_name = matches!(
+                Path::new(path).components().next_back(),
+                Some(Component::Normal(_))
+            );
             let parent = Path::new(path).parent().filter(|_| is_name)?.to_str()?;
             let is_reached = parent.is_empty() || self.plain_kind(parent) == Some(Ok(Kind::Folder));
-            is_reached.then(|| self.files.own_kind(&self.real.join(path)).map_err(|error| error.kind()))
+            is_reached.then(|| {
+                self.files
+                    .own_kind(&self.real.join(path))
+                    .map_err(|error| error.kind())
+            })
         })
     }
 
@@ -128,7 +158,11 @@ impl Folder {
         self.check(path, &real)?;
         match self.files.own_kind(&real) {
             Ok(kind) => Ok(Some((real, kind))),
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                Ok(None)
+            }
             Err(error) => Err(unreadable(&name, &error)),
         }
     }
@@ -148,21 +182,34 @@ impl Walker<'_> {
         let folder = self.folder;
         let failed = |error| unreadable(&folder.name_of(path), &error);
         if self.ancestors.contains(&real) {
-            bail!("`{}` is a link to a folder that holds it", folder.name_of(path));
+            bail!(
+                "`{}` is a link to a folder that holds it",
+                folder.name_of(path)
+            );
         }
         let listing = folder.files.list_real(&real).map_err(failed)?;
         self.entries += listing.len();
         if self.entries > MAX_ENTRIES {
-            bail!("`{}` holds more than {MAX_ENTRIES} files and folders", folder.name_of(self.top));
+            bail!(
+                "`{}` holds more than {MAX_ENTRIES} files and folders",
+                folder.name_of(self.top)
+            );
         }
         self.ancestors.push(real);
         for (real, kind) in listing {
             let child = path.child(&real.file_name().unwrap_or_default().to_string_lossy());
             let from_top = child.below(self.top).unwrap_or_default();
-            if (self.skips)(from_top, kind == Kind::Folder || kind == Kind::Link && folder.files.is_folder(&real)) {
+            if (self.skips)(
+                from_top,
+                kind == Kind::Folder || kind == Kind::Link && folder.files.is_folder(&real),
+            ) {
                 continue;
             }
-            let file = match if kind == Kind::Link { self.follow(&child, &real) } else { Ok((real, kind)) } {
+            let file = match if kind == Kind::Link {
+                self.follow(&child, &real)
+            } else {
+                Ok((real, kind))
+            } {
                 Ok((real, Kind::Folder)) => {
                     self.enter(&child, real)?;
                     continue;
@@ -181,16 +228,24 @@ impl Walker<'_> {
 
     fn follow(&self, path: &RelPath, link: &Path) -> Result<(PathBuf, Kind)> {
         let name = self.folder.name_of(path);
-        let (real, kind) = self.folder.resolve(path, link)?.ok_or_else(|| format!("`{name}` is a link to nothing"))?;
+        let (real, kind) = self
+            .folder
+            .resolve(path, link)?
+            .ok_or_else(|| format!("`{name}` is a link to nothing"))?;
         if self.defers_faults {
             let target = self
                 .folder
                 .path_of(&real)
                 .ok_or_else(|| format!("`{name}` is a link that leads outside the source"))?;
-            let mut above = target.as_str().match_indices('/').map(|(end, _)| &target.as_str()[..end]);
+            let mut above = target
+                .as_str()
+                .match_indices('/')
+                .map(|(end, _)| &target.as_str()[..end]);
             if self.ancestors.contains(&real) {
                 bail!("`{name}` is a link to a folder that holds it");
-            } else if above.any(|it| (self.skips)(it, true)) || (self.skips)(target.as_str(), kind == Kind::Folder) {
+            } else if above.any(|it| (self.skips)(it, true))
+                || (self.skips)(target.as_str(), kind == Kind::Folder)
+            {
                 bail!("`{name}` is a link to `{target}`, which is not part of the source");
             }
         }

@@ -28,16 +28,36 @@ pub enum Entry {
 
 impl Tree {
     /// Unless `regions` is empty, only what lies in them can be read.
-    pub(crate) fn on_disk(files: &FileSystem, folder: &Path, regions: Vec<PathBuf>) -> Result<Self> {
-        Ok(Self { folder: Some(Arc::new(Folder::open(files, folder, regions)?)), ..Self::default() })
+    pub(crate) fn on_disk(
+        files: &FileSystem,
+        folder: &Path,
+        regions: Vec<PathBuf>,
+    ) -> Result<Self> {
+        Ok(Self {
+            folder: Some(Arc::new(Folder::open(files, folder, regions)?)),
+            ..Self::default()
+        })
     }
 
     /// A folder's files, less what `skips` names, as in [`Self::walk`]. A repository holds more than a render
     /// needs, so a link that leads outside, to nothing or to what is skipped is an error only when it is read.
-    pub fn of_repository(files: &FileSystem, folder: &Path, skips: &dyn Fn(&str, bool) -> bool) -> Result<Self> {
+    pub fn of_repository(
+        files: &FileSystem,
+        folder: &Path,
+        skips: &dyn Fn(&str, bool) -> bool,
+    ) -> Result<Self> {
         let root = RelPath::default();
-        let files = Folder::open(files, folder, Vec::new())?.walk(&root, skips, true)?.into_iter();
-        Ok(Self { folder: None, memory: Arc::new(files.map(|(path, file)| (root.child(&path), Some(file))).collect()) })
+        let files = Folder::open(files, folder, Vec::new())?
+            .walk(&root, skips, true)?
+            .into_iter();
+        Ok(Self {
+            folder: None,
+            memory: Arc::new(
+                files
+                    .map(|(path, file)| (root.child(&path), Some(file)))
+                    .collect(),
+            ),
+        })
     }
 
     /// Hides any file of that path.
@@ -70,28 +90,49 @@ impl Tree {
         } else if path.is_root() || self.in_memory_below(path).any(|(_, file)| file.is_some()) {
             Ok(Some(Entry::Folder))
         } else {
-            self.folder.as_ref().map_or(Ok(None), |folder| folder.entry(path))
+            self.folder
+                .as_ref()
+                .map_or(Ok(None), |folder| folder.entry(path))
         }
     }
 
     /// The same place, by a path that holds no link.
     pub fn without_links(&self, path: &RelPath) -> Result<RelPath> {
-        let real = self.folder.as_ref().map(|folder| folder.without_links(path)).transpose()?;
+        let real = self
+            .folder
+            .as_ref()
+            .map(|folder| folder.without_links(path))
+            .transpose()?;
         Ok(real.flatten().unwrap_or_else(|| path.clone()))
     }
 
     /// How messages call a path.
     pub fn name_of(&self, path: &RelPath) -> String {
-        self.folder.as_ref().map_or_else(|| path.to_string(), |folder| folder.name_of(path))
+        self.folder
+            .as_ref()
+            .map_or_else(|| path.to_string(), |folder| folder.name_of(path))
     }
 
     /// The files below `top`, with their paths from there, folder by folder in byte order.
     /// `skips` is told each such path and whether it is a folder; a skipped folder is not opened.
-    pub fn walk(&self, top: &RelPath, skips: &dyn Fn(&str, bool) -> bool) -> Result<Vec<(String, File)>> {
-        let mut found = self.folder.as_ref().map_or(Ok(Vec::new()), |folder| folder.walk(top, skips, false))?;
-        let is_kept =
-            |path: &str| !skips(path, false) && !path.match_indices('/').any(|(end, _)| skips(&path[..end], true));
-        found.retain(|(path, _)| self.memory.is_empty() || !self.memory.contains_key(&top.child(path)));
+    pub fn walk(
+        &self,
+        top: &RelPath,
+        skips: &dyn Fn(&str, bool) -> bool,
+    ) -> Result<Vec<(String, File)>> {
+        let mut found = self
+            .folder
+            .as_ref()
+            .map_or(Ok(Vec::new()), |folder| folder.walk(top, skips, false))?;
+        let is_kept = |path: &str| {
+            !skips(path, false)
+                && !path
+                    .match_indices('/')
+                    .any(|(end, _)| skips(&path[..end], true))
+        };
+        found.retain(|(path, _)| {
+            self.memory.is_empty() || !self.memory.contains_key(&top.child(path))
+        });
         let overlay = self.in_memory_below(top).filter(|(path, _)| is_kept(path));
         found.extend(overlay.filter_map(|(path, file)| Some((path.to_owned(), file?.clone()))));
         found.sort_by(|(a, _), (b, _)| a.split('/').cmp(b.split('/')));

@@ -12,7 +12,10 @@ pub(super) struct Parent {
 }
 
 impl Parent {
-    pub(super) const ROOT: Self = Self { column: -1, is_map: false };
+    pub(super) const ROOT: Self = Self {
+        column: -1,
+        is_map: false,
+    };
 }
 
 impl<'a> Parser<'a, '_> {
@@ -25,7 +28,8 @@ impl<'a> Parser<'a, '_> {
             let (column, start, may_be_key) = (self.column(), self.at, self.may_open_block);
             let continues = column > parent.column
                 || column == parent.column
-                    && (matches!(self.peek(), b'|' | b'>') || parent.is_map && self.at_indicator(b'-'));
+                    && (matches!(self.peek(), b'|' | b'>')
+                        || parent.is_map && self.at_indicator(b'-'));
             if !continues || self.at_document_end() {
                 return self.emit_empty(above, before);
             }
@@ -52,7 +56,11 @@ impl<'a> Parser<'a, '_> {
             b'|' | b'>' => self.block_scalar(parent.column, self.combine(above, beside)?),
             b'[' | b'{' => {
                 self.flow_collection(parent.column, self.combine(above, beside)?)?;
-                if self.at_colon(false) { self.fail(Problem::CollectionAsKey) } else { Ok(()) }
+                if self.at_colon(false) {
+                    self.fail(Problem::CollectionAsKey)
+                } else {
+                    Ok(())
+                }
             }
             _ => {
                 let leaf = self.leaf(parent.column, false, beside)?;
@@ -67,8 +75,14 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    pub(super) fn combine(&self, first: Properties<'a>, second: Properties<'a>) -> Parsed<Properties<'a>> {
-        first.and(second).map_or_else(|| self.fail(Problem::ExpectedValue), Ok)
+    pub(super) fn combine(
+        &self,
+        first: Properties<'a>,
+        second: Properties<'a>,
+    ) -> Parsed<Properties<'a>> {
+        first
+            .and(second)
+            .map_or_else(|| self.fail(Problem::ExpectedValue), Ok)
     }
 
     /// A list that stands at its key's column ends at the next key; any other, only further left.
@@ -76,7 +90,10 @@ impl<'a> Parser<'a, '_> {
         if !self.may_open_block {
             return self.fail(Problem::MisplacedItem);
         }
-        let list = Parent { column: self.column(), is_map: false };
+        let list = Parent {
+            column: self.column(),
+            is_map: false,
+        };
         self.open(false, Style::Block, properties, self.at)?;
         while self.continues_at(list.column)? {
             if self.column() == list.column && self.at_indicator(b'-') {
@@ -90,9 +107,22 @@ impl<'a> Parser<'a, '_> {
         self.close(0)
     }
 
-    fn block_map(&mut self, column: isize, properties: Properties<'a>, first_key: Option<Leaf<'a>>) -> Parsed {
-        let map = Parent { column, is_map: true };
-        self.open(true, Style::Block, properties, self.line_start + column as usize)?;
+    fn block_map(
+        &mut self,
+        column: isize,
+        properties: Properties<'a>,
+        first_key: Option<Leaf<'a>>,
+    ) -> Parsed {
+        let map = Parent {
+            column,
+            is_map: true,
+        };
+        self.open(
+            true,
+            Style::Block,
+            properties,
+            self.line_start + column as usize,
+        )?;
         if let Some(key) = first_key {
             self.entry(key, map)?;
         }
@@ -108,7 +138,8 @@ impl<'a> Parser<'a, '_> {
             }
             if self.at_indicator(b'?') {
                 self.after_indicator(map)?;
-                if self.continues_at(column)? && self.column() == column && self.at_indicator(b':') {
+                if self.continues_at(column)? && self.column() == column && self.at_indicator(b':')
+                {
                     self.after_indicator(map)?;
                 } else {
                     self.emit_empty(Properties::default(), self.at)?;
@@ -156,6 +187,10 @@ impl<'a> Parser<'a, '_> {
 
     #[cold]
     fn unexpected(&mut self, problem: Problem) -> Parsed {
-        self.fail(if self.at_indicator(b':') && !self.may_open_block { Problem::MisplacedColon } else { problem })
+        self.fail(if self.at_indicator(b':') && !self.may_open_block {
+            Problem::MisplacedColon
+        } else {
+            problem
+        })
     }
 }

@@ -4,9 +4,17 @@ use super::{Event, Parsed, Parser, Problem, Properties};
 use crate::Style;
 
 impl<'a> Parser<'a, '_> {
-    pub(super) fn block_scalar(&mut self, parent_column: isize, properties: Properties<'a>) -> Parsed {
+    pub(super) fn block_scalar(
+        &mut self,
+        parent_column: isize,
+        properties: Properties<'a>,
+    ) -> Parsed {
         let start = self.at;
-        let style = if self.peek() == b'|' { Style::Literal } else { Style::Folded };
+        let style = if self.peek() == b'|' {
+            Style::Literal
+        } else {
+            Style::Folded
+        };
         let (chomping, step) = self.block_header()?;
         let mut end = self.at;
         self.take_break();
@@ -20,8 +28,15 @@ impl<'a> Parser<'a, '_> {
         let mut after_flush_line = false;
         while self.column() == indent && self.peek() != 0 {
             let is_flush = !matches!(self.peek(), b' ' | b'\t');
-            if style == Style::Folded && after_flush_line && is_flush && &text[content_end..break_end] == "\n" {
-                text.replace_range(content_end..break_end, if text.len() == break_end { " " } else { "" });
+            if style == Style::Folded
+                && after_flush_line
+                && is_flush
+                && &text[content_end..break_end] == "\n"
+            {
+                text.replace_range(
+                    content_end..break_end,
+                    if text.len() == break_end { " " } else { "" },
+                );
             }
             after_flush_line = is_flush;
             end = self.line_end();
@@ -37,7 +52,14 @@ impl<'a> Parser<'a, '_> {
             None => text.truncate(break_end),
         }
         self.may_open_block = true;
-        self.emit(Event::Scalar { text: text.into(), style, properties }, start..end)
+        self.emit(
+            Event::Scalar {
+                text: text.into(),
+                style,
+                properties,
+            },
+            start..end,
+        )
     }
 
     /// The `+` or `-`, and the digit.
@@ -55,7 +77,11 @@ impl<'a> Parser<'a, '_> {
         if self.peek() == b'#' {
             self.comment()?;
         }
-        if self.at_line_end() { Ok((chomping, step)) } else { self.fail(Problem::BadBlockHeader) }
+        if self.at_line_end() {
+            Ok((chomping, step))
+        } else {
+            self.fail(Problem::BadBlockHeader)
+        }
     }
 
     /// Keeps their breaks and steps over the next line's indentation. Gives the widest that it saw.

@@ -5,16 +5,27 @@ use crate::scan::{length_before, may_start_break};
 
 /// Refuses what may not stand in YAML, NUL included, so that zero can mean the end of the text.
 pub(super) fn checked_text(bytes: &[u8]) -> Parsed<&str> {
-    let text = str::from_utf8(bytes).map_err(|error| (Problem::NotUtf8, error.valid_up_to()..error.valid_up_to()))?;
+    let text = str::from_utf8(bytes)
+        .map_err(|error| (Problem::NotUtf8, error.valid_up_to()..error.valid_up_to()))?;
     // Without branches, so that the usual text of plain ASCII is checked many bytes at a time.
-    let is_unusual = |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\r') & (byte != b'\t') | (byte >= 0x7f);
-    let is_forbidden = |c: char| c.is_control() && !"\n\r\t\u{85}".contains(c) || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let is_unusual = |byte: u8| {
+        (byte < b' ') & (byte != b'\n') & (byte != b'\r') & (byte != b'\t') | (byte >= 0x7f)
+    };
+    let is_forbidden = |c: char| {
+        c.is_control() && !"\n\r\t\u{85}".contains(c) || matches!(c, '\u{fffe}' | '\u{ffff}')
+    };
     for (index, chunk) in bytes.chunks(256).enumerate() {
-        if chunk.iter().fold(false, |any, &byte| any | is_unusual(byte)) {
+        if chunk
+            .iter()
+            .fold(false, |any, &byte| any | is_unusual(byte))
+        {
             let start = text.floor_char_boundary(index * 256);
             let part = &text[start..text.ceil_char_boundary(index * 256 + chunk.len())];
             if let Some(at) = part.find(is_forbidden) {
-                return Err(Box::new((Problem::ControlCharacter, start + at..start + at)));
+                return Err(Box::new((
+                    Problem::ControlCharacter,
+                    start + at..start + at,
+                )));
             }
         }
     }
@@ -55,7 +66,11 @@ impl<'a> Parser<'a, '_> {
         let length = Some(self.break_length(self.at)).filter(|&length| length > 0)?;
         self.at += length;
         self.line_start = self.at;
-        Some(if length == 3 { &self.text[self.at - 3..self.at] } else { "\n" })
+        Some(if length == 3 {
+            &self.text[self.at - 3..self.at]
+        } else {
+            "\n"
+        })
     }
 
     /// White space, or the end of the text.
@@ -72,7 +87,9 @@ impl<'a> Parser<'a, '_> {
 
     #[inline]
     pub(super) fn at_marker(&self, marker: &str) -> bool {
-        self.at == self.line_start && self.text[self.at..].starts_with(marker) && self.is_separator(self.at + 3)
+        self.at == self.line_start
+            && self.text[self.at..].starts_with(marker)
+            && self.is_separator(self.at + 3)
     }
 
     #[inline]
@@ -87,7 +104,8 @@ impl<'a> Parser<'a, '_> {
 
     #[inline]
     pub(super) fn at_document_end(&self) -> bool {
-        self.peek() == 0 || self.at == self.line_start && (self.at_any_marker() || self.at_directive())
+        self.peek() == 0
+            || self.at == self.line_start && (self.at_any_marker() || self.at_directive())
     }
 
     #[inline]
@@ -144,7 +162,9 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn comment(&mut self) -> Parsed {
         let start = self.at;
         self.at = self.line_end();
-        let on_own_line = self.text[self.line_start..start].bytes().all(|byte| matches!(byte, b' ' | b'\t'));
+        let on_own_line = self.text[self.line_start..start]
+            .bytes()
+            .all(|byte| matches!(byte, b' ' | b'\t'));
         self.emit(Event::Comment { on_own_line }, start..self.at)
     }
 }

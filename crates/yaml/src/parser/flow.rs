@@ -19,7 +19,11 @@ impl<'a> Parser<'a, '_> {
                 b',' => self.at += 1,
                 next if next == closing => break,
                 _ => {
-                    self.at = if self.at_document_end() { bracket } else { self.at };
+                    self.at = if self.at_document_end() {
+                        bracket
+                    } else {
+                        self.at
+                    };
                     return self.fail(Problem::ExpectedComma(closing.into()));
                 }
             }
@@ -63,7 +67,11 @@ impl<'a> Parser<'a, '_> {
         } else if in_map || is_explicit {
             self.emit_empty(Properties::default(), self.at)?;
         }
-        if !in_map && (has_value || is_explicit) { self.close(0) } else { Ok(()) }
+        if !in_map && (has_value || is_explicit) {
+            self.close(0)
+        } else {
+            Ok(())
+        }
     }
 
     /// A node that may be left out.

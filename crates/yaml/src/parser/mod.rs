@@ -55,13 +55,28 @@ pub enum Event<'a> {
 pub type Sink<'a, 's> = dyn FnMut(Event<'a>, Range<usize>) -> Result<(), Problem> + 's;
 
 /// Reads up to `most_documents` documents.
-pub fn parse<'a>(source: &'a Source, most_documents: usize, sink: &mut Sink<'a, '_>) -> Result<(), Error> {
+pub fn parse<'a>(
+    source: &'a Source,
+    most_documents: usize,
+    sink: &mut Sink<'a, '_>,
+) -> Result<(), Error> {
     let read = cursor::checked_text(source.bytes()).and_then(|text| {
         let start = if text.starts_with('\u{feff}') { 3 } else { 0 };
-        Parser { text, at: start, line_start: start, may_open_block: true, depth: 0, tag_handles: Vec::new(), sink }
-            .stream(most_documents)
+        Parser {
+            text,
+            at: start,
+            line_start: start,
+            may_open_block: true,
+            depth: 0,
+            tag_handles: Vec::new(),
+            sink,
+        }
+        .stream(most_documents)
     });
-    read.map_err(|fault| Error { problem: fault.0, span: source.span(fault.1) })
+    read.map_err(|fault| Error {
+        problem: fault.0,
+        span: source.span(fault.1),
+    })
 }
 
 /// Boxed, to keep the results of the hot paths small.
@@ -112,10 +127,16 @@ impl<'a> Parser<'a, '_> {
     fn next_token_is_sound(&mut self) -> Parsed {
         match self.peek() {
             _ if self.at_directive() => self.directives().map(drop),
-            _ if !self.may_open_block && self.at_indicator(b'-') => self.fail(Problem::MisplacedItem),
-            _ if !self.may_open_block && self.at_indicator(b':') => self.fail(Problem::MisplacedColon),
+            _ if !self.may_open_block && self.at_indicator(b'-') => {
+                self.fail(Problem::MisplacedItem)
+            }
+            _ if !self.may_open_block && self.at_indicator(b':') => {
+                self.fail(Problem::MisplacedColon)
+            }
             b'|' | b'>' => self.block_header().map(drop),
-            b'"' | b'\'' | b'*' | b'%' | b'@' | b'`' | b'\t' => self.leaf(-1, false, Properties::default()).map(drop),
+            b'"' | b'\'' | b'*' | b'%' | b'@' | b'`' | b'\t' => {
+                self.leaf(-1, false, Properties::default()).map(drop)
+            }
             _ => Ok(()),
         }
     }
@@ -130,7 +151,10 @@ impl<'a> Parser<'a, '_> {
         let start = self.at;
         while self.at_directive() {
             let line = &self.text[self.at..self.line_end()];
-            let words: Vec<_> = line.split_ascii_whitespace().take_while(|word| !word.starts_with('#')).collect();
+            let words: Vec<_> = line
+                .split_ascii_whitespace()
+                .take_while(|word| !word.starts_with('#'))
+                .collect();
             match words[..] {
                 ["%YAML", "1.1"] => {}
                 ["%TAG", handle, prefix] => self.tag_handles.push((handle, prefix)),
@@ -148,15 +172,35 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn emit_empty(&mut self, properties: Properties<'a>, at: usize) -> Parsed {
-        self.emit(Event::Scalar { text: "".into(), style: Style::Plain, properties }, at..at)
+        self.emit(
+            Event::Scalar {
+                text: "".into(),
+                style: Style::Plain,
+                properties,
+            },
+            at..at,
+        )
     }
 
-    fn open(&mut self, is_map: bool, style: Style, properties: Properties<'a>, at: usize) -> Parsed {
+    fn open(
+        &mut self,
+        is_map: bool,
+        style: Style,
+        properties: Properties<'a>,
+        at: usize,
+    ) -> Parsed {
         if self.depth == MAX_DEPTH {
             return self.fail(Problem::TooDeep);
         }
         self.depth += 1;
-        self.emit(Event::Start { is_map, style, properties }, at..at)
+        self.emit(
+            Event::Start {
+                is_map,
+                style,
+                properties,
+            },
+            at..at,
+        )
     }
 
     fn close(&mut self, bracket_length: usize) -> Parsed {
@@ -169,6 +213,9 @@ impl<'a> Parser<'a, '_> {
     #[cold]
     fn fail<T>(&self, problem: Problem) -> Parsed<T> {
         let rest = &self.text[self.at..];
-        Err(Box::new((problem, self.at..self.at + rest.find(char::is_whitespace).unwrap_or(rest.len()))))
+        Err(Box::new((
+            problem,
+            self.at..self.at + rest.find(char::is_whitespace).unwrap_or(rest.len()),
+        )))
     }
 }

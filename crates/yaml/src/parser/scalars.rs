@@ -29,7 +29,12 @@ impl Leaf<'_> {
 
 impl<'a> Parser<'a, '_> {
     #[inline]
-    pub(super) fn leaf(&mut self, indent: isize, in_flow: bool, properties: Properties<'a>) -> Parsed<Leaf<'a>> {
+    pub(super) fn leaf(
+        &mut self,
+        indent: isize,
+        in_flow: bool,
+        properties: Properties<'a>,
+    ) -> Parsed<Leaf<'a>> {
         let start = self.at;
         self.may_open_block = false;
         let starts_nothing = match self.peek() {
@@ -39,24 +44,51 @@ impl<'a> Parser<'a, '_> {
             _ => self.at_line_end(),
         };
         let (content, end) = match self.peek() {
-            _ if starts_nothing && properties.is_empty() => return self.fail(Problem::ExpectedValue),
+            _ if starts_nothing && properties.is_empty() => {
+                return self.fail(Problem::ExpectedValue);
+            }
             _ if starts_nothing => (Content::Scalar("".into(), Style::Plain), start),
             b'\t' => return self.fail(Problem::Tab),
             b'%' | b'@' | b'`' | b'|' | b'>' => return self.fail(Problem::BadStart),
             b'*' => (Content::Alias(self.anchor_name()?), self.at),
-            b'\'' => (Content::Scalar(self.quoted(b'\'')?, Style::SingleQuoted), self.at),
-            b'"' => (Content::Scalar(self.quoted(b'"')?, Style::DoubleQuoted), self.at),
-            _ => self.plain(indent, in_flow).map(|(text, end)| (Content::Scalar(text, Style::Plain), end))?,
+            b'\'' => (
+                Content::Scalar(self.quoted(b'\'')?, Style::SingleQuoted),
+                self.at,
+            ),
+            b'"' => (
+                Content::Scalar(self.quoted(b'"')?, Style::DoubleQuoted),
+                self.at,
+            ),
+            _ => self
+                .plain(indent, in_flow)
+                .map(|(text, end)| (Content::Scalar(text, Style::Plain), end))?,
         };
-        Ok(Leaf { content, properties, range: start..end })
+        Ok(Leaf {
+            content,
+            properties,
+            range: start..end,
+        })
     }
 
     #[inline]
     pub(super) fn emit_leaf(&mut self, leaf: Leaf<'a>, above: Properties<'a>) -> Parsed {
-        let properties = if above.is_empty() { leaf.properties } else { self.combine(above, leaf.properties)? };
+        let properties = if above.is_empty() {
+            leaf.properties
+        } else {
+            self.combine(above, leaf.properties)?
+        };
         match leaf.content {
-            Content::Scalar(text, style) => self.emit(Event::Scalar { text, style, properties }, leaf.range),
-            Content::Alias(name) if properties.is_empty() => self.emit(Event::Alias(name), leaf.range),
+            Content::Scalar(text, style) => self.emit(
+                Event::Scalar {
+                    text,
+                    style,
+                    properties,
+                },
+                leaf.range,
+            ),
+            Content::Alias(name) if properties.is_empty() => {
+                self.emit(Event::Alias(name), leaf.range)
+            }
             Content::Alias(_) => Err(Box::new((Problem::ExpectedValue, leaf.range))),
         }
     }
@@ -74,7 +106,8 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn at_colon_of(&mut self, start: usize, in_flow: bool) -> bool {
         self.line_start <= start
             && self.at_colon(in_flow)
-            && (self.at - start <= MAX_KEY_CHARS || self.text[start..self.at].chars().count() <= MAX_KEY_CHARS)
+            && (self.at - start <= MAX_KEY_CHARS
+                || self.text[start..self.at].chars().count() <= MAX_KEY_CHARS)
     }
 
     /// The text and where it ends. The cursor goes on over the white space after it.
@@ -98,7 +131,9 @@ impl<'a> Parser<'a, '_> {
             self.may_open_block = false;
             loop {
                 match self.peek() {
-                    b'\t' if self.may_open_block && self.column() <= indent => return self.fail(Problem::Tab),
+                    b'\t' if self.may_open_block && self.column() <= indent => {
+                        return self.fail(Problem::Tab);
+                    }
                     b' ' => self.skip_spaces(),
                     b'\t' => self.at += 1,
                     _ if self.take_break().is_some() => self.may_open_block = true,
@@ -106,12 +141,19 @@ impl<'a> Parser<'a, '_> {
                 }
             }
             gap = line.end..self.at;
-            if gap.is_empty() || !in_flow && self.column() <= indent || self.peek() == b'#' || self.at_any_marker() {
+            if gap.is_empty()
+                || !in_flow && self.column() <= indent
+                || self.peek() == b'#'
+                || self.at_any_marker()
+            {
                 break;
             }
         }
         let last_line = &self.text[line.clone()];
-        Ok((folded.map_or(last_line.into(), |text| (text + last_line).into()), line.end))
+        Ok((
+            folded.map_or(last_line.into(), |text| (text + last_line).into()),
+            line.end,
+        ))
     }
 
     /// Steps over words and the spaces between them, up to the end of the scalar or of its line.
@@ -121,7 +163,9 @@ impl<'a> Parser<'a, '_> {
         let is_bracket = |byte| (byte == b'[') | (byte == b']') | (byte == b'{') | (byte == b'}');
         loop {
             if in_flow {
-                self.skip_until(|byte| may_end_plain(byte) | is_bracket(byte) | (byte == b',') | (byte == b'?'));
+                self.skip_until(|byte| {
+                    may_end_plain(byte) | is_bracket(byte) | (byte == b',') | (byte == b'?')
+                });
             } else {
                 self.skip_until(may_end_plain);
             }
@@ -156,7 +200,11 @@ impl<'a> Parser<'a, '_> {
                 }
                 b'\'' | b'"' => {
                     self.at += 1;
-                    return Ok(if text.is_empty() { run.into() } else { (text + run).into() });
+                    return Ok(if text.is_empty() {
+                        run.into()
+                    } else {
+                        (text + run).into()
+                    });
                 }
                 b'\\' if quote == b'"' => {
                     text.push_str(run);
@@ -180,7 +228,12 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    fn fold_quoted(&mut self, text: &mut String, opening: usize, first_break_counts: bool) -> Parsed {
+    fn fold_quoted(
+        &mut self,
+        text: &mut String,
+        opening: usize,
+        first_break_counts: bool,
+    ) -> Parsed {
         let start = self.at;
         while self.take_break().is_some() {
             if self.at_any_marker() {
@@ -196,15 +249,24 @@ impl<'a> Parser<'a, '_> {
         const NAMES: &[u8] = b"0abt\tnvfre \"'\\N_LP";
         const MEANINGS: &str = "\0\x07\x08\t\t\n\x0b\x0c\r\x1b \"'\\\u{85}\u{a0}\u{2028}\u{2029}";
         let name = self.byte(self.at + 1);
-        let digits =
-            [(b'x', 2), (b'u', 4), (b'U', 8)].iter().find(|(known, _)| *known == name).map_or(0, |found| found.1);
+        let digits = [(b'x', 2), (b'u', 4), (b'U', 8)]
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map_or(0, |found| found.1);
         let meaning = match digits {
-            0 => NAMES.iter().position(|&known| known == name).and_then(|index| MEANINGS.chars().nth(index)),
+            0 => NAMES
+                .iter()
+                .position(|&known| known == name)
+                .and_then(|index| MEANINGS.chars().nth(index)),
             _ => (self.at + 2..self.at + 2 + digits)
-                .try_fold(0, |sum, at| Some(sum << 4 | char::from(self.byte(at)).to_digit(16)?))
+                .try_fold(0, |sum, at| {
+                    Some(sum << 4 | char::from(self.byte(at)).to_digit(16)?)
+                })
                 .and_then(char::from_u32),
         };
-        let Some(meaning) = meaning else { return self.fail(Problem::BadEscape) };
+        let Some(meaning) = meaning else {
+            return self.fail(Problem::BadEscape);
+        };
         self.at += 2 + digits;
         Ok(meaning)
     }
@@ -218,11 +280,16 @@ pub(super) fn may_end_plain(byte: u8) -> bool {
 
 /// Appends what the white space between two lines reads as: a space, or the breaks after the first.
 fn fold(text: &mut String, gap: &str, first_break_counts: bool) {
-    let is_one_break = gap.strip_prefix('\n').is_some_and(|rest| rest.bytes().fold(true, |all, it| all & (it == b' ')));
+    let is_one_break = gap
+        .strip_prefix('\n')
+        .is_some_and(|rest| rest.bytes().fold(true, |all, it| all & (it == b' ')));
     if is_one_break && first_break_counts {
         return text.push(' ');
     }
-    let gap = gap.replace("\r\n", "\n").replace(['\r', '\u{85}'], "\n").replace([' ', '\t'], "");
+    let gap = gap
+        .replace("\r\n", "\n")
+        .replace(['\r', '\u{85}'], "\n")
+        .replace([' ', '\t'], "");
     let mut breaks = gap.chars();
     match breaks.next().filter(|_| first_break_counts) {
         Some('\n') if breaks.as_str().is_empty() => text.push(' '),

@@ -14,7 +14,8 @@ impl Parser<'_, '_> {
         let rest = &self.text.as_bytes()[self.at..];
         rest.first().filter(|first| first.is_ascii_alphanumeric())?;
         let length = length_before(rest, |byte| may_end_plain(byte) | (byte == b' '));
-        (length <= MAX_KEY_CHARS && matches!(rest[length..], [b':', b' ' | b'\n', ..])).then_some(self.at + length)
+        (length <= MAX_KEY_CHARS && matches!(rest[length..], [b':', b' ' | b'\n', ..]))
+            .then_some(self.at + length)
     }
 
     /// Reads the key up to `colon`, and tells whether it could read the value too.
@@ -44,6 +45,13 @@ impl Parser<'_, '_> {
     #[inline]
     fn emit_plain(&mut self, range: Range<usize>) -> Parsed {
         let text = self.text[range.clone()].into();
-        self.emit(Event::Scalar { text, style: Style::Plain, properties: Properties::default() }, range)
+        self.emit(
+            Event::Scalar {
+                text,
+                style: Style::Plain,
+                properties: Properties::default(),
+            },
+            range,
+        )
     }
 }

@@ -52,12 +52,21 @@ impl Preset {
 
 impl<'p> Writer<'p> {
     pub fn new(preset: &'p Preset) -> Self {
-        Self { preset, out: String::new(), line_start: 0, open: Vec::new(), place: Place::Root }
+        Self {
+            preset,
+            out: String::new(),
+            line_start: 0,
+            open: Vec::new(),
+            place: Place::Root,
+        }
     }
 
     /// For a text of about this size, which then need not be moved as it grows.
     pub fn with_capacity(preset: &'p Preset, bytes: usize) -> Self {
-        Self { out: String::with_capacity(bytes), ..Self::new(preset) }
+        Self {
+            out: String::with_capacity(bytes),
+            ..Self::new(preset)
+        }
     }
 
     /// Comes before each of several documents, and puts a `---` between them.
@@ -87,7 +96,8 @@ impl<'p> Writer<'p> {
     pub fn end(&mut self) {
         if let Some(collection) = self.open.pop().filter(|collection| collection.is_empty) {
             self.space_after(collection.place);
-            self.out.push_str(if collection.is_map { "{}" } else { "[]" });
+            self.out
+                .push_str(if collection.is_map { "{}" } else { "[]" });
         }
     }
 
@@ -95,7 +105,9 @@ impl<'p> Writer<'p> {
     pub fn key(&mut self, key: &str) {
         let indent = self.next_entry();
         let style = style::choose(key, self.preset);
-        if key.len() <= MAX_SIMPLE_KEY_BYTES && (style == Style::Plain || !key.contains(style::is_break)) {
+        if key.len() <= MAX_SIMPLE_KEY_BYTES
+            && (style == Style::Plain || !key.contains(style::is_break))
+        {
             self.string(key, style, None);
             self.place = Place::AfterKey;
         } else {
@@ -178,8 +190,15 @@ impl<'p> Writer<'p> {
     fn begin(&mut self, is_map: bool) {
         let place = self.begin_node();
         let stays_left = !is_map && place == Place::AfterKey && !self.preset.indent_lists;
-        let indent = self.open.last().map_or(0, |parent| parent.indent + if stays_left { 0 } else { STEP });
-        self.open.push(Collection { is_map, indent, place, is_empty: true });
+        let indent = self.open.last().map_or(0, |parent| {
+            parent.indent + if stays_left { 0 } else { STEP }
+        });
+        self.open.push(Collection {
+            is_map,
+            indent,
+            place,
+            is_empty: true,
+        });
     }
 
     /// Gives the indentation of the scalar's further lines.
@@ -200,7 +219,9 @@ impl<'p> Writer<'p> {
 
     /// Moves to where the innermost collection's next key or dash goes, and gives that column.
     fn next_entry(&mut self) -> usize {
-        let Some(collection) = self.open.last_mut() else { return 0 };
+        let Some(collection) = self.open.last_mut() else {
+            return 0;
+        };
         let (indent, place) = (collection.indent, collection.place);
         if std::mem::take(&mut collection.is_empty) && place != Place::AfterKey {
             self.space_after(place);
@@ -242,5 +263,8 @@ pub fn base64_lines(bytes: &[u8]) -> String {
     if text.len() < LINE {
         return text;
     }
-    (0..text.len()).step_by(LINE).flat_map(|at| [&text[at..text.len().min(at + LINE)], "\n"]).collect()
+    (0..text.len())
+        .step_by(LINE)
+        .flat_map(|at| [&text[at..text.len().min(at + LINE)], "\n"])
+        .collect()
 }

@@ -27,7 +27,8 @@ impl Writer<'_> {
     fn folded(&mut self, text: &str, style: Style, indent: Option<usize>) {
         // A quirk of go-yaml: a byte order mark at the start gets every character escaped.
         let escapes_all = text.starts_with('\u{feff}');
-        let is_special = |byte| !is_printable_ascii(byte) | (byte == b'"') | (byte == b'\\') | (byte == b'\'');
+        let is_special =
+            |byte| !is_printable_ascii(byte) | (byte == b'"') | (byte == b'\\') | (byte == b'\'');
         let fold_after = indent.map_or(usize::MAX, |_| self.preset.fold_after);
         let mut column = self.out[self.line_start..].chars().count();
         let (mut at, mut ordinary_end) = (0, 0);
@@ -41,9 +42,12 @@ impl Writer<'_> {
                 self.out.push_str(&run[..length]);
                 (at, column) = (at + length, column + length);
             }
-            let Some(c) = text[at..].chars().next() else { return };
+            let Some(c) = text[at..].chars().next() else {
+                return;
+            };
             let before = self.out.len();
-            let is_escaped = || escapes_all || !is_printable(c) || is_break(c) || c == '"' || c == '\\';
+            let is_escaped =
+                || escapes_all || !is_printable(c) || is_break(c) || c == '"' || c == '\\';
             let folds = || {
                 let (before, after) = (&text[..at], &text[at + 1..]);
                 let is_inner = !before.is_empty() && !before.ends_with(' ') && !after.is_empty();
@@ -104,7 +108,13 @@ impl Writer<'_> {
 fn escape(out: &mut String, c: char) {
     const ESCAPED: &str = "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{a0}\u{2028}\u{2029}";
     const NAMES: &str = "0abtnvfre\"\\N_LP";
-    let _infallible = match (ESCAPED.chars().zip(NAMES.chars()).find(|(escaped, _)| *escaped == c), u32::from(c)) {
+    let _infallible = match (
+        ESCAPED
+            .chars()
+            .zip(NAMES.chars())
+            .find(|(escaped, _)| *escaped == c),
+        u32::from(c),
+    ) {
         (Some((_, name)), _) => return out.extend(['\\', name]),
         (None, code @ ..=0xff) => write!(out, "\\x{code:02X}"),
         (None, code @ ..=0xffff) => write!(out, "\\u{code:04X}"),

@@ -24,28 +24,57 @@ pub fn unpack(archive: &File, allowance: &mut Allowance) -> Result<Vec<(String, 
     let mut tar = tar::Archive::new(MultiGzDecoder::new(&compressed[..]).take(allowance.0));
     let members = read_members(&mut tar, allowance.0);
     allowance.0 = tar.into_inner().limit();
-    if allowance.0 == 0 || members.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::FileTooLarge) {
-        bail!("with `{}`, the chart unpacks to more than {} MiB", archive.name, MAX_UNPACKED_BYTES >> 20);
+    if allowance.0 == 0
+        || members
+            .as_ref()
+            .is_err_and(|error| error.kind() == io::ErrorKind::FileTooLarge)
+    {
+        bail!(
+            "with `{}`, the chart unpacks to more than {} MiB",
+            archive.name,
+            MAX_UNPACKED_BYTES >> 20
+        );
     }
-    let members = members
-        .map_err(|cause| Diagnostic::new(format!("`{}` is not a chart's .tgz archive: {cause}", archive.name)))?;
+    let members = members.map_err(|cause| {
+        Diagnostic::new(format!(
+            "`{}` is not a chart's .tgz archive: {cause}",
+            archive.name
+        ))
+    })?;
     let file = |(member, bytes): (String, Vec<u8>)| {
-        let inner = member.split_once('/').map(|(_, inner)| inner).filter(|inner| !inner.starts_with('/'));
-        let Some(path) = inner.and_then(|inner| RelPath::new(inner).ok()).filter(|path| !path.is_root()) else {
-            bail!("`{}` holds `{member}`, which is outside the chart's folder", archive.name);
+        let inner = member
+            .split_once('/')
+            .map(|(_, inner)| inner)
+            .filter(|inner| !inner.starts_with('/'));
+        let Some(path) = inner
+            .and_then(|inner| RelPath::new(inner).ok())
+            .filter(|path| !path.is_root())
+        else {
+            bail!(
+                "`{}` holds `{member}`, which is outside the chart's folder",
+                archive.name
+            );
         };
-        Ok((path.as_str().to_owned(), File::in_memory(format!("{}/{member}", archive.name), bytes, archive.secrecy)))
+        Ok((
+            path.as_str().to_owned(),
+            File::in_memory(format!("{}/{member}", archive.name), bytes, archive.secrecy),
+        ))
     };
     members.into_iter().map(file).collect()
 }
 
 /// As in Helm, a link is an empty file; it is never followed.
-fn read_members(tar: &mut tar::Archive<impl Read>, most_bytes: u64) -> io::Result<Vec<(String, Vec<u8>)>> {
+fn read_members(
+    tar: &mut tar::Archive<impl Read>,
+    most_bytes: u64,
+) -> io::Result<Vec<(String, Vec<u8>)>> {
     let mut members = Vec::new();
     for entry in tar.entries()? {
         let mut entry = entry?;
-        let (kind, path) =
-            (entry.header().entry_type(), String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/"));
+        let (kind, path) = (
+            entry.header().entry_type(),
+            String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/"),
+        );
         if kind.is_gnu_sparse() {
             return Err(io::Error::other("it holds a sparse file"));
         } else if entry.size() > most_bytes {

@@ -31,7 +31,10 @@ impl Rules {
             }
             let pattern = text.strip_prefix('!').unwrap_or(text);
             let pattern = pattern.strip_suffix('/').unwrap_or(pattern);
-            let glob = Glob::new(pattern.strip_prefix('/').unwrap_or(pattern), Dialect::Standard);
+            let glob = Glob::new(
+                pattern.strip_prefix('/').unwrap_or(pattern),
+                Dialect::Standard,
+            );
             rules.push(Rule {
                 glob: glob.ok_or_else(|| Diagnostic::new("this pattern is malformed").at(span))?,
                 is_negated: text.starts_with('!'),
@@ -46,8 +49,10 @@ impl Rules {
     pub fn ignores(&self, path: &str, is_folder: bool) -> bool {
         let (parent, name) = path.rsplit_once('/').unwrap_or(("", path));
         let fits = |rule: &Rule| {
-            (is_folder || !rule.folders_only) && rule.glob.matches(if rule.whole_path { path } else { name })
+            (is_folder || !rule.folders_only)
+                && rule.glob.matches(if rule.whole_path { path } else { name })
         };
-        parent == "templates" && name.starts_with('.') || self.0.iter().any(|rule| fits(rule) != rule.is_negated)
+        parent == "templates" && name.starts_with('.')
+            || self.0.iter().any(|rule| fits(rule) != rule.is_negated)
     }
 }

@@ -57,10 +57,21 @@ impl Metadata {
         let node = parse(chart_yaml)?.ok_or_else(|| format!("`{}` is empty", chart_yaml.name))?;
         let requirements = requirements.map(parse).transpose()?.flatten();
         let fields = Fields::of([&node].into_iter().chain(&requirements))?;
-        let texts = ["AppVersion", "Condition", "Description", "Home", "Icon", "Tags"];
+        let texts = [
+            "AppVersion",
+            "Condition",
+            "Description",
+            "Home",
+            "Icon",
+            "Tags",
+        ];
         let maintainer = |node: &Node| {
             let fields = Fields::of([node])?;
-            Ok([tidy(fields.get("name"))?, tidy(fields.get("email"))?, tidy(fields.get("url"))?])
+            Ok([
+                tidy(fields.get("name"))?,
+                tidy(fields.get("email"))?,
+                tidy(fields.get("url"))?,
+            ])
         };
         let metadata = Self {
             api_version: Some(string(fields.get("apiVersion"))?)
@@ -72,13 +83,21 @@ impl Metadata {
             kube_version: tidy(fields.get("kubeVersion"))?,
             engine: tidy(fields.get("engine")).unwrap_or_default(),
             tiller_version: tidy(fields.get("tillerVersion")).unwrap_or_default(),
-            texts: texts.into_iter().map(|name| Ok((name, tidy(fields.get(name))?))).collect::<Result<_>>()?,
+            texts: texts
+                .into_iter()
+                .map(|name| Ok((name, tidy(fields.get(name))?)))
+                .collect::<Result<_>>()?,
             keywords: list(fields.get("keywords"), |node| tidy(Some(node)))?,
             sources: list(fields.get("sources"), |node| tidy(Some(node)))?,
             maintainers: list(fields.get("maintainers"), maintainer)?,
             annotations: fields.get("annotations").map(string_map).transpose()?,
-            deprecated: fields.get("deprecated").map_or(Ok(false), yaml::from_node)?,
-            dependencies: fields.get("dependencies").map(|node| list(Some(node), Dependency::read)).transpose()?,
+            deprecated: fields
+                .get("deprecated")
+                .map_or(Ok(false), yaml::from_node)?,
+            dependencies: fields
+                .get("dependencies")
+                .map(|node| list(Some(node), Dependency::read))
+                .transpose()?,
             node: node.clone(),
         };
         metadata.validate().map(|()| metadata)
@@ -88,17 +107,30 @@ impl Metadata {
         if matches!(self.name.as_str(), "" | "." | "..") || self.name.contains('/') {
             return Err(self.error("name", "the chart needs a `name`, without slashes"));
         } else if Version::parse(&self.version).is_none() {
-            return Err(self.error("version", "the chart needs a semantic `version`, such as 1.2.3"));
+            return Err(self.error(
+                "version",
+                "the chart needs a semantic `version`, such as 1.2.3",
+            ));
         } else if !matches!(self.chart_type.as_str(), "" | "application" | "library") {
-            return Err(self.error("type", "a chart's `type` must be `application` or `library`"));
+            return Err(self.error(
+                "type",
+                "a chart's `type` must be `application` or `library`",
+            ));
         }
         let mut names = HashSet::new();
         for dependency in self.dependencies.iter().flatten() {
             let error = |message: String| Err(Diagnostic::new(message).at(dependency.span.clone()));
-            if !dependency.alias.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_') {
+            if !dependency
+                .alias
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
+            {
                 return error("an alias may hold only letters, digits, `-` and `_`".into());
             } else if !names.insert(dependency.used_name()) {
-                return error(format!("two dependencies have the name or alias `{}`", dependency.used_name()));
+                return error(format!(
+                    "two dependencies have the name or alias `{}`",
+                    dependency.used_name()
+                ));
             }
         }
         Ok(())
@@ -127,14 +159,21 @@ impl Dependency {
             condition: tidy(fields.get("condition"))?,
             tags: list(fields.get("tags"), |node| tidy(Some(node)))?,
             enabled: fields.get("enabled").map_or(Ok(false), yaml::from_node)?,
-            imports: list(fields.get("import-values"), Import::read)?.into_iter().flatten().collect(),
+            imports: list(fields.get("import-values"), Import::read)?
+                .into_iter()
+                .flatten()
+                .collect(),
             alias: string(fields.get("alias"))?,
             span: node.span.clone(),
         })
     }
 
     pub fn used_name(&self) -> &str {
-        if self.alias.is_empty() { &self.name } else { &self.alias }
+        if self.alias.is_empty() {
+            &self.name
+        } else {
+            &self.alias
+        }
     }
 }
 
@@ -142,16 +181,33 @@ impl Import {
     /// A bare name stands for that part of the subchart's `exports`. Helm skips other kinds of entry.
     fn read(node: &Node) -> Result<Option<Self>> {
         if let Some(Scalar::Str(name)) = node.scalar(&Preset::KUBERNETES)? {
-            return Ok(Some(Self { child: format!("exports.{name}"), parent: ".".into() }));
+            return Ok(Some(Self {
+                child: format!("exports.{name}"),
+                parent: ".".into(),
+            }));
         }
-        let path =
-            |key| node.get(key).filter(|path| !path.is_null()).map_or(Ok("<nil>".into()), |path| string(Some(path)));
-        node.is_map().then(|| Ok(Self { child: path("child")?, parent: path("parent")? })).transpose()
+        let path = |key| {
+            node.get(key)
+                .filter(|path| !path.is_null())
+                .map_or(Ok("<nil>".into()), |path| string(Some(path)))
+        };
+        node.is_map()
+            .then(|| {
+                Ok(Self {
+                    child: path("child")?,
+                    parent: path("parent")?,
+                })
+            })
+            .transpose()
     }
 }
 
 /// Helm turns line breaks into spaces, and drops what cannot be printed.
 fn tidy(node: Option<&Node>) -> Result<String> {
     let spaced = |c: char| if c.is_whitespace() { ' ' } else { c };
-    Ok(string(node)?.chars().map(spaced).filter(|&c| go::unicode::is_print(c)).collect())
+    Ok(string(node)?
+        .chars()
+        .map(spaced)
+        .filter(|&c| go::unicode::is_print(c))
+        .collect())
 }

@@ -62,7 +62,11 @@ impl Chart {
 
     pub fn of_archive(archive: &File) -> Result<Self> {
         let mut allowance = Allowance::default();
-        Self::at_top(&archive.name, archive::unpack(archive, &mut allowance)?, allowance)
+        Self::at_top(
+            &archive.name,
+            archive::unpack(archive, &mut allowance)?,
+            allowance,
+        )
     }
 
     /// The paths count from the chart's top.
@@ -80,7 +84,9 @@ impl Chart {
 
     /// Of a library, only the partials count.
     pub(crate) fn templates_to_run(&self) -> impl Iterator<Item = &TemplateFile> {
-        self.templates.iter().filter(|file| file.is_partial() || !self.metadata.is_library())
+        self.templates
+            .iter()
+            .filter(|file| file.is_partial() || !self.metadata.is_library())
     }
 
     pub fn version(&self) -> &str {
@@ -89,25 +95,46 @@ impl Chart {
 
     /// Its values.yaml, or one of the files that templates can read.
     pub fn file(&self, path: &str) -> Option<&File> {
-        let other = || self.files.iter().find(|(found, _)| found == path).map(|(_, file)| file);
-        if path == "values.yaml" { self.values_file.as_ref() } else { other() }
+        let other = || {
+            self.files
+                .iter()
+                .find(|(found, _)| found == path)
+                .map(|(_, file)| file)
+        };
+        if path == "values.yaml" {
+            self.values_file.as_ref()
+        } else {
+            other()
+        }
     }
 
     fn at_top(name: &str, files: Vec<(String, File)>, mut allowance: Allowance) -> Result<Self> {
         let chart = Self::from_files(name, files, &mut allowance, 0)?;
         match chart.metadata.api_version.as_str() {
             "v1" | "v2" => Ok(chart),
-            other => {
-                Err(chart.metadata.error("apiVersion", format!("a chart's apiVersion must be v1 or v2, not `{other}`")))
-            }
+            other => Err(chart.metadata.error(
+                "apiVersion",
+                format!("a chart's apiVersion must be v1 or v2, not `{other}`"),
+            )),
         }
     }
 
-    fn from_files(name: &str, files: Vec<(String, File)>, allowance: &mut Allowance, depth: usize) -> Result<Self> {
+    fn from_files(
+        name: &str,
+        files: Vec<(String, File)>,
+        allowance: &mut Allowance,
+        depth: usize,
+    ) -> Result<Self> {
         if depth > MAX_SUBCHART_DEPTH {
             bail!("subcharts nest more than {MAX_SUBCHART_DEPTH} deep in `{name}`");
         }
-        let named = |wanted: &str| files.iter().rev().find(|(path, _)| path == wanted).map(|(_, file)| file);
+        let named = |wanted: &str| {
+            files
+                .iter()
+                .rev()
+                .find(|(path, _)| path == wanted)
+                .map(|(_, file)| file)
+        };
         let Some(description) = named("Chart.yaml") else {
             let help = "a chart is a folder or a .tgz with a Chart.yaml at its top";
             return Err(Diagnostic::new(format!("`{name}` has no Chart.yaml")).with_help(help));
@@ -115,7 +142,9 @@ impl Chart {
         let metadata = Metadata::read(description, named("requirements.yaml"))?;
         let values_file = named("values.yaml").cloned();
         let lock = named("Chart.lock").or(named("requirements.lock")).cloned();
-        let values = values_file.as_ref().map_or(Ok(Vec::new()), |file| crate::values::parse_file(&file.text()?))?;
+        let values = values_file.as_ref().map_or(Ok(Vec::new()), |file| {
+            crate::values::parse_file(&file.text()?)
+        })?;
         let schema = named("values.schema.json").cloned();
         let mut chart = Self {
             metadata,
@@ -131,23 +160,37 @@ impl Chart {
         for (path, file) in files {
             match path.as_str() {
                 "Chart.yaml" | "Chart.lock" | "values.yaml" | "values.schema.json" => {}
-                "requirements.yaml" | "requirements.lock" if chart.metadata.api_version != "v1" => {}
-                _ if path.starts_with("templates/") => {
-                    chart.templates.push(TemplateFile { path, file, parsed: OnceLock::new() })
+                "requirements.yaml" | "requirements.lock" if chart.metadata.api_version != "v1" => {
                 }
-                _ if let Some(inner) = path.strip_prefix("charts/").filter(|inner| !inner.ends_with(".prov")) => {
+                _ if path.starts_with("templates/") => chart.templates.push(TemplateFile {
+                    path,
+                    file,
+                    parsed: OnceLock::new(),
+                }),
+                _ if let Some(inner) = path
+                    .strip_prefix("charts/")
+                    .filter(|inner| !inner.ends_with(".prov")) =>
+                {
                     let (subchart, rest) = inner.split_once('/').unwrap_or((inner, ""));
-                    nested.entry(subchart.to_owned()).or_default().push((rest.to_owned(), file));
+                    nested
+                        .entry(subchart.to_owned())
+                        .or_default()
+                        .push((rest.to_owned(), file));
                 }
                 _ => chart.files.push((path, file)),
             }
         }
-        for (subchart, mut files) in nested.into_iter().filter(|(subchart, _)| !subchart.starts_with(['_', '.'])) {
+        for (subchart, mut files) in nested
+            .into_iter()
+            .filter(|(subchart, _)| !subchart.starts_with(['_', '.']))
+        {
             if subchart.ends_with(".tgz") {
                 files = archive::unpack(&files[0].1, allowance)?;
             }
             let name = format!("{name}/charts/{subchart}");
-            chart.subcharts.push(Self::from_files(&name, files, allowance, depth + 1)?.into());
+            chart
+                .subcharts
+                .push(Self::from_files(&name, files, allowance, depth + 1)?.into());
         }
         Ok(chart)
     }
@@ -155,17 +198,35 @@ impl Chart {
     /// Helm asks this of the top chart only.
     pub(crate) fn check_installable(&self) -> Result<()> {
         if self.metadata.is_library() {
-            return Err(self.metadata.error("type", "a library chart cannot be rendered by itself"));
+            return Err(self
+                .metadata
+                .error("type", "a library chart cannot be rendered by itself"));
         }
-        let is_present =
-            |dependency: &&Dependency| self.subcharts.iter().any(|chart| chart.metadata.name == dependency.name);
-        let missing: Vec<_> =
-            self.metadata.dependencies.iter().flatten().filter(|dependency| !is_present(dependency)).collect();
-        let Some(first) = missing.first() else { return Ok(()) };
-        let names = missing.iter().map(|dependency| dependency.name.as_str()).collect::<Vec<_>>().join(", ");
-        Err(Diagnostic::new(format!("dependencies are missing from `charts/`: {names}"))
-            .at(first.span.clone())
-            .with_help("`helm dependency build` puts them there"))
+        let is_present = |dependency: &&Dependency| {
+            self.subcharts
+                .iter()
+                .any(|chart| chart.metadata.name == dependency.name)
+        };
+        let missing: Vec<_> = self
+            .metadata
+            .dependencies
+            .iter()
+            .flatten()
+            .filter(|dependency| !is_present(dependency))
+            .collect();
+        let Some(first) = missing.first() else {
+            return Ok(());
+        };
+        let names = missing
+            .iter()
+            .map(|dependency| dependency.name.as_str())
+            .collect::<Vec<_>>()
+            .join(", ");
+        Err(
+            Diagnostic::new(format!("dependencies are missing from `charts/`: {names}"))
+                .at(first.span.clone())
+                .with_help("`helm dependency build` puts them there"),
+        )
     }
 }
 
@@ -175,9 +236,19 @@ impl TemplateFile {
     }
 
     pub fn parsed(&self) -> Result<&Template> {
-        let parse = |source| Ok((Template::parse(&source, crate::functions::library())?, source));
-        let parsed = self.parsed.get_or_init(|| read_loosely(&self.file).and_then(parse));
-        parsed.as_ref().map(|(template, _)| template).map_err(Clone::clone)
+        let parse = |source| {
+            Ok((
+                Template::parse(&source, crate::functions::library())?,
+                source,
+            ))
+        };
+        let parsed = self
+            .parsed
+            .get_or_init(|| read_loosely(&self.file).and_then(parse));
+        parsed
+            .as_ref()
+            .map(|(template, _)| template)
+            .map_err(Clone::clone)
     }
 
     /// `None` unless it has been parsed.
@@ -194,5 +265,6 @@ pub fn read_bytes(file: &File) -> Result<Bytes> {
 
 /// Text that Go takes as bytes, so a Latin-1 letter in a comment must not be an error.
 pub fn read_loosely(file: &File) -> Result<Source> {
-    file.text().or_else(|_| Ok(Source::new(&file.name, read_bytes(file)?, file.secrecy)))
+    file.text()
+        .or_else(|_| Ok(Source::new(&file.name, read_bytes(file)?, file.secrecy)))
 }

@@ -19,17 +19,39 @@ impl Chart {
     /// As its lock file lists them, if it has one.
     pub fn needed(&self) -> Result<Vec<Needed>> {
         let listed = match &self.lock {
-            Some(lock) => list(Fields::of(&yaml::parse_first(&lock.text()?)?)?.get("dependencies"), Dependency::read)?,
+            Some(lock) => list(
+                Fields::of(&yaml::parse_first(&lock.text()?)?)?.get("dependencies"),
+                Dependency::read,
+            )?,
             None => self.metadata.dependencies.clone().unwrap_or_default(),
         };
-        let is_absent = |wanted: &Dependency| self.subcharts.iter().all(|chart| chart.name() != wanted.name);
-        let needed = |Dependency { name, version, repository, span, .. }| Needed { name, version, repository, span };
+        let is_absent = |wanted: &Dependency| {
+            self.subcharts
+                .iter()
+                .all(|chart| chart.name() != wanted.name)
+        };
+        let needed = |Dependency {
+                          name,
+                          version,
+                          repository,
+                          span,
+                          ..
+                      }| Needed {
+            name,
+            version,
+            repository,
+            span,
+        };
         Ok(listed.into_iter().filter(is_absent).map(needed).collect())
     }
 
     /// Two aliases of one chart need it once.
     pub fn add_subchart(&mut self, subchart: Arc<Chart>) {
-        if !self.subcharts.iter().any(|own| (own.name(), own.version()) == (subchart.name(), subchart.version())) {
+        if !self
+            .subcharts
+            .iter()
+            .any(|own| (own.name(), own.version()) == (subchart.name(), subchart.version()))
+        {
             self.subcharts.push(subchart);
         }
     }

@@ -9,13 +9,29 @@ use yaml::parser::{self, Problem};
 
 pub fn register(library: &mut Library) {
     const FROM_YAML: &str = "error unmarshaling JSON: while decoding JSON: ";
-    library.add("fromYaml", |text: Text| Ok(as_map(parse_yaml(&text)?, Map::default(), FROM_YAML)));
-    library.add("fromYamlArray", |text: Text| {
-        Ok(as_list(parse_yaml(&text)?, List::new(ListType::Any, Vec::new()), FROM_YAML))
+    library.add("fromYaml", |text: Text| {
+        Ok(as_map(parse_yaml(&text)?, Map::default(), FROM_YAML))
     });
-    library.add("fromJson", |text: Text| as_map(gotemplate::json::decode(&text), Map::nil(MapType::ANY), ""));
-    library.add("fromJsonArray", |text: Text| as_list(gotemplate::json::decode(&text), List::nil(ListType::Any), ""));
-    library.add("fromToml", |text: Text| as_map(parse_toml(&text), Map::default(), ""));
+    library.add("fromYamlArray", |text: Text| {
+        Ok(as_list(
+            parse_yaml(&text)?,
+            List::new(ListType::Any, Vec::new()),
+            FROM_YAML,
+        ))
+    });
+    library.add("fromJson", |text: Text| {
+        as_map(gotemplate::json::decode(&text), Map::nil(MapType::ANY), "")
+    });
+    library.add("fromJsonArray", |text: Text| {
+        as_list(
+            gotemplate::json::decode(&text),
+            List::nil(ListType::Any),
+            "",
+        )
+    });
+    library.add("fromToml", |text: Text| {
+        as_map(parse_toml(&text), Map::default(), "")
+    });
 }
 
 type Parsed = Result<Value, String>;
@@ -55,7 +71,9 @@ fn parse_yaml(text: &Text) -> Result<Parsed> {
     let source = Source::generated("the text given to `fromYaml`", text.to_vec(), Origins::NONE);
     let parsed = match yaml::parse_first(&source) {
         Ok(root) => root
-            .map_or(Ok(Value::Nil), |root| crate::values::from_yaml(&root, false))
+            .map_or(Ok(Value::Nil), |root| {
+                crate::values::from_yaml(&root, false)
+            })
             .map_err(|error| error.message.clone()),
         Err(error) if matches!(error.problem, Problem::TooDeep | Problem::TooManyAliases) => {
             return Err(Diagnostic::new(&Diagnostic::from(error).message));
@@ -68,15 +86,28 @@ fn parse_yaml(text: &Text) -> Result<Parsed> {
 /// go-yaml counts lines from 1 in its scanner but from 0 in its parser, and names no line 0.
 fn in_go_words(error: parser::Error) -> String {
     let (words, is_scanner) = match &error.problem {
-        Problem::MisplacedColon => ("mapping values are not allowed in this context".into(), true),
-        Problem::MisplacedItem => ("block sequence entries are not allowed in this context".into(), true),
-        Problem::BadStart | Problem::Tab => ("found character that cannot start any token".into(), true),
+        Problem::MisplacedColon => (
+            "mapping values are not allowed in this context".into(),
+            true,
+        ),
+        Problem::MisplacedItem => (
+            "block sequence entries are not allowed in this context".into(),
+            true,
+        ),
+        Problem::BadStart | Problem::Tab => {
+            ("found character that cannot start any token".into(), true)
+        }
         Problem::BadEscape => ("found unknown escape character".into(), true),
-        Problem::BadAnchor => ("did not find expected alphabetic or numeric character".into(), true),
+        Problem::BadAnchor => (
+            "did not find expected alphabetic or numeric character".into(),
+            true,
+        ),
         Problem::ExpectedKey => ("did not find expected key".into(), false),
         Problem::ExpectedItem => ("did not find expected '-' indicator".into(), false),
         Problem::ExpectedValue => ("did not find expected node content".into(), false),
-        Problem::ExpectedComma(bracket) => (format!("did not find expected ',' or '{bracket}'"), false),
+        Problem::ExpectedComma(bracket) => {
+            (format!("did not find expected ',' or '{bracket}'"), false)
+        }
         Problem::UnknownAnchor(name) => return format!("unknown anchor '{name}' referenced"),
         _ => (Diagnostic::from(error.clone()).message.clone(), true),
     };

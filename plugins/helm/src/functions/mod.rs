@@ -37,16 +37,28 @@ pub fn library() -> &'static Library {
 }
 
 fn host<'a>(call: &Call<'a>) -> &'a HelmHost {
-    (call.machine.host as &dyn Any).downcast_ref().expect("only the engine runs this library")
+    (call.machine.host as &dyn Any)
+        .downcast_ref()
+        .expect("only the engine runs this library")
 }
 
 fn needs_helm_4(call: &Call) -> Result<()> {
-    if host(call).dialect.has_new_encoders { Ok(()) } else { bail!("Helm 3 does not have this function") }
+    if host(call).dialect.has_new_encoders {
+        Ok(())
+    } else {
+        bail!("Helm 3 does not have this function")
+    }
 }
 
 fn include(call: &Call, name: Text, dot: Value) -> Result<Text> {
     let under_way = &host(call).includes;
-    let repeats = || under_way.borrow().iter().filter(|outer| **outer == name).count();
+    let repeats = || {
+        under_way
+            .borrow()
+            .iter()
+            .filter(|outer| **outer == name)
+            .count()
+    };
     if under_way.borrow().len() > MAX_SELF_INCLUDES && repeats() > MAX_SELF_INCLUDES {
         bail!("the template `{name}` includes itself more than {MAX_SELF_INCLUDES} deep");
     }
@@ -61,14 +73,23 @@ fn tpl(call: &Call, text: Text, dot: Value) -> Result<Text> {
     if memchr::memmem::find(&text, b"{{").is_none() {
         return without_no_value(&text);
     }
-    let source = Source::generated("the text given to `tpl`", text.to_vec(), text.origins().clone().into_template());
-    let result = Template::parse(&source, library()).and_then(|template| call.machine.run_nested(&template, dot));
+    let source = Source::generated(
+        "the text given to `tpl`",
+        text.to_vec(),
+        text.origins().clone().into_template(),
+    );
+    let result = Template::parse(&source, library())
+        .and_then(|template| call.machine.run_nested(&template, dot));
     let text = result.map_err(|error| error.called_from("run by `tpl` at", call.span()))?;
     Ok(passed_on(call, without_no_value(&text)?))
 }
 
 fn passed_on(call: &Call, text: Text) -> Text {
-    if call.machine.recording { text.with_origins(text.origins().clone().passed_through(&call.span())) } else { text }
+    if call.machine.recording {
+        text.with_origins(text.origins().clone().passed_through(&call.span()))
+    } else {
+        text
+    }
 }
 
 /// False, zero and an empty list all pass.
@@ -76,7 +97,9 @@ fn required(message: Text, value: Value) -> Result<Value> {
     if matches!(value, Value::Nil) || value.as_text().is_some_and(|text| text.is_empty()) {
         let message = message.lossy();
         return Err(Diagnostic::new(
-            Some(message.trim()).filter(|message| !message.is_empty()).unwrap_or("a required value is not set"),
+            Some(message.trim())
+                .filter(|message| !message.is_empty())
+                .unwrap_or("a required value is not set"),
         ));
     }
     Ok(value)

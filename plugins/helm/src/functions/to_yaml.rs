@@ -13,17 +13,29 @@ const NOT_ENCODABLE: &str =
     "YAML cannot be made of NaN, infinity, a control character or a key of over 1000 characters";
 
 pub fn register(library: &mut Library) {
-    let own_origin = |call: &Call| call.machine.recording.then(|| Origin::computed_from_reads(call.span()));
+    let own_origin = |call: &Call| {
+        call.machine
+            .recording
+            .then(|| Origin::computed_from_reads(call.span()))
+    };
     library.add("toYaml", move |call: &Call, value: Value| {
         let document = encode(&value, true, own_origin(call))?;
         // Charts for Helm 2 lean on the final line feed.
         let keeps_line_feed = super::host(call).dialect.tiller_version.is_some();
-        Ok(if keeps_line_feed { document.unwrap_or_default().into() } else { trimmed(document) })
+        Ok(if keeps_line_feed {
+            document.unwrap_or_default().into()
+        } else {
+            trimmed(document)
+        })
     });
-    library.add("toYamlPretty", move |call: &Call, value: Value| encode(&value, false, own_origin(call)).map(trimmed));
+    library.add("toYamlPretty", move |call: &Call, value: Value| {
+        encode(&value, false, own_origin(call)).map(trimmed)
+    });
     library.add("mustToYaml", move |call: &Call, value: Value| {
         super::needs_helm_4(call)?;
-        Ok(trimmed(Some(encode(&value, true, own_origin(call))?.ok_or(NOT_ENCODABLE)?)))
+        Ok(trimmed(Some(
+            encode(&value, true, own_origin(call))?.ok_or(NOT_ENCODABLE)?,
+        )))
     });
 }
 
@@ -42,12 +54,29 @@ fn trimmed(document: Option<TextBuilder>) -> Text {
     document.into()
 }
 
-fn encode(value: &Value, via_json: bool, own_origin: Option<Origin>) -> Result<Option<TextBuilder>> {
-    let preset = if via_json { &Preset::KUBERNETES } else { &Preset::GO_V3 };
-    let mut encoder =
-        Encoder { writer: Writer::new(preset), preset, via_json, is_valid: true, own_origin, origins: Origins::NONE };
+fn encode(
+    value: &Value,
+    via_json: bool,
+    own_origin: Option<Origin>,
+) -> Result<Option<TextBuilder>> {
+    let preset = if via_json {
+        &Preset::KUBERNETES
+    } else {
+        &Preset::GO_V3
+    };
+    let mut encoder = Encoder {
+        writer: Writer::new(preset),
+        preset,
+        via_json,
+        is_valid: true,
+        own_origin,
+        origins: Origins::NONE,
+    };
     encoder.value(value, &mut Walk::default())?;
-    Ok(encoder.is_valid.then(|| TextBuilder { bytes: encoder.writer.finish().into(), origins: encoder.origins }))
+    Ok(encoder.is_valid.then(|| TextBuilder {
+        bytes: encoder.writer.finish().into(),
+        origins: encoder.origins,
+    }))
 }
 
 struct Encoder {
@@ -72,7 +101,9 @@ impl Encoder {
             Data::Bool(truth) => self.writer.scalar(&Scalar::Bool(truth)),
             Data::Int(number) => self.writer.scalar(&Scalar::Int(number)),
             Data::Float(number) => self.float(number),
-            Data::Str(text) if !self.via_json && str::from_utf8(&text).is_err() => self.writer.binary(&text),
+            Data::Str(text) if !self.via_json && str::from_utf8(&text).is_err() => {
+                self.writer.binary(&text)
+            }
             Data::Str(text) => {
                 let string = self.string(&text);
                 self.with_origin_of(&text, |writer| writer.scalar(&Scalar::Str(string)));
@@ -80,12 +111,17 @@ impl Encoder {
             Data::List(list) => {
                 self.writer.begin_list();
                 walk.inside(list.items().len(), |walk| {
-                    list.items().iter().try_for_each(|item| self.value(item, walk))
+                    list.items()
+                        .iter()
+                        .try_for_each(|item| self.value(item, walk))
                 })?;
                 self.writer.end();
             }
             Data::Entries(entries) => {
-                let mut keyed: Vec<_> = entries.iter().map(|(key, value)| (self.string(key), key, value)).collect();
+                let mut keyed: Vec<_> = entries
+                    .iter()
+                    .map(|(key, value)| (self.string(key), key, value))
+                    .collect();
                 self.preset.sort_keys(&mut keyed, |(name, ..)| name);
                 self.writer.begin_map();
                 walk.inside(keyed.len(), |walk| {
@@ -103,37 +139,63 @@ impl Encoder {
 
     fn float(&mut self, number: f64) {
         let fits = |whole: &i128| (i128::from(i64::MIN)..=u64::MAX.into()).contains(whole);
-        let whole = || go::json::number(number).and_then(|digits| digits.parse().ok()).filter(fits);
+        let whole = || {
+            go::json::number(number)
+                .and_then(|digits| digits.parse().ok())
+                .filter(fits)
+        };
         self.is_valid &= !self.via_json || number.is_finite();
-        self.writer.scalar(&self.via_json.then(whole).flatten().map_or(Scalar::Float(number), Scalar::Int));
+        self.writer.scalar(
+            &self
+                .via_json
+                .then(whole)
+                .flatten()
+                .map_or(Scalar::Float(number), Scalar::Int),
+        );
     }
 
     /// JSON leaves raw some characters that YAML refuses, and one that it takes for a line break.
     fn string<'t>(&mut self, text: &'t Text) -> Cow<'t, str> {
-        let string = str::from_utf8(text).map_or_else(|_| go::unicode::chars(text).collect(), Cow::from);
+        let string =
+            str::from_utf8(text).map_or_else(|_| go::unicode::chars(text).collect(), Cow::from);
         if !self.via_json || text.iter().all(|&byte| byte < 0x7f) {
             return string;
         }
-        self.is_valid &=
-            !string.contains(|c| matches!(c, '\u{7f}'..='\u{84}' | '\u{86}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}'));
+        self.is_valid &= !string.contains(
+            |c| matches!(c, '\u{7f}'..='\u{84}' | '\u{86}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}'),
+        );
         if !string.contains('\u{85}') {
             return string;
         }
         let mut quoted = Vec::new();
         go::json::write_string(&mut quoted, text, false);
-        let read_back = yaml::parse_first(&base::Source::generated("", quoted, Origins::NONE)).ok().flatten();
+        let read_back = yaml::parse_first(&base::Source::generated("", quoted, Origins::NONE))
+            .ok()
+            .flatten();
         self.is_valid &= read_back.is_some();
-        read_back.and_then(|node| node.text().map(str::to_owned)).unwrap_or_default().into()
+        read_back
+            .and_then(|node| node.text().map(str::to_owned))
+            .unwrap_or_default()
+            .into()
     }
 
     /// Quoting and folding move the bytes, so a string keeps only its first origin.
     fn with_origin_of(&mut self, text: &Text, write: impl FnOnce(&mut Writer)) {
         let start = self.writer.offset();
         write(&mut self.writer);
-        if let Some((own, origin)) =
-            self.own_origin.as_ref().and_then(|own| Some((own, text.origins().of(0..text.len())?)))
+        if let Some((own, origin)) = self
+            .own_origin
+            .as_ref()
+            .and_then(|own| Some((own, text.origins().of(0..text.len())?)))
         {
-            self.origins.append(start, Origins::whole(Origin { verbatim: false, ..origin }).passed_through(&own.span));
+            self.origins.append(
+                start,
+                Origins::whole(Origin {
+                    verbatim: false,
+                    ..origin
+                })
+                .passed_through(&own.span),
+            );
             self.origins.push(self.writer.offset(), own.clone());
         }
     }

@@ -34,13 +34,25 @@ impl Object for Capabilities {
 
     fn fields(&self) -> Vec<Field> {
         let tiller = self.dialect.tiller_version.map(|version| {
-            let fields = [("SemVer", version), ("GitCommit", ""), ("GitTreeState", "clean")];
-            Field::new("TillerVersion", Map::from_iter(fields.map(|(name, text)| (name, text.into()))))
+            let fields = [
+                ("SemVer", version),
+                ("GitCommit", ""),
+                ("GitTreeState", "clean"),
+            ];
+            Field::new(
+                "TillerVersion",
+                Map::from_iter(fields.map(|(name, text)| (name, text.into()))),
+            )
         });
         vec![
-            Field::new("KubeVersion", Value::object(ClusterVersion(self.kube_version.clone()))),
+            Field::new(
+                "KubeVersion",
+                Value::object(ClusterVersion(self.kube_version.clone())),
+            ),
             Field::new("APIVersions", Value::Object(self.api_versions.clone())),
-            tiller.unwrap_or_else(|| Field::new("HelmVersion", Value::object(BuildInfo(self.dialect)))),
+            tiller.unwrap_or_else(|| {
+                Field::new("HelmVersion", Value::object(BuildInfo(self.dialect)))
+            }),
         ]
     }
 
@@ -52,11 +64,19 @@ impl Object for Capabilities {
 impl ApiVersions {
     pub fn new(dialect: &'static Dialect, added: &[String]) -> Self {
         let built_in = dialect.built_in_apis().flat_map(|(group, versions)| {
-            versions
-                .iter()
-                .map(move |version| if group.is_empty() { version.to_string() } else { format!("{group}/{version}") })
+            versions.iter().map(move |version| {
+                if group.is_empty() {
+                    version.to_string()
+                } else {
+                    format!("{group}/{version}")
+                }
+            })
         });
-        Self { known: built_in.chain(added.iter().cloned()).collect(), dialect, missed: RefCell::default() }
+        Self {
+            known: built_in.chain(added.iter().cloned()).collect(),
+            dialect,
+            missed: RefCell::default(),
+        }
     }
 
     /// What `Has` denied, apart from Kubernetes' own groups: a real cluster may well have these.
@@ -65,7 +85,11 @@ impl ApiVersions {
             let group = api.split('/').next().unwrap_or_default();
             group == "v1" || self.dialect.built_in_apis().any(|(own, _)| own == group)
         };
-        self.missed.take().into_iter().filter(|api| !is_own(api)).collect()
+        self.missed
+            .take()
+            .into_iter()
+            .filter(|api| !is_own(api))
+            .collect()
     }
 
     fn has(&self, api: &Text) -> bool {
@@ -87,7 +111,9 @@ impl Object for ApiVersions {
     }
 
     fn underlying(&self) -> Option<Result<Value>> {
-        Some(Ok(List::of_strings(self.known.iter().map(String::as_str)).into()))
+        Some(Ok(
+            List::of_strings(self.known.iter().map(String::as_str)).into()
+        ))
     }
 
     fn call_method(&self, args: &mut Args) -> Option<Result<Value>> {
@@ -138,9 +164,31 @@ impl Object for BuildInfo {
     }
 
     fn fields(&self) -> Vec<Field> {
-        let names = ["Version", "GitCommit", "GitTreeState", "GoVersion", "KubeClientVersion"];
-        let json_names = ["version", "git_commit", "git_tree_state", "go_version", "kube_client_version"];
-        let fields = names.into_iter().zip(json_names).zip(self.0.build_info).filter(|(_, value)| !value.is_empty());
-        fields.map(|((name, json_name), value)| Field { name, json_name, value: value.into() }).collect()
+        let names = [
+            "Version",
+            "GitCommit",
+            "GitTreeState",
+            "GoVersion",
+            "KubeClientVersion",
+        ];
+        let json_names = [
+            "version",
+            "git_commit",
+            "git_tree_state",
+            "go_version",
+            "kube_client_version",
+        ];
+        let fields = names
+            .into_iter()
+            .zip(json_names)
+            .zip(self.0.build_info)
+            .filter(|(_, value)| !value.is_empty());
+        fields
+            .map(|((name, json_name), value)| Field {
+                name,
+                json_name,
+                value: value.into(),
+            })
+            .collect()
     }
 }

@@ -45,7 +45,11 @@ struct Struct(&'static str, Vec<Field>);
 pub fn chart_struct(chart: &Map) -> Value {
     let mut whole = Struct::new("struct { chart.Metadata; IsRoot bool }", METADATA, chart);
     let metadata = Struct("chart.Metadata", whole.1[..METADATA.len() - 1].to_vec());
-    whole.1.push(Field { name: "Metadata", json_name: "", value: Value::object(metadata) });
+    whole.1.push(Field {
+        name: "Metadata",
+        json_name: "",
+        value: Value::object(metadata),
+    });
     Value::object(whole)
 }
 
@@ -53,14 +57,20 @@ impl Struct {
     fn new(type_name: &'static str, names: Names, map: &Map) -> Self {
         let field = |&(name, json_name): &(&'static str, &'static str)| {
             let value = match (name, map.get(&Text::from(name)).unwrap_or(Value::Nil)) {
-                (_, Value::List(list)) if list.items().is_empty() => List::nil(ListType::Any).into(),
+                (_, Value::List(list)) if list.items().is_empty() => {
+                    List::nil(ListType::Any).into()
+                }
                 ("Maintainers", list) => Self::each("*chart.Maintainer", MAINTAINER, list),
                 ("Dependencies", list) => Self::each("*chart.Dependency", DEPENDENCY, list),
                 (_, value) => value,
             };
             Field {
                 name,
-                json_name: if value.is_true() || KEPT_WHEN_EMPTY.contains(&name) { json_name } else { "" },
+                json_name: if value.is_true() || KEPT_WHEN_EMPTY.contains(&name) {
+                    json_name
+                } else {
+                    ""
+                },
                 value,
             }
         };

@@ -17,12 +17,21 @@ pub use release::release_object;
 use crate::values::at_path;
 
 /// The Go type of `.`, `.Values` and `.Template`. The maps inside them are plain.
-pub const VALUES_TYPE: &MapType =
-    &MapType { name: "common.Values", holds_strings: false, call_method: Some(call_values_method) };
+pub const VALUES_TYPE: &MapType = &MapType {
+    name: "common.Values",
+    holds_strings: false,
+    call_method: Some(call_values_method),
+};
 
 fn call_values_method(values: &Map, args: &mut Args) -> Option<Result<Value>> {
     Some(match args.call.name {
-        b"AsMap" => args.apply(|| if values.is_empty() { Map::default() } else { values.as_type(MapType::ANY) }),
+        b"AsMap" => args.apply(|| {
+            if values.is_empty() {
+                Map::default()
+            } else {
+                values.as_type(MapType::ANY)
+            }
+        }),
         b"YAML" => args.apply(|| crate::functions::yaml_document(&values.clone().into())),
         b"Table" => args.apply(|path: Text| match at_path(values, &path.lossy()) {
             Some(Value::Map(table)) => Ok(table.as_type(VALUES_TYPE)),

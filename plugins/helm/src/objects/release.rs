@@ -40,7 +40,10 @@ impl Object for Timestamp {
     }
 
     fn fields(&self) -> Vec<Field> {
-        vec![Field::new("Seconds", Value::int64(self.seconds)), Field::new("Nanos", Value::int(self.nanos))]
+        vec![
+            Field::new("Seconds", Value::int64(self.seconds)),
+            Field::new("Nanos", Value::int(self.nanos)),
+        ]
     }
 
     fn printed(&self) -> Option<String> {

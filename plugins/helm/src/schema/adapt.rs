@@ -47,7 +47,9 @@ pub fn adapt(schema: &mut Json, draft: Draft) -> Result<BTreeSet<String>> {
     visit(schema, &base, id_keyword, &mut |keywords, base| {
         let target = resolve(keywords, "$ref", base);
         let is_remote = |document: &&str| {
-            !embedded.contains(*document) && !document.starts_with("file:") && !document.contains("//json-schema.org/")
+            !embedded.contains(*document)
+                && !document.starts_with("file:")
+                && !document.contains("//json-schema.org/")
         };
         if let Some(document) = target.as_ref().map(document_of).filter(is_remote) {
             keywords.shift_remove("$ref");
@@ -65,15 +67,19 @@ fn translate_patterns(keywords: &mut Keywords) -> Result<()> {
     }
     if let Some(Json::Object(by_pattern)) = keywords.get_mut("patternProperties") {
         let entries = std::mem::take(by_pattern).into_iter();
-        *by_pattern =
-            entries.map(|(pattern, schema)| Ok((Translation::of(&pattern)?.pattern, schema))).collect::<Result<_>>()?;
+        *by_pattern = entries
+            .map(|(pattern, schema)| Ok((Translation::of(&pattern)?.pattern, schema)))
+            .collect::<Result<_>>()?;
     }
     Ok(())
 }
 
 /// `None` also for a bare fragment, which stays in its document.
 fn resolve(keywords: &Keywords, keyword: &str, base: &Uri<String>) -> Option<Uri<String>> {
-    let reference = keywords.get(keyword)?.as_str().filter(|reference| !reference.starts_with('#'))?;
+    let reference = keywords
+        .get(keyword)?
+        .as_str()
+        .filter(|reference| !reference.starts_with('#'))?;
     uri::resolve_against(&base.borrow(), reference).ok()
 }
 
@@ -84,38 +90,52 @@ fn document_of(address: &Uri<String>) -> &str {
 type Visitor<'a> = dyn FnMut(&mut Keywords, &Uri<String>) -> Result<()> + 'a;
 
 /// Visits each subschema, but not the data inside one, whose keys may look like keywords.
-fn visit(schema: &mut Json, base: &Uri<String>, id_keyword: &str, visitor: &mut Visitor) -> Result<()> {
+fn visit(
+    schema: &mut Json,
+    base: &Uri<String>,
+    id_keyword: &str,
+    visitor: &mut Visitor,
+) -> Result<()> {
     let keywords = match schema {
-        Json::Array(items) => return items.iter_mut().try_for_each(|item| visit(item, base, id_keyword, visitor)),
+        Json::Array(items) => {
+            return items
+                .iter_mut()
+                .try_for_each(|item| visit(item, base, id_keyword, visitor));
+        }
         Json::Object(keywords) => keywords,
         _ => return Ok(()),
     };
     let own = resolve(keywords, id_keyword, base);
     let base = own.as_ref().unwrap_or(base);
     visitor(keywords, base)?;
-    keywords.iter_mut().try_for_each(|(keyword, inner)| match (keyword.as_str(), inner) {
-        (
-            "properties" | "patternProperties" | "definitions" | "$defs" | "dependencies" | "dependentSchemas",
-            Json::Object(named),
-        ) => named.values_mut().try_for_each(|inner| visit(inner, base, id_keyword, visitor)),
-        (
-            "items"
-            | "prefixItems"
-            | "additionalItems"
-            | "unevaluatedItems"
-            | "contains"
-            | "additionalProperties"
-            | "unevaluatedProperties"
-            | "propertyNames"
-            | "allOf"
-            | "anyOf"
-            | "oneOf"
-            | "not"
-            | "if"
-            | "then"
-            | "else",
-            inner,
-        ) => visit(inner, base, id_keyword, visitor),
-        _ => Ok(()),
-    })
+    keywords
+        .iter_mut()
+        .try_for_each(|(keyword, inner)| match (keyword.as_str(), inner) {
+            (
+                "properties" | "patternProperties" | "definitions" | "$defs" | "dependencies"
+                | "dependentSchemas",
+                Json::Object(named),
+            ) => named
+                .values_mut()
+                .try_for_each(|inner| visit(inner, base, id_keyword, visitor)),
+            (
+                "items"
+                | "prefixItems"
+                | "additionalItems"
+                | "unevaluatedItems"
+                | "contains"
+                | "additionalProperties"
+                | "unevaluatedProperties"
+                | "propertyNames"
+                | "allOf"
+                | "anyOf"
+                | "oneOf"
+                | "not"
+                | "if"
+                | "then"
+                | "else",
+                inner,
+            ) => visit(inner, base, id_keyword, visitor),
+            _ => Ok(()),
+        })
 }

@@ -27,9 +27,14 @@ impl Schema {
             check_well_formed(&document, draft)?;
             Ok((validator(&document, draft)?, skipped))
         };
-        let (validator, skipped) =
-            compile().map_err(|error| error.prefixed(format!("`{}` is not a valid schema", source.name())))?;
-        Ok(Self { validator, document, skipped })
+        let (validator, skipped) = compile().map_err(|error| {
+            error.prefixed(format!("`{}` is not a valid schema", source.name()))
+        })?;
+        Ok(Self {
+            validator,
+            document,
+            skipped,
+        })
     }
 }
 
@@ -45,8 +50,14 @@ fn check_well_formed(document: &Json, draft: Draft) -> Result<()> {
     if meta.is_valid(document) {
         return Ok(());
     }
-    match meta.iter_errors(document).find(|error| !is_about_formats(error.kind())) {
-        Some(error) => Err(error.masked_with(format!("`#{}`", error.instance_path())).to_string().into()),
+    match meta
+        .iter_errors(document)
+        .find(|error| !is_about_formats(error.kind()))
+    {
+        Some(error) => Err(error
+            .masked_with(format!("`#{}`", error.instance_path()))
+            .to_string()
+            .into()),
         None => Ok(()),
     }
 }
@@ -55,25 +66,31 @@ fn is_about_formats(kind: &Kind) -> bool {
     match kind {
         Kind::Format { .. } => true,
         Kind::PropertyNames { error } => is_about_formats(error.kind()),
-        Kind::AnyOf { context } => {
-            context.iter().any(|errors| errors.iter().all(|error| is_about_formats(error.kind())))
-        }
+        Kind::AnyOf { context } => context
+            .iter()
+            .any(|errors| errors.iter().all(|error| is_about_formats(error.kind()))),
         _ => false,
     }
 }
 
 /// The document is reached through a reference, which keeps the crate from checking it again, formats and all.
 fn validator(document: &Json, draft: Draft) -> Result<Validator> {
-    let registry =
-        Registry::new().draft(draft).add(BASE, draft.create_resource_ref(document)).and_then(|added| added.prepare());
+    let registry = Registry::new()
+        .draft(draft)
+        .add(BASE, draft.create_resource_ref(document))
+        .and_then(|added| added.prepare());
     let registry = registry.map_err(|error| error.to_string())?;
     let options = jsonschema::options()
         .with_draft(draft)
         .with_registry(&registry)
         .with_pattern_options(PatternOptions::regex().syntax(PatternSyntax::Engine))
         // Helm's checks of these are looser than the standard's. Only drafts up to 7 check formats at all.
-        .with_format("uri", |text| Url::parse(text).is_ok_and(|url| !url.scheme.is_empty()))
-        .with_format("uri-reference", |text| Url::parse(text).is_ok() && !text.contains('\\'))
+        .with_format("uri", |text| {
+            Url::parse(text).is_ok_and(|url| !url.scheme.is_empty())
+        })
+        .with_format("uri-reference", |text| {
+            Url::parse(text).is_ok() && !text.contains('\\')
+        })
         .with_format("hostname", is_hostname)
         // Helm knows these in every draft.
         .with_format("semver", |text| {
@@ -81,21 +98,32 @@ fn validator(document: &Json, draft: Draft) -> Result<Validator> {
         })
         .with_format("uuid", as_in_latest_draft("uuid"))
         .with_format("duration", as_in_latest_draft("duration"));
-    Ok(options.build(&json!({"$ref": BASE})).map_err(|error| error.to_string())?)
+    Ok(options
+        .build(&json!({"$ref": BASE}))
+        .map_err(|error| error.to_string())?)
 }
 
 fn as_in_latest_draft(format: &'static str) -> impl Fn(&str) -> bool {
     let validator = LazyLock::new(move || {
-        jsonschema::options().should_validate_formats(true).build(&json!({"format": format})).ok()
+        jsonschema::options()
+            .should_validate_formats(true)
+            .build(&json!({"format": format}))
+            .ok()
     });
-    move |text| validator.as_ref().is_some_and(|validator| validator.is_valid(&text.into()))
+    move |text| {
+        validator
+            .as_ref()
+            .is_some_and(|validator| validator.is_valid(&text.into()))
+    }
 }
 
 fn is_hostname(text: &str) -> bool {
     let is_label = |label: &str| {
         (1..=63).contains(&label.len())
             && label.trim_matches('-') == label
-            && label.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
+            && label
+                .bytes()
+                .all(|b| b.is_ascii_alphanumeric() || b == b'-')
     };
     let name = text.strip_suffix('.').unwrap_or(text);
     name.len() <= 253 && name.split('.').all(is_label)
@@ -103,17 +131,26 @@ fn is_hostname(text: &str) -> bool {
 
 fn parse(source: &Source) -> Result<Json> {
     serde_json::from_slice(source.bytes()).map_err(|error| {
-        let lines = source.bytes().split_inclusive(|&byte| byte == b'\n').take(error.line().saturating_sub(1));
-        let at = (lines.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1)).min(source.bytes().len());
+        let lines = source
+            .bytes()
+            .split_inclusive(|&byte| byte == b'\n')
+            .take(error.line().saturating_sub(1));
+        let at = (lines.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1))
+            .min(source.bytes().len());
         let message = error.to_string();
-        Diagnostic::new(format!("invalid JSON: {}", message.split(" at line ").next().unwrap_or_default()))
-            .at(source.span(at..at))
+        Diagnostic::new(format!(
+            "invalid JSON: {}",
+            message.split(" at line ").next().unwrap_or_default()
+        ))
+        .at(source.span(at..at))
     })
 }
 
 /// Helm's validator accepts either scheme in `$schema`, and takes the latest draft when in doubt.
 fn take_draft(schema: &mut Json) -> Draft {
-    let named = schema.as_object_mut().and_then(|keywords| keywords.shift_remove("$schema"));
+    let named = schema
+        .as_object_mut()
+        .and_then(|keywords| keywords.shift_remove("$schema"));
     let drafts = [
         ("draft-04", Draft::Draft4),
         ("draft-06", Draft::Draft6),
@@ -121,5 +158,8 @@ fn take_draft(schema: &mut Json) -> Draft {
         ("2019-09", Draft::Draft201909),
     ];
     let named = named.as_ref().and_then(Json::as_str).unwrap_or_default();
-    drafts.into_iter().find(|(name, _)| named.contains(name)).map_or(Draft::Draft202012, |(_, draft)| draft)
+    drafts
+        .into_iter()
+        .find(|(name, _)| named.contains(name))
+        .map_or(Draft::Draft202012, |(_, draft)| draft)
 }

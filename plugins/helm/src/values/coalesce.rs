@@ -30,14 +30,22 @@ fn fill_chart(instance: &Instance, values: &Map, rule: NullRule) -> Result<()> {
     for (key, default) in instance.defaults.deep_copy()?.entries() {
         let present = values.get(&key);
         // The subchart's own round settles the nulls in its part.
-        let is_subchart = present.is_some() && instance.children.iter().any(|child| child.name.as_bytes() == &*key);
+        let is_subchart = present.is_some()
+            && instance
+                .children
+                .iter()
+                .any(|child| child.name.as_bytes() == &*key);
         if let (Value::Map(table), true) = (&default, drops_nulls && !is_subchart) {
             drop_nulls(table);
         }
         match (present, default) {
             (Some(Value::Nil), _) if rule != NullRule::Keep => values.remove(&key),
             (Some(Value::Map(present)), Value::Map(default)) => {
-                fill_table(&present, &default, if is_subchart { NullRule::Keep } else { rule })?;
+                fill_table(
+                    &present,
+                    &default,
+                    if is_subchart { NullRule::Keep } else { rule },
+                )?;
             }
             (None, Value::Nil) if drops_nulls => {}
             (None, default) => values.insert(key, default),
@@ -50,10 +58,17 @@ fn fill_chart(instance: &Instance, values: &Map, rule: NullRule) -> Result<()> {
             None => Map::default(),
             Some(Value::Map(part)) => part,
             Some(other) => {
-                let found = if other.is_nil() { "null".into() } else { other.describe() };
-                let message = format!("the values under `{key}` go to that subchart and must be a map, not {found}");
-                return Err(Diagnostic::new(message)
-                    .with_help("to turn a subchart off, set the value that its `condition` names"));
+                let found = if other.is_nil() {
+                    "null".into()
+                } else {
+                    other.describe()
+                };
+                let message = format!(
+                    "the values under `{key}` go to that subchart and must be a map, not {found}"
+                );
+                return Err(Diagnostic::new(message).with_help(
+                    "to turn a subchart off, set the value that its `condition` names",
+                ));
             }
         };
         values.insert(key, part.clone());
@@ -74,7 +89,9 @@ fn fill_within(table: &Map, defaults: &Map, rule: NullRule, walk: &mut Walk) -> 
         for (key, default) in defaults.entries() {
             match (table.get(&key), default) {
                 (None, default) => table.insert(key, default),
-                (Some(Value::Map(inner)), Value::Map(default)) => fill_within(&inner, &default, rule, walk)?,
+                (Some(Value::Map(inner)), Value::Map(default)) => {
+                    fill_within(&inner, &default, rule, walk)?
+                }
                 (Some(Value::Nil), Value::Nil) if rule == NullRule::DeleteDefaultsAndOwnNulls => {}
                 (Some(Value::Nil), _) if rule != NullRule::Keep => table.remove(&key),
                 _ => {}
@@ -97,14 +114,22 @@ fn drop_nulls(table: &Map) {
 /// The parent's globals win, except that a map and a value that is none never replace each other.
 fn hand_down_globals(parent: &Map, child: &Map) -> Result<()> {
     let key = Text::from("global");
-    let globals = |values: &Map| values.get(&key).map_or(Some(Map::default()), Value::into_map);
-    let (Some(inherited), Some(own)) = (globals(parent), globals(child)) else { return Ok(()) };
+    let globals = |values: &Map| {
+        values
+            .get(&key)
+            .map_or(Some(Map::default()), Value::into_map)
+    };
+    let (Some(inherited), Some(own)) = (globals(parent), globals(child)) else {
+        return Ok(());
+    };
     for (name, value) in inherited.entries() {
         match (value, own.get(&name).map(Value::into_map)) {
             (Value::Map(_), Some(None)) => {}
             (Value::Map(table), own_table) => {
                 let table = table.shallow_copy();
-                own_table.flatten().map_or(Ok(()), |own_table| fill_table(&table, &own_table, NullRule::Keep))?;
+                own_table.flatten().map_or(Ok(()), |own_table| {
+                    fill_table(&table, &own_table, NullRule::Keep)
+                })?;
                 own.insert(name, table);
             }
             (_, Some(Some(_))) => {}

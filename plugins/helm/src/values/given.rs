@@ -15,16 +15,27 @@ pub fn merge_given(given: &[Values], documents: usize, recording: bool) -> Resul
         match values {
             Values::File(file) => {
                 for document in super::parse_file(file)?.into_iter().take(documents) {
-                    merged = laid_over(&merged, &from_yaml(&document.root, recording)?.into_map().unwrap_or_default());
+                    merged = laid_over(
+                        &merged,
+                        &from_yaml(&document.root, recording)?
+                            .into_map()
+                            .unwrap_or_default(),
+                    );
                 }
             }
             Values::Inline(node) => {
-                let read = from_yaml(node, recording)?.into_map().ok_or_else(|| node.expected("a map of values"))?;
+                let read = from_yaml(node, recording)?
+                    .into_map()
+                    .ok_or_else(|| node.expected("a map of values"))?;
                 merged = laid_over(&merged, inline.get_or_insert(read));
             }
-            Values::Folder(path) => return Err(format!("`{path}` is a folder, not a values file").into()),
+            Values::Folder(path) => {
+                return Err(format!("`{path}` is a folder, not a values file").into());
+            }
             Values::Assignment(set) => {
-                let sharer = inline.iter().filter(|inline| reaches_an_item(inline, &set.path));
+                let sharer = inline
+                    .iter()
+                    .filter(|inline| reaches_an_item(inline, &set.path));
                 for map in sharer.chain([&merged]) {
                     assign(Some(map.clone().into()), &set.path, &set.value).at(&set.span)?;
                 }
@@ -39,7 +50,9 @@ fn laid_over(earlier: &Map, later: &Map) -> Map {
     let merged = earlier.shallow_copy();
     for (key, value) in later.entries() {
         match (merged.get(&key), value) {
-            (Some(Value::Map(earlier)), Value::Map(later)) => merged.insert(key, laid_over(&earlier, &later)),
+            (Some(Value::Map(earlier)), Value::Map(later)) => {
+                merged.insert(key, laid_over(&earlier, &later))
+            }
             (_, value) => merged.insert(key, value),
         }
     }
@@ -48,7 +61,9 @@ fn laid_over(earlier: &Map, later: &Map) -> Map {
 
 /// Go changes a list in place, where [`assign`] makes a new one.
 fn reaches_an_item(values: &Map, path: &[Key]) -> bool {
-    let [Key::Name(name), rest @ ..] = path else { return false };
+    let [Key::Name(name), rest @ ..] = path else {
+        return false;
+    };
     match (values.get(&name.as_str().into()), rest) {
         (Some(Value::Map(inner)), _) => reaches_an_item(&inner, rest),
         (Some(Value::List(list)), [Key::Index(index), ..]) => *index < list.items().len(),
@@ -58,25 +73,38 @@ fn reaches_an_item(values: &Map, path: &[Key]) -> bool {
 
 /// What `current` becomes. Lists grow with nulls as needed.
 fn assign(current: Option<Value>, path: &[Key], setting: &Setting) -> Result<Value> {
-    let Some((key, rest)) = path.split_first() else { return Ok(to_value(setting)) };
+    let Some((key, rest)) = path.split_first() else {
+        return Ok(to_value(setting));
+    };
     match (key, current) {
         (Key::Name(_), None) => assign(Some(Map::default().into()), path, setting),
         (Key::Index(_), None) => assign(Some(Vec::<Value>::new().into()), path, setting),
         (Key::Name(name), Some(Value::Map(map))) => {
-            map.insert(name.as_str(), assign(map.get(&name.as_str().into()), rest, setting)?);
+            map.insert(
+                name.as_str(),
+                assign(map.get(&name.as_str().into()), rest, setting)?,
+            );
             Ok(map.into())
         }
         (Key::Index(index), Some(Value::List(list))) => {
             let mut items = list.items().to_vec();
             items.resize(items.len().max(index + 1), Value::Nil);
             // Unlike a map's entry, an item of the wrong kind makes way for a map.
-            let is_kept =
-                |item: &Value| if matches!(rest, [Key::Name(_), ..]) { item.kind() == "map" } else { !item.is_nil() };
+            let is_kept = |item: &Value| {
+                if matches!(rest, [Key::Name(_), ..]) {
+                    item.kind() == "map"
+                } else {
+                    !item.is_nil()
+                }
+            };
             items[*index] = assign(Some(items[*index].clone()).filter(is_kept), rest, setting)?;
             Ok(items.into())
         }
         (_, Some(Value::Nil)) => bail!("this reaches into a value that earlier values set to null"),
-        (_, Some(other)) => bail!("this reaches into a value that earlier values made {}", other.describe()),
+        (_, Some(other)) => bail!(
+            "this reaches into a value that earlier values made {}",
+            other.describe()
+        ),
     }
 }
 
@@ -93,8 +121,17 @@ fn to_value(setting: &Setting) -> Value {
 
 /// Where the value at `path` was last set: by the user, or else in one of the `defaults`, each of
 /// which lies so many keys down. It is worked out only for a message, by reading the files again.
-pub fn find_origin(path: &[String], cx: &Context, defaults: &[(usize, &[Document])]) -> Option<Span> {
-    let in_file = |documents: &[Document], path| documents.iter().rev().find_map(|document| find(&document.root, path));
+pub fn find_origin(
+    path: &[String],
+    cx: &Context,
+    defaults: &[(usize, &[Document])],
+) -> Option<Span> {
+    let in_file = |documents: &[Document], path| {
+        documents
+            .iter()
+            .rev()
+            .find_map(|document| find(&document.root, path))
+    };
     let given = cx.values.iter().rev().find_map(|values| match values {
         Values::File(file) => in_file(&super::parse_file(file).ok()?, path),
         Values::Inline(node) => find(node, path),
@@ -104,18 +141,34 @@ pub fn find_origin(path: &[String], cx: &Context, defaults: &[(usize, &[Document
                 Key::Name(name) => name == step,
                 Key::Index(index) => index.to_string() == *step,
             };
-            (set.path.len() <= path.len() && set.path.iter().zip(path).all(agrees)).then(|| set.span.clone())
+            (set.path.len() <= path.len() && set.path.iter().zip(path).all(agrees))
+                .then(|| set.span.clone())
         }
     });
-    given.or_else(|| defaults.iter().find_map(|(depth, documents)| in_file(documents, path.get(*depth..)?)))
+    given.or_else(|| {
+        defaults
+            .iter()
+            .find_map(|(depth, documents)| in_file(documents, path.get(*depth..)?))
+    })
 }
 
 /// The span of a scalar, or of the key above a list or map.
 fn find(node: &Node, path: &[String]) -> Option<Span> {
-    let Some((step, rest)) = path.split_first() else { return Some(node.span.clone()) };
+    let Some((step, rest)) = path.split_first() else {
+        return Some(node.span.clone());
+    };
     if let Some(items) = node.items() {
         return find(items.get(step.parse::<usize>().ok()?)?, rest);
     }
-    let (key, value) = node.entries().ok()?.into_iter().rev().find(|(key, _)| key.text() == Some(step))?;
-    if rest.is_empty() && value.text().is_none_or(str::is_empty) { Some(key.span.clone()) } else { find(value, rest) }
+    let (key, value) = node
+        .entries()
+        .ok()?
+        .into_iter()
+        .rev()
+        .find(|(key, _)| key.text() == Some(step))?;
+    if rest.is_empty() && value.text().is_none_or(str::is_empty) {
+        Some(key.span.clone())
+    } else {
+        find(value, rest)
+    }
 }

@@ -14,7 +14,11 @@ pub use ledger::track;
 
 pub fn parse_file(file: &Source) -> Result<Vec<Document>> {
     let documents = yaml::parse(file)?;
-    match documents.iter().map(|document| &document.root).find(|root| !root.is_map() && !root.is_null()) {
+    match documents
+        .iter()
+        .map(|document| &document.root)
+        .find(|root| !root.is_map() && !root.is_null())
+    {
         Some(other) => Err(other.expected("a map of values")),
         None => Ok(documents),
     }
@@ -23,7 +27,9 @@ pub fn parse_file(file: &Source) -> Result<Vec<Document>> {
 /// Lays the documents of a values file over `values`, one after the other.
 pub fn merge_file(values: &Map, documents: &[Document], recording: bool) -> Result<()> {
     for document in documents {
-        from_yaml(&document.root, recording)?.into_map().inspect(|later| override_with(values, later));
+        from_yaml(&document.root, recording)?
+            .into_map()
+            .inspect(|later| override_with(values, later));
     }
     Ok(())
 }
@@ -50,12 +56,23 @@ pub fn from_yaml(node: &Node, recording: bool) -> Result<Value> {
         (Some(Scalar::Int(whole)), _) => Value::Float(whole as f64),
         (Some(Scalar::Float(number)), _) => number.into(),
         (Some(Scalar::Str(string)), _) => text(&string, node).into(),
-        (None, Some(items)) => items.iter().map(|item| from_yaml(item, recording)).collect::<Result<Vec<_>>>()?.into(),
+        (None, Some(items)) => items
+            .iter()
+            .map(|item| from_yaml(item, recording))
+            .collect::<Result<Vec<_>>>()?
+            .into(),
         (None, None) => {
             let entry = |(key, value): (&Node, _)| {
-                Ok((text(&key.key(&Preset::KUBERNETES)?, key), from_yaml(value, recording)?))
+                Ok((
+                    text(&key.key(&Preset::KUBERNETES)?, key),
+                    from_yaml(value, recording)?,
+                ))
             };
-            node.entries()?.into_iter().map(entry).collect::<Result<Map>>()?.into()
+            node.entries()?
+                .into_iter()
+                .map(entry)
+                .collect::<Result<Map>>()?
+                .into()
         }
     })
 }
@@ -65,23 +82,27 @@ pub fn check_yaml(node: &Node) -> Result<()> {
     match (scalar_for_json(node)?, node.items()) {
         (Some(_), _) => Ok(()),
         (None, Some(items)) => items.iter().try_for_each(check_yaml),
-        (None, None) => node
-            .entries()?
-            .into_iter()
-            .try_for_each(|(key, value)| key.key(&Preset::KUBERNETES).and_then(|_| check_yaml(value))),
+        (None, None) => node.entries()?.into_iter().try_for_each(|(key, value)| {
+            key.key(&Preset::KUBERNETES).and_then(|_| check_yaml(value))
+        }),
     }
 }
 
 fn scalar_for_json(node: &Node) -> Result<Option<Scalar<'_>>> {
     match node.scalar(&Preset::KUBERNETES)? {
-        Some(Scalar::Float(number)) if !number.is_finite() => Err(Diagnostic::new("infinity and NaN are not allowed")
-            .at(node.span.clone())
-            .with_help("put the value in quotes")),
+        Some(Scalar::Float(number)) if !number.is_finite() => {
+            Err(Diagnostic::new("infinity and NaN are not allowed")
+                .at(node.span.clone())
+                .with_help("put the value in quotes"))
+        }
         scalar => Ok(scalar),
     }
 }
 
 /// What is at a dotted path, such as a dependency's `condition`.
 pub fn at_path(values: &Map, path: &str) -> Option<Value> {
-    path.split('.').try_fold(values.clone().into(), |value: Value, key| value.into_map()?.get(&key.into()))
+    path.split('.')
+        .try_fold(values.clone().into(), |value: Value, key| {
+            value.into_map()?.get(&key.into())
+        })
 }

@@ -38,7 +38,11 @@ type Visit<'a> = dyn FnMut(&mut Node) -> Result<()> + 'a;
 
 impl FieldSpec {
     pub fn everywhere(path: &str) -> Self {
-        Self { path: path.into(), create: true, ..Self::default() }
+        Self {
+            path: path.into(),
+            create: true,
+            ..Self::default()
+        }
     }
 
     pub fn is_for(&self, id: &Id) -> bool {
@@ -51,8 +55,13 @@ impl FieldSpec {
         if self.create {
             node::check_steps(path.bytes().filter(|&byte| byte == b'/').count())?;
         }
-        follow(&mut resource.node, Some(path), if self.create { leaf } else { Leaf::Existing }, visit)
-            .map_err(|error| resource.blame(error.with_note(format!("on the path `{path}`"))))
+        follow(
+            &mut resource.node,
+            Some(path),
+            if self.create { leaf } else { Leaf::Existing },
+            visit,
+        )
+        .map_err(|error| resource.blame(error.with_note(format!("on the path `{path}`"))))
     }
 }
 
@@ -64,9 +73,14 @@ impl Row for FieldSpec {
     /// As in kustomize, a spec is dropped if its path is there already for the same types, or for some of them.
     fn merge(specs: &mut Vec<Self>, more: &[Self]) -> Result<()> {
         for spec in more {
-            match specs.iter().find(|known| known.path == spec.path && covers(spec.type_names(), known.type_names())) {
+            match specs.iter().find(|known| {
+                known.path == spec.path && covers(spec.type_names(), known.type_names())
+            }) {
                 Some(known) if known.create != spec.create => {
-                    bail!("two field specs for `{}` disagree about `create`", spec.path)
+                    bail!(
+                        "two field specs for `{}` disagree about `create`",
+                        spec.path
+                    )
                 }
                 Some(_) => {}
                 None => specs.push(spec.clone()),
@@ -85,12 +99,17 @@ pub fn visit_all<'a>(
 ) -> Result<()> {
     let id = resource.id();
     let chosen: Vec<_> = specs.into_iter().filter(|spec| spec.is_for(&id)).collect();
-    chosen.into_iter().try_for_each(|spec| spec.visit(resource, leaf, visit))
+    chosen
+        .into_iter()
+        .try_for_each(|spec| spec.visit(resource, leaf, visit))
 }
 
 /// An empty name in `general` stands for any.
 pub fn covers(general: [&str; 3], special: [&str; 3]) -> bool {
-    general.iter().zip(special).all(|(wanted, found)| wanted.is_empty() || *wanted == found)
+    general
+        .iter()
+        .zip(special)
+        .all(|(wanted, found)| wanted.is_empty() || *wanted == found)
 }
 
 /// The first name of a path, and the rest.
@@ -103,7 +122,14 @@ pub fn split_first(path: &str, separator: u8) -> (Cow<'_, str>, Option<&str>) {
     let (name, rest) = end.map_or((path, None), |at| (&path[..at], Some(&path[at + 1..])));
     let separator = char::from(separator);
     let unescaped = || name.replace(&format!("\\{separator}"), &separator.to_string());
-    (if has_backslash { unescaped().into() } else { name.into() }, rest)
+    (
+        if has_backslash {
+            unescaped().into()
+        } else {
+            name.into()
+        },
+        rest,
+    )
 }
 
 fn follow(node: &mut Node, path: Option<&str>, leaf: Leaf, visit: &mut Visit) -> Result<()> {
@@ -114,10 +140,14 @@ fn follow(node: &mut Node, path: Option<&str>, leaf: Leaf, visit: &mut Visit) ->
         } else {
             node.items_mut()
         };
-        return items?.iter_mut().try_for_each(|item| follow(item, Some(path), leaf, visit));
+        return items?
+            .iter_mut()
+            .try_for_each(|item| follow(item, Some(path), leaf, visit));
     }
     let (name, rest) = split_first(path, b'/');
-    let (name, is_list) = name.strip_suffix("[]").map_or((&*name, false), |name| (name, true));
+    let (name, is_list) = name
+        .strip_suffix("[]")
+        .map_or((&*name, false), |name| (name, true));
     if name.bytes().all(|byte| byte.is_ascii_digit()) || name == "*" || name.starts_with('[') {
         return Err(format!("expected the name of a field, found `{name}`").into());
     }
@@ -131,7 +161,9 @@ fn follow(node: &mut Node, path: Option<&str>, leaf: Leaf, visit: &mut Visit) ->
         let absent = node::plain("", &node.span);
         node.set(name, absent)?;
     }
-    let Some(child) = node.field_mut(name) else { return Ok(()) };
+    let Some(child) = node.field_mut(name) else {
+        return Ok(());
+    };
     if let Some(blank) = blank.filter(|_| child.is_null()) {
         *child = node::new(blank, &child.span);
     }

@@ -50,7 +50,10 @@ impl Row for Referenced {
 
     fn merge(rows: &mut Vec<Self>, more: &[Self]) -> Result<()> {
         for referenced in more {
-            match rows.iter_mut().find(|own| own.type_names() == referenced.type_names()) {
+            match rows
+                .iter_mut()
+                .find(|own| own.type_names() == referenced.type_names())
+            {
                 Some(own) => FieldSpec::merge(&mut own.field_specs, &referenced.field_specs)?,
                 None => rows.push(referenced.clone()),
             }
@@ -66,19 +69,25 @@ impl Config {
         if let Some(first) = own.configurations.first() {
             let mut given = Self::default();
             for name in &own.configurations {
-                given.merge(folder.read(name, Matching::AnyCase, cx)?).at(&name.span)?;
+                given
+                    .merge(folder.read(name, Matching::AnyCase, cx)?)
+                    .at(&name.span)?;
             }
             layer.merge(given).at(&first.span)?;
         }
         self.merge(layer)?;
         for name in &own.crds {
-            self.merge(crds::config(&folder.document(name, cx)?, cx)?).at(&name.span)?;
+            self.merge(crds::config(&folder.document(name, cx)?, cx)?)
+                .at(&name.span)?;
         }
         Ok(())
     }
 
     pub fn merge(&mut self, mut more: Self) -> Result<()> {
-        self.lists().into_iter().zip(more.lists()).try_for_each(|(own, more)| own.merge(more))?;
+        self.lists()
+            .into_iter()
+            .zip(more.lists())
+            .try_for_each(|(own, more)| own.merge(more))?;
         self.name_reference.merge(&more.name_reference)
     }
 

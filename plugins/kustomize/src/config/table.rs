@@ -38,7 +38,9 @@ impl<R: Row> Table<R> {
             (_, Self::Given(more)) if more.is_empty() => {}
             // No built-in row covers another.
             (Self::BuiltIn(_), Self::BuiltIn(_)) => {}
-            (Self::Given(own), Self::BuiltIn(more)) if own.is_empty() => *self = Self::BuiltIn(more),
+            (Self::Given(own), Self::BuiltIn(more)) if own.is_empty() => {
+                *self = Self::BuiltIn(more)
+            }
             _ => {
                 R::merge(self.to_mut(), more)?;
                 *self = std::mem::take(self.to_mut()).into();

@@ -33,7 +33,10 @@ impl Stage for Labels {
                 }
             }
         }
-        let (text, origins) = write::stream(resources.into_iter().map(|resource| resource.node), cx.recording)?;
+        let (text, origins) = write::stream(
+            resources.into_iter().map(|resource| resource.node),
+            cx.recording,
+        )?;
         Ok(files.with_output(text, origins))
     }
 }

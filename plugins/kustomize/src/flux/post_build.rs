@@ -41,38 +41,59 @@ impl Stage for PostBuild {
             let (text, origins) = write::stream([&resource.node], cx.recording)?;
             if text.contains('$') {
                 let printed = Source::generated("the object", text, origins);
-                let replaced = substitute(&printed, &found).inspect(|text| cx.note_draft(Cause::Stage, text));
+                let replaced =
+                    substitute(&printed, &found).inspect(|text| cx.note_draft(Cause::Stage, text));
                 let replaced = replaced.and_then(|text| reread(&text));
-                resource.node =
-                    replaced.map_err(|error| error.prefixed(format!("cannot substitute in {}", resource.id())))?;
+                resource.node = replaced.map_err(|error| {
+                    error.prefixed(format!("cannot substitute in {}", resource.id()))
+                })?;
             }
         }
-        let (text, origins) = write::stream(resources.iter().map(|resource| &resource.node), cx.recording)?;
+        let (text, origins) = write::stream(
+            resources.iter().map(|resource| &resource.node),
+            cx.recording,
+        )?;
         Ok(files.with_output(text, origins))
     }
 }
 
 impl PostBuild {
     fn gather<'a>(&'a self, built: &[Resource], cx: &'a Context) -> Result<Found<'a>> {
-        let mut found = Found { values: BTreeMap::new(), withheld: None, is_strict: self.is_strict };
+        let mut found = Found {
+            values: BTreeMap::new(),
+            withheld: None,
+            is_strict: self.is_strict,
+        };
         for reference in &self.references {
             let span = &reference.id.span;
             // Once applied, a Kustomization finds the variables that it holds itself.
-            let own = || built.iter().find(|resource| is_named(resource, &reference.id));
+            let own = || {
+                built
+                    .iter()
+                    .find(|resource| is_named(resource, &reference.id))
+            };
             let referred = match reference.read(&**cx.world) {
                 Ok(Referred::Data(data)) => Referred::Data(data),
-                _ if let Some(own) = own() => Referred::Data(hidden_if_secret(Object::read(own.node.clone())?, cx)?),
+                _ if let Some(own) = own() => {
+                    Referred::Data(hidden_if_secret(Object::read(own.node.clone())?, cx)?)
+                }
                 other => other?,
             };
             match referred {
                 Referred::Absent => {}
-                Referred::Withheld(placeholders) => found.withheld = Some((&reference.id, placeholders)),
+                Referred::Withheld(placeholders) => {
+                    found.withheld = Some((&reference.id, placeholders))
+                }
                 Referred::Data(data) => {
-                    data.iter().try_for_each(|(name, value)| found.add(name, &String::from_utf8_lossy(value), span))?;
+                    data.iter().try_for_each(|(name, value)| {
+                        found.add(name, &String::from_utf8_lossy(value), span)
+                    })?;
                 }
             }
         }
-        self.given.iter().try_for_each(|(name, value)| found.add(name, value, &value.span))?;
+        self.given
+            .iter()
+            .try_for_each(|(name, value)| found.add(name, value, &value.span))?;
         Ok(found)
     }
 }
@@ -80,11 +101,18 @@ impl PostBuild {
 impl Found<'_> {
     fn add(&mut self, name: &str, value: &str, span: &Span) -> Result<()> {
         let fits = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if !fits || name.chars().next().is_none_or(|first| first.is_ascii_digit()) {
-            let error = Diagnostic::new(format!("`{name}` cannot be the name of a variable")).at(span.clone());
+        if !fits
+            || name
+                .chars()
+                .next()
+                .is_none_or(|first| first.is_ascii_digit())
+        {
+            let error = Diagnostic::new(format!("`{name}` cannot be the name of a variable"))
+                .at(span.clone());
             return Err(error.with_help("use letters, digits and `_`, and start with no digit"));
         }
-        self.values.insert(name.into(), (value.replace('\n', ""), span.clone()));
+        self.values
+            .insert(name.into(), (value.replace('\n', ""), span.clone()));
         Ok(())
     }
 }
@@ -94,9 +122,13 @@ impl Variables for Found<'_> {
         match (self.values.get(name), self.withheld) {
             (Some((value, span)), _) => Ok((value.clone(), Some(span))),
             (None, _) if has_default => Ok(Default::default()),
-            (None, Some((secret, placeholders))) => Ok((placeholders.stand_in(secret, name, name), None)),
-            (None, None) if self.is_strict => Err(Diagnostic::new(format!("the variable `{name}` is not set"))
-                .with_optional_help(base::did_you_mean(name, self.values.keys()))),
+            (None, Some((secret, placeholders))) => {
+                Ok((placeholders.stand_in(secret, name, name), None))
+            }
+            (None, None) if self.is_strict => {
+                Err(Diagnostic::new(format!("the variable `{name}` is not set"))
+                    .with_optional_help(base::did_you_mean(name, self.values.keys())))
+            }
             (None, None) => Ok(Default::default()),
         }
     }
@@ -104,22 +136,32 @@ impl Variables for Found<'_> {
 
 fn hidden_if_secret(object: Object, cx: &Context) -> Result<BTreeMap<String, Vec<u8>>> {
     let data = object.data()?;
-    cx.world.hide(data.values().filter(|_| object.id.is_secret()).cloned().collect());
+    cx.world.hide(
+        data.values()
+            .filter(|_| object.id.is_secret())
+            .cloned()
+            .collect(),
+    );
     Ok(data)
 }
 
 fn is_named(resource: &Resource, wanted: &Identity) -> bool {
     let id = resource.id();
-    [id.group, id.kind, id.namespace, id.name] == [&wanted.group, &wanted.kind, &wanted.namespace, &wanted.name]
+    [id.group, id.kind, id.namespace, id.name]
+        == [&wanted.group, &wanted.kind, &wanted.namespace, &wanted.name]
 }
 
 fn is_exempt(resource: &Resource) -> bool {
-    ["labels", "annotations"].iter().any(|section| resource.node.text_at(&["metadata", section, SWITCH]) == "disabled")
+    ["labels", "annotations"]
+        .iter()
+        .any(|section| resource.node.text_at(&["metadata", section, SWITCH]) == "disabled")
 }
 
 /// As Kubernetes types scalars, so a variable that gives `yes` gives a boolean.
 fn reread(text: &Source) -> Result<Node> {
-    let mut root = yaml::parse_first(text)?.ok_or("nothing is left of it").at(&text.span(0..0))?;
+    let mut root = yaml::parse_first(text)?
+        .ok_or("nothing is left of it")
+        .at(&text.span(0..0))?;
     aliases::expand_as_json(&mut root)?;
     node::walk(&mut root, &mut |node| {
         if let Some(scalar) = node.scalar(&Preset::KUBERNETES)? {

@@ -75,7 +75,10 @@ impl Generator {
         object.set("apiVersion", node::string("v1", span))?;
         object.set("kind", node::string(kind, span))?;
         if kind == "Secret" {
-            object.set("type", node::string(given(&self.r#type).map_or("Opaque", |text| text), span))?;
+            object.set(
+                "type",
+                node::string(given(&self.r#type).map_or("Opaque", |text| text), span),
+            )?;
             object.set("data", node::empty_map(span))?;
         } else if let Some(text) = &self.r#type {
             return Err("only a Secret has a `type`").at(&text.span);
@@ -87,7 +90,10 @@ impl Generator {
                 Err(_) => ("binaryData", yaml::base64_lines(&bytes)),
             };
             let entry = (node::string(key, &span), node::string(text, &span));
-            object.field_or(section, || node::empty_map(&span))?.pairs_mut()?.push(entry);
+            object
+                .field_or(section, || node::empty_map(&span))?
+                .pairs_mut()?
+                .push(entry);
         }
         if common.immutable || self.options.immutable {
             object.set("immutable", node::plain("true", span))?;
@@ -95,28 +101,43 @@ impl Generator {
         let mut resource = Resource::new(object);
         for (key, text) in [("name", &self.name), ("namespace", &self.namespace)] {
             if !text.is_empty() {
-                resource.metadata_mut()?.set(key, node::string(text, span))?;
+                resource
+                    .metadata_mut()?
+                    .set(key, node::string(text, span))?;
             }
         }
         for options in [common, &self.options] {
-            for (section, pairs) in [("labels", &options.labels), ("annotations", &options.annotations)] {
-                pairs
-                    .iter()
-                    .try_for_each(|(key, text)| resource.set_in(section, key, node::string(&**text, &text.span)))?;
+            for (section, pairs) in [
+                ("labels", &options.labels),
+                ("annotations", &options.annotations),
+            ] {
+                pairs.iter().try_for_each(|(key, text)| {
+                    resource.set_in(section, key, node::string(&**text, &text.span))
+                })?;
             }
         }
         resource.history.is_generated = true;
-        resource.history.needs_hash = !common.disable_name_suffix_hash && !self.options.disable_name_suffix_hash;
+        resource.history.needs_hash =
+            !common.disable_name_suffix_hash && !self.options.disable_name_suffix_hash;
         Ok(resource)
     }
 
     fn data(&self, kind: &str, folder: &Folder, cx: &Context) -> Result<Data> {
         let mut data = Data::default();
-        let open = |name: &str| if kind == "Secret" { folder.decrypted(name, cx) } else { folder.file(name, cx) };
+        let open = |name: &str| {
+            if kind == "Secret" {
+                folder.decrypted(name, cx)
+            } else {
+                folder.file(name, cx)
+            }
+        };
         for name in self.envs.iter().chain(given(&self.env)) {
             let file = open(name).at(&name.span)?;
             let source = Source::decode(&file.name, file.bytes()?, Secrecy::Secret)?;
-            for line in String::from_utf8_lossy(source.bytes()).lines().map(str::trim_start) {
+            for line in String::from_utf8_lossy(source.bytes())
+                .lines()
+                .map(str::trim_start)
+            {
                 let (key, value) = line.split_once('=').unwrap_or((line, ""));
                 if !key.is_empty() && !key.starts_with('#') {
                     data.add(key, value.to_owned().into(), &name.span)?;
@@ -124,18 +145,30 @@ impl Generator {
             }
         }
         for literal in &self.literals {
-            let span = if kind == "Secret" { masked(&literal.span) } else { literal.span.clone() };
+            let span = if kind == "Secret" {
+                masked(&literal.span)
+            } else {
+                literal.span.clone()
+            };
             let pair = literal.split_once('=').filter(|(key, _)| !key.is_empty());
             let (key, value) = pair.ok_or("expected `key=value`").at(&span)?;
-            let unquoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
+            let unquoted = ['"', '\'']
+                .into_iter()
+                .find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
             data.add(key, unquoted.unwrap_or(value).to_owned().into(), &span)?;
         }
         for entry in &self.files {
-            let (key, path) = entry.split_once('=').unwrap_or((entry.rsplit('/').next().unwrap_or_default(), entry));
+            let (key, path) = entry
+                .split_once('=')
+                .unwrap_or((entry.rsplit('/').next().unwrap_or_default(), entry));
             if key.is_empty() || path.is_empty() || path.contains('=') {
                 return Err("expected the path of a file, or `key=path`").at(&entry.span);
             }
-            data.add(key, open(path).and_then(|file| file.bytes()).at(&entry.span)?, &entry.span)?;
+            data.add(
+                key,
+                open(path).and_then(|file| file.bytes()).at(&entry.span)?,
+                &entry.span,
+            )?;
         }
         Ok(data)
     }
@@ -143,8 +176,12 @@ impl Generator {
 
 impl Data {
     fn add(&mut self, key: &str, value: Bytes, span: &Span) -> Result<()> {
-        let Some((_, first)) = self.0.insert(key.into(), (value, span.clone())) else { return Ok(()) };
-        Err(Diagnostic::new(format!("the key `{key}` is given twice")).at(span.clone()).with_note_at("first at", first))
+        let Some((_, first)) = self.0.insert(key.into(), (value, span.clone())) else {
+            return Ok(());
+        };
+        Err(Diagnostic::new(format!("the key `{key}` is given twice"))
+            .at(span.clone())
+            .with_note_at("first at", first))
     }
 }
 

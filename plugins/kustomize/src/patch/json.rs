@@ -30,30 +30,57 @@ impl Operations {
     pub fn apply(&self, object: &mut Node, budget: &Budget) -> Result<()> {
         write::restyle(object, |text| Preset::KYAML.style_of(text))?;
         for operation in &self.0 {
-            let Operation { op, path, from, value } = &operation.value;
+            let Operation {
+                op,
+                path,
+                from,
+                value,
+            } = &operation.value;
             let _level = budget.enter().at(&op.span)?;
             let null = || node::plain("null", &operation.span);
             let value = || value.clone().unwrap_or_else(null);
-            let from = || from.as_ref().ok_or("this operation needs `from`").at(&op.span);
+            let from = || {
+                from.as_ref()
+                    .ok_or("this operation needs `from`")
+                    .at(&op.span)
+            };
             let mut apply = || match op.as_str() {
                 "add" => Place::find(object, path)?.add(value()),
                 "remove" => Place::find(object, path)?.remove().map(drop),
-                "replace" if path.is_empty() => value().pairs_mut().map(drop).map(|()| *object = value()),
+                "replace" if path.is_empty() => {
+                    value().pairs_mut().map(drop).map(|()| *object = value())
+                }
                 "replace" => Place::find(object, path)?.replace(value()),
-                "move" => Place::find(object, from()?)?.remove().and_then(|it| Place::find(object, path)?.add(it)),
+                "move" => Place::find(object, from()?)?
+                    .remove()
+                    .and_then(|it| Place::find(object, path)?.add(it)),
                 "copy" => {
-                    let copy = Place::find(object, from()?)?.get()?.cloned().unwrap_or_else(null);
+                    let copy = Place::find(object, from()?)?
+                        .get()?
+                        .cloned()
+                        .unwrap_or_else(null);
                     Place::find(object, path)?.add(copy)
                 }
                 "test" => {
-                    let found = Place::find(object, path)?.get()?.cloned().unwrap_or_else(null);
-                    let [found, wanted] = [found, value()].map(|node| yaml::to_json(&node, &Preset::KYAML));
-                    if found? == wanted? { Ok(()) } else { Err("the value is another".into()) }
+                    let found = Place::find(object, path)?
+                        .get()?
+                        .cloned()
+                        .unwrap_or_else(null);
+                    let [found, wanted] =
+                        [found, value()].map(|node| yaml::to_json(&node, &Preset::KYAML));
+                    if found? == wanted? {
+                        Ok(())
+                    } else {
+                        Err("the value is another".into())
+                    }
                 }
-                _ => Err("expected `add`, `remove`, `replace`, `move`, `copy` or `test`").at(&op.span),
+                _ => Err("expected `add`, `remove`, `replace`, `move`, `copy` or `test`")
+                    .at(&op.span),
             };
             apply()
-                .map_err(|error| error.prefixed(format!("`{}` fails at `{}`", op.value, path.value)))
+                .map_err(|error| {
+                    error.prefixed(format!("`{}` fails at `{}`", op.value, path.value))
+                })
                 .at(&path.span)?;
             if operation.from.is_some() || value().text().is_none() {
                 node::check_size(object).at(&path.span)?;
@@ -90,11 +117,20 @@ struct Place<'a> {
 
 impl<'a> Place<'a> {
     fn find(root: &'a mut Node, pointer: &str) -> Result<Self> {
-        let mut steps = pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~"));
-        let mut place = Self { parent: root, step: steps.next().ok_or("a path starts with `/`")? };
+        let mut steps = pointer
+            .split('/')
+            .skip(1)
+            .map(|step| step.replace("~1", "/").replace("~0", "~"));
+        let mut place = Self {
+            parent: root,
+            step: steps.next().ok_or("a path starts with `/`")?,
+        };
         for step in steps {
             place = match place.position(0)? {
-                Some(at) => Self { parent: place.into_child(at)?, step },
+                Some(at) => Self {
+                    parent: place.into_child(at)?,
+                    step,
+                },
                 None => return Err(place.absent()),
             };
         }
@@ -108,9 +144,14 @@ impl<'a> Place<'a> {
             Kind::Map(pairs) => Ok(pairs.iter().position(|(key, _)| key.text() == Some(step))),
             Kind::List(items) => {
                 let count = (items.len() + room) as isize;
-                let index = if step == "-" && room > 0 { Some(-1) } else { step.parse::<isize>().ok() };
+                let index = if step == "-" && room > 0 {
+                    Some(-1)
+                } else {
+                    step.parse::<isize>().ok()
+                };
                 let index = index.filter(|index| (-count..count).contains(index));
-                let index = index.ok_or_else(|| format!("a list of {} has no item `{step}`", items.len()))?;
+                let index = index
+                    .ok_or_else(|| format!("a list of {} has no item `{step}`", items.len()))?;
                 Ok(Some(index.rem_euclid(count) as usize))
             }
             _ => Err(format!("what should hold `{step}` is neither a map nor a list").into()),
@@ -118,16 +159,23 @@ impl<'a> Place<'a> {
     }
 
     fn into_child(self, at: usize) -> Result<&'a mut Node> {
-        Ok(if self.parent.is_map() { &mut self.parent.pairs_mut()?[at].1 } else { &mut self.parent.items_mut()?[at] })
+        Ok(if self.parent.is_map() {
+            &mut self.parent.pairs_mut()?[at].1
+        } else {
+            &mut self.parent.items_mut()?[at]
+        })
     }
 
     fn absent(&self) -> Diagnostic {
         let known = self.parent.pairs().iter().filter_map(|(key, _)| key.text());
-        Diagnostic::new(format!("there is no key `{}`", self.step)).with_optional_help(did_you_mean(&self.step, known))
+        Diagnostic::new(format!("there is no key `{}`", self.step))
+            .with_optional_help(did_you_mean(&self.step, known))
     }
 
     fn get(self) -> Result<Option<&'a Node>> {
-        self.position(0)?.map(|at| self.into_child(at).map(|child| &*child)).transpose()
+        self.position(0)?
+            .map(|at| self.into_child(at).map(|child| &*child))
+            .transpose()
     }
 
     fn add(self, value: Node) -> Result<()> {

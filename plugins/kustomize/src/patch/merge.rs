@@ -21,7 +21,10 @@ pub enum Directive {
 
 impl Directive {
     pub fn of(map: Option<&Node>) -> Result<Self> {
-        match map.and_then(|map| map.field(DIRECTIVE)).map(|word| (word.text_or_empty(), &word.span)) {
+        match map
+            .and_then(|map| map.field(DIRECTIVE))
+            .map(|word| (word.text_or_empty(), &word.span))
+        {
             None | Some(("merge", _)) => Ok(Self::Merge),
             Some(("replace", _)) => Ok(Self::Replace),
             Some(("delete", _)) => Ok(Self::Delete),
@@ -31,23 +34,43 @@ impl Directive {
 }
 
 /// `None` if nothing is left.
-pub fn merge(old: Option<Node>, patch: Option<&Node>, schema: Option<Schema>, api: &OpenApi) -> Result<Option<Node>> {
+pub fn merge(
+    old: Option<Node>,
+    patch: Option<&Node>,
+    schema: Option<Schema>,
+    api: &OpenApi,
+) -> Result<Option<Node>> {
     if patch.is_some_and(Node::is_null) {
         return Ok(None);
     } else if patch.is_none() && old.as_ref().is_none_or(Node::is_null) {
         return Ok(old.filter(|null| null.text() != Some("") || node::is_untyped(null)));
     }
     let old = old.filter(|old| !old.is_null());
-    let Some(either) = old.as_ref().or(patch) else { return Ok(None) };
+    let Some(either) = old.as_ref().or(patch) else {
+        return Ok(None);
+    };
     if let Some(patch) = patch.filter(|patch| shape(patch) != shape(either)) {
-        return Err(patch.expected(shape(either)).with_note_at("it patches", either.span.clone()));
+        return Err(patch
+            .expected(shape(either))
+            .with_note_at("it patches", either.span.clone()));
     }
     if either.is_map() {
         let schema = schema.or_else(|| old.iter().chain(patch).find_map(|map| api.schema_of(map)));
         return merge_map(old, patch, schema, api);
     }
-    match (schema.and_then(Schema::merge_keys).filter(|_| either.items().is_some()), old, patch) {
-        (Some(keys), old, _) => MergedList { keys, schema: schema.and_then(Schema::items), api }.merge(old, patch),
+    match (
+        schema
+            .and_then(Schema::merge_keys)
+            .filter(|_| either.items().is_some()),
+        old,
+        patch,
+    ) {
+        (Some(keys), old, _) => MergedList {
+            keys,
+            schema: schema.and_then(Schema::items),
+            api,
+        }
+        .merge(old, patch),
         (None, Some(mut old), Some(patch)) => {
             old.overwrite(patch.clone());
             Ok(Some(old))
@@ -56,27 +79,51 @@ pub fn merge(old: Option<Node>, patch: Option<&Node>, schema: Option<Schema>, ap
     }
 }
 
-fn merge_map(old: Option<Node>, patch: Option<&Node>, schema: Option<Schema>, api: &OpenApi) -> Result<Option<Node>> {
+fn merge_map(
+    old: Option<Node>,
+    patch: Option<&Node>,
+    schema: Option<Schema>,
+    api: &OpenApi,
+) -> Result<Option<Node>> {
     let old = match Directive::of(patch)? {
         Directive::Delete => return Ok(None),
         Directive::Replace => None,
         Directive::Merge => old,
     };
-    let Some(mut map) = old.or_else(|| patch.map(|patch| node::empty_map(&patch.span))) else { return Ok(None) };
+    let Some(mut map) = old.or_else(|| patch.map(|patch| node::empty_map(&patch.span))) else {
+        return Ok(None);
+    };
     if let Some(patch) = patch.filter(|_| map.is_blank()) {
         map.style = patch.style;
     }
-    let changes = patch.map_or(&[][..], Edit::pairs).iter().filter(|(key, _)| key.text() != Some(DIRECTIVE));
+    let changes = patch
+        .map_or(&[][..], Edit::pairs)
+        .iter()
+        .filter(|(key, _)| key.text() != Some(DIRECTIVE));
     let is_new = |key: &Node| map.field(key.text().unwrap_or_default()).is_none();
-    let added: Vec<_> = changes.filter(|(key, _)| is_new(key)).map(|(key, _)| (key.clone(), None)).collect();
+    let added: Vec<_> = changes
+        .filter(|(key, _)| is_new(key))
+        .map(|(key, _)| (key.clone(), None))
+        .collect();
     let pairs = map.pairs_mut()?;
     let own = std::mem::replace(pairs, Vec::with_capacity(pairs.len() + added.len()));
-    for (key, value) in own.into_iter().map(|(key, value)| (key, Some(value))).chain(added) {
+    for (key, value) in own
+        .into_iter()
+        .map(|(key, value)| (key, Some(value)))
+        .chain(added)
+    {
         let name = key.text().unwrap_or_default();
         let change = patch.and_then(|patch| patch.field(name));
         let is_added = value.is_none();
-        if let Some(merged) = merge(value, change, schema.and_then(|schema| schema.field(name)), api)?
-            && !(is_added && pairs.iter().any(|(earlier, _)| earlier.text() == Some(name)))
+        if let Some(merged) = merge(
+            value,
+            change,
+            schema.and_then(|schema| schema.field(name)),
+            api,
+        )? && !(is_added
+            && pairs
+                .iter()
+                .any(|(earlier, _)| earlier.text() == Some(name)))
         {
             pairs.push((key, merged));
         }

@@ -22,21 +22,39 @@ impl MergedList<'_> {
     pub fn merge(mut self, old: Option<Node>, patch: Option<&Node>) -> Result<Option<Node>> {
         let listed = patch.and_then(Node::items).unwrap_or_default();
         // An item that holds nothing else speaks for the list, unless another item's `$patch` comes first.
-        let directive =
-            listed.iter().find(|item| item.field(DIRECTIVE).is_some()).filter(|item| item.pairs().len() == 1);
-        let is_directive = |item: &Node| directive.is_some_and(|directive| std::ptr::eq(directive, item));
-        let Some(model) = old.as_ref().filter(|old| !old.is_blank()).or(patch).or(old.as_ref()) else {
+        let directive = listed
+            .iter()
+            .find(|item| item.field(DIRECTIVE).is_some())
+            .filter(|item| item.pairs().len() == 1);
+        let is_directive =
+            |item: &Node| directive.is_some_and(|directive| std::ptr::eq(directive, item));
+        let Some(model) = old
+            .as_ref()
+            .filter(|old| !old.is_blank())
+            .or(patch)
+            .or(old.as_ref())
+        else {
             return Ok(None);
         };
-        let list = Node { style: model.style, ..node::new(Kind::List(Vec::new()), &model.span) };
+        let list = Node {
+            style: model.style,
+            ..node::new(Kind::List(Vec::new()), &model.span)
+        };
         let mut old = match (Directive::of(directive)?, old.map(|old| old.kind)) {
             (Directive::Delete, _) => return Ok(None),
             (Directive::Merge, Some(Kind::List(items))) => Some(items),
             _ => None,
         };
-        let changes: Vec<_> = listed.iter().filter(|item| !is_directive(item) && !item.is_blank()).collect();
-        old.iter_mut().for_each(|items| items.retain(|item| !item.is_blank()));
-        Ok(Some(Node { kind: Kind::List(self.merge_items(old, &changes)?), ..list }))
+        let changes: Vec<_> = listed
+            .iter()
+            .filter(|item| !is_directive(item) && !item.is_blank())
+            .collect();
+        old.iter_mut()
+            .for_each(|items| items.retain(|item| !item.is_blank()));
+        Ok(Some(Node {
+            kind: Kind::List(self.merge_items(old, &changes)?),
+            ..list
+        }))
     }
 
     fn merge_items(&mut self, old: Option<Vec<Node>>, changes: &[&Node]) -> Result<Vec<Node>> {
@@ -45,10 +63,13 @@ impl MergedList<'_> {
         if self.keys.is_empty() {
             return union(all());
         }
-        if let Some(keyless) = all().find(|item| self.keys.iter().all(|key| item.text_of(key).is_empty())) {
+        if let Some(keyless) =
+            all().find(|item| self.keys.iter().all(|key| item.text_of(key).is_empty()))
+        {
             return self.keep_lone_item(keyless, &old, changes, is_new);
         }
-        self.keys.retain(|key| all().any(|item| !item.text_of(key).is_empty()));
+        self.keys
+            .retain(|key| all().any(|item| !item.text_of(key).is_empty()));
 
         let identities = self.identities(all());
         if is_new {
@@ -56,15 +77,32 @@ impl MergedList<'_> {
         }
         let mut merged: Vec<Node> = Vec::new();
         for identity in identities {
-            let change = changes.iter().copied().find(|item| self.has(item, &identity));
+            let change = changes
+                .iter()
+                .copied()
+                .find(|item| self.has(item, &identity));
             let at = old.iter().position(|item| self.has(item, &identity));
-            match (merge(at.filter(|_| !is_new).map(|at| old[at].clone()), change, self.schema, self.api)?, at) {
-                (None, _) => {
-                    old.retain(|item| if is_new { !self.has(item, &identity) } else { !self.is_like(item, &identity) })
-                }
+            match (
+                merge(
+                    at.filter(|_| !is_new).map(|at| old[at].clone()),
+                    change,
+                    self.schema,
+                    self.api,
+                )?,
+                at,
+            ) {
+                (None, _) => old.retain(|item| {
+                    if is_new {
+                        !self.has(item, &identity)
+                    } else {
+                        !self.is_like(item, &identity)
+                    }
+                }),
                 (Some(item), at) => {
                     // `$patch: replace` in an item has no effect in kustomize.
-                    if let Some(at) = at.filter(|_| is_new || matches!(Directive::of(change), Ok(Directive::Merge))) {
+                    if let Some(at) = at
+                        .filter(|_| is_new || matches!(Directive::of(change), Ok(Directive::Merge)))
+                    {
                         old[at] = item.clone();
                     }
                     self.put(&mut merged, item, &identity);
@@ -83,12 +121,21 @@ impl MergedList<'_> {
     }
 
     /// kustomize drops the other items of a list in which one lacks its key. Here that is an error.
-    fn keep_lone_item(&self, keyless: &Node, old: &[Node], changes: &[&Node], is_new: bool) -> Result<Vec<Node>> {
+    fn keep_lone_item(
+        &self,
+        keyless: &Node,
+        old: &[Node],
+        changes: &[&Node],
+        is_new: bool,
+    ) -> Result<Vec<Node>> {
         let kept = match (old, changes) {
             ([only], []) => merge(Some(only.clone()), None, self.schema, self.api)?,
             ([], [only]) if is_new => Some(Node::clone(only)),
             _ => {
-                let message = format!("this item has no `{}`, by which the list is merged", self.keys[0]);
+                let message = format!(
+                    "this item has no `{}`, by which the list is merged",
+                    self.keys[0]
+                );
                 return Err(Diagnostic::new(message).at(keyless.span.clone()));
             }
         };
@@ -96,7 +143,10 @@ impl MergedList<'_> {
     }
 
     fn identity(&self, item: &Node) -> Identity {
-        self.keys.iter().map(|key| item.text_of(key).to_owned()).collect()
+        self.keys
+            .iter()
+            .map(|key| item.text_of(key).to_owned())
+            .collect()
     }
 
     /// Each once. A port that names no protocol takes that of another item with its number, and so is not
@@ -108,7 +158,9 @@ impl MergedList<'_> {
             let mut identity = own.clone();
             for other in written.iter().filter(|_| own.iter().any(String::is_empty)) {
                 let pairs = || identity.iter().zip(other);
-                if pairs().any(|(a, b)| a == b) && pairs().all(|(a, b)| a == b || a.is_empty() || b.is_empty()) {
+                if pairs().any(|(a, b)| a == b)
+                    && pairs().all(|(a, b)| a == b || a.is_empty() || b.is_empty())
+                {
                     identity = pairs().map(|(a, b)| a.max(b).clone()).collect();
                 }
             }
@@ -120,7 +172,10 @@ impl MergedList<'_> {
     }
 
     fn has(&self, item: &Node, identity: &Identity) -> bool {
-        self.keys.iter().zip(identity).all(|(key, value)| value.is_empty() || item.text_of(key) == value)
+        self.keys
+            .iter()
+            .zip(identity)
+            .all(|(key, value)| value.is_empty() || item.text_of(key) == value)
     }
 
     /// Like [`Self::has`], but the item must have every key.
@@ -139,7 +194,9 @@ impl MergedList<'_> {
 fn union<'a>(items: impl Iterator<Item = &'a Node>) -> Result<Vec<Node>> {
     let mut kept: Vec<Node> = Vec::new();
     for item in items {
-        let text = item.text().ok_or_else(|| item.expected("a scalar, as this list has no merge key"))?;
+        let text = item
+            .text()
+            .ok_or_else(|| item.expected("a scalar, as this list has no merge key"))?;
         if !kept.iter().any(|earlier| earlier.text() == Some(text)) {
             kept.push(item.clone());
         }

@@ -9,13 +9,24 @@ use crate::write;
 /// `change` gives the number of fields that it has changed.
 pub fn edit(string: &mut Node, change: impl FnOnce(&mut Node) -> Result<usize>) -> Result<usize> {
     let (text, span) = (string.text_or_empty(), string.span.clone());
-    let source = Source::new(format!("the text at {span}"), text.to_owned(), Secrecy::Secret);
-    let Some(mut document) = yaml::parse(&source)?.into_iter().next().filter(|it| it.root.text().is_none()) else {
+    let source = Source::new(
+        format!("the text at {span}"),
+        text.to_owned(),
+        Secrecy::Secret,
+    );
+    let Some(mut document) = yaml::parse(&source)?
+        .into_iter()
+        .next()
+        .filter(|it| it.root.text().is_none())
+    else {
         return Ok(0);
     };
     let count = change(&mut document.root)?;
     let new = if text.trim_start().starts_with(['{', '[']) {
-        go::json::write(&write::to_json(&document.root)?, (text.contains('\n') && text.contains("  ")).then_some("  "))
+        go::json::write(
+            &write::to_json(&document.root)?,
+            (text.contains('\n') && text.contains("  ")).then_some("  "),
+        )
     } else if document.comments.is_empty() {
         let mut writer = Writer::new(&Preset::KYAML);
         print(&document.root, &mut writer).at(&span)?;
@@ -61,7 +72,9 @@ fn flow(node: &Node) -> Result<String> {
         Kind::Scalar(text) => {
             let mut writer = Writer::new(&Preset::KYAML);
             let style = match style(node) {
-                Style::Plain if text.contains([',', '?', '[', ']', '{', '}', ':']) => Style::SingleQuoted,
+                Style::Plain if text.contains([',', '?', '[', ']', '{', '}', ':']) => {
+                    Style::SingleQuoted
+                }
                 Style::Literal => Style::DoubleQuoted,
                 style => style,
             };
@@ -74,9 +87,15 @@ fn flow(node: &Node) -> Result<String> {
 /// A plain scalar that was given other text may need quotes now.
 fn style(scalar: &Node) -> Style {
     let needs_quotes = scalar.style == Style::Plain && scalar.tag.is_some();
-    if needs_quotes { Preset::KYAML.style_of(scalar.text().unwrap_or_default()) } else { scalar.style }
+    if needs_quotes {
+        Preset::KYAML.style_of(scalar.text().unwrap_or_default())
+    } else {
+        scalar.style
+    }
 }
 
 fn unsupported(what: &str) -> Diagnostic {
-    Diagnostic::new(format!("a replacement cannot rewrite YAML with {what} inside a string"))
+    Diagnostic::new(format!(
+        "a replacement cannot rewrite YAML with {what} inside a string"
+    ))
 }

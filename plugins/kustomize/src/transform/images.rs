@@ -35,31 +35,58 @@ impl Image {
     }
 
     /// Besides `specs`, this finds `containers` and `initContainers` at any depth.
-    pub fn apply(&self, span: &Span, specs: &[FieldSpec], all: &mut [Resource], cx: &Context) -> Result<()> {
+    pub fn apply(
+        &self,
+        span: &Span,
+        specs: &[FieldSpec],
+        all: &mut [Resource],
+        cx: &Context,
+    ) -> Result<()> {
         let mut is_doubled = false;
         let is_meant = self.matcher().at(span)?;
         let mut update = |field: &mut Node| {
             let old = field.text().ok_or_else(|| field.expected("an image"))?;
             // kustomize adds a `tagSuffix` twice where both ways lead to one field.
-            is_doubled |=
-                field.span == *span && is_meant(old) && self.rewrite(old) != old && !self.tag_suffix.is_empty();
-            if field.span != *span && is_meant(old) { field.set_string(self.rewrite(old), span) } else { Ok(()) }
+            is_doubled |= field.span == *span
+                && is_meant(old)
+                && self.rewrite(old) != old
+                && !self.tag_suffix.is_empty();
+            if field.span != *span && is_meant(old) {
+                field.set_string(self.rewrite(old), span)
+            } else {
+                Ok(())
+            }
         };
-        for resource in all.iter_mut().filter(|resource| resource.node.text_of("kind") != "CustomResourceDefinition") {
+        for resource in all
+            .iter_mut()
+            .filter(|resource| resource.node.text_of("kind") != "CustomResourceDefinition")
+        {
             let mut in_containers = |map: &mut Node| {
                 for list in ["containers", "initContainers"] {
-                    let Some(list) = map.field_mut(list).filter(|list| list.items().is_some()) else { continue };
-                    list.items_mut()?.iter_mut().filter_map(|it| it.field_mut("image")).try_for_each(&mut update)?;
+                    let Some(list) = map.field_mut(list).filter(|list| list.items().is_some())
+                    else {
+                        continue;
+                    };
+                    list.items_mut()?
+                        .iter_mut()
+                        .filter_map(|it| it.field_mut("image"))
+                        .try_for_each(&mut update)?;
                 }
                 Ok(())
             };
-            node::walk(&mut resource.node, &mut in_containers).map_err(|error| resource.blame(error))?;
+            node::walk(&mut resource.node, &mut in_containers)
+                .map_err(|error| resource.blame(error))?;
             visit_all(specs, resource, Leaf::Existing, &mut update)?;
         }
         if is_doubled {
-            let warning =
-                Diagnostic::new("kustomize adds this `tagSuffix` twice, so your controller will deploy another image");
-            cx.warn(warning.at(span.clone()).with_help("write the whole tag as `newTag`"));
+            let warning = Diagnostic::new(
+                "kustomize adds this `tagSuffix` twice, so your controller will deploy another image",
+            );
+            cx.warn(
+                warning
+                    .at(span.clone())
+                    .with_help("write the whole tag as `newTag`"),
+            );
         }
         Ok(())
     }
@@ -68,11 +95,14 @@ impl Image {
         const WORD: &str = "[a-zA-Z0-9_.{}-]*";
         fn skip<'a>(text: &'a str, opener: &str) -> &'a str {
             let in_word = |c: char| c.is_ascii_alphanumeric() || "_.{}-".contains(c);
-            text.strip_prefix(opener).map_or(text, |rest| rest.trim_start_matches(in_word))
+            text.strip_prefix(opener)
+                .map_or(text, |rest| rest.trim_start_matches(in_word))
         }
         if let Some(name) = Name::new(&self.name) {
             let is_version = |rest: &str| skip(skip(rest, ":"), "@sha256:").is_empty();
-            return Ok(Box::new(move |image| name.strip_from(image).is_some_and(is_version)));
+            return Ok(Box::new(move |image| {
+                name.strip_from(image).is_some_and(is_version)
+            }));
         }
         let regexp = Regexp::new(&format!("^{}(:{WORD})?(@sha256:{WORD})?$", self.name))?;
         Ok(Box::new(move |image| regexp.is_match(image.as_bytes())))
@@ -81,14 +111,33 @@ impl Image {
     fn rewrite(&self, image: &str) -> String {
         let (rest, digest) = image.split_once('@').unwrap_or((image, ""));
         let after_host = rest.find('/').unwrap_or(0);
-        let (name, tag) = rest.split_at(rest[after_host..].find(':').map_or(rest.len(), |at| after_host + at));
+        let (name, tag) = rest.split_at(
+            rest[after_host..]
+                .find(':')
+                .map_or(rest.len(), |at| after_host + at),
+        );
         let tag = tag.strip_prefix(':').unwrap_or(tag);
         let (tag, digest) = match (&*self.new_tag, &*self.digest, &*self.tag_suffix) {
             ("", "", "") => (tag.to_owned(), digest),
             ("", "", suffix) => ([tag, suffix].concat(), ""),
             (tag, digest, _) => (tag.to_owned(), digest),
         };
-        let part = |opener, text: &str| if text.is_empty() { String::new() } else { format!("{opener}{text}") };
-        [if self.new_name.is_empty() { name } else { &self.new_name }, &part(':', &tag), &part('@', digest)].concat()
+        let part = |opener, text: &str| {
+            if text.is_empty() {
+                String::new()
+            } else {
+                format!("{opener}{text}")
+            }
+        };
+        [
+            if self.new_name.is_empty() {
+                name
+            } else {
+                &self.new_name
+            },
+            &part(':', &tag),
+            &part('@', digest),
+        ]
+        .concat()
     }
 }

@@ -26,8 +26,11 @@ pub use value_add::ValueAdd;
 
 /// To be called after each transformer. Every object lists it, changed or not.
 pub fn note(all: &mut [Resource], transformer: Option<Rc<Provenance>>) {
-    let Some(transformer) = transformer else { return };
-    all.iter_mut().for_each(|resource| resource.history.provenance.push(transformer.clone()));
+    let Some(transformer) = transformer else {
+        return;
+    };
+    all.iter_mut()
+        .for_each(|resource| resource.history.provenance.push(transformer.clone()));
 }
 
 /// Labels or annotations.
@@ -39,11 +42,22 @@ pub fn add_pairs(pairs: &Pairs, specs: &[FieldSpec], all: &mut [Resource]) -> Re
             ..node::string(&**text, &text.span)
         };
         let (values, mut places) = (pairs.iter().enumerate().map(value).collect::<Vec<_>>(), 0);
-        visit_all(specs.iter().filter(|_| !pairs.is_empty()), resource, Leaf::Map, &mut |map| {
-            places += 1;
-            let present = pairs.keys().zip(&values).filter(|_| !map.is_null()).collect::<Vec<_>>();
-            present.into_iter().try_for_each(|(key, value)| map.set(key, value.clone()))
-        })?;
+        visit_all(
+            specs.iter().filter(|_| !pairs.is_empty()),
+            resource,
+            Leaf::Map,
+            &mut |map| {
+                places += 1;
+                let present = pairs
+                    .keys()
+                    .zip(&values)
+                    .filter(|_| !map.is_null())
+                    .collect::<Vec<_>>();
+                present
+                    .into_iter()
+                    .try_for_each(|(key, value)| map.set(key, value.clone()))
+            },
+        )?;
         resource.anchors += pairs.len();
         resource.has_shared_values |= places > 1;
         resource.spread_edits()?;
@@ -61,12 +75,16 @@ impl Affix {
     pub fn apply(self, affix: &Text, specs: &[FieldSpec], all: &mut [Resource]) -> Result<()> {
         for resource in all {
             let (id, first) = (resource.id(), resource.first_id());
-            if let (_, "CustomResourceDefinition" | "Namespace") | ("apiregistration.k8s.io", "APIService") =
-                (first.group, first.kind)
+            if let (_, "CustomResourceDefinition" | "Namespace")
+            | ("apiregistration.k8s.io", "APIService") = (first.group, first.kind)
             {
                 continue;
             }
-            for spec in specs.iter().filter(|spec| spec.is_for(&first) && spec.is_for(&id)).collect::<Vec<_>>() {
+            for spec in specs
+                .iter()
+                .filter(|spec| spec.is_for(&first) && spec.is_for(&id))
+                .collect::<Vec<_>>()
+            {
                 if spec.path == "metadata/name" {
                     resource.remember_id();
                     match self {
@@ -97,9 +115,16 @@ pub struct Replicas {
 
 impl Replicas {
     pub fn apply(&self, span: &Span, specs: &[FieldSpec], all: &mut [Resource]) -> Result<()> {
-        let is_scaled = |resource: &Resource| resource.ids().any(|id| specs.iter().any(|spec| spec.is_for(&id)));
+        let is_scaled = |resource: &Resource| {
+            resource
+                .ids()
+                .any(|id| specs.iter().any(|spec| spec.is_for(&id)))
+        };
         let mut is_found = false;
-        for resource in all.iter_mut().filter(|it| it.ids().any(|id| id.name == self.name) && is_scaled(it)) {
+        for resource in all
+            .iter_mut()
+            .filter(|it| it.ids().any(|id| id.name == self.name) && is_scaled(it))
+        {
             is_found = true;
             visit_all(specs, resource, Leaf::Scalar, &mut |field| {
                 field.text().ok_or_else(|| field.expected("a number"))?;
@@ -107,9 +132,21 @@ impl Replicas {
                 Ok(())
             })?;
         }
-        let names = all.iter().filter(|it| is_scaled(it)).map(|resource| resource.first_id().name);
-        let error =
-            || Diagnostic::new(format!("no object with replicas has the name `{}`", self.name)).at(span.clone());
-        if is_found { Ok(()) } else { Err(error().with_optional_help(did_you_mean(&self.name, names))) }
+        let names = all
+            .iter()
+            .filter(|it| is_scaled(it))
+            .map(|resource| resource.first_id().name);
+        let error = || {
+            Diagnostic::new(format!(
+                "no object with replicas has the name `{}`",
+                self.name
+            ))
+            .at(span.clone())
+        };
+        if is_found {
+            Ok(())
+        } else {
+            Err(error().with_optional_help(did_you_mean(&self.name, names)))
+        }
     }
 }

@@ -19,28 +19,44 @@ pub struct Namespace {
 impl Namespace {
     /// A chart is told the namespace instead, and decides where its objects go.
     pub fn apply(&self, namespace: &Text, specs: &[FieldSpec], all: &mut [Resource]) -> Result<()> {
-        for resource in all.iter_mut().filter(|resource| !resource.history.is_from_chart) {
+        for resource in all
+            .iter_mut()
+            .filter(|resource| !resource.history.is_from_chart)
+        {
             resource.remember_id();
             self.move_object(resource, namespace, specs)?;
         }
-        check_unique(all)
-            .map_err(|error| error.with_note_at("they meet in the namespace set at", namespace.span.clone()))
+        check_unique(all).map_err(|error| {
+            error.with_note_at("they meet in the namespace set at", namespace.span.clone())
+        })
     }
 
-    pub fn move_object(&self, resource: &mut Resource, namespace: &Text, specs: &[FieldSpec]) -> Result<()> {
-        let mut set = |field: &mut Node| match self.unset_only && !field.text_or_empty().is_empty() {
+    pub fn move_object(
+        &self,
+        resource: &mut Resource,
+        namespace: &Text,
+        specs: &[FieldSpec],
+    ) -> Result<()> {
+        let mut set = |field: &mut Node| match self.unset_only && !field.text_or_empty().is_empty()
+        {
             true => Ok(()),
             false => field.set_string(&**namespace, &namespace.span),
         };
         let is_binding = |kind: &str| matches!(kind, "RoleBinding" | "ClusterRoleBinding");
         if resource.id().home != CLUSTER {
-            set(resource.metadata_mut()?.field_or("namespace", || node::plain("", &namespace.span))?)?;
+            set(resource
+                .metadata_mut()?
+                .field_or("namespace", || node::plain("", &namespace.span))?)?;
         }
         if is_binding(resource.id().kind)
             && let Some((key, value)) = self.moved_subjects()?
             && let Some(subjects) = resource.node.field_mut("subjects")
         {
-            for subject in subjects.items_mut()?.iter_mut().filter(|subject| subject.text_of(key) == value) {
+            for subject in subjects
+                .items_mut()?
+                .iter_mut()
+                .filter(|subject| subject.text_of(key) == value)
+            {
                 set(subject.field_or("namespace", || node::plain("", &namespace.span))?)?;
             }
         }
@@ -60,7 +76,9 @@ impl Namespace {
             None | Some(("defaultOnly", _)) => Ok(Some(("name", "default"))),
             Some(("allServiceAccounts", _)) => Ok(Some(("kind", "ServiceAccount"))),
             Some(("none", _)) => Ok(None),
-            Some((_, span)) => Err("expected `defaultOnly`, `allServiceAccounts` or `none`").at(span),
+            Some((_, span)) => {
+                Err("expected `defaultOnly`, `allServiceAccounts` or `none`").at(span)
+            }
         }
     }
 }

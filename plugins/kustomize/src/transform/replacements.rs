@@ -74,7 +74,9 @@ pub fn replace_each(
         }
         let file = folder.document(path, cx)?;
         for node in file.items().unwrap_or(std::slice::from_ref(&file)) {
-            yaml::from_node_as::<Replacement>(node, Matching::Loose)?.apply(all, cx).at(&node.span)?;
+            yaml::from_node_as::<Replacement>(node, Matching::Loose)?
+                .apply(all, cx)
+                .at(&node.span)?;
             draft(cx, edit("the replacement", &node.span), all);
         }
     }
@@ -87,15 +89,31 @@ impl Replacement {
             _ if self.targets.is_empty() => return Err("a replacement needs `targets`".into()),
             (Some(source), None) => {
                 let index = source.find(all).at(&source.span)?;
-                (source.read(&all[index]).at(&source.span)?, Some((source, index)))
+                (
+                    source.read(&all[index]).at(&source.span)?,
+                    Some((source, index)),
+                )
             }
             (None, Some(text)) => (node::plain(&**text, &text.span), None),
             _ => return Err("a replacement needs one of `source` and `sourceValue`".into()),
         };
         for target in &self.targets {
-            let select = Selection::new(target.select.as_ref().ok_or("this target needs `select`").at(&target.span)?)?;
-            let reject = target.reject.iter().map(Selection::new).collect::<Result<Vec<_>>>()?;
-            let name = [Spanned { value: field_path::or_name("").to_owned(), span: target.span.clone() }];
+            let select = Selection::new(
+                target
+                    .select
+                    .as_ref()
+                    .ok_or("this target needs `select`")
+                    .at(&target.span)?,
+            )?;
+            let reject = target
+                .reject
+                .iter()
+                .map(Selection::new)
+                .collect::<Result<Vec<_>>>()?;
+            let name = [Spanned {
+                value: field_path::or_name("").to_owned(),
+                span: target.span.clone(),
+            }];
             for (index, resource) in all.iter_mut().enumerate() {
                 if !select.has_an_id_of(resource)
                     || !select.has_labels_of(resource)
@@ -103,13 +121,18 @@ impl Replacement {
                 {
                     continue;
                 }
-                for path in if target.field_paths.is_empty() { &name } else { &target.field_paths[..] } {
+                for path in if target.field_paths.is_empty() {
+                    &name
+                } else {
+                    &target.field_paths[..]
+                } {
                     let _level = cx.budget.enter()?;
                     target
                         .write(&value, path, resource)
                         .map_err(|error| resource.blame(error.at(path.span.clone())))?;
                     // A target may be the source itself, and then the later ones get the new value.
-                    if let Some((source, _)) = source.filter(|(it, at)| *at == index && it.options.delimiter.is_empty())
+                    if let Some((source, _)) =
+                        source.filter(|(it, at)| *at == index && it.options.delimiter.is_empty())
                     {
                         value = source.read(resource).unwrap_or(value);
                     }
@@ -123,31 +146,46 @@ impl Replacement {
 impl Source {
     fn find(&self, all: &[Resource]) -> Result<usize> {
         let fits = |id: Id| {
-            covers([&self.kind, &self.group, &self.version], [id.kind, id.group, id.version])
-                && (self.name.is_empty() || self.name == id.name)
+            covers(
+                [&self.kind, &self.group, &self.version],
+                [id.kind, id.group, id.version],
+            ) && (self.name.is_empty() || self.name == id.name)
                 && (self.namespace.is_empty() || self.namespace == or_default(id.namespace))
         };
         let mut found = (0..all.len()).filter(|&index| all[index].ids().any(fits));
         match (found.next(), found.next()) {
             (Some(only), None) => Ok(only),
-            (Some(one), Some(other)) => {
-                Err(format!("the source could be {} or {}", all[one].id(), all[other].id()).into())
-            }
+            (Some(one), Some(other)) => Err(format!(
+                "the source could be {} or {}",
+                all[one].id(),
+                all[other].id()
+            )
+            .into()),
             (None, _) => Err("the source matches no object".into()),
         }
     }
 
     fn read(&self, resource: &Resource) -> Result<Node> {
         let path = field_path::or_name(&self.field_path);
-        let field = field_path::get(&resource.node, &field_path::split(path)).filter(|field| !field.is_blank());
-        let mut value = field.ok_or_else(|| format!("{} has no field `{path}`", resource.id()))?.clone();
+        let field = field_path::get(&resource.node, &field_path::split(path))
+            .filter(|field| !field.is_blank());
+        let mut value = field
+            .ok_or_else(|| format!("{} has no field `{path}`", resource.id()))?
+            .clone();
         node::walk(&mut value, &mut |node| {
             node.anchor = None;
             Ok(())
         })?;
         if let Some(parts) = self.options.split(&value)? {
-            let part = usize::try_from(self.options.index).ok().and_then(|index| parts.get(index));
-            let part = part.ok_or_else(|| format!("`{path}` has {} parts, and none at this `index`", parts.len()))?;
+            let part = usize::try_from(self.options.index)
+                .ok()
+                .and_then(|index| parts.get(index));
+            let part = part.ok_or_else(|| {
+                format!(
+                    "`{path}` has {} parts, and none at this `index`",
+                    parts.len()
+                )
+            })?;
             value = node::string(*part, &value.span);
         }
         Ok(value)
@@ -158,19 +196,23 @@ impl Destination {
     fn write(&self, value: &Node, path: &Text, resource: &mut Resource) -> Result<()> {
         let edit = |field: &mut Node, reached| {
             // An annotation ends as a string, whatever it was.
-            if let Some(text) =
-                field.text().filter(|_| reached == Reached::Found && path.starts_with("metadata.annotations."))
+            if let Some(text) = field
+                .text()
+                .filter(|_| reached == Reached::Found && path.starts_with("metadata.annotations."))
             {
                 field.set_string(text.to_owned(), &path.span)?;
             }
             self.options.replace(field, value, reached)
         };
-        let editor = Editor { creates: self.options.create.then_some(&path.span), edit: &edit };
+        let editor = Editor {
+            creates: self.options.create.then_some(&path.span),
+            edit: &edit,
+        };
         if editor.run(&mut resource.node, &field_path::split(path), Reached::Found)? == 0 {
             let error = Diagnostic::new(format!("there is no field `{}` to replace", path.value));
-            return Err(
-                error.with_optional_help((!self.options.create).then(|| "`options: {create: true}` adds it".into()))
-            );
+            return Err(error.with_optional_help(
+                (!self.options.create).then(|| "`options: {create: true}` adds it".into()),
+            ));
         }
         if value.text().is_none() {
             node::check_size(&resource.node)?;
@@ -181,8 +223,13 @@ impl Destination {
 
 impl Options {
     fn split<'a>(&self, field: &'a Node) -> Result<Option<Vec<&'a str>>> {
-        let parts =
-            || Ok(field.text().ok_or_else(|| field.expected("a scalar to split"))?.split(&self.delimiter).collect());
+        let parts = || {
+            Ok(field
+                .text()
+                .ok_or_else(|| field.expected("a scalar to split"))?
+                .split(&self.delimiter)
+                .collect())
+        };
         (!self.delimiter.is_empty()).then(parts).transpose()
     }
 

@@ -32,20 +32,45 @@ struct Field {
 }
 
 impl ValueAdd {
-    pub fn apply(mut self, span: &Span, all: &mut [Resource], folder: &Folder, cx: &Context) -> Result<()> {
+    pub fn apply(
+        mut self,
+        span: &Span,
+        all: &mut [Resource],
+        folder: &Folder,
+        cx: &Context,
+    ) -> Result<()> {
         if let Some(path) = given(&self.target_file_path) {
-            self.targets.extend(folder.read::<Self>(path, Matching::Loose, cx)?.targets);
+            self.targets
+                .extend(folder.read::<Self>(path, Matching::Loose, cx)?.targets);
         }
         let folder_name = folder.path.as_str().rsplit('/').next();
-        let value = [Some(self.value.trim()), folder_name].into_iter().flatten().find(|text| !text.is_empty());
-        let value = value.ok_or("this transformer needs a `value`, as the source's root has no name")?;
-        if self.targets.is_empty() || self.targets.iter().any(|target| target.field_path.is_empty()) {
+        let value = [Some(self.value.trim()), folder_name]
+            .into_iter()
+            .flatten()
+            .find(|text| !text.is_empty());
+        let value =
+            value.ok_or("this transformer needs a `value`, as the source's root has no name")?;
+        if self.targets.is_empty()
+            || self
+                .targets
+                .iter()
+                .any(|target| target.field_path.is_empty())
+        {
             return Err("this transformer needs `targets`, each with a `fieldPath`".into());
         }
         for target in &self.targets {
             let selection = target.selector.as_ref().map(Selection::new).transpose()?;
-            for resource in all.iter_mut().filter(|it| selection.as_ref().is_none_or(|selection| selection.has(it))) {
-                target.write(&Spanned { value: value.to_owned(), span: span.clone() }, resource)?;
+            for resource in all
+                .iter_mut()
+                .filter(|it| selection.as_ref().is_none_or(|selection| selection.has(it)))
+            {
+                target.write(
+                    &Spanned {
+                        value: value.to_owned(),
+                        span: span.clone(),
+                    },
+                    resource,
+                )?;
             }
         }
         Ok(())
@@ -64,12 +89,25 @@ impl Field {
             let old = field.text_or_empty();
             let mut parts: Vec<_> = old.split('/').filter(|part| !part.is_empty()).collect();
             parts.insert(position.min(parts.len()), value);
-            field.set_string([if old.starts_with('/') { "/" } else { "" }, &parts.join("/")].concat(), &value.span)
+            field.set_string(
+                [
+                    if old.starts_with('/') { "/" } else { "" },
+                    &parts.join("/"),
+                ]
+                .concat(),
+                &value.span,
+            )
         };
-        let steps = std::iter::successors(Some(split_first(&self.field_path, b'/')), |(_, rest)| {
-            Some(split_first((*rest)?, b'/'))
-        });
+        let steps =
+            std::iter::successors(Some(split_first(&self.field_path, b'/')), |(_, rest)| {
+                Some(split_first((*rest)?, b'/'))
+            });
         let steps: Vec<_> = steps.map(|(step, _)| step.into_owned()).collect();
-        Editor { creates: Some(&value.span), edit: &edit }.run(&mut resource.node, &steps, Reached::Found).map(drop)
+        Editor {
+            creates: Some(&value.span),
+            edit: &edit,
+        }
+        .run(&mut resource.node, &steps, Reached::Found)
+        .map(drop)
     }
 }

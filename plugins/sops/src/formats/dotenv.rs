@@ -8,18 +8,30 @@ use crate::tree::{Entry, Value};
 pub fn read(source: &Source) -> Result<Encrypted> {
     let text = String::from_utf8_lossy(source.bytes());
     let (mut entries, mut metadata) = (Vec::new(), Vec::new());
-    for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.is_empty()) {
+    for (index, line) in text
+        .lines()
+        .enumerate()
+        .filter(|(_, line)| !line.is_empty())
+    {
         if let Some(comment) = line.strip_prefix('#') {
             entries.push(Entry::comment(comment));
             continue;
         }
-        let (key, value) = line.split_once('=').ok_or_else(|| bad_line(index, "`KEY=value`"))?;
+        let (key, value) = line
+            .split_once('=')
+            .ok_or_else(|| bad_line(index, "`KEY=value`"))?;
         match key.strip_prefix("sops_") {
             Some(name) => metadata.push((name, value.to_owned())),
-            None => entries.push(Entry::Field(key.into(), Value::Text(value.replace("\\n", "\n").into()))),
+            None => entries.push(Entry::Field(
+                key.into(),
+                Value::Text(value.replace("\\n", "\n").into()),
+            )),
         }
     }
-    Ok(Encrypted { documents: vec![entries], metadata: unflatten(metadata.into_iter()) })
+    Ok(Encrypted {
+        documents: vec![entries],
+        metadata: unflatten(metadata.into_iter()),
+    })
 }
 
 pub fn write(entries: &[Entry]) -> String {

@@ -20,43 +20,73 @@ pub fn read(source: &Source) -> Result<Encrypted> {
         } else if line.starts_with([';', '#']) {
             comments.push(line.trim_end());
             continue;
-        } else if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')) {
+        } else if let Some((name, _)) = line
+            .strip_prefix('[')
+            .and_then(|rest| rest.rsplit_once(']'))
+        {
             sections.push((name, Entries::new()));
             None
         } else {
-            let field = read_key(line).and_then(|(key, rest)| Some((key, read_value(rest.trim_start(), &mut lines)?)));
+            let field = read_key(line)
+                .and_then(|(key, rest)| Some((key, read_value(rest.trim_start(), &mut lines)?)));
             let (key, value) = field.ok_or_else(|| bad_line(index, "`key = value`"))?;
             Some(Entry::Field(key.into(), Value::Text(value.into())))
         };
-        let comment = Entry::comment(std::mem::take(&mut comments).join("\n").trim_start_matches([';', '#', ' ']));
+        let comment = Entry::comment(
+            std::mem::take(&mut comments)
+                .join("\n")
+                .trim_start_matches([';', '#', ' ']),
+        );
         if let Some((_, entries)) = sections.last_mut() {
             entries.extend(entry.into_iter().chain([comment]));
         }
     }
-    let metadata = sections.extract_if(.., |(name, _)| *name == METADATA).next();
-    let metadata =
-        metadata.and_then(|(_, entries)| unflatten(tree::fields(&entries).map(|(key, value)| (key, value.text()))));
-    let document = sections.into_iter().map(|(name, entries)| Entry::Field(name.into(), Value::Map(entries))).collect();
-    Ok(Encrypted { documents: vec![document], metadata })
+    let metadata = sections
+        .extract_if(.., |(name, _)| *name == METADATA)
+        .next();
+    let metadata = metadata.and_then(|(_, entries)| {
+        unflatten(tree::fields(&entries).map(|(key, value)| (key, value.text())))
+    });
+    let document = sections
+        .into_iter()
+        .map(|(name, entries)| Entry::Field(name.into(), Value::Map(entries)))
+        .collect();
+    Ok(Encrypted {
+        documents: vec![document],
+        metadata,
+    })
 }
 
 /// The key, and what follows its `=`.
 fn read_key(line: &str) -> Option<(&str, &str)> {
-    match [LONG_QUOTE, "\"", "`"].into_iter().find(|quote| line.starts_with(quote)) {
+    match [LONG_QUOTE, "\"", "`"]
+        .into_iter()
+        .find(|quote| line.starts_with(quote))
+    {
         Some(quote) => {
             let (key, rest) = line[quote.len()..].split_once(quote)?;
             Some((key, rest.split_once(['=', ':'])?.1))
         }
-        None => line.split_once(['=', ':']).map(|(key, rest)| (key.trim_end(), rest)),
+        None => line
+            .split_once(['=', ':'])
+            .map(|(key, rest)| (key.trim_end(), rest)),
     }
 }
 
-fn read_value<'a>(text: &'a str, further: &mut impl Iterator<Item = (usize, &'a str)>) -> Option<String> {
-    let Some(quote) = [LONG_QUOTE, "`"].into_iter().find(|quote| text.starts_with(quote)) else {
+fn read_value<'a>(
+    text: &'a str,
+    further: &mut impl Iterator<Item = (usize, &'a str)>,
+) -> Option<String> {
+    let Some(quote) = [LONG_QUOTE, "`"]
+        .into_iter()
+        .find(|quote| text.starts_with(quote))
+    else {
         let bare = text.split(['#', ';']).next()?.trim_end();
-        let unquoted = ['"', '\'']
-            .into_iter()
-            .find_map(|quote| bare.strip_prefix(quote)?.strip_suffix(quote).filter(|inner| !inner.contains(quote)));
+        let unquoted = ['"', '\''].into_iter().find_map(|quote| {
+            bare.strip_prefix(quote)?
+                .strip_suffix(quote)
+                .filter(|inner| !inner.contains(quote))
+        });
         return Some(unquoted.unwrap_or(bare).into());
     };
     let (mut value, mut line) = (String::new(), &text[quote.len()..]);
@@ -71,8 +101,12 @@ fn read_value<'a>(text: &'a str, further: &mut impl Iterator<Item = (usize, &'a 
 
 pub fn write(document: &[Entry]) -> String {
     let section = |(index, (name, section)): (usize, (&str, &Value))| {
-        let Value::Map(entries) = section else { return None };
-        let width = tree::fields(entries).map(|(key, _)| spell_key(key).len()).max();
+        let Value::Map(entries) = section else {
+            return None;
+        };
+        let width = tree::fields(entries)
+            .map(|(key, _)| spell_key(key).len())
+            .max();
         let mut lines = Vec::new();
         if index > 0 {
             lines.push(format!("[{name}]\n"));
@@ -84,13 +118,19 @@ pub fn write(document: &[Entry]) -> String {
                     let padding = " ".repeat(width.unwrap_or(0) - key.len());
                     lines.push(format!("{key}{padding} = {}\n", spell_value(value.text())));
                 }
-                Entry::Comment { text, .. } => lines.last_mut()?.insert_str(0, &spell_comment(text)),
+                Entry::Comment { text, .. } => {
+                    lines.last_mut()?.insert_str(0, &spell_comment(text))
+                }
                 Entry::Item(_) => {}
             }
         }
         Some(lines.concat()).filter(|text| !text.is_empty())
     };
-    tree::fields(document).enumerate().filter_map(section).collect::<Vec<_>>().join("\n")
+    tree::fields(document)
+        .enumerate()
+        .filter_map(section)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn spell_comment(comment: &str) -> String {

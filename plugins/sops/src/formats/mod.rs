@@ -60,9 +60,11 @@ impl Format {
         Ok(match self {
             Self::Dotenv => dotenv::write(&entries).into(),
             Self::Ini => ini::write(&entries).into(),
-            Self::Binary => {
-                tree::fields(&entries).find(|(key, _)| *key == "data").ok_or("it has no `data`")?.1.plaintext()
-            }
+            Self::Binary => tree::fields(&entries)
+                .find(|(key, _)| *key == "data")
+                .ok_or("it has no `data`")?
+                .1
+                .plaintext(),
             _ => (go::json::write(&Value::Map(entries).to_json(), Some("\t")) + "\n").into(),
         })
     }
@@ -72,15 +74,25 @@ impl Encrypted {
     /// Each document repeats the metadata. The first counts.
     fn with_metadata_field(mut documents: Vec<Entries>) -> Self {
         let is_metadata = |entry: &mut Entry| matches!(entry, Entry::Field(key, Value::Map(_)) if key == METADATA);
-        let taken: Entries = documents.iter_mut().flat_map(|entries| entries.extract_if(.., is_metadata)).collect();
-        Self { documents, metadata: tree::fields(&taken).next().map(|(_, value)| value.to_json()) }
+        let taken: Entries = documents
+            .iter_mut()
+            .flat_map(|entries| entries.extract_if(.., is_metadata))
+            .collect();
+        Self {
+            documents,
+            metadata: tree::fields(&taken)
+                .next()
+                .map(|(_, value)| value.to_json()),
+        }
     }
 }
 
 fn read_json(source: &Source) -> Result<Encrypted> {
-    let json =
-        serde_json::from_slice(source.bytes()).map_err(|error| Diagnostic::new(format!("invalid JSON: {error}")))?;
-    let Value::Map(entries) = Value::from_json(json) else { bail!("it is not a JSON object") };
+    let json = serde_json::from_slice(source.bytes())
+        .map_err(|error| Diagnostic::new(format!("invalid JSON: {error}")))?;
+    let Value::Map(entries) = Value::from_json(json) else {
+        bail!("it is not a JSON object")
+    };
     Ok(Encrypted::with_metadata_field(vec![entries]))
 }
 
@@ -89,7 +101,10 @@ fn unflatten<'a>(fields: impl Iterator<Item = (&'a str, String)>) -> Option<Json
     const MAX_STEPS: usize = 8;
     let mut metadata = Json::Null;
     for (name, text) in fields {
-        if let Some(place) = name.splitn(MAX_STEPS, "__").try_fold(&mut metadata, step_into) {
+        if let Some(place) = name
+            .splitn(MAX_STEPS, "__")
+            .try_fold(&mut metadata, step_into)
+        {
             *place = text.replace("\\n", "\n").into();
         }
     }
@@ -97,16 +112,26 @@ fn unflatten<'a>(fields: impl Iterator<Item = (&'a str, String)>) -> Option<Json
 }
 
 fn step_into<'a>(place: &'a mut Json, step: &str) -> Option<&'a mut Json> {
-    let index = step.strip_prefix("list_").and_then(|digits| digits.parse::<u8>().ok()).map(usize::from);
+    let index = step
+        .strip_prefix("list_")
+        .and_then(|digits| digits.parse::<u8>().ok())
+        .map(usize::from);
     if place.is_null() {
-        *place = if index.is_some() { json!([]) } else { json!({}) };
+        *place = if index.is_some() {
+            json!([])
+        } else {
+            json!({})
+        };
     }
     match (place, index) {
         (Json::Array(items), Some(index)) => {
             items.resize(items.len().max(index + 1), Json::Null);
             items.get_mut(index)
         }
-        (Json::Object(map), None) => Some(map.entry(step.strip_prefix("map_").unwrap_or(step)).or_insert(Json::Null)),
+        (Json::Object(map), None) => Some(
+            map.entry(step.strip_prefix("map_").unwrap_or(step))
+                .or_insert(Json::Null),
+        ),
         _ => None,
     }
 }

@@ -16,16 +16,25 @@ const SMALL_STEP: usize = 2;
 
 pub fn read_documents(documents: &[Document]) -> Result<Encrypted> {
     let read = |document: &Document| {
-        let mut reader = Reader { comments: &document.comments };
-        let mut entries =
-            if document.root.is_null() { Vec::new() } else { reader.collection(&document.root, usize::MAX)? };
+        let mut reader = Reader {
+            comments: &document.comments,
+        };
+        let mut entries = if document.root.is_null() {
+            Vec::new()
+        } else {
+            reader.collection(&document.root, usize::MAX)?
+        };
         if document.root.items().is_some() {
             return Err(document.root.expected("a map"));
         }
         reader.take_while(&mut entries, |_| true);
         Ok(entries)
     };
-    documents.iter().map(read).collect::<Result<_>>().map(Encrypted::with_metadata_field)
+    documents
+        .iter()
+        .map(read)
+        .collect::<Result<_>>()
+        .map(Encrypted::with_metadata_field)
 }
 
 struct Reader<'a> {
@@ -35,9 +44,18 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn take_while(&mut self, entries: &mut Entries, belongs: impl Fn(&Comment) -> bool) {
-        while let Some((comment, rest)) = self.comments.split_first().filter(|(comment, _)| belongs(comment)) {
-            let text = String::from_utf8_lossy(&comment.span.bytes()[1..]).trim_end_matches('\r').into();
-            entries.push(Entry::Comment { text, is_inline: !comment.on_own_line });
+        while let Some((comment, rest)) = self
+            .comments
+            .split_first()
+            .filter(|(comment, _)| belongs(comment))
+        {
+            let text = String::from_utf8_lossy(&comment.span.bytes()[1..])
+                .trim_end_matches('\r')
+                .into();
+            entries.push(Entry::Comment {
+                text,
+                is_inline: !comment.on_own_line,
+            });
             self.comments = rest;
         }
     }
@@ -45,32 +63,46 @@ impl Reader<'_> {
     /// `end` is where the next entry of an outer collection starts.
     fn collection(&mut self, node: &Node, end: usize) -> Result<Entries> {
         let children: Vec<(Option<&Node>, &Node)> = match &node.resolved().kind {
-            Kind::Map(fields) => fields.iter().map(|(key, value)| (Some(key), value)).collect(),
+            Kind::Map(fields) => fields
+                .iter()
+                .map(|(key, value)| (Some(key), value))
+                .collect(),
             Kind::List(items) => items.iter().map(|item| (None, item)).collect(),
             _ => return Err(node.expected("a map")),
         };
         let start = |(key, value): &(Option<&Node>, &Node)| key.unwrap_or(value).span.range.start;
         let mut entries = Vec::new();
         for (index, child @ (key, value)) in children.iter().enumerate() {
-            self.take_while(&mut entries, |comment| comment.span.range.start < start(child));
+            self.take_while(&mut entries, |comment| {
+                comment.span.range.start < start(child)
+            });
             let next = children.get(index + 1).map_or(end, start);
             if value.style != Style::Block {
-                self.take_while(&mut entries, |comment| !comment.on_own_line && comment.span.range.start < next);
+                self.take_while(&mut entries, |comment| {
+                    !comment.on_own_line && comment.span.range.start < next
+                });
             }
             let value = self.value(value, next)?;
             entries.push(match key {
-                Some(key) => Entry::Field(key.text().ok_or_else(|| key.expected("a key"))?.into(), value),
+                Some(key) => Entry::Field(
+                    key.text().ok_or_else(|| key.expected("a key"))?.into(),
+                    value,
+                ),
                 None => Entry::Item(value),
             });
         }
         let is_inside = |span: &Span| span.range.start < end && span.column() >= node.span.column();
-        self.take_while(&mut entries, |comment| node.style == Style::Block && is_inside(&comment.span));
+        self.take_while(&mut entries, |comment| {
+            node.style == Style::Block && is_inside(&comment.span)
+        });
         Ok(entries)
     }
 
     fn value(&mut self, node: &Node, end: usize) -> Result<Value> {
         if node.resolved().tag.as_deref() == Some("!!binary")
-            && let Some(Ok(bytes)) = node.text().map(|text| go::encoding::decode_base64(text.as_bytes()))
+            && let Some(Ok(bytes)) = node
+                .text()
+                .map(|text| go::encoding::decode_base64(text.as_bytes()))
         {
             return Ok(Value::Text(bytes));
         }
@@ -79,11 +111,13 @@ impl Reader<'_> {
             None => Value::List(self.collection(node, end)?),
             Some(Scalar::Null) => Value::Null,
             Some(Scalar::Bool(truth)) => Value::Bool(truth),
-            Some(Scalar::Int(whole)) => whole.try_into().map_or(Value::Float(whole as f64), Value::Int),
+            Some(Scalar::Int(whole)) => whole
+                .try_into()
+                .map_or(Value::Float(whole as f64), Value::Int),
             Some(Scalar::Float(number)) => Value::Float(number),
-            Some(Scalar::Str(text)) => {
-                node.as_timestamp().map_or_else(|| Value::Text(text.as_bytes().into()), Value::Time)
-            }
+            Some(Scalar::Str(text)) => node
+                .as_timestamp()
+                .map_or_else(|| Value::Text(text.as_bytes().into()), Value::Time),
         })
     }
 }
@@ -98,7 +132,9 @@ pub fn write_document(entries: &[Entry]) -> String {
 }
 
 fn is_empty(entries: &[Entry]) -> bool {
-    entries.iter().all(|entry| matches!(entry, Entry::Comment { .. }))
+    entries
+        .iter()
+        .all(|entry| matches!(entry, Entry::Comment { .. }))
 }
 
 /// The first entry goes on the current line, if a dash has begun it.
@@ -107,14 +143,22 @@ fn write_entries(out: &mut String, entries: &[Entry], indent: usize) {
     for entry in entries {
         let line_start = out.rfind('\n').map_or(0, |at| at + 1);
         let (value, inner_indent) = match entry {
-            Entry::Comment { text, is_inline: true } => {
+            Entry::Comment {
+                text,
+                is_inline: true,
+            } => {
                 line_end = format!(" #{text}");
                 continue;
             }
             Entry::Comment { text, .. } => {
                 let dashes = out.split_off(line_start);
-                let margin = if dashes.is_empty() { indent } else { dashes.len() - dashes.trim_start().len() };
-                text.split('\n').for_each(|line| out.push_str(&format!("{:margin$}#{line}\n", "")));
+                let margin = if dashes.is_empty() {
+                    indent
+                } else {
+                    dashes.len() - dashes.trim_start().len()
+                };
+                text.split('\n')
+                    .for_each(|line| out.push_str(&format!("{:margin$}#{line}\n", "")));
                 out.push_str(&dashes);
                 continue;
             }
@@ -143,7 +187,9 @@ fn spell_key(key: &str) -> String {
     const MAX_PLAIN_BYTES: usize = 1000;
     match spell(&Value::Text(key.into())) {
         _ if key == "<<" => "!!merge <<".into(),
-        text if text.trim_end().contains('\n') || text.len() > MAX_PLAIN_BYTES => serde_json::json!(key).to_string(),
+        text if text.trim_end().contains('\n') || text.len() > MAX_PLAIN_BYTES => {
+            serde_json::json!(key).to_string()
+        }
         text => text.trim_end().into(),
     }
 }
@@ -167,7 +213,13 @@ fn spell(value: &Value) -> String {
     writer.finish()
 }
 
-fn write_scalar(out: &mut String, value: &Value, indent: usize, inner_indent: usize, line_end: &str) {
+fn write_scalar(
+    out: &mut String,
+    value: &Value,
+    indent: usize,
+    inner_indent: usize,
+    line_end: &str,
+) {
     let text = spell(value);
     let (first, further) = text.split_once('\n').unwrap_or((&text, ""));
     // A block scalar that starts with a space says how far it is indented.
@@ -177,7 +229,14 @@ fn write_scalar(out: &mut String, value: &Value, indent: usize, inner_indent: us
     };
     out.extend([" ", &first, line_end, "\n"]);
     for line in further.split_inclusive('\n') {
-        out.extend(std::iter::repeat_n(' ', if line == "\n" { 0 } else { inner_indent - SMALL_STEP }));
+        out.extend(std::iter::repeat_n(
+            ' ',
+            if line == "\n" {
+                0
+            } else {
+                inner_indent - SMALL_STEP
+            },
+        ));
         out.push_str(line);
     }
 }

@@ -26,7 +26,9 @@ impl Size {
 
     fn measure(&mut self, data: &Data, depth: usize) -> Result<()> {
         self.count(data.items().len(), depth)?;
-        data.items().iter().try_for_each(|item| self.measure(&item.value, depth + 1))
+        data.items()
+            .iter()
+            .try_for_each(|item| self.measure(&item.value, depth + 1))
     }
 
     fn convert(&mut self, value: &Value, depth: usize) -> Result<Data> {
@@ -35,14 +37,23 @@ impl Size {
             Value::Bool(truth) => return Ok(Data::Bool(*truth)),
             Value::Int(number) => return Ok(Data::Int((*number).into())),
             Value::Big(_) => {
-                let number = value.as_i128().filter(|number| u64::try_from(*number).is_ok());
-                return Ok(Data::Int(number.ok_or("this integer does not fit in 64 bits")?));
+                let number = value
+                    .as_i128()
+                    .filter(|number| u64::try_from(*number).is_ok());
+                return Ok(Data::Int(
+                    number.ok_or("this integer does not fit in 64 bits")?,
+                ));
             }
             Value::Float(number) => return Ok(Data::Float(*number)),
             Value::Str(text) => return Ok(Data::Str(text.clone())),
-            Value::List(_) | Value::Tuple(_) | Value::Set(_) => {
-                (Shape::List, value.elements()?.into_iter().map(|item| (Value::None, item)).collect())
-            }
+            Value::List(_) | Value::Tuple(_) | Value::Set(_) => (
+                Shape::List,
+                value
+                    .elements()?
+                    .into_iter()
+                    .map(|item| (Value::None, item))
+                    .collect(),
+            ),
             _ if let Some(fragment) = value.downcast::<Fragment>() => {
                 let data = fragment.data();
                 return self.measure(&data, depth).map(|()| data);
@@ -51,7 +62,10 @@ impl Size {
         };
         self.count(entries.len(), depth)?;
         let item = |(key, value): &(Value, Value)| {
-            Ok(Item::entry(self.convert(key, depth + 1)?, self.convert(value, depth + 1)?))
+            Ok(Item::entry(
+                self.convert(key, depth + 1)?,
+                self.convert(value, depth + 1)?,
+            ))
         };
         Ok(Data::Many(Rc::new(Collection {
             shape,
@@ -65,14 +79,20 @@ fn not_data(value: &Value) -> base::Diagnostic {
     let help = match value {
         _ if value.is_callable() => Some("call it"),
         Value::Range(_) => Some("`list()` gives its numbers"),
-        _ if value.downcast::<Record>().is_some_and(|record| record.has("string")) => {
+        _ if value
+            .downcast::<Record>()
+            .is_some_and(|record| record.has("string")) =>
+        {
             Some("`.string()` gives its text")
         }
         _ if value.type_name() == "library" => Some("`.eval()` gives its documents"),
         _ => None,
     };
-    base::Diagnostic::new(format!("a value of type {} cannot be written as YAML", value.type_name()))
-        .with_optional_help(help.map(Into::into))
+    base::Diagnostic::new(format!(
+        "a value of type {} cannot be written as YAML",
+        value.type_name()
+    ))
+    .with_optional_help(help.map(Into::into))
 }
 
 impl Data {
@@ -107,13 +127,23 @@ impl Data {
 
     /// Structs and lists all the way down.
     pub fn to_struct(&self) -> Value {
-        self.unpacked(Self::to_struct, |fields| Record::fed_structure(fields, self.items()))
+        self.unpacked(Self::to_struct, |fields| {
+            Record::fed_structure(fields, self.items())
+        })
     }
 
-    fn unpacked(&self, inner: fn(&Self) -> Value, map: impl Fn(Vec<(Value, Value)>) -> Value) -> Value {
+    fn unpacked(
+        &self,
+        inner: fn(&Self) -> Value,
+        map: impl Fn(Vec<(Value, Value)>) -> Value,
+    ) -> Value {
         match self.shape() {
             None => self.to_fragment(),
-            Some(Shape::Map) => map(self.items().iter().map(|item| (item.key.to_key(), inner(&item.value))).collect()),
+            Some(Shape::Map) => map(self
+                .items()
+                .iter()
+                .map(|item| (item.key.to_key(), inner(&item.value)))
+                .collect()),
             Some(_) => Value::list(self.items().iter().map(|item| inner(&item.value))),
         }
     }

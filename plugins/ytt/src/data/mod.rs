@@ -76,7 +76,11 @@ impl Shape {
 
 impl Data {
     pub fn many(shape: Shape, items: Vec<Item>) -> Self {
-        Self::Many(Rc::new(Collection { shape, items, is_plain: false }))
+        Self::Many(Rc::new(Collection {
+            shape,
+            items,
+            is_plain: false,
+        }))
     }
 
     pub fn text(text: &str) -> Self {
@@ -88,12 +92,20 @@ impl Data {
     }
 
     pub fn shape(&self) -> Option<Shape> {
-        if let Self::Many(collection) = self { Some(collection.shape) } else { None }
+        if let Self::Many(collection) = self {
+            Some(collection.shape)
+        } else {
+            None
+        }
     }
 
     /// A scalar has none.
     pub fn items(&self) -> &[Item] {
-        if let Self::Many(collection) = self { &collection.items } else { &[] }
+        if let Self::Many(collection) = self {
+            &collection.items
+        } else {
+            &[]
+        }
     }
 
     pub fn items_mut(&mut self, shape: Shape) -> Result<&mut Vec<Item>, Diagnostic> {
@@ -105,12 +117,16 @@ impl Data {
     }
 
     pub fn get(&self, key: &Data) -> Option<&Data> {
-        self.items().iter().find(|item| item.key.equals(key)).map(|item| &item.value)
+        self.items()
+            .iter()
+            .find(|item| item.key.equals(key))
+            .map(|item| &item.value)
     }
 
     /// Such a document is not printed. An empty dict or list is.
     pub fn is_empty(&self) -> bool {
-        self.is_null() || matches!(self, Self::Many(collection) if collection.items.is_empty() && !collection.is_plain)
+        self.is_null()
+            || matches!(self, Self::Many(collection) if collection.items.is_empty() && !collection.is_plain)
     }
 
     /// Forgets which collections were dicts and lists, as whatever an overlay touches does.
@@ -120,7 +136,9 @@ impl Data {
 
     /// `None` if nothing in it is plain, so that it stays shared.
     fn as_nodes(&self) -> Option<Self> {
-        let Self::Many(collection) = self else { return None };
+        let Self::Many(collection) = self else {
+            return None;
+        };
         let mut changed = collection.is_plain.then(|| collection.items.clone());
         for (index, item) in collection.items.iter().enumerate() {
             if let Some(value) = item.value.as_nodes() {
@@ -133,9 +151,12 @@ impl Data {
     /// The documents that stand for this value in a text.
     pub fn as_documents(&self) -> Vec<Item> {
         match self.shape() {
-            Some(Shape::Documents) => {
-                self.items().iter().filter(|document| !document.value.is_empty()).cloned().collect()
-            }
+            Some(Shape::Documents) => self
+                .items()
+                .iter()
+                .filter(|document| !document.value.is_empty())
+                .cloned()
+                .collect(),
             _ if self.is_null() => Vec::new(),
             _ => vec![Item::of(self.clone())],
         }
@@ -150,8 +171,11 @@ impl Data {
             (Self::Int(a), Self::Int(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a == b,
             (Self::Many(a), Self::Many(b)) => {
-                let is_same = |(a, b): (&Item, &Item)| a.key.equals(&b.key) && a.value.equals(&b.value);
-                a.shape == b.shape && a.items.len() == b.items.len() && a.items.iter().zip(&b.items).all(is_same)
+                let is_same =
+                    |(a, b): (&Item, &Item)| a.key.equals(&b.key) && a.value.equals(&b.value);
+                a.shape == b.shape
+                    && a.items.len() == b.items.len()
+                    && a.items.iter().zip(&b.items).all(is_same)
             }
             _ => false,
         }
@@ -175,30 +199,45 @@ impl Data {
 
     /// A key, for a message.
     pub fn label(&self) -> String {
-        self.to_value().to_str().map_or(self.noun().into(), |text| String::from_utf8_lossy(&text).into_owned())
+        self.to_value().to_str().map_or(self.noun().into(), |text| {
+            String::from_utf8_lossy(&text).into_owned()
+        })
     }
 
     /// The first annotation, at any depth, whose name begins so.
     pub fn find_annotation(&self, prefix: &str) -> Option<&Annotation> {
         self.items().iter().find_map(|item| {
-            let own = item.annotations.iter().find(|annotation| annotation.name.starts_with(prefix));
-            own.map(|annotation| &**annotation).or_else(|| item.value.find_annotation(prefix))
+            let own = item
+                .annotations
+                .iter()
+                .find(|annotation| annotation.name.starts_with(prefix));
+            own.map(|annotation| &**annotation)
+                .or_else(|| item.value.find_annotation(prefix))
         })
     }
 }
 
 impl Item {
     pub fn of(value: Data) -> Self {
-        Self { value, ..Self::default() }
+        Self {
+            value,
+            ..Self::default()
+        }
     }
 
     pub fn entry(key: Data, value: Data) -> Self {
-        Self { key, value, ..Self::default() }
+        Self {
+            key,
+            value,
+            ..Self::default()
+        }
     }
 
     /// Of two with one name, the later counts.
     pub fn annotation(&self, name: &str) -> Option<&Rc<Annotation>> {
-        self.annotations.iter().rfind(|annotation| &*annotation.name == name)
+        self.annotations
+            .iter()
+            .rfind(|annotation| &*annotation.name == name)
     }
 
     pub fn refuse_documents(&self) -> Result<(), Diagnostic> {
@@ -216,23 +255,38 @@ impl Item {
 
     /// Adds this item's place to an error.
     pub fn note(&self, error: Diagnostic, message: &str) -> Diagnostic {
-        self.span.iter().fold(error, |error, span| error.called_from(message, span.clone()))
+        self.span.iter().fold(error, |error, span| {
+            error.called_from(message, span.clone())
+        })
     }
 }
 
 impl Annotation {
     /// Its named arguments. ytt ignores the others.
-    pub fn options<const N: usize>(&self, names: [&str; N]) -> Result<[Option<starlark::Value>; N], Diagnostic> {
-        self.args.clone().options(names).map_err(|error| self.blame(error))
+    pub fn options<const N: usize>(
+        &self,
+        names: [&str; N],
+    ) -> Result<[Option<starlark::Value>; N], Diagnostic> {
+        self.args
+            .clone()
+            .options(names)
+            .map_err(|error| self.blame(error))
     }
 
     pub fn names(&self, argument: &str) -> bool {
-        self.args.named.iter().any(|(name, _)| **name == *argument.as_bytes())
+        self.args
+            .named
+            .iter()
+            .any(|(name, _)| **name == *argument.as_bytes())
     }
 
     pub fn blame(&self, error: impl Into<Diagnostic>) -> Diagnostic {
         let error: Diagnostic = error.into();
-        if error.span.is_some() { error } else { error.prefixed(format!("@{}", self.name)) }
-            .called_from("for the annotation at", self.span.clone())
+        if error.span.is_some() {
+            error
+        } else {
+            error.prefixed(format!("@{}", self.name))
+        }
+        .called_from("for the annotation at", self.span.clone())
     }
 }

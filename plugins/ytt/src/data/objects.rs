@@ -66,19 +66,39 @@ impl Object for Fragment {
     fn elements(&self) -> Option<Vec<Value>> {
         let data = self.data();
         let is_map = data.shape() == Some(Shape::Map);
-        Some(data.items().iter().map(|item| if is_map { &item.key } else { &item.value }.to_value()).collect())
+        Some(
+            data.items()
+                .iter()
+                .map(|item| if is_map { &item.key } else { &item.value }.to_value())
+                .collect(),
+        )
     }
 
     fn entries(&self) -> Option<Vec<(Value, Value)>> {
-        let data = Some(self.data()).filter(|data| data.shape().is_none_or(|shape| shape == Shape::Map))?;
-        Some(data.items().iter().map(|item| (item.key.to_value(), item.value.to_value())).collect())
+        let data = Some(self.data())
+            .filter(|data| data.shape().is_none_or(|shape| shape == Shape::Map))?;
+        Some(
+            data.items()
+                .iter()
+                .map(|item| (item.key.to_value(), item.value.to_value()))
+                .collect(),
+        )
     }
 
     fn get(&self, key: &Value) -> Option<Result<Option<Value>>> {
         let data = self.data();
         Some(match data.shape() {
-            None | Some(Shape::Map) => Data::from_value(key).map(|key| data.get(&key).map(Data::to_value)),
-            _ => key.as_int().map(|index| Some(data.items().get(usize::try_from(index).ok()?)?.value.to_value())),
+            None | Some(Shape::Map) => {
+                Data::from_value(key).map(|key| data.get(&key).map(Data::to_value))
+            }
+            _ => key.as_int().map(|index| {
+                Some(
+                    data.items()
+                        .get(usize::try_from(index).ok()?)?
+                        .value
+                        .to_value(),
+                )
+            }),
         })
     }
 
@@ -94,17 +114,41 @@ impl Record {
 
     /// The fields were made of `items`.
     pub fn fed_structure(fields: Vec<(Value, Value)>, items: &[Item]) -> Value {
-        let count = items.iter().rposition(|item| !item.feed.is_empty()).map_or(0, |last| last + 1);
-        let feeds = items[..count].iter().map(|item| item.feed.clone()).collect();
-        Value::object(Self { type_name: STRUCT, name: None, fields, feeds })
+        let count = items
+            .iter()
+            .rposition(|item| !item.feed.is_empty())
+            .map_or(0, |last| last + 1);
+        let feeds = items[..count]
+            .iter()
+            .map(|item| item.feed.clone())
+            .collect();
+        Value::object(Self {
+            type_name: STRUCT,
+            name: None,
+            fields,
+            feeds,
+        })
     }
 
-    pub fn of<'a>(type_name: &'static str, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
-        Value::object(Self { type_name, name: None, fields: named(fields), feeds: Vec::new() })
+    pub fn of<'a>(
+        type_name: &'static str,
+        fields: impl IntoIterator<Item = (&'a str, Value)>,
+    ) -> Value {
+        Value::object(Self {
+            type_name,
+            name: None,
+            fields: named(fields),
+            feeds: Vec::new(),
+        })
     }
 
     pub fn module<'a>(name: &str, members: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
-        Value::object(Self { type_name: "module", name: Some(name.into()), fields: named(members), feeds: Vec::new() })
+        Value::object(Self {
+            type_name: "module",
+            name: Some(name.into()),
+            fields: named(members),
+            feeds: Vec::new(),
+        })
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -117,7 +161,10 @@ impl Record {
 }
 
 fn named<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Vec<(Value, Value)> {
-    fields.into_iter().map(|(name, value)| (name.into(), value)).collect()
+    fields
+        .into_iter()
+        .map(|(name, value)| (name.into(), value))
+        .collect()
 }
 
 impl Drop for Record {
@@ -132,11 +179,16 @@ impl Object for Record {
     }
 
     fn show(&self) -> String {
-        self.name.as_ref().map_or("struct(...)".into(), |name| format!("<module {name:?}>"))
+        self.name
+            .as_ref()
+            .map_or("struct(...)".into(), |name| format!("<module {name:?}>"))
     }
 
     fn attribute(&self, name: &str) -> Option<Value> {
-        let at = self.fields.iter().position(|(key, _)| matches!(key, Value::Str(key) if **key == *name.as_bytes()))?;
+        let at = self
+            .fields
+            .iter()
+            .position(|(key, _)| matches!(key, Value::Str(key) if **key == *name.as_bytes()))?;
         if let Some(feed) = self.feeds.get(at) {
             feed.read();
             feed.hold();
@@ -145,7 +197,10 @@ impl Object for Record {
     }
 
     fn attribute_names(&self) -> Vec<String> {
-        self.fields.iter().filter_map(|(key, _)| Some(key.as_text().ok()?.into_owned())).collect()
+        self.fields
+            .iter()
+            .filter_map(|(key, _)| Some(key.as_text().ok()?.into_owned()))
+            .collect()
     }
 
     fn length(&self) -> Option<usize> {
@@ -154,7 +209,12 @@ impl Object for Record {
 
     fn elements(&self) -> Option<Vec<Value>> {
         self.feeds.iter().for_each(Feed::read);
-        Some(self.as_struct()?.iter().map(|(key, _)| key.clone()).collect())
+        Some(
+            self.as_struct()?
+                .iter()
+                .map(|(key, _)| key.clone())
+                .collect(),
+        )
     }
 
     fn entries(&self) -> Option<Vec<(Value, Value)>> {
@@ -163,6 +223,7 @@ impl Object for Record {
     }
 
     fn get(&self, key: &Value) -> Option<Result<Option<Value>>> {
-        self.as_struct().map(|_| key.as_text().map(|name| self.attribute(&name)))
+        self.as_struct()
+            .map(|_| key.as_text().map(|name| self.attribute(&name)))
     }
 }

@@ -10,12 +10,18 @@ pub fn write_documents<'a>(
     documents: impl IntoIterator<Item = &'a Item>,
     is_recording: bool,
 ) -> Result<(String, Origins)> {
-    let mut printer = Printer { writer: Writer::new(&Preset::YTT), origins: is_recording.then_some(Origins::NONE) };
+    let mut printer = Printer {
+        writer: Writer::new(&Preset::YTT),
+        origins: is_recording.then_some(Origins::NONE),
+    };
     for document in documents {
         printer.writer.begin_document();
         printer.item(document, false)?;
     }
-    Ok((printer.writer.finish(), printer.origins.unwrap_or(Origins::NONE)))
+    Ok((
+        printer.writer.finish(),
+        printer.origins.unwrap_or(Origins::NONE),
+    ))
 }
 
 struct Printer {
@@ -28,12 +34,22 @@ impl Printer {
         let offset = self.writer.offset();
         check_bytes(offset)?;
         if let Some((origins, span)) = self.origins.as_mut().zip(item.span.as_ref()) {
-            let origin = span.origin().unwrap_or_else(|| Origin::computed(span.clone()));
-            origins.push(offset, Origin { feed: item.feed.clone(), ..origin });
+            let origin = span
+                .origin()
+                .unwrap_or_else(|| Origin::computed(span.clone()));
+            origins.push(
+                offset,
+                Origin {
+                    feed: item.feed.clone(),
+                    ..origin
+                },
+            );
         }
         if has_key {
-            self.writer
-                .typed_key(&scalar(&item.key).ok_or_else(|| item.blame("a key must be a scalar, and its text UTF-8"))?);
+            self.writer.typed_key(
+                &scalar(&item.key)
+                    .ok_or_else(|| item.blame("a key must be a scalar, and its text UTF-8"))?,
+            );
         }
         match (&item.value, scalar(&item.value)) {
             (_, Some(scalar)) => self.writer.scalar(&scalar),

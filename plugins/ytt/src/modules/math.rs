@@ -41,8 +41,10 @@ const BINARY: [(&str, Binary); 6] = [
 ];
 
 pub fn module() -> Module {
-    let mut module =
-        Module::new("math").with_value("e", E.into()).with_value("pi", PI.into()).with("log", |_, args| {
+    let mut module = Module::new("math")
+        .with_value("e", E.into())
+        .with_value("pi", PI.into())
+        .with("log", |_, args| {
             let ([number], [base]) = args.split()?;
             let base = base.map_or(Ok(E), |base| base.as_float())?;
             if base == 1.0 {
@@ -52,7 +54,12 @@ pub fn module() -> Module {
         });
     for (name, round) in [("ceil", f64::ceil as Unary), ("floor", f64::floor)] {
         module = module.with_unary(name, move |number| {
-            if let Value::Float(number) = number { Value::Float(round(*number)) } else { number.clone() }.truncated()
+            if let Value::Float(number) = number {
+                Value::Float(round(*number))
+            } else {
+                number.clone()
+            }
+            .truncated()
         });
     }
     for (name, function) in UNARY {
@@ -60,7 +67,8 @@ pub fn module() -> Module {
     }
     for (name, function) in BINARY {
         module = module.with(name, move |_, args| {
-            args.exactly().and_then(|[a, b]| Ok(function(a.as_float()?, b.as_float()?).into()))
+            args.exactly()
+                .and_then(|[a, b]| Ok(function(a.as_float()?, b.as_float()?).into()))
         });
     }
     module

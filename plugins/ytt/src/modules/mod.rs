@@ -39,23 +39,41 @@ pub const STANDARD: [(&str, Make); 15] = [
 
 impl Module {
     pub fn new(name: &'static str) -> Self {
-        Self { name, members: Vec::new() }
+        Self {
+            name,
+            members: Vec::new(),
+        }
     }
 
-    pub fn with(self, name: &'static str, run: impl Fn(&Thread, Args) -> Result<Value> + 'static) -> Self {
-        let function = Value::builtin(format!("{}.{name}", self.name.trim_start_matches("@ytt:")), run);
+    pub fn with(
+        self,
+        name: &'static str,
+        run: impl Fn(&Thread, Args) -> Result<Value> + 'static,
+    ) -> Self {
+        let function = Value::builtin(
+            format!("{}.{name}", self.name.trim_start_matches("@ytt:")),
+            run,
+        );
         self.with_value(name, function)
     }
 
     /// A function of one argument.
-    pub fn with_unary<T: Into<Value>>(self, name: &'static str, run: impl Fn(&Value) -> Result<T> + 'static) -> Self {
-        self.with(name, move |_, args| run(&args.exactly::<1>()?[0]).map(Into::into))
+    pub fn with_unary<T: Into<Value>>(
+        self,
+        name: &'static str,
+        run: impl Fn(&Value) -> Result<T> + 'static,
+    ) -> Self {
+        self.with(name, move |_, args| {
+            run(&args.exactly::<1>()?[0]).map(Into::into)
+        })
     }
 
     /// A function that takes no argument, and always gives this.
     pub fn with_getter(self, name: &'static str, value: impl Into<Value>) -> Self {
         let value = value.into();
-        self.with(name, move |_, args| args.exactly::<0>().map(|_| value.clone()))
+        self.with(name, move |_, args| {
+            args.exactly::<0>().map(|_| value.clone())
+        })
     }
 
     pub fn with_value(mut self, name: &'static str, value: Value) -> Self {
@@ -69,6 +87,9 @@ impl Module {
     }
 
     pub fn into_exports(self) -> Exports {
-        Exports::from([(self.name.to_owned(), Record::module(self.name, self.members))])
+        Exports::from([(
+            self.name.to_owned(),
+            Record::module(self.name, self.members),
+        )])
     }
 }

@@ -15,9 +15,18 @@ pub fn structure() -> Module {
             }
             let bound = std::mem::take(&mut args.positional);
             let method = |(name, value): (Value, Value)| {
-                (name, if value.is_callable() { bind(value, bound.clone()) } else { value })
+                (
+                    name,
+                    if value.is_callable() {
+                        bind(value, bound.clone())
+                    } else {
+                        value
+                    },
+                )
             };
-            Ok(Record::structure(args.named_entries().map(method).collect()))
+            Ok(Record::structure(
+                args.named_entries().map(method).collect(),
+            ))
         })
         .with("bind", |_, args| match &args.positional[..] {
             [function, bound @ ..] if function.is_callable() && !bound.is_empty() => {
@@ -37,11 +46,16 @@ pub fn structure() -> Module {
 
 pub fn module() -> Module {
     Module::new("module").with("make", |_, mut args| {
-        let members: Vec<_> =
-            args.named.drain(..).map(|(name, value)| (String::from_utf8_lossy(&name).into_owned(), value)).collect();
+        let members: Vec<_> = args
+            .named
+            .drain(..)
+            .map(|(name, value)| (String::from_utf8_lossy(&name).into_owned(), value))
+            .collect();
         Ok(Record::module(
             &args.exactly::<1>()?[0].as_text()?,
-            members.iter().map(|(name, value)| (name.as_str(), value.clone())),
+            members
+                .iter()
+                .map(|(name, value)| (name.as_str(), value.clone())),
         ))
     })
 }

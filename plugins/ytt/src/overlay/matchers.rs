@@ -27,9 +27,13 @@ pub fn module() -> Module {
         .with("index", |_, args| {
             let [wanted] = args.exactly()?;
             wanted.as_int()?;
-            Ok(matcher("overlay.index", move |_, [index, ..]| index.equals(&wanted)))
+            Ok(matcher("overlay.index", move |_, [index, ..]| {
+                index.equals(&wanted)
+            }))
         })
-        .with("map_key", |_, args| Ok(by_key(Data::Str(args.exactly::<1>()?[0].as_str()?.clone()))))
+        .with("map_key", |_, args| {
+            Ok(by_key(Data::Str(args.exactly::<1>()?[0].as_str()?.clone())))
+        })
         .with("subset", |_, args| {
             let pattern = Rc::new(Data::from_value(&args.exactly::<1>()?[0])?);
             Ok(matcher("overlay.subset", move |_, [_, left, _]| {
@@ -41,17 +45,26 @@ pub fn module() -> Module {
         .with("or_op", |_, args| combined("overlay.or_op", args, true))
         .with("not_op", |_, args| {
             let [inner] = args.exactly()?;
-            Ok(matcher("overlay.not_op", move |thread, given| Ok(!thread.call(&inner, Args::of(given))?.as_bool()?)))
+            Ok(matcher("overlay.not_op", move |thread, given| {
+                Ok(!thread.call(&inner, Args::of(given))?.as_bool()?)
+            }))
         })
 }
 
-fn matcher(name: &'static str, decide: impl Fn(&Thread, [Value; 3]) -> Result<bool> + 'static) -> Value {
-    Value::builtin(name, move |thread, args| decide(thread, args.exactly()?).map(Value::Bool))
+fn matcher(
+    name: &'static str,
+    decide: impl Fn(&Thread, [Value; 3]) -> Result<bool> + 'static,
+) -> Value {
+    Value::builtin(name, move |thread, args| {
+        decide(thread, args.exactly()?).map(Value::Bool)
+    })
 }
 
 /// Unlike [`Data::from_value`], this does not walk a fragment: it is only looked at.
 fn data_of(value: &Value) -> Result<Data> {
-    value.downcast::<Fragment>().map_or_else(|| Data::from_value(value), |fragment| Ok(fragment.data()))
+    value
+        .downcast::<Fragment>()
+        .map_or_else(|| Data::from_value(value), |fragment| Ok(fragment.data()))
 }
 
 /// The first matcher that answers `decisive` decides.
@@ -72,16 +85,20 @@ fn combined(name: &'static str, args: Args, decisive: bool) -> Result<Value> {
 pub fn by_key(key: Data) -> Value {
     matcher("overlay.map_key", move |_, [_, left, right]| {
         let field = |side: &Value| match data_of(side)? {
-            map if map.shape() == Some(Shape::Map) => {
-                Ok(map.get(&key).cloned().ok_or_else(|| format!("a map has no key `{}` to match by", key.label()))?)
-            }
+            map if map.shape() == Some(Shape::Map) => Ok(map
+                .get(&key)
+                .cloned()
+                .ok_or_else(|| format!("a map has no key `{}` to match by", key.label()))?),
             other => Err(other.expected("a map")),
         };
         let (left, right) = (field(&left)?, field(&right)?);
         let is_equal = left.equals(&right);
         if is_equal && left.shape().is_some() {
             // Whether ytt calls two of these equal depends on where each was written.
-            let error = Diagnostic::new(format!("matching by `{}`, a map or an array, is not supported", key.label()));
+            let error = Diagnostic::new(format!(
+                "matching by `{}`, a map or an array, is not supported",
+                key.label()
+            ));
             return Err(error.with_help("use `overlay.subset`"));
         }
         Ok(is_equal)
@@ -94,21 +111,34 @@ pub fn is_subset(pattern: &Data, actual: &Data) -> bool {
     match pattern.shape() {
         None => pattern.equals(actual),
         shape if shape != actual.shape() => false,
-        Some(Shape::Map) => {
-            wanted.iter().all(|item| actual.get(&item.key).is_some_and(|value| is_subset(&item.value, value)))
+        Some(Shape::Map) => wanted.iter().all(|item| {
+            actual
+                .get(&item.key)
+                .is_some_and(|value| is_subset(&item.value, value))
+        }),
+        Some(_) => {
+            wanted.len() <= found.len()
+                && wanted
+                    .iter()
+                    .zip(found)
+                    .all(|(a, b)| is_subset(&a.value, &b.value))
         }
-        Some(_) => wanted.len() <= found.len() && wanted.iter().zip(found).all(|(a, b)| is_subset(&a.value, &b.value)),
     }
 }
 
 /// As in ytt, a fragment on the left is changed too.
 fn apply(thread: &Thread, args: Args) -> Result<Value> {
-    let (first, overlays) = args.positional.split_first().ok_or("expected at least one argument")?;
+    let (first, overlays) = args
+        .positional
+        .split_first()
+        .ok_or("expected at least one argument")?;
     let mut left = Data::from_value(first)?.into_nodes();
     for right in overlays {
         Overlay::new(thread).onto_value(&mut left, &Data::from_value(right)?.into_nodes())?;
     }
     strip_annotations(&mut left);
-    first.downcast::<Fragment>().inspect(|fragment| fragment.set(left.clone()));
+    first
+        .downcast::<Fragment>()
+        .inspect(|fragment| fragment.set(left.clone()));
     Ok(left.to_fragment())
 }

@@ -19,13 +19,23 @@ pub fn explain(
     if shape == Shape::Map && by.is_none() && matches.is_empty() {
         let key = right.key.label();
         let help = did_you_mean(&key, left.iter().map(|item| item.key.label()));
-        return Diagnostic::new(format!("the overlay expected the key `{key}`, but the map has none"))
-            .with_help(help.unwrap_or("`#@overlay/match missing_ok=True` lets it add the key".into()));
+        return Diagnostic::new(format!(
+            "the overlay expected the key `{key}`, but the map has none"
+        ))
+        .with_help(help.unwrap_or("`#@overlay/match missing_ok=True` lets it add the key".into()));
     }
-    let error = Diagnostic::new(format!("expected the number of matches to be {wanted}, but it is {}", matches.len()));
+    let error = Diagnostic::new(format!(
+        "expected the number of matches to be {wanted}, but it is {}",
+        matches.len()
+    ));
     let notes: Vec<_> = if matches.is_empty() {
-        let pattern = by.and_then(last_pattern).map_or_else(|| right.value.clone(), |pattern| (*pattern).clone());
-        let mut ranked: Vec<_> = left.iter().map(|item| (differences(&pattern, &item.value, ""), item)).collect();
+        let pattern = by
+            .and_then(last_pattern)
+            .map_or_else(|| right.value.clone(), |pattern| (*pattern).clone());
+        let mut ranked: Vec<_> = left
+            .iter()
+            .map(|item| (differences(&pattern, &item.value, ""), item))
+            .collect();
         ranked.sort_by_key(|(paths, _)| paths.len());
         let describe = |paths: &[String], item| match paths
             .first()
@@ -34,7 +44,11 @@ pub fn explain(
             Some(path) => format!("nearest: {}, whose `{path}` differs, at", name(item)),
             None => format!("nearest: {} at", name(item)),
         };
-        ranked.into_iter().take(MOST_SHOWN).map(|(paths, item)| (describe(&paths, item), item)).collect()
+        ranked
+            .into_iter()
+            .take(MOST_SHOWN)
+            .map(|(paths, item)| (describe(&paths, item), item))
+            .collect()
     } else {
         matches
             .iter()
@@ -42,19 +56,29 @@ pub fn explain(
             .map(|&index| (format!("matched {} at", name(&left[index])), &left[index]))
             .collect()
     };
-    notes.into_iter().fold(error, |error, (message, item)| match &item.span {
-        Some(span) => error.with_note_at(message, span.clone().traced()),
-        None => error,
-    })
+    notes
+        .into_iter()
+        .fold(error, |error, (message, item)| match &item.span {
+            Some(span) => error.with_note_at(message, span.clone().traced()),
+            None => error,
+        })
 }
 
 /// The paths at which `actual` is not as the pattern has it.
 fn differences(pattern: &Data, actual: &Data, path: &str) -> Vec<String> {
     if pattern.shape() != Some(Shape::Map) {
-        return if is_subset(pattern, actual) { Vec::new() } else { vec![path.trim_start_matches('.').into()] };
+        return if is_subset(pattern, actual) {
+            Vec::new()
+        } else {
+            vec![path.trim_start_matches('.').into()]
+        };
     }
     let inside = |item: &Item| {
-        differences(&item.value, actual.get(&item.key).unwrap_or(&Data::Null), &format!("{path}.{}", item.key.label()))
+        differences(
+            &item.value,
+            actual.get(&item.key).unwrap_or(&Data::Null),
+            &format!("{path}.{}", item.key.label()),
+        )
     };
     pattern.items().iter().flat_map(inside).collect()
 }
@@ -62,8 +86,19 @@ fn differences(pattern: &Data, actual: &Data, path: &str) -> Vec<String> {
 /// Kinds, names and keys are no secrets.
 fn name(item: &Item) -> String {
     let field = |data: &Data, key| data.get(&Data::text(key)).cloned();
-    let name = field(&field(&item.value, "metadata").unwrap_or_else(|| item.value.clone()), "name");
+    let name = field(
+        &field(&item.value, "metadata").unwrap_or_else(|| item.value.clone()),
+        "name",
+    );
     let key = Some(item.key.clone()).filter(|key| matches!(key, Data::Str(_)));
-    let words: Vec<_> = [key, field(&item.value, "kind"), name].iter().flatten().map(Data::label).collect();
-    if words.is_empty() { item.value.noun().into() } else { format!("`{}`", words.join("/")) }
+    let words: Vec<_> = [key, field(&item.value, "kind"), name]
+        .iter()
+        .flatten()
+        .map(Data::label)
+        .collect();
+    if words.is_empty() {
+        item.value.noun().into()
+    } else {
+        format!("`{}`", words.join("/"))
+    }
 }

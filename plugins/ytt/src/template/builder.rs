@@ -39,15 +39,24 @@ struct Open {
 
 impl Builder {
     pub fn new(overrides_keys: bool) -> Self {
-        Self { overrides_keys, ..Self::default() }
+        Self {
+            overrides_keys,
+            ..Self::default()
+        }
     }
 
     pub fn hook(&mut self, template: &Template, id: usize, args: Args) -> Result<()> {
         match template.hooks.get(id).ok_or("unexpected character")? {
-            Hook::Annotate { name, span, .. } => {
-                self.next_annotations.push(Rc::new(Annotation { name: name.clone(), args, span: span.clone() }))
-            }
-            Hook::Open { parent, item, family } => {
+            Hook::Annotate { name, span, .. } => self.next_annotations.push(Rc::new(Annotation {
+                name: name.clone(),
+                args,
+                span: span.clone(),
+            })),
+            Hook::Open {
+                parent,
+                item,
+                family,
+            } => {
                 self.close(|open| open.start >= family.start || open.end <= family.start)?;
                 let key = self.next_key.take().unwrap_or_else(|| item.key.clone());
                 let item = Item {
@@ -58,7 +67,13 @@ impl Builder {
                     feed: std::mem::take(&mut self.text_feed),
                 };
                 let places = Places::default();
-                self.open.push(Open { parent: *parent, item, places, family: family.clone(), replacement: None });
+                self.open.push(Open {
+                    parent: *parent,
+                    item,
+                    places,
+                    family: family.clone(),
+                    replacement: None,
+                });
             }
             Hook::SetValue => match args.exactly()? {
                 [value] if value.type_name() == REPLACED => {}
@@ -68,7 +83,11 @@ impl Builder {
             Hook::Print => {
                 let [value] = args.exactly()?;
                 self.text_feed.add(&reads::so_far());
-                self.print(value.as_str().map_err(|error| error.with_help("`str()` makes text of a value"))?)?;
+                self.print(
+                    value
+                        .as_str()
+                        .map_err(|error| error.with_help("`str()` makes text of a value"))?,
+                )?;
             }
             Hook::TextIsKey => self.next_key = Some(self.take_text()),
             Hook::TextIsValue => {
@@ -83,7 +102,8 @@ impl Builder {
     pub fn replace(&mut self, data: Data) -> Result<Value> {
         let current = self.current()?;
         let is_list = matches!(&data, Data::Many(new) if new.is_plain && new.shape == Shape::List);
-        if data.shape() != Some(current.parent) && !(current.parent == Shape::Documents && is_list) {
+        if data.shape() != Some(current.parent) && !(current.parent == Shape::Documents && is_list)
+        {
             return Err(data.expected(current.parent.noun()));
         }
         (current.replacement, current.item.feed) = (Some(data), reads::so_far());
@@ -93,7 +113,11 @@ impl Builder {
     /// Null if there was neither a node nor text.
     pub fn finish(mut self) -> Result<Data> {
         self.close(|_| true)?;
-        Ok(if self.top.is_null() && self.text.is_some() { self.take_text() } else { self.top })
+        Ok(if self.top.is_null() && self.text.is_some() {
+            self.take_text()
+        } else {
+            self.top
+        })
     }
 
     fn set_value(&mut self, value: Data, feed: Feed) -> Result<()> {
@@ -119,27 +143,43 @@ impl Builder {
     }
 
     fn close(&mut self, is_done: impl Fn(&Range<usize>) -> bool) -> Result<()> {
-        while let Some(Open { parent, item, replacement, .. }) = self.open.pop_if(|open| is_done(&open.family)) {
+        while let Some(Open {
+            parent,
+            item,
+            replacement,
+            ..
+        }) = self.open.pop_if(|open| is_done(&open.family))
+        {
             let top = (&mut self.top, &mut self.top_places);
-            let (holder, places) = self.open.last_mut().map_or(top, |open| (&mut open.item.value, &mut open.places));
+            let (holder, places) = self
+                .open
+                .last_mut()
+                .map_or(top, |open| (&mut open.item.value, &mut open.places));
             if holder.is_null() {
                 *holder = Data::many(parent, Vec::new());
             }
-            let siblings = holder
-                .items_mut(parent)
-                .map_err(|_| item.blame("this node does not fit beside those before it; is an `end` out of place?"))?;
+            let siblings = holder.items_mut(parent).map_err(|_| {
+                item.blame(
+                    "this node does not fit beside those before it; is an `end` out of place?",
+                )
+            })?;
             let Some(replacement) = replacement else {
                 add(siblings, places, parent, item, self.overrides_keys)?;
                 continue;
             };
-            let overrides = self.overrides_keys || matches!(&replacement, Data::Many(new) if new.is_plain);
+            let overrides =
+                self.overrides_keys || matches!(&replacement, Data::Many(new) if new.is_plain);
             for new in replacement.items() {
                 let Item { span, feed, .. } = if new.span.is_some() { new } else { &item };
                 add(
                     siblings,
                     places,
                     parent,
-                    Item { span: span.clone(), feed: feed.clone(), ..new.clone() },
+                    Item {
+                        span: span.clone(),
+                        feed: feed.clone(),
+                        ..new.clone()
+                    },
                     overrides,
                 )?;
             }
@@ -148,12 +188,21 @@ impl Builder {
     }
 }
 
-fn add(siblings: &mut Vec<Item>, places: &mut Places, shape: Shape, item: Item, overrides_keys: bool) -> Result<()> {
+fn add(
+    siblings: &mut Vec<Item>,
+    places: &mut Places,
+    shape: Shape,
+    item: Item,
+    overrides_keys: bool,
+) -> Result<()> {
     if shape == Shape::Map
         && let Some(earlier) = places.find(siblings, &item.key)
     {
         if !overrides_keys && item.annotation("yaml/map-key-override").is_none() {
-            let error = item.blame(Diagnostic::new(format!("the key `{}` is already in this map", item.key.label())));
+            let error = item.blame(Diagnostic::new(format!(
+                "the key `{}` is already in this map",
+                item.key.label()
+            )));
             return Err(siblings[earlier]
                 .note(error, "first at")
                 .with_help("`#@yaml/map-key-override` lets it replace the first"));

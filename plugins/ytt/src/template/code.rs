@@ -17,14 +17,19 @@ pub struct Code {
 impl Code {
     /// The user's code, which stands at `span`.
     pub fn copy(&mut self, code: &[u8], span: &Span) {
-        let origin = if span.bytes() == code { Origin::copied } else { Origin::computed };
+        let origin = if span.bytes() == code {
+            Origin::copied
+        } else {
+            Origin::computed
+        };
         self.origins.push(self.text.len(), origin(span.clone()));
         self.text.extend_from_slice(code);
     }
 
     /// Code of our own, on behalf of `span`.
     pub fn add(&mut self, code: &str, span: &Span) {
-        self.origins.push(self.text.len(), Origin::computed(span.clone()));
+        self.origins
+            .push(self.text.len(), Origin::computed(span.clone()));
         self.text.extend(code.bytes());
     }
 
@@ -35,7 +40,11 @@ impl Code {
 
     pub(super) fn hook_with_arguments(&mut self, hook: Hook, code: &[u8], span: &Span) {
         // Inside a second pair of brackets, `1, 2` is one value.
-        let [opening, closing] = if matches!(hook, Hook::Annotate { .. }) { ["(", ")\n"] } else { ["((", "))\n"] };
+        let [opening, closing] = if matches!(hook, Hook::Annotate { .. }) {
+            ["(", ")\n"]
+        } else {
+            ["((", "))\n"]
+        };
         self.begin_hook(hook, span);
         self.text.extend(opening.bytes());
         self.copy(code, span);
@@ -49,7 +58,14 @@ impl Code {
     }
 
     pub fn finish(self) -> Result<Template> {
-        let program = Program::parse(&Source::generated("the template's code", self.text, self.origins))?;
-        Ok(Template { program: Arc::new(program), hooks: self.hooks })
+        let program = Program::parse(&Source::generated(
+            "the template's code",
+            self.text,
+            self.origins,
+        ))?;
+        Ok(Template {
+            program: Arc::new(program),
+            hooks: self.hooks,
+        })
     }
 }

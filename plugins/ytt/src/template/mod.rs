@@ -61,7 +61,10 @@ enum Hook {
 
 impl Compiled {
     pub fn starlark(source: &Source) -> Result<Self> {
-        Ok(Self::Template(Template { program: Arc::new(Program::parse(source)?), hooks: Vec::new() }))
+        Ok(Self::Template(Template {
+            program: Arc::new(Program::parse(source)?),
+            hooks: Vec::new(),
+        }))
     }
 
     pub fn text(source: &Source) -> Result<Self> {
@@ -81,14 +84,27 @@ impl Compiled {
         if !comments.iter().any(is_annotation) {
             return read_documents(&documents, dialect.is_strict).map(Self::Plain);
         }
-        yaml_code::compile(&outline::of(source, &documents, comments, dialect)?, dialect)?.finish().map(Self::Template)
+        yaml_code::compile(
+            &outline::of(source, &documents, comments, dialect)?,
+            dialect,
+        )?
+        .finish()
+        .map(Self::Template)
     }
 
     /// Each use of an annotation, and whether it stands on a document.
     pub fn uses_of<'a>(&'a self, wanted: &'a str) -> impl Iterator<Item = (&'a Span, bool)> {
-        let hooks = if let Self::Template(template) = self { &template.hooks[..] } else { &[] };
+        let hooks = if let Self::Template(template) = self {
+            &template.hooks[..]
+        } else {
+            &[]
+        };
         hooks.iter().filter_map(move |hook| match hook {
-            Hook::Annotate { name, span, is_on_document } if &**name == wanted => Some((span, *is_on_document)),
+            Hook::Annotate {
+                name,
+                span,
+                is_on_document,
+            } if &**name == wanted => Some((span, *is_on_document)),
             _ => None,
         })
     }
@@ -100,12 +116,20 @@ pub fn is_annotation(comment: &Span) -> bool {
 
 pub fn comments(source: &Source, documents: &[yaml::Document]) -> Vec<Span> {
     if !documents.is_empty() {
-        return documents.iter().flat_map(|document| &document.comments).map(|comment| comment.span.clone()).collect();
+        return documents
+            .iter()
+            .flat_map(|document| &document.comments)
+            .map(|comment| comment.span.clone())
+            .collect();
     }
     // With no document, every line is a comment or blank.
     let mut end = 0;
     let starts = memchr::memchr_iter(b'#', source.bytes());
     starts
-        .filter_map(|start| (start >= end).then(|| end = source.line_end(start)).map(|()| source.span(start..end)))
+        .filter_map(|start| {
+            (start >= end)
+                .then(|| end = source.line_end(start))
+                .map(|()| source.span(start..end))
+        })
         .collect()
 }

@@ -20,22 +20,45 @@ pub struct Node {
     pub comments: Vec<(Span, bool)>,
 }
 
-pub fn of(source: &Source, documents: &[Document], comments: Vec<Span>, dialect: Dialect) -> Result<Vec<Node>> {
+pub fn of(
+    source: &Source,
+    documents: &[Document],
+    comments: Vec<Span>,
+    dialect: Dialect,
+) -> Result<Vec<Node>> {
     let (mut nodes, mut unmarked) = (Vec::new(), Vec::new());
     for document in documents {
         unmarked.extend(document.marker.is_none().then_some(nodes.len()));
         let span = document.marker.as_ref().unwrap_or(&document.root.span);
-        list(&mut nodes, Shape::Documents, Data::Null, span, &document.root, dialect)?;
+        list(
+            &mut nodes,
+            Shape::Documents,
+            Data::Null,
+            span,
+            &document.root,
+            dialect,
+        )?;
     }
     let breaks: Vec<_> = memchr::memchr2_iter(b'\n', b'\r', source.bytes()).collect();
     let line = |span: &Span| breaks.partition_point(|&at| at < span.range.start);
-    let owners = nodes.iter().enumerate().filter(|(number, _)| !unmarked.contains(number));
-    let mut owners: Vec<_> = owners.map(|(number, node)| (line(&node.span), number)).collect();
+    let owners = nodes
+        .iter()
+        .enumerate()
+        .filter(|(number, _)| !unmarked.contains(number));
+    let mut owners: Vec<_> = owners
+        .map(|(number, node)| (line(&node.span), number))
+        .collect();
     owners.sort_unstable();
 
     // One more document takes the comments at the end.
-    let (last, span) = (nodes.len(), source.span(source.bytes().len()..source.bytes().len()));
-    let item = Item { span: Some(span.clone()), ..Item::default() };
+    let (last, span) = (
+        nodes.len(),
+        source.span(source.bytes().len()..source.bytes().len()),
+    );
+    let item = Item {
+        span: Some(span.clone()),
+        ..Item::default()
+    };
     nodes.push(Node {
         parent: Shape::Documents,
         item,
@@ -51,11 +74,16 @@ pub fn of(source: &Source, documents: &[Document], comments: Vec<Span>, dialect:
         // ytt does not see a comment after the `|` of a block scalar.
         if beside.is_some_and(|(_, number)| {
             nodes[*number].item.value.shape().is_none()
-                && nodes[*number].value_span.range.contains(&comment.range.start)
+                && nodes[*number]
+                    .value_span
+                    .range
+                    .contains(&comment.range.start)
         }) {
             continue;
         }
-        let owner = beside.or(owners.get(below)).map_or(last, |(_, number)| *number);
+        let owner = beside
+            .or(owners.get(below))
+            .map_or(last, |(_, number)| *number);
         nodes[owner].comments.push((comment, beside.is_some()));
     }
     Ok(nodes)
@@ -69,18 +97,46 @@ fn list(
     value: &yaml::Node,
     dialect: Dialect,
 ) -> Result<()> {
-    let (number, item) = (nodes.len(), Item { key, span: Some(span.clone()), ..Item::default() });
-    nodes.push(Node { parent, item, span: span.clone(), value_span: value.span.clone(), end: 0, comments: Vec::new() });
+    let (number, item) = (
+        nodes.len(),
+        Item {
+            key,
+            span: Some(span.clone()),
+            ..Item::default()
+        },
+    );
+    nodes.push(Node {
+        parent,
+        item,
+        span: span.clone(),
+        value_span: value.span.clone(),
+        end: 0,
+        comments: Vec::new(),
+    });
     nodes[number].item.value = if let Some(items) = value.items() {
         let mut from = value.resolved().span.range.start;
         for item in items {
-            list(nodes, Shape::List, Data::Null, &item_place(from, &item.span), item, dialect)?;
+            list(
+                nodes,
+                Shape::List,
+                Data::Null,
+                &item_place(from, &item.span),
+                item,
+                dialect,
+            )?;
             from = item.span.range.end;
         }
         Data::many(Shape::List, Vec::new())
     } else if value.is_map() {
         for (key, value) in value.entries()? {
-            list(nodes, Shape::Map, read_key(key, dialect.is_strict)?, &key.span, value, dialect)?;
+            list(
+                nodes,
+                Shape::Map,
+                read_key(key, dialect.is_strict)?,
+                &key.span,
+                value,
+                dialect,
+            )?;
         }
         Data::many(Shape::Map, Vec::new())
     } else {
@@ -101,7 +157,12 @@ fn item_place(from: usize, item: &Span) -> Span {
             }
             b'-' | b'[' | b',' => break,
             b'#' => at + text[at..].iter().take_while(|byte| !is_break(byte)).count(),
-            b'&' | b'!' => at + text[at..].iter().take_while(|byte| !byte.is_ascii_whitespace()).count(),
+            b'&' | b'!' => {
+                at + text[at..]
+                    .iter()
+                    .take_while(|byte| !byte.is_ascii_whitespace())
+                    .count()
+            }
             _ => at + 1,
         };
     }

@@ -24,10 +24,16 @@ pub fn compile(code: &mut Code, text: &[u8], locate: &dyn Fn(Range<usize>) -> Sp
             literal = go::unicode::trim_end_by(literal, char::is_whitespace);
         }
         code.hook(Hook::Text(literal.into()), &locate(at..at));
-        let Some(opening) = opening else { return Ok(()) };
+        let Some(opening) = opening else {
+            return Ok(());
+        };
         let start = opening + 2 + usize::from(trims_end);
-        let closing = find(&text[start..], b"@)").filter(|&length| find(&text[start..start + length], b"(@").is_none());
-        let closing = start + closing.ok_or("this `(@` has no `@)`").at(&locate(opening..start))?;
+        let closing = find(&text[start..], b"@)")
+            .filter(|&length| find(&text[start..start + length], b"(@").is_none());
+        let closing = start
+            + closing
+                .ok_or("this `(@` has no `@)`")
+                .at(&locate(opening..start))?;
         trims_start = text[start..closing].ends_with(b"-");
         let end = closing - usize::from(trims_start);
         if text[start..end].starts_with(b"=") {

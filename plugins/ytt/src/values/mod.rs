@@ -37,7 +37,11 @@ pub struct Layers {
 
 impl Layer {
     pub fn new(document: Item, is_plain: bool) -> Self {
-        Self { document, is_plain, ..Self::default() }
+        Self {
+            document,
+            is_plain,
+            ..Self::default()
+        }
     }
 
     /// A document that has the annotation `name`.
@@ -65,11 +69,17 @@ impl Layer {
     pub fn from_file(source: &Source, is_strict: bool) -> Result<Vec<Self>> {
         let documents = yaml::parse(source)?;
         if let Some(annotation) = comments(source, &documents).into_iter().find(is_annotation) {
-            return Err("a values file must be plain YAML; one with ytt annotations belongs in `paths`")
-                .at(&annotation);
+            return Err(
+                "a values file must be plain YAML; one with ytt annotations belongs in `paths`",
+            )
+            .at(&annotation);
         }
-        let documents = read_documents(&documents, is_strict)?.into_iter().filter(|document| !document.value.is_null());
-        Ok(documents.map(|document| Self::new(document, true)).collect())
+        let documents = read_documents(&documents, is_strict)?
+            .into_iter()
+            .filter(|document| !document.value.is_null());
+        Ok(documents
+            .map(|document| Self::new(document, true))
+            .collect())
     }
 
     pub fn from_assignment(Assignment { path, value, span }: &Assignment) -> Result<Self> {
@@ -79,25 +89,45 @@ impl Layer {
                 Setting::Bool(truth) => Data::Bool(*truth),
                 Setting::Int(number) => Data::Int((*number).into()),
                 Setting::Str(text) => Data::text(text),
-                Setting::List(items) => Data::many(Shape::List, items.iter().map(data).map(Item::of).collect()),
+                Setting::List(items) => {
+                    Data::many(Shape::List, items.iter().map(data).map(Item::of).collect())
+                }
             }
         }
         let value = path.iter().try_rfold(data(value), |inner, key| match key {
             Key::Name(name) => Ok(Data::many(
                 Shape::Map,
-                vec![Item { span: Some(span.clone()), ..Item::entry(Data::text(name), inner) }],
+                vec![Item {
+                    span: Some(span.clone()),
+                    ..Item::entry(Data::text(name), inner)
+                }],
             )),
-            Key::Index(_) => Err("ytt's values take a whole array, not one item: write KEY={a,b}").at(span),
+            Key::Index(_) => {
+                Err("ytt's values take a whole array, not one item: write KEY={a,b}").at(span)
+            }
         })?;
-        Ok(Self::new(Item { span: Some(span.clone()), ..Item::of(value) }, true))
+        Ok(Self::new(
+            Item {
+                span: Some(span.clone()),
+                ..Item::of(value)
+            },
+            true,
+        ))
     }
 
     /// This layer as the library sees it, if that is next on its route.
     pub fn handed_to(&self, path: &str, alias: &str) -> Option<Self> {
         let fits = |wanted: &str, actual| wanted.is_empty() || wanted == actual;
-        let (_, rest) = self.route.split_first().filter(|(next, _)| fits(&next.0, path) && fits(&next.1, alias))?;
+        let (_, rest) = self
+            .route
+            .split_first()
+            .filter(|(next, _)| fits(&next.0, path) && fits(&next.1, alias))?;
         self.is_used.set(true);
-        Some(Self { route: rest.to_vec(), is_used: Rc::default(), ..self.clone() })
+        Some(Self {
+            route: rest.to_vec(),
+            is_used: Rc::default(),
+            ..self.clone()
+        })
     }
 }
 
@@ -108,15 +138,31 @@ fn read_route(text: &str) -> Result<Vec<(String, String)>> {
         [path, alias] if !alias.is_empty() => Ok((path.into(), alias.into())),
         _ => bail!("expected `@path`, `@~alias` or `@path~alias`"),
     };
-    text.strip_prefix('@').ok_or("a library's name must begin with `@`")?.split('@').map(step).collect()
+    text.strip_prefix('@')
+        .ok_or("a library's name must begin with `@`")?
+        .split('@')
+        .map(step)
+        .collect()
 }
 
 impl Layers {
     /// The values, and the layers that are meant for libraries further in.
-    pub fn resolve(self, thread: &Thread, validates: bool, ledger: Option<&mut Ledger>) -> Result<(Data, Self)> {
-        let split = |layers: Vec<Layer>| layers.into_iter().partition::<Vec<_>, _>(|layer| layer.route.is_empty());
-        let ((own_schemas, schemas), (own_values, values)) = (split(self.schemas), split(self.values));
-        let described = own_schemas.iter().try_fold(None, |below, layer| lay(thread, below, layer).map(Some))?;
+    pub fn resolve(
+        self,
+        thread: &Thread,
+        validates: bool,
+        ledger: Option<&mut Ledger>,
+    ) -> Result<(Data, Self)> {
+        let split = |layers: Vec<Layer>| {
+            layers
+                .into_iter()
+                .partition::<Vec<_>, _>(|layer| layer.route.is_empty())
+        };
+        let ((own_schemas, schemas), (own_values, values)) =
+            (split(self.schemas), split(self.values));
+        let described = own_schemas
+            .iter()
+            .try_fold(None, |below, layer| lay(thread, below, layer).map(Some))?;
         let schema = described.as_ref().map(Schema::of_document).transpose()?;
         let mut merged = schema.as_ref().map(Schema::default_item);
         for layer in &own_values {
@@ -134,31 +180,46 @@ impl Layers {
         }
         strip_annotations(&mut document.value);
         if let Some(ledger) = ledger {
-            schema.iter().for_each(|schema| ledger::add_mentions(ledger, &[], &schema.default_item().value, false));
-            own_values
-                .iter()
-                .for_each(|layer| ledger::add_mentions(ledger, &[], &layer.document.value, layer.is_plain));
+            schema.iter().for_each(|schema| {
+                ledger::add_mentions(ledger, &[], &schema.default_item().value, false)
+            });
+            own_values.iter().for_each(|layer| {
+                ledger::add_mentions(ledger, &[], &layer.document.value, layer.is_plain)
+            });
             ledger::tag_leaves(ledger, &[], &mut document.value);
         }
         Ok((document.value, Self { schemas, values }))
     }
 
     pub fn check_all_used(&self) -> Result<()> {
-        let Some(layer) = self.schemas.iter().chain(&self.values).find(|layer| !layer.is_used.get()) else {
+        let Some(layer) = self
+            .schemas
+            .iter()
+            .chain(&self.values)
+            .find(|layer| !layer.is_used.get())
+        else {
             return Ok(());
         };
         let step = |(path, alias): &(String, String)| {
-            if alias.is_empty() { format!("@{path}") } else { format!("@{path}~{alias}") }
+            if alias.is_empty() {
+                format!("@{path}")
+            } else {
+                format!("@{path}~{alias}")
+            }
         };
         let route: String = layer.route.iter().map(step).collect();
-        Err(layer.document.blame(format!("this document is for the library `{route}`, which nothing used")))
+        Err(layer.document.blame(format!(
+            "this document is for the library `{route}`, which nothing used"
+        )))
     }
 }
 
 fn lay(thread: &Thread, below: Option<Item>, layer: &Layer) -> Result<Item> {
     match below {
         None => Ok(layer.document.clone()),
-        Some(mut below) if layer.is_plain => merge_plain(&mut below, &layer.document).map(|()| below),
+        Some(mut below) if layer.is_plain => {
+            merge_plain(&mut below, &layer.document).map(|()| below)
+        }
         Some(below) => Overlay::onto_document(thread, below, &layer.document),
     }
 }
@@ -169,7 +230,12 @@ fn merge_plain(below: &mut Item, above: &Item) -> Result<()> {
         below.annotations.clear();
         return Ok(());
     }
-    let misfit = |_| above.blame(format!("a map is given for `{}`, which is not a map", above.key.label()));
+    let misfit = |_| {
+        above.blame(format!(
+            "a map is given for `{}`, which is not a map",
+            above.key.label()
+        ))
+    };
     let entries = below.value.items_mut(Shape::Map).map_err(misfit)?;
     let mut places = Places::default();
     for new in above.value.items() {

@@ -33,24 +33,32 @@ impl Schema {
                 .map_err(|error| annotation.blame(error))?;
         }
         let is_nullable = item.annotation("schema/nullable").is_some();
-        let is_any =
-            item.annotation("schema/type").is_some_and(|found| found.args.named.iter().any(|(_, any)| any.is_true()));
+        let is_any = item
+            .annotation("schema/type")
+            .is_some_and(|found| found.args.named.iter().any(|(_, any)| any.is_true()));
         let (kind, default) = match (item.value.shape(), item.value.items()) {
             _ if is_any => match ["schema/nullable", "schema/type", "schema/default"]
                 .into_iter()
                 .find_map(|name| item.value.find_annotation(name))
             {
-                Some(inner) => return Err(inner.blame("this has no meaning inside a value of any type")),
+                Some(inner) => {
+                    return Err(inner.blame("this has no meaning inside a value of any type"));
+                }
                 None => (Kind::Any, item.value.clone()),
             },
             (Some(Shape::Map), entries) => {
-                let fields: Vec<_> = entries.iter().map(|entry| Self::of(entry, Shape::Map)).collect::<Result<_>>()?;
-                let default = Data::many(Shape::Map, fields.iter().map(Self::default_item).collect());
+                let fields: Vec<_> = entries
+                    .iter()
+                    .map(|entry| Self::of(entry, Shape::Map))
+                    .collect::<Result<_>>()?;
+                let default =
+                    Data::many(Shape::Map, fields.iter().map(Self::default_item).collect());
                 (Kind::Map(fields), default)
             }
-            (Some(_), [only]) => {
-                (Kind::List(Box::new(Self::of(only, Shape::List)?)), Data::many(Shape::List, Vec::new()))
-            }
+            (Some(_), [only]) => (
+                Kind::List(Box::new(Self::of(only, Shape::List)?)),
+                Data::many(Shape::List, Vec::new()),
+            ),
             (Some(_), items) => {
                 let error = item.blame(format!(
                     "an array in a schema needs exactly one item, which gives the type, but this has {}",
@@ -66,11 +74,26 @@ impl Schema {
             }
             _ => (Kind::Scalar(item.value.noun()), item.value.clone()),
         };
-        let declared = Item { value: if is_nullable { Data::Null } else { default }, ..item.clone() };
-        let validation = item.annotation("schema/validation").map(Validation::read).transpose()?;
-        let mut schema = Self { declared, kind, is_nullable, validation };
+        let declared = Item {
+            value: if is_nullable { Data::Null } else { default },
+            ..item.clone()
+        };
+        let validation = item
+            .annotation("schema/validation")
+            .map(Validation::read)
+            .transpose()?;
+        let mut schema = Self {
+            declared,
+            kind,
+            is_nullable,
+            validation,
+        };
         if let Some(annotation) = item.annotation("schema/default") {
-            let given = annotation.args.clone().exactly().and_then(|[value]| Data::from_value(&value));
+            let given = annotation
+                .args
+                .clone()
+                .exactly()
+                .and_then(|[value]| Data::from_value(&value));
             let mut default = Item {
                 value: given.map_err(|error| annotation.blame(error))?,
                 span: Some(annotation.span.clone()),
@@ -79,15 +102,31 @@ impl Schema {
             schema.complete(&mut default)?;
             schema.declared.value = default.value;
         }
-        for example in item.annotation("schema/examples").iter().flat_map(|examples| &examples.args.positional) {
-            let value = Data::from_value(example)?.items().last().map(|last| last.value.clone()).unwrap_or_default();
-            schema.complete(&mut Item { value, ..item.clone() }).map_err(|error| error.prefixed("@schema/examples"))?;
+        for example in item
+            .annotation("schema/examples")
+            .iter()
+            .flat_map(|examples| &examples.args.positional)
+        {
+            let value = Data::from_value(example)?
+                .items()
+                .last()
+                .map(|last| last.value.clone())
+                .unwrap_or_default();
+            schema
+                .complete(&mut Item {
+                    value,
+                    ..item.clone()
+                })
+                .map_err(|error| error.prefixed("@schema/examples"))?;
         }
         Ok(schema)
     }
 
     pub fn default_item(&self) -> Item {
-        Item { annotations: Vec::new(), ..self.declared.clone() }
+        Item {
+            annotations: Vec::new(),
+            ..self.declared.clone()
+        }
     }
 
     /// The schema of an entry or item of a value that has this one.
@@ -111,24 +150,44 @@ impl Schema {
         };
         if item.value.noun() != wanted {
             let error = item.value.expected(wanted);
-            let error = if item.key.is_null() { error } else { error.prefixed(format!("`{}`", item.key.label())) };
+            let error = if item.key.is_null() {
+                error
+            } else {
+                error.prefixed(format!("`{}`", item.key.label()))
+            };
             return Err(self.declared.note(item.blame(error), "by the schema at"));
         }
-        let Some(shape) = item.value.shape() else { return Ok(()) };
-        let fields = if let Kind::Map(fields) = &self.kind { &fields[..] } else { &[] };
+        let Some(shape) = item.value.shape() else {
+            return Ok(());
+        };
+        let fields = if let Kind::Map(fields) = &self.kind {
+            &fields[..]
+        } else {
+            &[]
+        };
         let entries = item.value.items_mut(shape)?;
         for entry in entries.iter_mut() {
             entry.span = entry.span.take().or_else(|| item.span.clone());
             let Some(inner) = self.inner(&entry.key) else {
-                let help = did_you_mean(&entry.key.label(), fields.iter().map(|field| field.declared.key.label()));
-                let error =
-                    entry.blame(format!("the schema has no key `{}` here", entry.key.label())).with_optional_help(help);
+                let help = did_you_mean(
+                    &entry.key.label(),
+                    fields.iter().map(|field| field.declared.key.label()),
+                );
+                let error = entry
+                    .blame(format!(
+                        "the schema has no key `{}` here",
+                        entry.key.label()
+                    ))
+                    .with_optional_help(help);
                 return Err(self.declared.note(error, "by the schema at"));
             };
             inner.complete(entry)?;
         }
         for field in fields {
-            if !entries.iter().any(|entry| entry.key.equals(&field.declared.key)) {
+            if !entries
+                .iter()
+                .any(|entry| entry.key.equals(&field.declared.key))
+            {
                 entries.push(field.default_item());
             }
         }
@@ -138,13 +197,22 @@ impl Schema {
 
 fn check_arguments(name: &str, mut args: Args, parent: Shape) -> Result<()> {
     match name.strip_prefix("schema/").unwrap_or_default() {
-        "default" if parent == Shape::List => bail!("an array's item has no default; put this on the array"),
+        "default" if parent == Shape::List => {
+            bail!("an array's item has no default; put this on the array")
+        }
         "deprecated" if parent == Shape::Documents => bail!("a whole schema cannot be deprecated"),
         "desc" | "title" | "deprecated" => args.exactly::<1>()?[0].as_str().map(drop),
-        "type" => args.options(["any"])?[0].as_ref().ok_or("expected `any=True` or `any=False`")?.as_bool().map(drop),
+        "type" => args.options(["any"])?[0]
+            .as_ref()
+            .ok_or("expected `any=True` or `any=False`")?
+            .as_bool()
+            .map(drop),
         "examples" => {
             let is_example = |example: &Value| matches!(example, Value::Tuple(parts) if matches!(parts.read()[..], [Value::Str(_), _]));
-            if !args.named.is_empty() || args.positional.is_empty() || !args.positional.iter().all(is_example) {
+            if !args.named.is_empty()
+                || args.positional.is_empty()
+                || !args.positional.iter().all(is_example)
+            {
                 bail!("expected one or more pairs of a description and a value");
             }
             Ok(())
