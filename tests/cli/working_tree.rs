@@ -346,7 +346,7 @@ fn a_link_reaches_only_what_a_commit_would_hold() {
     replace(&sandbox, "app.yaml", "subPath: apps", "subPath: .git/refs");
     sandbox
         .render("-f app.yaml --offline")
-        .assert_refused("no folder `.git/refs`");
+        .assert_refused("lies in `.git`");
 }
 
 #[test]
