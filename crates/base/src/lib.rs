@@ -2,6 +2,7 @@
 //!
 //! This crate knows nothing of Kubernetes or of stages, so that the language crates can use it.
 
+pub mod activity;
 mod budget;
 mod conversions;
 mod diagnostic;

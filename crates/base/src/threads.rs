@@ -12,7 +12,9 @@ use crate::STACK_BYTES;
 
 /// Has the stack that a [`Budget`](crate::Budget) counts on.
 pub fn render_thread() -> thread::Builder {
-    thread::Builder::new().stack_size(STACK_BYTES)
+    thread::Builder::new()
+        .name("render".into())
+        .stack_size(STACK_BYTES)
 }
 
 /// The results are in the items' order. The calling thread works too, so a single item starts no
