@@ -12,9 +12,6 @@ mod world;
 #[cfg(unix)]
 use rustix::process::{Resource, Rlimit};
 
-#[global_allocator]
-static ALLOCATOR: pool::Pool = pool::Pool;
-
 fn main() -> std::process::ExitCode {
     // A core dump would put keys and plaintext on a disk.
     #[cfg(unix)]

@@ -17,7 +17,7 @@ use vfs::FileSystem;
 use super::access::AccessFlags;
 use super::controllers::ControllerFlags;
 use super::plan::Plan;
-use super::watchdog::parse_duration;
+use super::watchdog::{Limits, parse_duration, parse_size};
 use crate::inputs::{self, Choice, ImpliedApp, Lowering, Selection, Settings, Sources};
 use crate::pipeline::{self, Jobs, StageOptions};
 use crate::world::{GivenObjects, Notices, RealWorld, WorkingTree};
@@ -124,6 +124,9 @@ pub struct InputFlags {
     /// Give up after this long; 0 means never
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse_duration, help_heading = "Output")]
     pub timeout: Duration,
+    /// Give up when the process uses more memory than this; 0 means never
+    #[arg(long, value_name = "SIZE", default_value = "4GiB", value_parser = parse_size, help_heading = "Output")]
+    memory_limit: u64,
     /// How many objects are worked on at once [default: the number of cores, or more while fetching]
     #[arg(long, value_name = "N", help_heading = "Output")]
     jobs: Option<NonZeroUsize>,
@@ -140,6 +143,13 @@ fn parse_selector(text: &str) -> Result<Arc<Selector>, String> {
 }
 
 impl InputFlags {
+    pub fn limits(&self) -> Limits {
+        Limits {
+            timeout: self.timeout,
+            memory: self.memory_limit,
+        }
+    }
+
     /// A name alone must say what kind of object to read from the cluster.
     pub fn lacks_input(&self) -> bool {
         self.is_from_cluster() && self.name.as_ref().is_none_or(|name| !name.contains('/'))

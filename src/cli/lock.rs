@@ -46,7 +46,7 @@ impl Locked {
 
 pub fn run(Flags { input, lock_file }: Flags, reporter: &Reporter) -> Result<(), Failed> {
     let files = reporter.check(input.disk())?;
-    let lock = watchdog::supervise(input.timeout, FAILURE, reporter, |cancel| {
+    let lock = watchdog::supervise(input.limits(), FAILURE, reporter, |cancel| {
         let plan = reporter.check(input.plan(&files, None, &reporter.notices, cancel))?;
         plan.run(cancel, reporter, |_, _| Ok(()))
             .map(|_| plan.world.fetcher.lock())

@@ -56,7 +56,7 @@ enum Output {
 }
 
 pub fn run(flags: Flags, reporter: &Reporter) -> Result<(), Failed> {
-    let output = watchdog::supervise(flags.input.timeout, FAILURE, reporter, |cancel| {
+    let output = watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
         render(&flags, cancel, reporter)
     })?;
     reporter.check(match output {

@@ -177,6 +177,8 @@ impl Pipeline {
             .map_err(|error| error.with_note(format!("in the `fetch` of {owner}")))?;
         let mut files = FileSet { root, stream: None };
         for (index, step) in self.steps.iter().enumerate() {
+            let _activity =
+                base::activity::enter(format!("stage {} ({}) of {owner}", index + 1, step.name));
             let in_step = |diagnostic: Diagnostic| {
                 diagnostic.with_note(format!("in stage {} ({}) of {owner}", index + 1, step.name))
             };

@@ -68,7 +68,7 @@ enum Format {
 /// The exit statuses are those of `kubectl diff`.
 pub fn run(flags: Flags, reporter: &Reporter) -> ExitCode {
     const FAILURE: u8 = 2;
-    let outcome = watchdog::supervise(flags.input.timeout, FAILURE, reporter, |cancel| {
+    let outcome = watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
         compare(&flags, cancel, reporter)
             .map(|report| (written(&report, flags.output), report.objects.is_empty()))
     });

@@ -73,7 +73,7 @@ impl Flags {
 }
 
 pub fn run(flags: Flags, question: Question, reporter: &Reporter) -> Result<(), Failed> {
-    let text = watchdog::supervise(flags.input.timeout, FAILURE, reporter, |cancel| {
+    let text = watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
         let files = reporter.check(flags.input.disk())?;
         let plan = reporter.check(
             flags
