@@ -1,8 +1,12 @@
 //! Inputs too large for a file case, each of which must be refused rather than crash.
 
-use crate::sandbox::Sandbox;
+use std::collections::BTreeMap;
 
-fn render(template: &str) -> crate::sandbox::Run {
+use serde_json::json;
+
+use crate::sandbox::{CHART_YAML, Run, Sandbox};
+
+fn render(template: &str) -> Run {
     Sandbox::with_template(template).render("--chart chart")
 }
 
@@ -67,4 +71,106 @@ fn a_map_inside_itself_stops_every_walk() {
 #[test]
 fn a_string_that_a_function_doubles() {
     render(r#"{{ repeat 210000000 "a" | b64enc | len }}"#).assert_refused("larger than 256 MiB");
+}
+
+const LONG_RANGE: &str = "{kind: 'Note', length: std.length(std.range(1, 100000000))}";
+#[cfg(unix)]
+const NAMESPACE_IN_ITSELF: &str = "{% set ns = namespace() %}{% set ns.me = ns %}{{ ns | string }}";
+const FROM_SOURCE: &str = "-f app.yaml --source source --offline";
+
+fn app_with(stage: &str, file: &str, content: &str) -> Sandbox {
+    let sandbox = Sandbox::with_app("", &format!("{stage}: {{}}"));
+    sandbox.write(&format!("source/{file}"), content);
+    sandbox
+}
+
+#[track_caller]
+fn assert_stopped(run: Run, reason: &str, stage: &str) {
+    let note = format!("in stage 1 ({stage}) of App default/shop");
+    assert!(run.stderr.contains(&note), "{}", run.stderr);
+    run.assert_refused(reason);
+}
+
+#[test]
+fn one_large_value_meets_the_memory_limit() {
+    let run = app_with("jsonnet", "main.jsonnet", LONG_RANGE)
+        .render(&format!("{FROM_SOURCE} --memory-limit 150Mi"));
+    assert_stopped(run, "more than 150 MiB of memory", "jsonnet");
+}
+
+#[test]
+fn many_strings_meet_the_memory_limit_only_if_it_is_on() {
+    let sandbox = Sandbox::with_template(
+        r#"{{ $all := list }}{{ range until 40 }}{{ $all = append $all (repeat 10000000 "x") }}{{ end }}a: {{ len $all }}"#,
+    );
+    sandbox
+        .render("--chart chart --memory-limit 150MiB")
+        .assert_refused("more than 150 MiB of memory");
+    let output = sandbox.render("--chart chart --memory-limit 0").output();
+    assert!(output.ends_with("a: 40\n"));
+}
+
+#[test]
+fn a_schema_whose_errors_double_meets_the_memory_limit() {
+    let mut levels = vec![json!({"type": "null"})];
+    for below in 0..50 {
+        let reference = json!({"$ref": format!("#/$defs/{below}")});
+        levels.push(json!({"anyOf": [reference, reference]}));
+    }
+    let definitions: BTreeMap<_, _> = levels.into_iter().enumerate().collect();
+    let schema = json!({"$defs": definitions, "$ref": "#/$defs/50"});
+    let sandbox = app_with("helmTemplate", "values.schema.json", &schema.to_string());
+    sandbox.write("source/Chart.yaml", CHART_YAML);
+    let run = sandbox.render(&format!("{FROM_SOURCE} --memory-limit 150MiB"));
+    assert_stopped(run, "more than 150 MiB of memory", "helmTemplate");
+}
+
+#[test]
+fn diff_keeps_its_own_failure_status_at_the_memory_limit() {
+    let sandbox = app_with("jsonnet", "main.jsonnet", LONG_RANGE);
+    sandbox.write("saved.yaml", "");
+    let run = sandbox.run(&format!(
+        "diff {FROM_SOURCE} --saved saved.yaml --memory-limit 150MiB"
+    ));
+    assert_eq!((run.status, run.stdout.as_str()), (Some(2), ""));
+    assert!(run.stderr.contains("150 MiB of memory"), "{}", run.stderr);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_allocation_that_cannot_succeed() {
+    // The system refuses the first width, and Rust does not even ask for the second.
+    for width in [1_u64 << 60, 1 << 63] {
+        let template = format!(r#"{{{{ "{{:{width}}}".format(0) }}}}"#);
+        let run = app_with("jinja", "a.j2", &template).render(FROM_SOURCE);
+        assert_stopped(run, "ran out of memory or stack", "jinja");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_stack_overflow() {
+    let run = app_with("jinja", "a.j2", NAMESPACE_IN_ITSELF).render(FROM_SOURCE);
+    assert_stopped(run, "ran out of memory or stack", "jinja");
+}
+
+#[cfg(unix)]
+#[test]
+fn stack_overflows_on_several_threads() {
+    let sandbox = Sandbox::new();
+    for name in ["a", "b", "c"] {
+        let app = json!({
+            "apiVersion": "kappctrl.k14s.io/v1alpha1",
+            "kind": "App",
+            "metadata": {"name": name},
+            "spec": {
+                "fetch": [{"inline": {"paths": {"a.j2": NAMESPACE_IN_ITSELF}}}],
+                "template": [{"jinja": {}}],
+            },
+        });
+        sandbox.write(&format!("apps/{name}.yaml"), app.to_string());
+    }
+    let run = sandbox.render("-f apps --offline --jobs 3");
+    assert!(run.stderr.contains("(jinja) of App"), "{}", run.stderr);
+    run.assert_refused("ran out of memory or stack");
 }

@@ -60,3 +60,10 @@ test_limits_of_other_languages() {
   program t.jsonnet 'deep' 'local f(n) = f(n + 1) + 1; f(0)' 'jsonnet: {path: t.jsonnet}'
   program t.j2 'steps' '{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}' 'jinja: {paths: [t.j2]}'
 }
+
+test_limits_of_memory_and_stack() {
+  program t.jsonnet 'stage 1 (jsonnet)' 'std.length(std.range(1, 1500000000))' 'jsonnet: {path: t.jsonnet}'
+  program t.j2 'stage 1 (jinja)' '{{ "{:50000000000}".format(0) }}' 'jinja: {paths: [t.j2]}'
+  program t.j2 'stage 1 (jinja)' '{% set ns = namespace() %}{% set ns.me = ns %}{{ ns | string }}' 'jinja: {paths: [t.j2]}'
+  template '4 GiB of memory' '{{ $l := list }}{{ range until 200 }}{{ $l = append $l (repeat 50000000 "x") }}{{ end }}'
+}
