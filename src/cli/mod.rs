@@ -11,7 +11,6 @@ mod explain;
 mod flags;
 mod interrupt;
 mod lock;
-mod mask;
 mod output;
 mod output_dir;
 mod plan;

@@ -1,13 +1,13 @@
-//! Draws errors and warnings on stderr. Nothing reaches it without passing through the mask.
+//! Draws errors and warnings on stderr. Nothing reaches it without passing through the redactor.
 
 use std::io::Write;
-use std::ops::Range;
+use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use base::{Diagnostic, Note, Result, Span};
+use redact::Redactor;
 
 use super::Failed;
-use super::mask::Mask;
 use crate::world::Notices;
 
 /// Rendered lines shown before and after the faulty one.
@@ -20,23 +20,38 @@ pub struct Reporter {
     pub notices: Notices,
     /// Added to each error. With one, there are no warnings.
     aside: Option<String>,
+    shows_secrets: bool,
 }
 
 impl Reporter {
     /// For a render that is not the user's present one, so that its warnings would be of no use.
     pub fn for_errors(&self, note: String) -> Self {
         Self {
-            notices: self.notices.clone(),
             aside: Some(note),
+            ..self.clone()
         }
+    }
+
+    pub fn showing_secrets(&self, shows_secrets: bool) -> Self {
+        Self {
+            shows_secrets,
+            ..self.clone()
+        }
+    }
+
+    /// A redactor for the secrets that have been read so far.
+    pub fn redactor(&self) -> Redactor {
+        if self.shows_secrets {
+            return Redactor::none();
+        }
+        Redactor::new(&self.notices.secrets(), Arc::default())
     }
 
     /// Reports the World's warnings so far, and then the error, if there is one.
     pub fn check<T>(&self, result: Result<T>) -> Result<T, Failed> {
-        self.notices
-            .take_warnings()
-            .iter()
-            .for_each(|warning| self.warn(warning));
+        for warning in self.notices.take_warnings() {
+            self.warn(&warning);
+        }
         result.map_err(|error| {
             let notes = error
                 .span
@@ -69,38 +84,47 @@ impl Reporter {
     }
 
     fn report(&self, level: Level, diagnostic: &Diagnostic) {
-        let mask = Mask::new(&self.notices.secrets(), diagnostic.span.as_ref());
-        let mut main = Group::with_title(level.secondary_title(mask.message(&diagnostic.message)));
-        if let Some(span) = &diagnostic.span {
-            let (snippet, marked) = quote(span, (0, 0), &mask);
-            main = main.element(
-                snippet
-                    .path(mask.message(span.source.name()))
-                    .annotation(AnnotationKind::Primary.span(marked)),
-            );
-        }
-        main = main.elements(
-            diagnostic
-                .help
-                .iter()
-                .map(|help| Level::HELP.message(mask.message(help))),
-        );
-        main = main.elements(
-            shortened(&diagnostic.notes)
-                .iter()
-                .map(|note| Level::NOTE.message(mask.message(note))),
-        );
-        let excerpt = diagnostic.excerpt.as_ref().map(|span| {
-            let (snippet, marked) = quote(span, EXCERPT_LINES, &mask);
-            let title = Level::NOTE.secondary_title(
-                mask.message(&format!("the fault is here in {}", span.source.name())),
-            );
-            title.element(snippet.annotation(AnnotationKind::Primary.span(marked)))
-        });
-        let groups: Vec<_> = [main].into_iter().chain(excerpt).collect();
         // If stderr is closed, the exit status must do.
-        let _ = writeln!(anstream::stderr(), "{}", Renderer::styled().render(&groups));
+        let _ = writeln!(
+            anstream::stderr(),
+            "{}",
+            draw(level, diagnostic, &self.redactor(), &Renderer::styled())
+        );
     }
+}
+
+/// With `Renderer::plain`, the text has no colours and can stand in a report.
+pub fn draw(
+    level: Level,
+    diagnostic: &Diagnostic,
+    redactor: &Redactor,
+    renderer: &Renderer,
+) -> String {
+    let masked = |text: &str| redactor.message(text, diagnostic.span.as_ref());
+    let mut main = Group::with_title(level.secondary_title(masked(&diagnostic.message)));
+    if let Some(span) = &diagnostic.span {
+        main = main
+            .element(quote(span, (0, 0), redactor).path(redactor.file_name(span.source.name())));
+    }
+    if let Some(help) = &diagnostic.help {
+        main = main.element(Level::HELP.message(masked(help)));
+    }
+    for note in shortened(&diagnostic.notes) {
+        main = main.element(Level::NOTE.message(masked(&note)));
+    }
+    let mut groups = vec![main];
+    if let Some(span) = &diagnostic.excerpt {
+        let title = format!(
+            "the fault is here in {}",
+            redactor.file_name(span.source.name())
+        );
+        groups.push(Level::NOTE.secondary_title(title).element(quote(
+            span,
+            EXCERPT_LINES,
+            redactor,
+        )));
+    }
+    renderer.render(&groups)
 }
 
 /// It comes with text that is pasted from a web page, and a parser may stumble over it only in the next line.
@@ -117,15 +141,12 @@ fn no_break_space(Span { source, range }: &Span) -> Option<String> {
     ))
 }
 
-/// The span's first line with some around it, and what to underline there.
+/// The span's first line with some around it. The span is underlined.
 fn quote(
     span: &Span,
     (before, after): (usize, usize),
-    mask: &Mask,
-) -> (
-    Snippet<'static, annotate_snippets::Annotation<'static>>,
-    Range<usize>,
-) {
+    redactor: &Redactor,
+) -> Snippet<'static, Annotation<'static>> {
     let source = &span.source;
     let own = source.line_start(span.range.start)..source.line_end(span.range.start);
     let start = (0..before).fold(own.start, |start, _| {
@@ -135,11 +156,11 @@ fn quote(
         source.line_end((end + 1).min(source.bytes().len()))
     });
     let shown = source.span(start..end);
-    let (text, marked) = mask.quotation(&shown, span.range.start..span.range.end.min(own.end));
-    (
-        Snippet::source(text).line_start(shown.line()).fold(false),
-        marked,
-    )
+    let (text, marked) = redactor.quotation(&shown, span.range.start..span.range.end.min(own.end));
+    Snippet::source(text)
+        .line_start(shown.line())
+        .fold(false)
+        .annotation(AnnotationKind::Primary.span(marked))
 }
 
 /// A recursion's many equal notes become one.
@@ -148,7 +169,7 @@ fn shortened(notes: &[Note]) -> Vec<String> {
         let place = same[0]
             .span
             .as_ref()
-            .map(|span| format!(" {span}"))
+            .map(|span| format!(" {span}").replace('\n', "\\n"))
             .unwrap_or_default();
         let times = if same.len() > 1 {
             format!(" ({} times)", same.len())

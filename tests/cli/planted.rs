@@ -116,12 +116,21 @@ fn a_failed_run_masks_the_secrets_that_its_message_holds() {
     for (input, flags) in asked_to_fail.chain(broken_yaml) {
         for (subcommand, more, status) in [
             ("render", "", 1),
-            ("explain", "--show-secrets", 1),
+            ("explain", "", 1),
             ("diff", "--saved -", 2),
         ] {
             let failed = run(subcommand, input, &format!("{flags} {more}"));
             assert_hidden(&failed, status);
             assert!(failed.stderr.contains("***"), "{}", failed.stderr);
         }
+    }
+}
+
+#[test]
+fn show_secrets_lifts_the_mask_from_messages() {
+    for (subcommand, more) in [("explain", ""), ("diff", "--saved -")] {
+        let flags = format!("--set fail=true --show-secrets {more}");
+        let failed = run(subcommand, INPUTS[0].0, &flags);
+        assert!(failed.stderr.contains(MARK), "{}", failed.stderr);
     }
 }

@@ -3,11 +3,14 @@
 use std::collections::HashSet;
 
 use k8s::Field;
+use manifest::items::{self, BY_NAME};
+use manifest::{Manifest, Path, Step};
 use serde_json::{Map, Value};
 
-use crate::lists::{self, BY_NAME};
-use crate::{Base, FieldChange, Object, Path, Step, stored, text};
+use crate::applied::{Applied, Record};
+use crate::{FieldChange, lists, stored, text};
 
+#[derive(Default)]
 struct Comparison {
     /// Whether the earlier object is what an API server made of one.
     is_stored: bool,
@@ -15,41 +18,62 @@ struct Comparison {
     changes: Vec<FieldChange>,
 }
 
-pub fn compare(before: &Object, after: &Object, base: Base) -> Vec<FieldChange> {
-    let version = after.api_version.rsplit('/').next().unwrap_or_default();
-    // Any other kind has the metadata of a ConfigMap.
-    let schema = k8s::schema_of(&after.id.group, version, &after.id.kind).or(k8s::schema_of(
-        "",
-        "v1",
-        "ConfigMap",
-    ));
+pub fn compare(before: &Manifest, after: &Manifest) -> Vec<FieldChange> {
+    let mut comparison = Comparison::default();
+    comparison.values(
+        Some(&before.content),
+        Some(&after.content),
+        schema_of(after),
+        None,
+    );
+    comparison.changes
+}
+
+/// A field that only the live object has counts if `record` says that it was applied.
+pub fn compare_with_live(
+    live: &Manifest,
+    record: Option<&Record>,
+    after: &Manifest,
+) -> Vec<FieldChange> {
     let mut comparison = Comparison {
-        is_stored: base == Base::Cluster,
-        path: Path::default(),
-        changes: Vec::new(),
+        is_stored: true,
+        ..Comparison::default()
     };
-    comparison.values(Some(&before.content), Some(&after.content), schema);
-    let is_left_empty = |name: &&str| after.content[name].as_array().is_some_and(Vec::is_empty);
-    if let Some(name) =
-        stored::filled_list(after).filter(|name| base == Base::Cluster && is_left_empty(name))
+    comparison.values(
+        Some(&live.content),
+        Some(&after.content),
+        schema_of(after),
+        record.map(Record::root),
+    );
+    if let Some(name) = stored::filled_list(after)
+        && after.content[name].as_array().is_some_and(Vec::is_empty)
     {
+        let filled = Step::Key(name.into());
         comparison
             .changes
-            .retain(|change| change.path.0.first() != Some(&Step::Key(name.into())));
+            .retain(|change| change.path.0.first() != Some(&filled));
     }
     comparison.changes
 }
 
+/// A kind without a known schema has the metadata of a ConfigMap.
+fn schema_of(object: &Manifest) -> Option<Field> {
+    let version = object.api_version.rsplit('/').next().unwrap_or_default();
+    k8s::schema_of(&object.id.group, version, &object.id.kind).or(k8s::schema_of(
+        "",
+        "v1",
+        "ConfigMap",
+    ))
+}
+
 /// The changes at or below the places that `field` names, or all of them. Of a new object, only such places count.
 pub fn changes_at(
-    before: Option<&Object>,
-    after: &Object,
+    before: Option<&Manifest>,
+    after: &Manifest,
     field: Option<&Path>,
 ) -> Vec<FieldChange> {
     let Some(field) = field else {
-        return before
-            .map(|old| compare(old, after, Base::Rendered))
-            .unwrap_or_default();
+        return before.map(|old| compare(old, after)).unwrap_or_default();
     };
     let (old, new) = (
         before.map_or(&Value::Null, |old| &old.content),
@@ -62,34 +86,52 @@ pub fn changes_at(
     {
         places.extend(Some(path.by_names(root)).filter(|named| !places.contains(named)));
     }
-    let mut comparison = Comparison {
-        is_stored: false,
-        path: Path::default(),
-        changes: Vec::new(),
-    };
+    let mut comparison = Comparison::default();
     for place in places {
         let [old, new] = [old, new].map(|root| place.find(root).first()?.get(root));
         comparison.path = place;
-        comparison.values(old.filter(|_| before.is_some()), new, None);
+        comparison.values(before.and(old), new, None, None);
     }
     comparison.changes
 }
 
 impl Comparison {
-    fn values(&mut self, before: Option<&Value>, after: Option<&Value>, schema: Option<Field>) {
+    fn values(
+        &mut self,
+        before: Option<&Value>,
+        after: Option<&Value>,
+        schema: Option<Field>,
+        applied: Option<Applied>,
+    ) {
         match (before, after) {
             _ if before == after => {}
             (_, Some(new)) if self.is_stored && stored::is_same(&self.path, before, new) => {}
-            (Some(Value::Object(old)), Some(Value::Object(new))) => self.maps(old, new, schema),
-            (Some(Value::Array(old)), Some(Value::Array(new))) => self.lists(old, new, schema),
+            (Some(Value::Object(old)), Some(Value::Object(new))) => {
+                self.maps(old, new, schema, applied)
+            }
+            (Some(Value::Array(old)), Some(Value::Array(new))) => {
+                self.lists(old, new, schema, applied)
+            }
             _ => self.changes.push(self.change(before, after)),
         }
     }
 
-    fn inside(&mut self, (step, before, after): lists::Pair, schema: Option<Field>) {
+    fn inside(
+        &mut self,
+        (step, before, after): lists::Pair,
+        schema: Option<Field>,
+        applied: Option<Applied>,
+    ) {
         self.path.0.push(step);
-        self.values(before, after, schema);
+        self.values(before, after, schema, applied);
         self.path.0.pop();
+    }
+
+    /// Reports the applied part of a live value that the render no longer has.
+    fn dropped(&mut self, step: Step, part: Option<Value>) {
+        if let Some(part) = part {
+            self.inside((step, Some(&part), None), None, None);
+        }
     }
 
     fn maps(
@@ -97,26 +139,43 @@ impl Comparison {
         before: &Map<String, Value>,
         after: &Map<String, Value>,
         schema: Option<Field>,
+        applied: Option<Applied>,
     ) {
-        let is_stored = self.is_stored;
-        for key in after.keys().chain(
-            before
-                .keys()
-                .filter(|key| !is_stored && !after.contains_key(*key)),
-        ) {
+        for (key, new) in after {
             self.inside(
-                (Step::Key(key.clone()), before.get(key), after.get(key)),
-                schema.and_then(|it| it.field(key)),
+                (Step::Key(key.clone()), before.get(key), Some(new)),
+                schema.and_then(|schema| schema.field(key)),
+                applied.and_then(|applied| applied.field(key)),
             );
+        }
+        for (key, old) in before {
+            if after.contains_key(key) {
+                continue;
+            }
+            let step = Step::Key(key.clone());
+            if self.is_stored {
+                self.dropped(
+                    step,
+                    applied.and_then(|applied| applied.part_of_field(key, old)),
+                );
+            } else {
+                self.inside((step, Some(old), None), None, None);
+            }
         }
     }
 
     /// Kubernetes merges a list that has merge keys, so a cluster may hold items of others in it. Any
     /// other list is replaced whole, and its order counts, even where its items are told apart by name.
-    fn lists(&mut self, before: &[Value], after: &[Value], schema: Option<Field>) {
+    fn lists(
+        &mut self,
+        before: &[Value],
+        after: &[Value],
+        schema: Option<Field>,
+        applied: Option<Applied>,
+    ) {
         let merge_keys = schema.and_then(|field| field.keys);
-        let keys = |items| lists::keys_of(items, merge_keys.unwrap_or(BY_NAME));
-        let mut pairs = match keys(before).zip(keys(after)) {
+        let keys = |list| items::keys_of(list, merge_keys.unwrap_or(BY_NAME));
+        let pairs = match keys(before).zip(keys(after)) {
             _ if merge_keys == Some(&[]) => lists::pair_as_set(before, after),
             Some((old, new)) => {
                 if merge_keys.is_none() || self.is_run_in_order(after) {
@@ -126,8 +185,19 @@ impl Comparison {
             }
             None => lists::pair_by_content(before, after),
         };
-        pairs.retain(|(_, _, new)| new.is_some() || !self.is_stored || merge_keys.is_none());
-        pairs.into_iter().for_each(|pair| self.inside(pair, schema));
+        for (step, old, new) in pairs {
+            let item = applied
+                .zip(old)
+                .and_then(|(applied, old)| applied.item(before, old, &step));
+            if new.is_none() && self.is_stored && merge_keys.is_some() {
+                self.dropped(
+                    step,
+                    item.zip(old).and_then(|(item, old)| item.part_of(old)),
+                );
+            } else {
+                self.inside((step, old, new), schema, item);
+            }
+        }
     }
 
     /// Init containers run one by one, and `$(NAME)` sees only the variables before it.

@@ -1,28 +1,16 @@
 //! What a comparison leaves out: `KIND`, `KIND/NAME`, `FIELD.PATH`, or `KIND[/NAME]:FIELD.PATH`.
 
-use std::fmt;
 use std::str::FromStr;
 
 use k8s::Identity;
-
-use crate::Path;
-use crate::path::fits_glob;
+use manifest::{Objects, Path};
 
 #[derive(Clone)]
 pub enum Ignore {
     Objects(Objects),
     Field(Option<Objects>, Path),
-    /// One word, such as `secret` or `status`: a kind, or a field at the top.
+    /// The text may name objects or a field, as `status` and `deployment.apps/web` do.
     Word(Objects, Path),
-}
-
-/// `KIND`, `KIND/NAME` or `KIND/NAMESPACE/NAME`.
-#[derive(Clone)]
-pub struct Objects {
-    /// Before a name, `*` stands for any.
-    kind: String,
-    /// May hold `*`.
-    name: Option<String>,
 }
 
 impl Ignore {
@@ -39,41 +27,6 @@ impl Ignore {
     }
 }
 
-impl Objects {
-    pub fn read(text: &str) -> Option<Self> {
-        let (kind, name) = text
-            .split_once('/')
-            .map_or((text, None), |(kind, name)| (kind, Some(name)));
-        let is_kind = !kind.is_empty() && kind.chars().all(|c| c.is_ascii_alphanumeric());
-        let is_kind = is_kind || kind == "*" && name.is_some();
-        (is_kind && name != Some("")).then(|| Self {
-            kind: kind.into(),
-            name: name.map(Into::into),
-        })
-    }
-
-    pub fn has_kind(&self, kind: &str) -> bool {
-        self.kind == "*" || Identity::new("", kind, "", "").is_called(&self.kind)
-    }
-
-    pub fn hold(&self, id: &Identity) -> bool {
-        let fits = |name: &String| match name.split_once('/') {
-            Some((namespace, name)) => {
-                fits_glob(namespace, &id.namespace) && fits_glob(name, &id.name)
-            }
-            None => fits_glob(name, &id.name),
-        };
-        self.has_kind(&id.kind) && self.name.as_ref().is_none_or(fits)
-    }
-}
-
-impl fmt::Display for Objects {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.kind)?;
-        self.name.iter().try_for_each(|name| write!(f, "/{name}"))
-    }
-}
-
 impl FromStr for Ignore {
     type Err = &'static str;
 
@@ -87,7 +40,11 @@ impl FromStr for Ignore {
         Ok(
             match (objects(&text[..colon.unwrap_or(text.len())]), colon) {
                 (Some(objects), Some(at)) => Self::Field(Some(objects), text[at + 1..].parse()?),
-                (Some(objects), None) if objects.name.is_some() => Self::Objects(objects),
+                (Some(objects), None) if objects.has_group() => match text.parse() {
+                    Ok(path) => Self::Word(objects, path),
+                    Err(_) => Self::Objects(objects),
+                },
+                (Some(objects), None) if objects.has_name() => Self::Objects(objects),
                 (Some(objects), None) => Self::Word(objects, text.parse()?),
                 (None, _) => Self::Field(None, text.parse()?),
             },

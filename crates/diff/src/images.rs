@@ -1,10 +1,9 @@
-//! The images that a change brings or takes away: each string under a key `image`.
+//! The images that a change brings or takes away.
 
+use manifest::{IMAGE_KEY, Step, holds_user_data, images_in};
 use serde_json::Value;
 
-use crate::{Change, Object, Step};
-
-const KEY: &str = "image";
+use crate::FieldChange;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct ImageChange {
@@ -12,63 +11,48 @@ pub struct ImageChange {
     pub before: Option<String>,
 }
 
-pub fn changes(before: Option<&Object>, change: &Change) -> Vec<ImageChange> {
-    let pair = |old: Option<&str>, new: Option<&str>| ImageChange {
-        before: old.map(Into::into),
-        after: new.map(Into::into),
-    };
-    match change {
-        Change::Removed => before
-            .into_iter()
-            .flat_map(of_object)
-            .map(|old| pair(Some(old), None))
-            .collect(),
-        Change::Added(content) => below(content)
-            .into_iter()
-            .map(|new| pair(None, Some(new)))
-            .collect(),
-        Change::Changed(fields) => {
-            let mut found = Vec::new();
-            for field in fields
-                .iter()
-                .filter(|field| !matches!(&field.path.0[..], [Step::Key(top), ..] if is_data(top)))
-            {
-                let [old, new] = [&field.before, &field.after].map(Option::as_ref);
-                if matches!(field.path.0.last(), Some(Step::Key(key)) if key == KEY) {
-                    let texts = (old.and_then(Value::as_str), new.and_then(Value::as_str));
-                    found.extend((texts != (None, None)).then(|| pair(texts.0, texts.1)));
-                }
-                let [old, new] = [old, new].map(|side| side.map(below).unwrap_or_default());
-                found.extend(old.into_iter().map(|old| pair(Some(old), None)));
-                found.extend(new.into_iter().map(|new| pair(None, Some(new))));
-            }
-            found
+impl ImageChange {
+    pub(crate) fn new(before: Option<&str>, after: Option<&str>) -> Self {
+        Self {
+            before: before.map(Into::into),
+            after: after.map(Into::into),
         }
     }
 }
 
-pub fn of_object(object: &Object) -> Vec<&str> {
-    below(&object.content)
+pub fn added(value: &Value) -> impl Iterator<Item = ImageChange> {
+    images_in(value)
+        .into_iter()
+        .map(|image| ImageChange::new(None, Some(image)))
 }
 
-/// The keys of these are the user's own, and their values may be secret.
-fn is_data(key: &str) -> bool {
-    matches!(key, "data" | "stringData" | "metadata")
+pub fn removed(value: &Value) -> impl Iterator<Item = ImageChange> {
+    images_in(value)
+        .into_iter()
+        .map(|image| ImageChange::new(Some(image), None))
 }
 
-fn below(value: &Value) -> Vec<&str> {
-    let fields = value
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| !is_data(key));
-    let inner = fields
-        .map(|(_, inner)| inner)
-        .chain(value.as_array().into_iter().flatten());
-    value
-        .get(KEY)
-        .and_then(Value::as_str)
-        .into_iter()
-        .chain(inner.flat_map(below))
-        .collect()
+pub fn changed(fields: &[FieldChange]) -> Vec<ImageChange> {
+    let mut found = Vec::new();
+    for FieldChange {
+        path,
+        before,
+        after,
+        ..
+    } in fields
+    {
+        if matches!(path.0.first(), Some(Step::Key(top)) if holds_user_data(top)) {
+            continue;
+        }
+        let old = before.as_ref().and_then(Value::as_str);
+        let new = after.as_ref().and_then(Value::as_str);
+        if matches!(path.0.last(), Some(Step::Key(key)) if key == IMAGE_KEY)
+            && old.or(new).is_some()
+        {
+            found.push(ImageChange::new(old, new));
+        }
+        found.extend(before.iter().flat_map(removed));
+        found.extend(after.iter().flat_map(added));
+    }
+    found
 }

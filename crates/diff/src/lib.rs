@@ -1,30 +1,28 @@
 //! Compares two sets of objects, by object and by field.
 //!
-//! [`compare`] pairs the objects and gives a [`Report`]. Secrets are hidden in the report, after the
-//! comparison, so that a changed secret is still a change. [`show`] writes it out.
+//! [`compare`] pairs the objects and gives a [`Report`]. Secrets are masked after the comparison, so that a
+//! changed secret is still a change. [`show`] writes the report out.
 
+mod applied;
 mod fields;
-mod hide;
 mod ignore;
 mod images;
 mod lists;
 mod object;
-mod path;
+mod pairs;
 pub mod show;
 mod stored;
 mod text;
 
-use std::collections::HashMap;
-
 use k8s::Identity;
+use manifest::Path;
+use redact::{Earlier, Redactor};
 use serde_json::Value;
 
 pub use fields::changes_at;
-pub use hide::{HIDDEN, hide_all, hide_changes, hide_in, is_secret_field};
-pub use ignore::{Ignore, Objects};
+pub use ignore::Ignore;
 pub use images::ImageChange;
-pub use object::{Object, as_compared};
-pub use path::{Path, Step};
+pub use object::Object;
 pub use text::{Line, Sign};
 
 /// Where the earlier objects come from.
@@ -33,20 +31,38 @@ pub enum Base {
     /// A render of this run, so its secrets are known.
     Rendered,
     Saved,
-    /// Only the fields that the later objects set are compared.
+    /// Only the fields that the later objects set, or that were applied before, are compared.
     Cluster,
 }
 
+/// Whoever adds to a report masks what they add.
+#[derive(Default)]
 pub struct Report {
     /// In the order of the later side, and then the removed ones.
     pub objects: Vec<ObjectChange>,
     pub images: Vec<ImageChange>,
-    base: Base,
+    pub failures: Vec<Failure>,
+    /// The warnings say what limits the comparison.
+    pub warnings: Vec<String>,
+    pub encrypted: Vec<EncryptedChange>,
+}
+
+/// An owner whose objects could not be compared.
+pub struct Failure {
+    pub owner: Identity,
+    pub message: String,
+}
+
+/// A sops value whose ciphertext changed.
+pub struct EncryptedChange {
+    pub file: String,
+    pub field: String,
 }
 
 pub struct ObjectChange {
     pub id: Identity,
     pub api_version: String,
+    pub owner: Option<Identity>,
     pub change: Change,
 }
 
@@ -66,68 +82,132 @@ pub struct FieldChange {
     pub lines: Vec<Line>,
 }
 
-pub fn compare(before: Vec<Object>, after: Vec<Object>, base: Base, ignored: &[Ignore]) -> Report {
-    let kept = |objects: Vec<Object>| -> Vec<_> {
+impl Report {
+    /// Failures and warnings are no changes.
+    pub fn has_changes(&self) -> bool {
+        !self.objects.is_empty() || !self.encrypted.is_empty()
+    }
+
+    fn push(&mut self, object: &Object, change: Change, redactor: &Redactor) {
+        let id = &object.manifest.id;
+        self.objects.push(ObjectChange {
+            id: redactor.identity(id),
+            api_version: redactor.field_text(id, "apiVersion", &object.manifest.api_version),
+            owner: object.owner.as_ref().map(|owner| redactor.identity(owner)),
+            change,
+        });
+    }
+}
+
+pub fn compare(
+    before: Vec<Object>,
+    after: Vec<Object>,
+    base: Base,
+    ignored: &[Ignore],
+    redactor: &Redactor,
+) -> Report {
+    let normalized = |objects: Vec<Object>| -> Vec<_> {
         objects
             .into_iter()
-            .filter_map(|object| object.without(ignored))
+            .filter_map(|object| object.normalized(base, ignored))
             .collect()
     };
-    let mut report = Report {
-        objects: Vec::new(),
-        images: Vec::new(),
-        base,
-    };
-    for (old, new) in pair(kept(before), kept(after)) {
-        let change = match (&old, &new) {
-            (Some(old), Some(new)) => match fields::compare(old, new, base) {
-                fields if fields.is_empty() => continue,
-                fields => Change::Changed(fields),
-            },
-            (None, Some(new)) => Change::Added(new.content.clone()),
-            (_, None) => Change::Removed,
-        };
-        report.images.extend(images::changes(old.as_ref(), &change));
-        report.objects.extend(new.or(old).map(
-            |Object {
-                 id, api_version, ..
-             }| ObjectChange {
-                id,
-                api_version,
-                change,
-            },
-        ));
+    let before = normalized(before);
+    let after = normalized(after);
+    let mut report = Report::default();
+    let mut unrecorded = Vec::new();
+    for (old, new) in pairs::pair(&before, &after, base) {
+        match (
+            old.map(|index| &before[index]),
+            new.map(|index| &after[index]),
+        ) {
+            (Some(old), Some(new)) => {
+                let id = &new.manifest.id;
+                let mut fields = if base == Base::Cluster {
+                    let record = old.record();
+                    if record.is_none() && !unrecorded.contains(&id) {
+                        unrecorded.push(id);
+                    }
+                    fields::compare_with_live(&old.manifest, record.as_ref(), &new.manifest)
+                } else {
+                    fields::compare(&old.manifest, &new.manifest)
+                };
+                if fields.is_empty() {
+                    continue;
+                }
+                let earlier = if base == Base::Rendered {
+                    Earlier::Rendered(id)
+                } else {
+                    Earlier::Stored
+                };
+                redact_fields(&mut fields, id, earlier, redactor);
+                report.images.extend(images::changed(&fields));
+                report.push(new, Change::Changed(fields), redactor);
+            }
+            (None, Some(new)) => {
+                let content = redacted_content(new, redactor);
+                report.images.extend(images::added(&content));
+                report.push(new, Change::Added(content), redactor);
+            }
+            (Some(old), None) => {
+                report
+                    .images
+                    .extend(images::removed(&redacted_content(old, redactor)));
+                report.push(old, Change::Removed, redactor);
+            }
+            (None, None) => {}
+        }
     }
     report.images.sort();
     report.images.dedup();
+    if !unrecorded.is_empty() {
+        report
+            .warnings
+            .push(unrecorded_warning(&unrecorded, redactor));
+    }
     report
 }
 
-/// By identity. Where several objects share one, equal ones find each other first.
-fn pair(before: Vec<Object>, after: Vec<Object>) -> Vec<(Option<Object>, Option<Object>)> {
-    let mut places = HashMap::<_, Vec<usize>>::new();
-    before
-        .iter()
-        .enumerate()
-        .for_each(|(index, object)| places.entry(object.id.clone()).or_default().push(index));
-    let mut before: Vec<_> = before.into_iter().map(Some).collect();
-    let mut take = |new: &Object, must_equal: bool| {
-        let fits = |index: &&usize| {
-            before[**index]
-                .as_ref()
-                .is_some_and(|old| !must_equal || old.content == new.content)
-        };
-        let index = *places.get(&new.id)?.iter().find(fits)?;
-        before[index].take()
-    };
-    let unequal: Vec<_> = after
-        .into_iter()
-        .filter(|new| take(new, true).is_none())
+/// Hands the changes to the object `id` to the redactor.
+pub fn redact_fields(
+    fields: &mut [FieldChange],
+    id: &Identity,
+    earlier: Earlier,
+    redactor: &Redactor,
+) {
+    let mut changes = Vec::new();
+    for field in fields {
+        if redactor.masks_field(id, &field.path) {
+            field.lines.clear();
+        }
+        changes.push(redact::Change {
+            path: &mut field.path,
+            before: field.before.as_mut(),
+            after: field.after.as_mut(),
+            is_by_lines: !field.lines.is_empty(),
+            is_reordering: field.is_reordering,
+        });
+    }
+    redactor.changes(id, earlier, &mut changes);
+}
+
+fn redacted_content(object: &Object, redactor: &Redactor) -> Value {
+    let mut content = object.manifest.content.clone();
+    redactor.value(&object.manifest.id, &Path::default(), &mut content);
+    content
+}
+
+fn unrecorded_warning(objects: &[&Identity], redactor: &Redactor) -> String {
+    const MOST_NAMED: usize = 3;
+    let named = objects.iter().take(MOST_NAMED);
+    let names: Vec<_> = named
+        .map(|id| show::title(&redactor.identity(id)))
         .collect();
-    let mut pairs: Vec<_> = unequal
-        .into_iter()
-        .map(|new| (take(&new, false), Some(new)))
-        .collect();
-    pairs.extend(before.into_iter().flatten().map(|old| (Some(old), None)));
-    pairs
+    let mut list = names.join(", ");
+    if objects.len() > MOST_NAMED {
+        list += &format!(" and {} more", objects.len() - MOST_NAMED);
+    }
+    format!(
+        "removed fields could not be looked for in {list}, because the cluster has no record of what was applied"
+    )
 }

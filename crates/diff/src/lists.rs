@@ -1,40 +1,15 @@
 //! Finds which item of an earlier list became which item of a later one.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
+use manifest::Step;
 use serde_json::Value;
 use similar::DiffTag;
 
-use crate::{Step, text};
-
-pub const BY_NAME: &[&str] = &["name"];
-const DEFAULT_PROTOCOL: (&str, &str) = ("protocol", "TCP");
+use crate::text;
 
 /// An item's step, and the item on each side.
 pub type Pair<'v> = (Step, Option<&'v Value>, Option<&'v Value>);
-
-/// What calls each item, or `None` unless these fields tell all items apart.
-pub fn keys_of(items: &[Value], fields: &[&str]) -> Option<Vec<Step>> {
-    let key = |item: &Value| {
-        let values = fields
-            .iter()
-            .map(|&field| Some((field.to_owned(), key_text(item, field)?)));
-        let mut values: Vec<_> = values.collect::<Option<_>>()?;
-        values.retain(|(field, text)| (field.as_str(), text.as_str()) != DEFAULT_PROTOCOL);
-        Some(Step::Where(values))
-    };
-    let keys: Vec<_> = items.iter().map(key).collect::<Option<_>>()?;
-    (keys.iter().collect::<HashSet<_>>().len() == keys.len()).then_some(keys)
-}
-
-pub fn key_text(item: &Value, field: &str) -> Option<String> {
-    match item.get(field) {
-        Some(Value::String(text)) => Some(text.clone()),
-        Some(Value::Number(number)) => Some(number.to_string()),
-        None if field == DEFAULT_PROTOCOL.0 => Some(DEFAULT_PROTOCOL.1.into()),
-        _ => None,
-    }
-}
 
 /// In the later order, and then the removed ones.
 pub fn pair_by_keys<'v>(

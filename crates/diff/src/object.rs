@@ -1,142 +1,100 @@
-//! An object in the form in which it is compared.
+//! An object on one side of a comparison.
 
-use base::Result;
 use k8s::Identity;
+use manifest::{Manifest, Path};
 use serde_json::{Map, Value};
-use yaml::{Node, Preset};
 
-use crate::{Ignore, Path, Step};
+use crate::applied::Record;
+use crate::{Base, Ignore};
 
 #[derive(Clone)]
 pub struct Object {
-    /// Whatever the document has of one: a render need not give valid objects.
-    pub id: Identity,
-    pub api_version: String,
-    /// A Secret's `stringData` is part of its `data`, which is decoded.
-    pub content: Value,
+    pub manifest: Manifest,
+    /// The object, or the input file, whose render printed it.
+    pub owner: Option<Identity>,
+    /// For a live object, this is the object as it was last applied, if the caller knows that.
+    pub applied: Option<Value>,
+    /// A live object's own record is kept here, because the fields that hold it may be ignored.
+    own_record: Option<Record>,
 }
 
 impl Object {
-    pub fn read(node: &Node) -> Result<Self> {
-        let (mut content, id) = (
-            yaml::to_json(node, &Preset::KUBERNETES)?,
-            Self::identity(node),
-        );
-        if let Some(fields) = content.as_object_mut().filter(|_| id.is_secret()) {
-            decode_secret(fields);
+    pub fn new(manifest: Manifest, owner: Option<Identity>) -> Self {
+        Self {
+            manifest,
+            owner,
+            applied: None,
+            own_record: None,
         }
-        Ok(Self {
-            id,
-            api_version: node.text_at(&["apiVersion"]).into(),
-            content,
-        })
     }
 
-    pub fn identity(node: &Node) -> Identity {
-        let (text, metadata) = (
-            |field| node.text_at(&[field]),
-            |field| node.text_at(&["metadata", field]),
-        );
-        Identity::new(
-            text("apiVersion"),
-            text("kind"),
-            metadata("namespace"),
-            metadata("name"),
-        )
-    }
-
-    /// The values of a Secret's data.
-    pub fn secrets(&self) -> impl Iterator<Item = &str> {
-        let data = self
-            .content
-            .get("data")
-            .and_then(Value::as_object)
-            .filter(|_| self.id.is_secret());
-        data.into_iter()
-            .flat_map(Map::values)
-            .filter_map(Value::as_str)
-    }
-
-    /// Its name and its images, which anyone who may list pods can read.
-    pub fn public_words(&self) -> Vec<&str> {
-        [&*self.id.name, &self.id.namespace]
-            .into_iter()
-            .chain(crate::images::of_object(self))
-            .collect()
-    }
-
+    /// Leaves a field out of the comparison.
     pub fn remove(&mut self, field: &Path) {
-        field.remove_from(&mut self.content);
+        self.keep_own_record();
+        self.manifest.remove(field);
     }
 
-    /// `None` if all of it is ignored.
-    pub(crate) fn without(mut self, ignored: &[Ignore]) -> Option<Self> {
+    /// `None` if all of the object is ignored.
+    pub(crate) fn normalized(mut self, base: Base, ignored: &[Ignore]) -> Option<Self> {
+        if base == Base::Cluster {
+            self.keep_own_record();
+        }
         for ignore in ignored {
-            if ignore.drops(&self.id) {
+            if ignore.drops(&self.manifest.id) {
                 return None;
             }
-            ignore
-                .field_of(&self.id)
-                .inspect(|field| self.remove(&as_compared(field, &self.id)));
+            if let Some(field) = ignore.field_of(&self.manifest.id) {
+                self.manifest.remove(field);
+            }
         }
-        drop_unset(&mut self.content);
+        let is_custom = k8s::is_namespaced_built_in(&self.manifest.id).is_none();
+        match &mut self.manifest.content {
+            Value::Object(fields) => fields.retain(|key, value| {
+                // A null in a custom resource has a meaning: in a release's values it deletes a default.
+                is_set(
+                    key,
+                    value,
+                    is_custom && key != "metadata" && key != "status",
+                )
+            }),
+            other => drop_unset(other, false),
+        }
         Some(self)
     }
-}
 
-/// Where a field of the object `id` is in its [`Object::content`].
-pub fn as_compared(field: &Path, id: &Identity) -> Path {
-    let mut field = field.clone();
-    if let Some(Step::Key(top)) = field.0.first_mut()
-        && top == "stringData"
-        && id.is_secret()
-    {
-        *top = "data".into();
-    }
-    field
-}
-
-fn decode_secret(fields: &mut Map<String, Value>) {
-    for value in fields
-        .get_mut("data")
-        .and_then(Value::as_object_mut)
-        .into_iter()
-        .flat_map(Map::values_mut)
-    {
-        if let Some(Ok(bytes)) = value
-            .as_str()
-            .map(|text| go::encoding::decode_base64(text.as_bytes()))
-        {
-            let binary = |bytes: &[u8]| format!("(binary) {}", data_encoding::BASE64.encode(bytes));
-            *value = String::from_utf8(bytes)
-                .unwrap_or_else(|error| binary(error.as_bytes()))
-                .into();
+    /// What was last applied to this live object.
+    pub(crate) fn record(&self) -> Option<Record> {
+        match &self.applied {
+            Some(applied) => Some(Record::of_object(&self.manifest, applied.clone())),
+            None => self.own_record.clone(),
         }
     }
-    let is_map = |key| {
-        fields
-            .get(key)
-            .is_none_or(|value| value.is_object() || value.is_null())
-    };
-    if is_map("data")
-        && is_map("stringData")
-        && let Some(Value::Object(plain)) = fields.shift_remove("stringData")
-    {
-        let data = fields.entry("data").or_insert(Value::Null);
-        plain.into_iter().for_each(|(key, value)| data[key] = value);
+
+    fn keep_own_record(&mut self) {
+        if self.own_record.is_none() {
+            self.own_record = Record::find(&self.manifest);
+        }
     }
 }
 
-/// To Kubernetes, a null is no field at all, and so is an empty map of labels or annotations.
-fn drop_unset(value: &mut Value) {
+/// To Kubernetes, a null is no field at all, and nor is an empty map of labels or annotations.
+fn is_set(key: &str, value: &mut Value, keeps_nulls: bool) -> bool {
+    drop_unset(value, keeps_nulls);
+    if value.is_null() {
+        return keeps_nulls;
+    }
+    let is_empty = value.as_object().is_some_and(Map::is_empty);
+    !(is_empty && matches!(key, "labels" | "annotations" | "metadata"))
+}
+
+fn drop_unset(value: &mut Value, keeps_nulls: bool) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(drop_unset),
-        Value::Object(fields) => fields.retain(|key, inner| {
-            drop_unset(inner);
-            let is_empty = inner.as_object().is_some_and(Map::is_empty);
-            !(inner.is_null()
-                || is_empty && matches!(key.as_str(), "labels" | "annotations" | "metadata"))
-        }),
+        Value::Array(items) => {
+            for item in items {
+                drop_unset(item, keeps_nulls);
+            }
+        }
+        Value::Object(fields) => fields.retain(|key, inner| is_set(key, inner, keeps_nulls)),
         _ => {}
     }
 }

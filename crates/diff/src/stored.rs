@@ -1,8 +1,7 @@
 //! What an API server does to a field as it stores it, which is therefore no difference.
 
+use manifest::{Manifest, Path, Step};
 use serde_json::Value;
-
-use crate::{Object, Path, Step};
 
 /// Fields of built-in kinds that are left out when they are false or 0. For most others, such as
 /// `runAsUser`, that is not the same as unset.
@@ -50,7 +49,7 @@ const MAPS_OF_QUANTITIES: [&str; 10] = [
 const QUANTITIES: [&str; 3] = ["averageValue", "divisor", "sizeLimit"];
 
 /// The field at the top of this object that a controller fills.
-pub fn filled_list(object: &Object) -> Option<&'static str> {
+pub fn filled_list(object: &Manifest) -> Option<&'static str> {
     match &*object.id.kind {
         "ClusterRole" if object.content.get("aggregationRule").is_some() => Some("rules"),
         "ServiceAccount" => Some("secrets"),
@@ -87,15 +86,18 @@ pub fn is_same(path: &Path, stored: Option<&Value>, set: &Value) -> bool {
 
 fn is_omitted(name: &str, value: &Value) -> bool {
     match value {
+        // The server prunes a null, except where a schema preserves unknown fields.
+        Value::Null => true,
         _ if KEPT_WHEN_EMPTY.contains(&name) => false,
         Value::Object(fields) if !MAPS_OF_STRINGS.contains(&name) => {
             fields.iter().all(|(name, value)| is_omitted(name, value))
         }
+        Value::Object(fields) => fields.values().all(Value::is_null),
         _ => is_blank(value) || OMITTED_WHEN_ZERO.contains(&name) && (value == 0 || value == false),
     }
 }
 
-fn is_blank(value: &Value) -> bool {
+pub fn is_blank(value: &Value) -> bool {
     value == ""
         || value.as_array().is_some_and(Vec::is_empty)
         || value.as_object().is_some_and(|map| map.is_empty())
@@ -168,14 +170,14 @@ mod tests {
     fn only_a_role_that_aggregates_has_its_rules_filled_in() {
         let changes = |mut content: Value| {
             let id = k8s::Identity::new("rbac.authorization.k8s.io/v1", "ClusterRole", "", "a");
-            let object = |content| Object {
+            let object = |content| Manifest {
                 id: id.clone(),
                 api_version: "v1".into(),
                 content,
             };
             let set = object(content.clone());
             content["rules"] = json!([{"verbs": ["get"]}]);
-            crate::fields::compare(&object(content), &set, crate::Base::Cluster).len()
+            crate::fields::compare_with_live(&object(content), None, &set).len()
         };
         assert_eq!(
             [

@@ -5,10 +5,10 @@ mod blame;
 mod history;
 mod lineage;
 mod overview;
+mod shown;
 mod text;
 mod unread;
 mod values;
-mod veil;
 mod version;
 
 use std::fmt;
@@ -16,6 +16,8 @@ use std::time::Duration;
 
 use base::Source;
 use k8s::Identity;
+use manifest::Manifest;
+use redact::Redactor;
 use serde::Serialize;
 use stage::{Draft, Ledger};
 
@@ -24,7 +26,6 @@ pub use history::{History, history};
 pub use overview::{Fetched, Overview, overview};
 pub use unread::unread_errors;
 pub use values::{StageValues, values};
-pub use veil::{Mask, Veil};
 
 /// One run of one pipeline.
 pub struct Trace {
@@ -53,8 +54,23 @@ pub struct StageLabel {
 
 impl Trace {
     /// Those of every stage's output.
-    pub fn objects(&self) -> impl Iterator<Item = diff::Object> {
+    pub fn objects(&self) -> impl Iterator<Item = Manifest> {
         self.versions().map(|version| version.object)
+    }
+
+    /// Tells the redactor where secrets flowed in each stream of this run. `shadow` is the trace of the shadow
+    /// render, recorded in the same detail, or `None` if that render failed.
+    pub fn add_flows(&self, shadow: Option<&Trace>, redactor: &mut Redactor) {
+        for (index, stage) in self.stages.iter().enumerate() {
+            let other = shadow.and_then(|shadow| shadow.stages.get(index));
+            for (index, draft) in stage.drafts.iter().enumerate() {
+                let other = other.and_then(|other| other.drafts.get(index));
+                redactor.add_flow(&draft.stream, other.map(|other| &other.stream));
+            }
+            if let Some(output) = &stage.output {
+                redactor.add_flow(output, other.and_then(|other| other.output.as_ref()));
+            }
+        }
     }
 
     fn versions(&self) -> impl Iterator<Item = version::Version> {

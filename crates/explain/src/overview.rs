@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use redact::Redactor;
 use serde::Serialize;
 
-use crate::veil::{Named, Veil};
+use crate::shown::Named;
 use crate::{StageLabel, Trace, text};
 
 #[derive(Serialize)]
@@ -33,29 +34,25 @@ struct StageRun {
     objects: Option<usize>,
 }
 
-pub fn overview(trace: &Trace, mut sources: Vec<Fetched>, veil: &Veil) -> Overview {
-    sources
-        .iter_mut()
-        .for_each(|fetched| fetched.source = veil.text(&fetched.source));
+pub fn overview(trace: &Trace, mut sources: Vec<Fetched>, redactor: &Redactor) -> Overview {
+    for fetched in &mut sources {
+        fetched.source = redactor.text(&fetched.source);
+    }
     let stages = trace.stages.iter().map(|stage| {
-        let documents = stage
+        let nodes = stage
             .output
             .as_ref()
-            .and_then(|output| yaml::parse(output).ok());
+            .and_then(|output| manifest::nodes(output).ok());
         StageRun {
             label: stage.label,
             inputs: stage.inputs.clone(),
             values: stage.values.clone(),
             milliseconds: stage.time.as_micros() as f64 / 1000.0,
-            objects: documents.map(|all| {
-                all.into_iter()
-                    .flat_map(|it| k8s::flatten_lists(it.root))
-                    .count()
-            }),
+            objects: nodes.map(|nodes| nodes.len()),
         }
     });
     Overview {
-        input: veil.named(&trace.owner),
+        input: Named::new(&trace.owner, redactor),
         sources,
         stages: stages.collect(),
     }

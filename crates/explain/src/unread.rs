@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use base::reads::Tag;
 use base::{Diagnostic, nearest};
-use diff::Path;
+use manifest::Path;
 use stage::{Leaf, Ledger, Mention};
 
 use crate::Trace;

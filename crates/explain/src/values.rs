@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use base::{Diagnostic, Result, did_you_mean};
-use diff::Path;
+use manifest::Path;
+use redact::Redactor;
 use serde::Serialize;
 use serde_json::{Value, json};
 use stage::Ledger;
 
-use crate::veil::{Named, Place, Veil};
+use crate::shown::{Named, Place, TraceRedactor};
 use crate::{StageLabel, Trace, text, unread};
 
 /// In a list of all values, a long one would bury the others.
@@ -56,10 +57,14 @@ struct UnreadValue {
 }
 
 /// Those at or below `wanted`, of each stage that has any.
-pub fn values(traces: &[(&Trace, Veil)], wanted: Option<&Path>) -> Result<Vec<StageValues>> {
+pub fn values(
+    traces: &[Trace],
+    wanted: Option<&Path>,
+    redactor: &Redactor,
+) -> Result<Vec<StageValues>> {
     let all: Vec<_> = traces
         .iter()
-        .flat_map(|(trace, veil)| of_trace(trace, wanted, veil))
+        .flat_map(|trace| of_trace(trace, wanted, &TraceRedactor::new(trace, redactor)))
         .collect();
     match wanted {
         _ if !all.is_empty() => Ok(all),
@@ -67,7 +72,7 @@ pub fn values(traces: &[(&Trace, Veil)], wanted: Option<&Path>) -> Result<Vec<St
         Some(wanted) => {
             let ledgers = traces
                 .iter()
-                .flat_map(|(trace, _)| &trace.stages)
+                .flat_map(|trace| &trace.stages)
                 .flat_map(|stage| &stage.ledgers);
             let paths = ledgers
                 .flat_map(|ledger| ledger.leaves.keys())
@@ -82,7 +87,7 @@ pub fn values(traces: &[(&Trace, Veil)], wanted: Option<&Path>) -> Result<Vec<St
     }
 }
 
-fn of_trace(trace: &Trace, wanted: Option<&Path>, veil: &Veil) -> Vec<StageValues> {
+fn of_trace(trace: &Trace, wanted: Option<&Path>, shown: &TraceRedactor) -> Vec<StageValues> {
     let ledgers = trace
         .stages
         .iter()
@@ -110,9 +115,9 @@ fn of_trace(trace: &Trace, wanted: Option<&Path>, veil: &Veil) -> Vec<StageValue
             });
         let paths = listed(ledger).into_iter().filter(|path| is_wanted(path));
         StageValues {
-            input: veil.named(&trace.owner),
+            input: Named::new(&trace.owner, shown.redactor),
             stage,
-            values: paths.map(|path| entry(ledger, path, veil)).collect(),
+            values: paths.map(|path| entry(ledger, path, shown)).collect(),
             unread: ledger.tracks_reads.then(|| unread.collect()),
             is_complete: wanted.is_none(),
         }
@@ -135,13 +140,13 @@ fn listed(ledger: &Ledger) -> BTreeSet<&Vec<String>> {
         .collect()
 }
 
-fn entry(ledger: &Ledger, path: &[String], veil: &Veil) -> Entry {
+fn entry(ledger: &Ledger, path: &[String], shown: &TraceRedactor) -> Entry {
     let mut overrides = Vec::new();
     for (inner, mentions) in ledger.mentions_at(path) {
         let earlier = mentions.iter().rev().skip(usize::from(inner == path));
         overrides.extend(earlier.map(|mention| Setting {
             path: Path::of_keys(inner).to_string(),
-            value: veil.given(
+            value: shown.given(
                 &mention.value,
                 ledger.leaves.get(path),
                 std::slice::from_ref(mention),
@@ -151,13 +156,13 @@ fn entry(ledger: &Ledger, path: &[String], veil: &Veil) -> Entry {
         }));
     }
     Entry {
-        setting: Setting::of_leaf(ledger, path, veil),
+        setting: Setting::of_leaf(ledger, path, shown),
         overrides,
     }
 }
 
 impl Setting {
-    pub(crate) fn of_leaf(ledger: &Ledger, path: &[String], veil: &Veil) -> Self {
+    pub(crate) fn of_leaf(ledger: &Ledger, path: &[String], shown: &TraceRedactor) -> Self {
         let (leaf, mentions) = (
             ledger.leaves.get(path),
             ledger.mentions.get(path).map_or(&[][..], Vec::as_slice),
@@ -171,7 +176,7 @@ impl Setting {
         };
         Self {
             path: Path::of_keys(path).to_string(),
-            value: veil.given(value, leaf, givers),
+            value: shown.given(value, leaf, givers),
             place: mentions.last().map(|last| Place::of(&last.span)),
             is_default: mentions.last().is_none_or(|last| !last.is_given),
         }

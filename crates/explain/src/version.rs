@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use base::{Origin, OriginKind, Origins, Source, Span};
-use diff::{Object, Path, Step};
+use manifest::{Manifest, Path, Step};
 use yaml::{Node, Preset};
 
 pub struct Version {
-    pub object: Object,
+    pub object: Manifest,
     pub node: Node,
 }
 
@@ -20,12 +20,11 @@ pub struct Field<'a> {
 
 /// What cannot be read is left out: a stage may print any text.
 pub fn read_all(stream: &Source) -> Vec<Version> {
-    let documents = yaml::parse(stream).unwrap_or_default().into_iter();
-    let nodes = documents.flat_map(|document| k8s::flatten_lists(document.root));
+    let nodes = manifest::nodes(stream).unwrap_or_default().into_iter();
     nodes
         .filter_map(|node| {
             Some(Version {
-                object: Object::read(&node).ok()?,
+                object: Manifest::read(&node).ok()?,
                 node,
             })
         })

@@ -1,8 +1,19 @@
 //! What a render printed. This is the one place that splits a stream into objects.
 
+mod images;
+pub mod items;
+mod manifest;
+mod objects;
+mod path;
+
 use base::{Result, Source};
 use k8s::Identity;
 use yaml::Node;
+
+pub use images::{IMAGE_KEY, holds_user_data, images_in};
+pub use manifest::{Manifest, as_compared};
+pub use objects::Objects;
+pub use path::{Path, Step};
 
 /// The output of one pipeline.
 #[derive(Clone)]

@@ -2,8 +2,8 @@
 //! `ignore` of a Kustomization.
 
 use base::{At, Result};
-use diff::{Object, Path};
 use kustomize::{Selection, Target};
+use manifest::{Manifest, Path};
 use serde::Deserialize;
 use yaml::{Node, Spanned};
 
@@ -15,7 +15,7 @@ struct Rule {
 }
 
 /// For each of the objects.
-pub fn ignored_fields(rules: Option<&Node>, objects: &[Object]) -> Result<Vec<Vec<Path>>> {
+pub fn ignored_fields(rules: Option<&Node>, objects: &[Manifest]) -> Result<Vec<Vec<Path>>> {
     let mut ignored = vec![Vec::new(); objects.len()];
     for Rule { paths, target } in rules
         .filter(|it| !it.is_null())
@@ -29,7 +29,7 @@ pub fn ignored_fields(rules: Option<&Node>, objects: &[Object]) -> Result<Vec<Ve
         }
         let selection = target.as_ref().map(Selection::new).transpose()?;
         for (
-            Object {
+            Manifest {
                 id,
                 api_version,
                 content,
@@ -44,7 +44,7 @@ pub fn ignored_fields(rules: Option<&Node>, objects: &[Object]) -> Result<Vec<Ve
                 fields.extend(
                     paths
                         .iter()
-                        .map(|pointer| diff::as_compared(&Path::of_pointer(pointer), id)),
+                        .map(|pointer| manifest::as_compared(&Path::of_pointer(pointer), id)),
                 );
             }
         }

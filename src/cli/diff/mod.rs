@@ -13,7 +13,6 @@ use diff::{Base, Ignore, Report, show};
 
 use super::flags::InputFlags;
 use super::lock::Locked;
-use super::mask::Mask;
 use super::{Failed, Reporter, print, watchdog};
 
 const EXAMPLES: &str = "Examples:
@@ -53,7 +52,7 @@ pub struct Flags {
         help_heading = "Output"
     )]
     output: Format,
-    /// Do not mask secrets in the differences
+    /// Do not mask secrets in the differences or in messages
     #[arg(long, help_heading = "Output")]
     show_secrets: bool,
 }
@@ -68,9 +67,10 @@ enum Format {
 /// The exit statuses are those of `kubectl diff`.
 pub fn run(flags: Flags, reporter: &Reporter) -> ExitCode {
     const FAILURE: u8 = 2;
+    let reporter = &reporter.showing_secrets(flags.show_secrets);
     let outcome = watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
         compare(&flags, cancel, reporter)
-            .map(|report| (written(&report, flags.output), report.objects.is_empty()))
+            .map(|report| (written(&report, flags.output), !report.has_changes()))
     });
     let printed =
         outcome.and_then(|(text, is_same)| reporter.check(print(&[text]).map(|()| is_same)));
@@ -89,13 +89,10 @@ fn compare(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Re
     } else {
         base
     };
-    let mask =
-        Mask::new(&reporter.notices.secrets(), None).with_data_of(before.iter().chain(&after));
-    let mut report = diff::compare(before, after, base, &flags.ignore);
-    if !flags.show_secrets {
-        report.hide_secrets(&|text| mask.value(text));
-    }
-    Ok(report)
+    let mut redactor = reporter.redactor();
+    let manifests = before.iter().chain(&after).map(|object| &object.manifest);
+    redactor.add_rendered(manifests, &redact::ClearText::default());
+    Ok(diff::compare(before, after, base, &flags.ignore, &redactor))
 }
 
 fn written(report: &Report, format: Format) -> String {

@@ -7,6 +7,7 @@ use base::{CancelFlag, Diagnostic, Result, Secrecy, Source, side_by_side};
 use cluster::{Cluster, Fault};
 use diff::Object;
 use fetch::Revision;
+use manifest::Manifest;
 use stage::World;
 use vfs::{FileSystem, Kind};
 
@@ -114,21 +115,31 @@ pub fn with_cluster(
         });
     reporter.check(connected.map_err(|error| error.with_help(OTHER_SIDES)))?;
     let rendered = plan.run(cancel, reporter, |pipeline, stream| {
-        let objects = objects_in(stream)?;
+        let objects = Manifest::read_all(stream)?;
+        let owner = pipeline.owner.clone();
         Ok(
             drift::ignored_fields(pipeline.drift_rules.as_ref(), &objects)?
                 .into_iter()
-                .zip(objects),
+                .zip(
+                    objects
+                        .into_iter()
+                        .map(move |it| Object::new(it, Some(owner.clone()))),
+                ),
         )
     })?;
     let rendered: Vec<_> = rendered
         .into_iter()
         .flatten()
-        .filter(|(ignored, _)| !ignored.contains(&diff::Path::default()))
+        .filter(|(ignored, _)| !ignored.contains(&manifest::Path::default()))
         .collect();
     let stored = side_by_side(&rendered, fetch::CONCURRENCY, |(_, object)| {
-        match plan.world.ask_cluster(|cluster| stored(object, cluster)) {
-            Err(Fault::Failed(cause)) => Err(cause.prefixed(format!("cannot get {}", object.id))),
+        match plan
+            .world
+            .ask_cluster(|cluster| stored(&object.manifest, cluster))
+        {
+            Err(Fault::Failed(cause)) => {
+                Err(cause.prefixed(format!("cannot get {}", object.manifest.id)))
+            }
             found => Ok(found.ok()),
         }
     });
@@ -152,15 +163,16 @@ pub fn with_cluster(
     Ok(sides)
 }
 
-fn stored(rendered: &Object, cluster: &Cluster) -> Result<Object, Fault> {
+fn stored(rendered: &Manifest, cluster: &Cluster) -> Result<Object, Fault> {
     if rendered.id.name.is_empty() || rendered.api_version.is_empty() {
         return Err(Fault::NotFound);
     }
     let found = cluster.object(&rendered.api_version, &rendered.id)?;
-    Ok(Object {
+    let live = Manifest {
         id: rendered.id.clone(),
-        ..Object::read(&found.node).map_err(Fault::Failed)?
-    })
+        ..Manifest::read(&found.node).map_err(Fault::Failed)?
+    };
+    Ok(Object::new(live, None))
 }
 
 fn plan(
@@ -180,23 +192,25 @@ fn plan(
 
 fn render(plan: &Plan, cancel: &CancelFlag, reporter: &Reporter) -> Result<Vec<Object>, Failed> {
     Ok(plan
-        .run(cancel, reporter, |_, stream| objects_in(stream))?
+        .run(cancel, reporter, |pipeline, stream| {
+            objects_in(stream, Some(&pipeline.owner))
+        })?
         .into_iter()
         .flatten()
         .collect())
 }
 
-fn objects_in(stream: &Source) -> Result<Vec<Object>> {
-    let nodes = yaml::parse(stream)?
-        .into_iter()
-        .flat_map(|document| k8s::flatten_lists(document.root));
-    nodes.map(|node| Object::read(&node)).collect()
+fn objects_in(stream: &Source, owner: Option<&k8s::Identity>) -> Result<Vec<Object>> {
+    let manifests = Manifest::read_all(stream)?.into_iter();
+    Ok(manifests
+        .map(|manifest| Object::new(manifest, owner.cloned()))
+        .collect())
 }
 
 /// A folder is read as `--output-dir` writes it.
 fn read_saved(files: &FileSystem, path: &Path) -> Result<Vec<Object>> {
     if !files.is_folder(path) {
-        return objects_in(&files.file(path, Secrecy::Objects)?.text()?);
+        return objects_in(&files.file(path, Secrecy::Objects)?.text()?, None);
     }
     let mut objects = Vec::new();
     for (path, kind) in files.list(path)? {

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use base::{CancelFlag, Diagnostic, Result};
 use clap::{Args, ValueEnum};
-use explain::{Fetched, Trace, Veil};
+use explain::{Fetched, Trace};
+use redact::{ClearText, Redactor};
 use serde::Serialize;
 use stage::World;
 
 use super::flags::InputFlags;
 use super::lock::Locked;
-use super::mask::Mask;
 use super::plan::Plan;
 use super::{FAILURE, Failed, Reporter, print, watchdog};
 use crate::pipeline::{Content, Detail, Pipeline};
@@ -45,7 +45,7 @@ pub struct Flags {
         help_heading = "Output"
     )]
     output: Format,
-    /// Do not mask secrets in the answer
+    /// Do not mask secrets in the answer or in messages
     #[arg(long, help_heading = "Output")]
     show_secrets: bool,
 }
@@ -73,6 +73,7 @@ impl Flags {
 }
 
 pub fn run(flags: Flags, question: Question, reporter: &Reporter) -> Result<(), Failed> {
+    let reporter = &reporter.showing_secrets(flags.show_secrets);
     let text = watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
         let files = reporter.check(flags.input.disk())?;
         let plan = reporter.check(
@@ -83,13 +84,9 @@ pub fn run(flags: Flags, question: Question, reporter: &Reporter) -> Result<(), 
         )?;
         let traces = trace(&plan, question.detail(), cancel, reporter)?;
         let objects: Vec<_> = traces.iter().flat_map(Trace::objects).collect();
-        let mask = Mask::new(&reporter.notices.secrets(), None).with_data_of(objects.iter());
-        let mask = (!flags.show_secrets).then_some(&mask as &dyn explain::Mask);
-        let veiled: Vec<_> = traces
-            .iter()
-            .map(|trace| (trace, Veil::new(trace, mask)))
-            .collect();
-        reporter.check(answer(&question, &veiled, &plan, flags.output))
+        let mut redactor = reporter.redactor();
+        redactor.add_rendered(&objects, &ClearText::default());
+        reporter.check(answer(&question, &traces, &plan, flags.output, &redactor))
     })?;
     reporter.check(print(&[text]))
 }
@@ -120,15 +117,15 @@ fn trace(
 
 fn answer(
     question: &Question,
-    traces: &[(&Trace, Veil)],
+    traces: &[Trace],
     plan: &Plan,
     format: Format,
+    redactor: &Redactor,
 ) -> Result<String> {
     match question {
         Question::Pipeline => {
-            let overview = |((trace, veil), pipeline): (&(&Trace, Veil), _)| {
-                explain::overview(trace, sources(pipeline, plan), veil)
-            };
+            let overview =
+                |(trace, pipeline)| explain::overview(trace, sources(pipeline, plan), redactor);
             written(
                 "pipelines",
                 &traces
@@ -139,12 +136,14 @@ fn answer(
                 format,
             )
         }
-        Question::Values(path) => {
-            written("stages", &explain::values(traces, path.as_ref())?, format)
-        }
+        Question::Values(path) => written(
+            "stages",
+            &explain::values(traces, path.as_ref(), redactor)?,
+            format,
+        ),
         Question::History(objects, field) => written(
             "objects",
-            &explain::history(traces, objects, field.as_ref())?,
+            &explain::history(traces, objects, field.as_ref(), redactor)?,
             format,
         ),
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use diff::{Objects, Path};
+use manifest::{Objects, Path};
 
 use crate::inputs::Selection;
 use crate::pipeline::Detail;

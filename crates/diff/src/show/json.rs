@@ -1,5 +1,6 @@
 //! The report for programs. Fields may be added, but none changes its meaning.
 
+use k8s::Identity;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
@@ -11,11 +12,26 @@ pub fn json(report: &Report) -> String {
         .images
         .iter()
         .map(|image| json!({"before": image.before, "after": image.after}));
+    let failures = report
+        .failures
+        .iter()
+        .map(|failure| json!({"owner": owner(&failure.owner), "message": failure.message}));
+    let encrypted = report
+        .encrypted
+        .iter()
+        .map(|change| json!({"file": change.file, "field": change.field}));
     json_text(&json!({
         "summary": VERBS.iter().map(|&verb| (verb.to_owned(), count(report, verb).into())).collect::<Map<_, _>>(),
         "images": images.collect::<Value>(),
         "objects": report.objects.iter().map(object).collect::<Value>(),
+        "encrypted": encrypted.collect::<Value>(),
+        "failures": failures.collect::<Value>(),
+        "warnings": report.warnings,
     }))
+}
+
+fn owner(id: &Identity) -> Value {
+    json!({"kind": id.kind, "namespace": id.namespace, "name": id.name})
 }
 
 /// JSON allows raw characters that steer a terminal. Here they are escaped.
@@ -35,19 +51,20 @@ pub fn json_text(value: &Value) -> String {
     out
 }
 
-fn object(
-    ObjectChange {
+fn object(object: &ObjectChange) -> Value {
+    let ObjectChange {
         id,
         api_version,
         change,
-    }: &ObjectChange,
-) -> Value {
+        ..
+    } = object;
     let mut entry = json!({
         "change": verb(change),
         "apiVersion": api_version,
         "kind": id.kind,
         "namespace": id.namespace,
         "name": id.name,
+        "owner": object.owner.as_ref().map(owner),
     });
     match change {
         Change::Added(content) => entry["object"] = content.clone(),

@@ -3,67 +3,104 @@
 //! Invariant: the user's text stands only inside code fences that are longer than any run of
 //! backticks in them, where nothing is markup.
 
-use super::counts;
 use super::rows::{self, Row};
-use crate::{Change, Report};
+use super::{ENCRYPTED, counts, failure_count, groups};
+use crate::{Change, ObjectChange, Report};
 
 /// GitHub takes 65,536 characters. The rest is for the fences, and for a heading of the user's.
 const MAX_BYTES: usize = 58_000;
 const MAX_LIST_BYTES: usize = 10_000;
+const MAX_NOTES_BYTES: usize = 4_000;
 const MAX_LINE_BYTES: usize = 400;
 /// A share that is smaller would show too little of an object to be of use.
 const MIN_SHARE: usize = 1_000;
+/// This holds the name of an owner and the first line of its message.
+const MIN_FAILURE_SHARE: usize = 600;
 
 pub fn markdown(report: &Report) -> String {
-    if report.objects.is_empty() {
-        return "No changes.\n".into();
+    let mut parts = Vec::new();
+    if !report.failures.is_empty() {
+        let failures = report.failures.iter().map(rows::failure).collect();
+        let (texts, left_out) = fit_sections(failures, MAX_LIST_BYTES, MIN_FAILURE_SHARE);
+        let mut text = texts.concat();
+        if left_out > 0 {
+            text += &format!("  … and {left_out} more\n");
+        }
+        parts.push(format!(
+            "**{}**\n\n{}",
+            failure_count(report),
+            fenced(&text)
+        ));
+    } else if !report.has_changes() {
+        parts.push("No changes.\n".into());
     }
-    let mut out = format!(
-        "**{}**\n\n{}",
-        counts(report),
-        fenced(&fit(rows::objects(report), MAX_LIST_BYTES))
-    );
-    if !report.images.is_empty() {
-        out += &format!(
-            "\n**Images**\n\n{}",
-            fenced(&fit(rows::images(report), MAX_LIST_BYTES))
-        );
+    let lists = [
+        ("Warnings".into(), rows::warnings(report), MAX_NOTES_BYTES),
+        (counts(report), rows::objects(report), MAX_LIST_BYTES),
+        (ENCRYPTED.into(), rows::encrypted(report), MAX_NOTES_BYTES),
+        (
+            "Images".into(),
+            rows::images(report).collect(),
+            MAX_LIST_BYTES,
+        ),
+    ];
+    for (heading, rows, room) in lists {
+        if !rows.is_empty() {
+            parts.push(format!("**{heading}**\n\n{}", fenced(&fit(rows, room))));
+        }
     }
-    // What changes matters more than the whole text of what is new.
-    let mut objects: Vec<_> = report.objects.iter().collect();
-    objects.sort_by_key(|object| !matches!(object.change, Change::Changed(_)));
-    let sections: Vec<_> = objects.into_iter().filter_map(rows::details).collect();
-    let (total, mut room) = (sections.len(), MAX_BYTES - out.len());
-    let share = fair_share(
-        sections
-            .iter()
-            .map(|rows| rows.iter().map(size).sum::<usize>() + 1)
-            .collect(),
-        room,
-    );
-    let texts = sections
-        .into_iter()
-        .map(|rows| fit(rows, share.max(MIN_SHARE) - 1));
-    let shown: Vec<_> = texts
-        .take_while(|text| {
-            room.checked_sub(text.len() + 1)
-                .map(|left| room = left)
-                .is_some()
-        })
-        .collect();
+    let mut out = parts.join("\n");
+    let room = MAX_BYTES.saturating_sub(out.len());
+    let (shown, left_out) = fit_sections(details(report), room, MIN_SHARE);
     if !shown.is_empty() {
         out += &format!(
             "\n<details>\n<summary>Details</summary>\n\n{}\n</details>\n",
             fenced(&shown.join("\n"))
         );
     }
-    if shown.len() < total {
-        out += &format!(
-            "\nThe details of {} more do not fit in a comment.\n",
-            total - shown.len()
-        );
+    if left_out > 0 {
+        out += &format!("\nThe details of {left_out} more do not fit in a comment.\n");
     }
     out
+}
+
+/// What changes comes before the whole text of what is new, because the end may be cut.
+fn details(report: &Report) -> Vec<Vec<Row>> {
+    let is_whole = |object: &&ObjectChange| !matches!(object.change, Change::Changed(_));
+    let mut groups = groups(report);
+    groups.sort_by_key(|group| group.objects.iter().all(is_whole));
+    let mut sections = Vec::new();
+    for mut group in groups {
+        group.objects.sort_by_key(is_whole);
+        for rows in group.objects.into_iter().filter_map(rows::details) {
+            sections.push(group.heading.take().into_iter().chain(rows).collect());
+        }
+    }
+    sections
+}
+
+/// The texts of the first sections, each cut to its share of `room`, and the number of those left out.
+fn fit_sections(
+    sections: Vec<Vec<Row>>,
+    mut room: usize,
+    min_share: usize,
+) -> (Vec<String>, usize) {
+    let total = sections.len();
+    let sizes = sections
+        .iter()
+        .map(|rows| rows.iter().map(size).sum::<usize>() + 1);
+    let share = fair_share(sizes.collect(), room).max(min_share);
+    let mut texts = Vec::new();
+    for rows in sections {
+        let text = fit(rows, share - 1);
+        if text.len() >= room {
+            break;
+        }
+        room -= text.len() + 1;
+        texts.push(text);
+    }
+    let left_out = total - texts.len();
+    (texts, left_out)
 }
 
 /// The most that each section may take for all to fit, where a small one leaves its rest to the others.

@@ -4,34 +4,42 @@ mod json;
 mod markdown;
 mod rows;
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 pub use json::{json, json_text};
 pub use markdown::markdown;
 pub use rows::{field_lines, printable, title, yaml_lines};
 
-use crate::{Change, Report};
+use crate::{Change, ObjectChange, Report};
 use rows::{Row, Tone};
 
-/// Nothing, if there is no difference.
+/// The text is empty if there is no difference, failure or warning.
 pub fn text(report: &Report, has_colour: bool) -> String {
-    if report.objects.is_empty() {
-        return String::new();
-    }
-    let mut all = vec![Row::new(Tone::Heading, counts(report))];
-    all.extend(rows::objects(report));
-    if !report.images.is_empty() {
-        all.extend(
-            [Row::blank(), Row::new(Tone::Heading, "Images")]
-                .into_iter()
-                .chain(rows::images(report)),
-        );
-    }
-    for details in report.objects.iter().filter_map(rows::details) {
-        all.extend([Row::blank()].into_iter().chain(details));
+    let mut sections = Vec::new();
+    let mut add = |heading: String, rows: Vec<Row>| {
+        if !rows.is_empty() {
+            sections.push(Vec::from_iter(
+                [Row::new(Tone::Heading, heading)].into_iter().chain(rows),
+            ));
+        }
+    };
+    add(
+        failure_count(report),
+        report.failures.iter().flat_map(rows::failure).collect(),
+    );
+    add("Warnings".into(), rows::warnings(report));
+    add(counts(report), rows::objects(report));
+    add(ENCRYPTED.into(), rows::encrypted(report));
+    add("Images".into(), rows::images(report).collect());
+    for group in groups(report) {
+        let mut heading = group.heading;
+        for details in group.objects.into_iter().filter_map(rows::details) {
+            sections.push(heading.take().into_iter().chain(details).collect());
+        }
     }
     let mut out = String::new();
-    for Row { tone, text } in all {
+    for Row { tone, text } in sections.join(&Row::blank()) {
         let _infallible = match tone.escape_code().filter(|_| has_colour) {
             Some(code) => writeln!(out, "\x1b[{code}m{text}\x1b[0m"),
             None => writeln!(out, "{text}"),
@@ -40,6 +48,41 @@ pub fn text(report: &Report, has_colour: bool) -> String {
     out
 }
 
+/// The changes of one owner.
+struct Group<'a> {
+    /// There is no heading if no object of the report has an owner.
+    heading: Option<Row>,
+    objects: Vec<&'a ObjectChange>,
+}
+
+/// The owners come in the order of their first change.
+fn groups(report: &Report) -> Vec<Group<'_>> {
+    let has_owners = report.objects.iter().any(|object| object.owner.is_some());
+    let mut groups = Vec::new();
+    let mut places = HashMap::new();
+    for object in &report.objects {
+        let place = *places.entry(&object.owner).or_insert(groups.len());
+        if place == groups.len() {
+            let name = object.owner.as_ref().map_or("No known owner".into(), title);
+            let heading = has_owners.then(|| Row::new(Tone::Heading, format!("{name}:")));
+            groups.push(Group {
+                heading,
+                objects: Vec::new(),
+            });
+        }
+        groups[place].objects.push(object);
+    }
+    groups
+}
+
+fn failure_count(report: &Report) -> String {
+    match report.failures.len() {
+        1 => "1 failure, so this diff is incomplete".into(),
+        count => format!("{count} failures, so this diff is incomplete"),
+    }
+}
+
+const ENCRYPTED: &str = "Encrypted values that changed";
 const VERBS: [&str; 3] = ["changed", "added", "removed"];
 
 fn verb(change: &Change) -> &'static str {

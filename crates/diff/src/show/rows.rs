@@ -1,11 +1,13 @@
 //! The lines of a report, which the terminal and markdown share. Each starts with its sign.
 
 use k8s::Identity;
+use redact::MASK;
 use serde_json::Value;
 use yaml::Preset;
 
-use crate::{Change, FieldChange, HIDDEN, ImageChange, ObjectChange, Report, Sign};
+use crate::{Change, Failure, FieldChange, ImageChange, ObjectChange, Report, Sign};
 
+#[derive(Clone)]
 pub struct Row {
     pub tone: Tone,
     /// One line, with no control character.
@@ -88,8 +90,47 @@ pub fn title(id: &Identity) -> String {
     .into()
 }
 
-pub fn objects(report: &Report) -> impl Iterator<Item = Row> {
-    report.objects.iter().map(heading)
+pub fn objects(report: &Report) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for group in super::groups(report) {
+        rows.extend(group.heading);
+        rows.extend(group.objects.into_iter().map(heading));
+    }
+    rows
+}
+
+pub fn failure(failure: &Failure) -> Vec<Row> {
+    let mut rows = vec![Row::new(
+        Tone::Removed,
+        format!("! {}", title(&failure.owner)),
+    )];
+    for line in failure.message.lines() {
+        rows.push(Row::new(Tone::Plain, format!("    {line}").trim_end()));
+    }
+    rows
+}
+
+pub fn warnings(report: &Report) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for warning in &report.warnings {
+        for (index, line) in warning.lines().enumerate() {
+            let mark = if index == 0 { '!' } else { ' ' };
+            rows.push(Row::new(Tone::Changed, format!("{mark} {line}").trim_end()));
+        }
+    }
+    rows
+}
+
+pub fn encrypted(report: &Report) -> Vec<Row> {
+    let changes = report.encrypted.iter();
+    changes
+        .map(|change| {
+            Row::new(
+                Tone::Changed,
+                format!("~ {}: {}", change.file, change.field),
+            )
+        })
+        .collect()
 }
 
 pub fn images(report: &Report) -> impl Iterator<Item = Row> {
@@ -199,10 +240,10 @@ fn whole(sign: Sign, value: Option<&Value>) -> Vec<Row> {
 
 /// As YAML, so that `"1"` differs from `1`.
 pub fn yaml_lines(value: &Value) -> Vec<String> {
-    let quoted = format!("'{HIDDEN}'");
+    let quoted = format!("'{MASK}'");
     let line = |line: &str| {
         line.strip_suffix(&quoted)
-            .map_or(line.into(), |start| format!("{start}{HIDDEN}"))
+            .map_or(line.into(), |start| format!("{start}{MASK}"))
     };
     yaml::to_yaml(value, &Preset::YTT)
         .split_terminator('\n')

@@ -3,14 +3,16 @@
 mod show;
 
 use base::{Diagnostic, Origin, Origins, Result, Span, did_you_mean};
-use diff::{FieldChange, Objects, Path, Step};
+use diff::FieldChange;
+use manifest::{Objects, Path, Step};
+use redact::{Earlier, Redactor};
 use serde::Serialize;
 use serde_json::Value;
 use stage::Cause;
 
 use crate::lineage::{self, Lineage};
+use crate::shown::{Named, Place, TraceRedactor};
 use crate::values::Setting;
-use crate::veil::{Named, Place, Veil};
 use crate::version::{Field, Version, writers};
 use crate::{StageLabel, Trace};
 
@@ -73,22 +75,27 @@ struct Line {
 
 struct Teller<'a> {
     trace: &'a Trace,
-    veil: &'a Veil<'a>,
+    shown: &'a TraceRedactor<'a>,
     lineage: Lineage,
 }
 
 /// One for each object that `wanted` names, by its last name or else by an earlier one, and that has had `field`.
 pub fn history(
-    traces: &[(&Trace, Veil)],
+    traces: &[Trace],
     wanted: &Objects,
     field: Option<&Path>,
+    redactor: &Redactor,
 ) -> Result<Vec<History>> {
+    let redactors: Vec<_> = traces
+        .iter()
+        .map(|trace| TraceRedactor::new(trace, redactor))
+        .collect();
     let mut tellers = Vec::new();
-    for (trace, veil) in traces {
+    for (trace, shown) in traces.iter().zip(&redactors) {
         let lineages = lineage::follow(trace, &|id| wanted.has_kind(&id.kind));
         tellers.extend(lineages.into_iter().map(|lineage| Teller {
             trace,
-            veil,
+            shown,
             lineage,
         }));
     }
@@ -120,7 +127,7 @@ fn no_object(wanted: &Objects, tellers: &[Teller]) -> Diagnostic {
     const MOST_LISTED: usize = 8;
     let present: Vec<_> = tellers
         .iter()
-        .filter_map(|it| Some(it.veil.named(&it.lineage.current()?.object.id)))
+        .filter_map(|it| Some(it.named(&it.lineage.current()?.object.id)))
         .collect();
     let listed: Vec<_> = present
         .iter()
@@ -151,9 +158,13 @@ fn no_object(wanted: &Objects, tellers: &[Teller]) -> Diagnostic {
 }
 
 impl Teller<'_> {
+    fn named(&self, id: &k8s::Identity) -> Named {
+        Named::new(id, self.shown.redactor)
+    }
+
     fn tell(&self, field: Option<&Path>) -> Option<History> {
         let id = &self.lineage.versions().next_back()?.object.id;
-        let field = field.map(|field| diff::as_compared(field, id));
+        let field = field.map(|field| manifest::as_compared(field, id));
         let (mut events, mut earlier) = (Vec::new(), Vec::<&Version>::new());
         for state in &self.lineage.states {
             let by = match &state.cause {
@@ -191,8 +202,8 @@ impl Teller<'_> {
             .filter(|first| first.action != Action::Removed)?;
         let field = field.map(|field| field.to_string());
         Some(History {
-            input: self.veil.named(&self.trace.owner),
-            object: self.veil.named(id),
+            input: self.named(&self.trace.owner),
+            object: self.named(id),
             field,
             events,
         })
@@ -210,9 +221,8 @@ impl Teller<'_> {
             .iter()
             .map(|change| self.making_of(change, earlier, version))
             .collect();
-        if !self.veil.is_lifted() {
-            diff::hide_changes(&mut changes, &after.id, &|text| self.veil.text(text));
-        }
+        let earlier = Earlier::Rendered(&before.unwrap_or(after).id);
+        diff::redact_fields(&mut changes, &after.id, earlier, self.shown.redactor);
         changes
             .into_iter()
             .zip(makings)
@@ -251,11 +261,11 @@ impl Teller<'_> {
 
     fn making(&self, writers: Vec<Span>, field: Field, version: &Version) -> Making {
         // Any line of a Secret may hold its data.
-        let may_quote = self.veil.is_lifted() || !version.object.id.is_secret();
+        let may_quote = self.shown.redactor.shows_secrets() || !version.object.id.is_secret();
         let line = |span: &Span| {
             let place = Place::of(span);
             Line {
-                text: (may_quote && place.line.is_some()).then(|| self.veil.line(span)),
+                text: (may_quote && place.line.is_some()).then(|| self.shown.line(span)),
                 place,
             }
         };
@@ -265,7 +275,7 @@ impl Teller<'_> {
                 .leaves
                 .iter()
                 .filter(|(_, leaf)| feed.contains(&leaf.tag));
-            values.extend(feeders.map(|(path, _)| Setting::of_leaf(ledger, path, self.veil)));
+            values.extend(feeders.map(|(path, _)| Setting::of_leaf(ledger, path, self.shown)));
         }
         Making {
             lines: writers.iter().map(line).collect(),
@@ -277,10 +287,7 @@ impl Teller<'_> {
         let Some(Version { object, .. }) = self.lineage.versions().next_back() else {
             return "no such object".into();
         };
-        let error = Diagnostic::new(format!(
-            "{} has no field `{field}`",
-            self.veil.named(&object.id)
-        ));
+        let error = Diagnostic::new(format!("{} has no field `{field}`", self.named(&object.id)));
         let found = (0..field.0.len()).rev().find_map(|length| {
             let place = Path(field.0[..length].to_vec())
                 .find(&object.content)

@@ -1,28 +1,21 @@
-//! What an answer may show of values and of quoted lines.
+//! How an answer shows values, places and names.
 
 use std::collections::HashSet;
 
 use base::reads::Tag;
 use base::{Secrecy, Span};
-use diff::Path;
 use k8s::Identity;
+use manifest::Path;
+use redact::Redactor;
 use serde::Serialize;
 use serde_json::Value;
 use stage::{Leaf, Mention};
 
 use crate::Trace;
 
-/// Knows the secrets of a run.
-pub trait Mask {
-    fn value(&self, text: &str) -> String;
-
-    /// `line` is a whole line of its source.
-    fn line(&self, line: &Span) -> String;
-}
-
-pub struct Veil<'a> {
-    /// `None` shows everything.
-    mask: Option<&'a dyn Mask>,
+/// A redactor, with what one trace knows about the values that go into Secrets.
+pub struct TraceRedactor<'a> {
+    pub redactor: &'a Redactor,
     /// The values that go into the data of a Secret.
     in_secrets: HashSet<Tag>,
     /// The text of all other objects.
@@ -43,76 +36,53 @@ pub struct Named {
     pub name: String,
 }
 
-impl<'a> Veil<'a> {
-    pub fn new(trace: &Trace, mask: Option<&'a dyn Mask>) -> Self {
-        let mut veil = Self {
-            mask,
+impl<'a> TraceRedactor<'a> {
+    pub fn new(trace: &Trace, redactor: &'a Redactor) -> Self {
+        let mut this = Self {
+            redactor,
             in_secrets: HashSet::new(),
             public: String::new(),
         };
-        for version in mask.iter().flat_map(|_| trace.versions()) {
+        if redactor.shows_secrets() {
+            return this;
+        }
+        for version in trace.versions() {
             if !version.object.id.is_secret() {
-                veil.public += &version.object.content.to_string();
+                this.public += &version.object.content.to_string();
                 continue;
             }
-            for data in ["data", "stringData"]
-                .into_iter()
-                .filter_map(|name| version.whole().entry(name))
-            {
-                veil.in_secrets
-                    .extend(data.origins().feed().tags().iter().cloned());
+            for name in ["data", "stringData"] {
+                if let Some(data) = version.whole().entry(name) {
+                    this.in_secrets
+                        .extend(data.origins().feed().tags().iter().cloned());
+                }
             }
         }
-        veil
+        this
     }
 
-    pub(crate) fn is_lifted(&self) -> bool {
-        self.mask.is_none()
-    }
-
-    pub(crate) fn text(&self, text: &str) -> String {
-        self.mask
-            .map_or_else(|| text.into(), |mask| mask.value(text))
-    }
-
-    pub(crate) fn named(&self, id: &Identity) -> Named {
-        Named {
-            kind: id.kind.clone(),
-            namespace: self.text(&id.namespace),
-            name: self.text(&id.name),
-        }
-    }
-
-    pub(crate) fn line(&self, span: &Span) -> String {
+    /// The whole line in which `span` starts.
+    pub fn line(&self, span: &Span) -> String {
         let source = &span.source;
-        let line =
-            source.span(source.line_start(span.range.start)..source.line_end(span.range.start));
-        self.mask
-            .map_or_else(
-                || String::from_utf8_lossy(line.bytes()).into(),
-                |mask| mask.line(&line),
-            )
-            .trim()
-            .into()
+        let range = source.line_start(span.range.start)..source.line_end(span.range.start);
+        let (text, _) = self.redactor.quotation(&source.span(range.clone()), range);
+        text.trim().into()
     }
 
     /// `value` is that of a leaf, or one that the leaf had earlier. `givers` are the mentions that it is made of.
-    pub(crate) fn given(&self, value: &Value, leaf: Option<&Leaf>, givers: &[Mention]) -> Value {
+    pub fn given(&self, value: &Value, leaf: Option<&Leaf>, givers: &[Mention]) -> Value {
         let mut shown = value.clone();
+        if self.redactor.shows_secrets() {
+            return shown;
+        }
         let is_from_secret = givers
             .iter()
             .any(|mention| mention.span.clone().traced().source.secrecy() == Secrecy::Secret);
-        if !self.is_lifted()
-            && (is_from_secret || leaf.is_some_and(|leaf| self.is_only_in_secrets(leaf, value)))
-        {
-            diff::hide_all(&mut shown);
+        if is_from_secret || leaf.is_some_and(|leaf| self.is_only_in_secrets(leaf, value)) {
+            redact::mask_all(&mut shown);
         }
-        diff::hide_in(
-            &mut shown,
-            &Identity::default(),
-            &Path::default(),
-            &|text| self.text(text),
-        );
+        self.redactor
+            .value(&Identity::default(), &Path::default(), &mut shown);
         shown
     }
 
@@ -121,6 +91,22 @@ impl<'a> Veil<'a> {
         self.in_secrets.contains(&leaf.tag)
             && !matches!(value, Value::Null | Value::Bool(_))
             && !self.public.contains(value.to_string().trim_matches('"'))
+    }
+}
+
+impl Named {
+    pub fn new(id: &Identity, redactor: &Redactor) -> Self {
+        let Identity {
+            kind,
+            namespace,
+            name,
+            ..
+        } = redactor.identity(id);
+        Self {
+            kind,
+            namespace,
+            name,
+        }
     }
 }
 

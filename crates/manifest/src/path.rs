@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use serde_json::Value;
 
-use crate::lists;
+use crate::items;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Path(pub Vec<Step>);
@@ -70,7 +70,7 @@ impl Path {
             let items = Self(self.0[..depth].to_vec())
                 .get(root)
                 .and_then(Value::as_array);
-            let names = items.and_then(|items| lists::keys_of(items, lists::BY_NAME));
+            let names = items.and_then(|items| items::keys_of(items, items::BY_NAME));
             names
                 .and_then(|names| names.get(*index).cloned())
                 .unwrap_or_else(|| step.clone())
@@ -111,14 +111,11 @@ fn search(value: &Value, steps: &[Step], here: &mut Vec<Step>, found: &mut Vec<P
         here.pop();
     };
     for (key, inner) in value.as_object().into_iter().flatten() {
-        let taken = if *first == Step::Anywhere {
-            Some(0)
-        } else {
-            steps_of_key(steps, key)
-        };
-        taken
-            .into_iter()
-            .for_each(|taken| enter(Step::Key(key.clone()), inner, taken));
+        if *first == Step::Anywhere {
+            enter(Step::Key(key.clone()), inner, 0);
+        } else if let Some(taken) = steps_of_key(steps, key) {
+            enter(Step::Key(key.clone()), inner, taken);
+        }
     }
     for (index, item) in value.as_array().into_iter().flatten().enumerate() {
         let fits = match first {
@@ -128,7 +125,7 @@ fn search(value: &Value, steps: &[Step], here: &mut Vec<Step>, found: &mut Vec<P
             Step::Glob(pattern) => pattern == "*",
             Step::Where(fields) => fields
                 .iter()
-                .all(|(key, text)| lists::key_text(item, key).as_ref() == Some(text)),
+                .all(|(key, text)| items::key_text(item, key).as_ref() == Some(text)),
         };
         if fits {
             enter(
@@ -169,7 +166,8 @@ impl FromStr for Path {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (mut rest, mut steps) = (text.strip_prefix('.').unwrap_or(text), Vec::new());
+        let mut rest = text.strip_prefix('.').unwrap_or(text);
+        let mut steps = Vec::new();
         loop {
             if !steps.is_empty() || !rest.starts_with('[') {
                 steps.push(match read_word(&mut rest, ".[")? {
@@ -215,7 +213,8 @@ fn read_word(rest: &mut &str, stops: &str) -> Result<(String, bool), &'static st
         *rest = &rest[strings.byte_offset()..];
         return Ok((word, true));
     }
-    let (mut word, mut characters) = (String::new(), rest.chars());
+    let mut word = String::new();
+    let mut characters = rest.chars();
     while let Some(next) = characters.next().filter(|next| !stops.contains(*next)) {
         word.extend(if next == '\\' {
             characters.next()

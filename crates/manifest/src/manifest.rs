@@ -1,0 +1,108 @@
+//! An object as JSON, in the form in which it is compared.
+
+use base::{Result, Source};
+use k8s::Identity;
+use serde_json::{Map, Value};
+use yaml::{Node, Preset};
+
+use crate::{Path, Step};
+
+#[derive(Clone)]
+pub struct Manifest {
+    /// Parts of the identity may be empty, since a render need not give valid objects.
+    pub id: Identity,
+    pub api_version: String,
+    /// A Secret's `stringData` is part of its `data`, which is decoded.
+    pub content: Value,
+}
+
+impl Manifest {
+    pub fn read(node: &Node) -> Result<Self> {
+        let content = yaml::to_json(node, &Preset::KUBERNETES)?;
+        Ok(Self::new(
+            crate::identity(node),
+            node.text_at(&["apiVersion"]),
+            content,
+        ))
+    }
+
+    pub fn read_all(stream: &Source) -> Result<Vec<Self>> {
+        crate::nodes(stream)?.iter().map(Self::read).collect()
+    }
+
+    /// `content` is the object as it is written, with a Secret's data still encoded.
+    pub fn new(id: Identity, api_version: &str, mut content: Value) -> Self {
+        if id.is_secret()
+            && let Some(fields) = content.as_object_mut()
+        {
+            decode_data(fields);
+            merge_string_data(fields);
+        }
+        Self {
+            id,
+            api_version: api_version.into(),
+            content,
+        }
+    }
+
+    /// The values of a Secret's data. Any other kind has none.
+    pub fn secrets(&self) -> Vec<&str> {
+        match self.content.get("data") {
+            Some(Value::Object(data)) if self.id.is_secret() => {
+                data.values().filter_map(Value::as_str).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn remove(&mut self, field: &Path) {
+        as_compared(field, &self.id).remove_from(&mut self.content);
+    }
+}
+
+/// Where a field of the object `id` is in its [`Manifest::content`].
+pub fn as_compared(field: &Path, id: &Identity) -> Path {
+    let mut field = field.clone();
+    if let Some(Step::Key(top)) = field.0.first_mut()
+        && top == "stringData"
+        && id.is_secret()
+    {
+        *top = "data".into();
+    }
+    field
+}
+
+fn decode_data(fields: &mut Map<String, Value>) {
+    let Some(Value::Object(data)) = fields.get_mut("data") else {
+        return;
+    };
+    for value in data.values_mut() {
+        if let Value::String(text) = value
+            && let Ok(bytes) = go::encoding::decode_base64(text.as_bytes())
+        {
+            *text = String::from_utf8(bytes).unwrap_or_else(|error| {
+                format!(
+                    "(binary) {}",
+                    data_encoding::BASE64.encode(error.as_bytes())
+                )
+            });
+        }
+    }
+}
+
+fn merge_string_data(fields: &mut Map<String, Value>) {
+    let is_map = |key| {
+        fields
+            .get(key)
+            .is_none_or(|value| value.is_object() || value.is_null())
+    };
+    if is_map("data")
+        && is_map("stringData")
+        && let Some(Value::Object(plain)) = fields.shift_remove("stringData")
+    {
+        let data = fields.entry("data").or_insert(Value::Null);
+        for (key, value) in plain {
+            data[key] = value;
+        }
+    }
+}
