@@ -110,10 +110,10 @@ impl Redactor {
         for change in changes {
             let is_replaced = replaced.contains(&up_to_index(change.path));
             match (&mut change.before, &change.after) {
-                (Some(Value::String(old)), Some(Value::String(new))) if change.is_by_lines => {
-                    if is_replaced || has_flows {
-                        *old = self.without_dropped_lines(old, new);
-                    }
+                (Some(Value::String(old)), Some(Value::String(new)))
+                    if change.is_by_lines && (is_replaced || has_flows) =>
+                {
+                    *old = self.without_dropped_lines(old, new);
                 }
                 (Some(old), _) if is_replaced => mask_all(old),
                 (Some(old), None) if has_flows => self.mask_unless_clear(old),
