@@ -59,7 +59,7 @@ fn every_input_of_the_checkout_is_read_at_the_revision() {
         .write("chart/templates/new.yaml", "kind: New")
         .write("more.yaml", "text: third");
 
-    let summary = "1 object changed, 1 added, 1 removed\n+ New\n~ Note a\n- Gone\n";
+    let summary = "1 object changed, 1 added, 1 removed\nApp default/release-name:\n+ New\n~ Note a\n- Gone\n";
     let output = differences(
         sandbox.run("diff --chart chart --values values.yaml --values more.yaml --base HEAD~1"),
     );
@@ -139,7 +139,7 @@ fn an_input_that_is_new_is_all_added() {
     for input in ["-f apps", "-f apps/new.yaml", "--ytt fresh"] {
         let output = differences(sandbox.run(&format!("diff {input} --base HEAD")));
         assert!(
-            output.starts_with("1 object added\n+ new\n"),
+            output.starts_with("1 object added\nApp default/") && output.contains(":\n+ new\n"),
             "{input}: {output}"
         );
     }
@@ -164,7 +164,7 @@ fn links_and_submodules_are_those_of_the_revision() {
         .write("link/a.yml", "kind: New");
     let output = differences(sandbox.run("diff --ytt link --base HEAD"));
     assert!(
-        output.starts_with("1 object added, 1 removed\n+ New\n- Old\n"),
+        output.starts_with("1 object added, 1 removed\nApp default/release-name:\n+ New\n- Old\n"),
         "{output}"
     );
 }

@@ -14,6 +14,8 @@ pub mod show;
 mod stored;
 mod text;
 
+use std::collections::HashSet;
+
 use k8s::Identity;
 use manifest::Path;
 use redact::{Earlier, Redactor};
@@ -116,6 +118,7 @@ pub fn compare(
     let after = normalized(after);
     let mut report = Report::default();
     let mut unrecorded = Vec::new();
+    let mut seen = HashSet::new();
     for (old, new) in pairs::pair(&before, &after, base) {
         match (
             old.map(|index| &before[index]),
@@ -125,7 +128,7 @@ pub fn compare(
                 let id = &new.manifest.id;
                 let mut fields = if base == Base::Cluster {
                     let record = old.record();
-                    if record.is_none() && !unrecorded.contains(&id) {
+                    if record.is_none() && seen.insert(id) {
                         unrecorded.push(id);
                     }
                     fields::compare_with_live(&old.manifest, record.as_ref(), &new.manifest)
