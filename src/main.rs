@@ -1,13 +1,9 @@
 //! `kubectl apptemplate`: prints the manifests that a controller would apply.
 //!
-//! [`inputs`] lowers each object to a pipeline, [`pipeline`] runs it against the [`world`], and
-//! [`cli`] is the one place that prints.
+//! [`cli`] turns flags into the engine's `Config` and prints its results. [`registry`] lists the controllers and stages.
 
 mod cli;
-mod flux_source;
-mod inputs;
-mod pipeline;
-mod world;
+mod registry;
 
 #[cfg(unix)]
 use rustix::process::{Resource, Rlimit};

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use base::Result;
 use clap::Args;
-use fetch::Lock;
+use engine::Config;
 
 use super::flags::InputFlags;
-use super::{FAILURE, Failed, Reporter, interrupt, watchdog};
+use super::{FAILURE, Failed, Reporter, interrupt, rendering, watchdog};
 
 const DEFAULT_FILE: &str = "apptemplate.lock.yaml";
 
@@ -25,7 +25,7 @@ pub struct Flags {
     lock_file: PathBuf,
 }
 
-/// For the commands that read a lock file.
+// For the commands that read a lock file. A doc comment here would replace their own in `--help`.
 #[derive(Args)]
 pub struct Locked {
     /// Take every commit and digest from the lock file, and fail on what it lacks
@@ -37,19 +37,26 @@ pub struct Locked {
 }
 
 impl Locked {
-    pub fn read(&self, files: &vfs::FileSystem) -> Result<Option<Lock>> {
-        self.locked
-            .then(|| Lock::read(files, &self.lock_file))
-            .transpose()
+    /// The settings of the input flags, with this lock file.
+    pub fn config(&self, input: &InputFlags) -> Config {
+        Config {
+            lock_file: self.locked.then(|| self.lock_file.clone()),
+            ..input.config()
+        }
     }
 }
 
-pub fn run(Flags { input, lock_file }: Flags, reporter: &Reporter) -> Result<(), Failed> {
-    let files = reporter.check(input.disk())?;
-    let lock = watchdog::supervise(input.limits(), FAILURE, reporter, |cancel| {
-        let plan = reporter.check(input.plan(&files, None, &reporter.notices, cancel))?;
-        plan.run(cancel, reporter, |_, _| Ok(()))
-            .map(|_| plan.world.fetcher.lock())
+pub fn run(Flags { input, lock_file }: Flags) -> Result<(), Failed> {
+    let reporter = &Reporter::new(input.show_secrets, input.quiet);
+    let (lock, disk) = watchdog::supervise(input.limits(), FAILURE, reporter, |cancel| {
+        let session = rendering::session(&input, input.config(), cancel, reporter)?;
+        let results = rendering::render(&session, reporter)?;
+        let done = rendering::for_each(&results, |_| Ok(()));
+        rendering::report(&results, &done, reporter);
+        if done.iter().any(Result::is_err) {
+            return Err(Failed);
+        }
+        Ok((results.lock(), session.disk.clone()))
     })?;
-    reporter.check(interrupt::deferred(|| lock.write(&files, &lock_file)))
+    reporter.check(interrupt::deferred(|| lock.write(&disk, &lock_file)))
 }

@@ -2,10 +2,8 @@
 //!
 //! Manifests go to stdout, all at once and only when everything has succeeded. All else goes to stderr.
 
-mod access;
 mod cache;
 mod completion;
-mod controllers;
 mod diff;
 mod explain;
 mod flags;
@@ -13,8 +11,9 @@ mod interrupt;
 mod lock;
 mod output;
 mod output_dir;
-mod plan;
+mod print_app;
 mod render;
+mod rendering;
 mod report;
 mod watchdog;
 
@@ -90,16 +89,19 @@ pub fn run() -> ExitCode {
         Command::Explain(mut flags) => match flags.take_question() {
             Err(message) => wrong_usage(&message),
             Ok(_) if flags.input.lacks_input() => wrong_usage(NOTHING_TO_EXPLAIN),
-            Ok(question) => explain::run(*flags, question, &reporter),
+            Ok(question) => explain::run(*flags, question),
         },
-        Command::Diff(flags) => return diff::run(*flags, &reporter),
-        Command::Render(flags) => render::run(*flags, &reporter),
-        Command::Lock(flags) => lock::run(*flags, &reporter),
+        Command::Diff(flags) => return diff::run(*flags),
+        Command::Render(flags) => render::run(*flags),
+        Command::Lock(flags) => lock::run(*flags),
         Command::Cache(command) => reporter.check(cache::run(command)),
         Command::Completion(flags) => {
             reporter.check(print(&[completion::script(&flags, Cli::command())]))
         }
-        Command::Schema => reporter.check(print(&[format!("{:#}\n", crate::inputs::app_schema())])),
+        Command::Schema => reporter.check(print(&[format!(
+            "{:#}\n",
+            carvel::app_schema(crate::registry::STAGES)
+        )])),
         Command::Version => reporter.check(print(&[concat!(
             "kubectl-apptemplate ",
             env!("CARGO_PKG_VERSION"),

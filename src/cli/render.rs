@@ -1,17 +1,17 @@
 //! `render`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use base::{CancelFlag, Result, Source};
 use bytes::Bytes;
 use clap::Args;
-use stage::World;
+use engine::{Choice, Config, Detail, Output, Results};
+use manifest::Objects;
 
 use super::flags::InputFlags;
 use super::output::{self, Format};
-use super::{FAILURE, Failed, Reporter, interrupt, lock, output_dir, print, watchdog};
-use crate::pipeline::{Detail, Pipeline};
+use super::output_dir::{self, Folder};
+use super::{FAILURE, Failed, Reporter, interrupt, lock, print, print_app, rendering, watchdog};
 
 const EXAMPLES: &str = "Examples:
   kubectl apptemplate render -f app.yaml | kubectl apply -f -
@@ -37,7 +37,7 @@ pub struct Flags {
         help_heading = "Output"
     )]
     output: Format,
-    /// Write a folder for each App, and in it a file for each object
+    /// Write a folder for each input, and in it a file for each object
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     output_dir: Option<PathBuf>,
     /// Print the App that --chart, -k and --ytt stand for, instead of rendering it
@@ -46,97 +46,151 @@ pub struct Flags {
     /// Fail on a value that is given to Helm or ytt, and that no template reads
     #[arg(long, conflicts_with = "print_app", help_heading = "Values")]
     strict_values: bool,
+    /// Print only the objects of these kinds, as in `--only namespace,crd` for a first apply
+    #[arg(long, value_name = "KIND[/NAME],...", value_delimiter = ',', value_parser = parse_objects, conflicts_with_all = ["print_app", "output_dir"], help_heading = "Output")]
+    only: Vec<Objects>,
+    /// Print what has rendered even if something else has failed; the exit status is still 1
+    #[arg(long, help_heading = "Output")]
+    keep_going: bool,
     #[command(flatten)]
     locked: lock::Locked,
 }
 
-enum Output {
+/// What is to be written, once all is rendered.
+enum Writing {
     Text(Vec<Bytes>),
-    Folders(PathBuf, Vec<output_dir::Folder>),
+    Folders(PathBuf, output_dir::Plan),
 }
 
-pub fn run(flags: Flags, reporter: &Reporter) -> Result<(), Failed> {
-    let output = watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
-        render(&flags, cancel, reporter)
+/// One output's share of that. The Namespaces and the definitions of custom kinds are apart from the rest.
+enum Share {
+    Streams([Bytes; 2]),
+    Items([Vec<serde_json::Value>; 2]),
+    Folder(Folder),
+}
+
+fn parse_objects(text: &str) -> Result<Objects, &'static str> {
+    Objects::read(text).ok_or("expected KIND or KIND/NAME")
+}
+
+pub fn run(flags: Flags) -> Result<(), Failed> {
+    let reporter = &Reporter::new(flags.input.show_secrets, flags.input.quiet);
+    let (writing, is_whole) =
+        watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
+            render(&flags, cancel, reporter)
+        })?;
+    reporter.check(match writing {
+        Writing::Text(pieces) => print(&pieces),
+        Writing::Folders(top, plan) => interrupt::deferred(|| output_dir::write(&top, &plan)),
     })?;
-    reporter.check(match output {
-        Output::Text(pieces) => print(&pieces),
-        Output::Folders(top, folders) => interrupt::deferred(|| output_dir::write(&top, &folders)),
-    })
+    if is_whole { Ok(()) } else { Err(Failed) }
 }
 
-fn render(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Output, Failed> {
+/// Gives whether nothing has failed, too.
+fn render(
+    flags: &Flags,
+    cancel: &CancelFlag,
+    reporter: &Reporter,
+) -> Result<(Writing, bool), Failed> {
+    let config = Config {
+        keep_going: flags.keep_going,
+        ..flags.locked.config(&flags.input)
+    };
+    let session = rendering::session(&flags.input, config, cancel, reporter)?;
     if flags.print_app {
-        return Ok(Output::Text(vec![
-            reporter.check(flags.input.printed_app())?.into(),
-        ]));
+        return Ok((
+            Writing::Text(vec![
+                reporter.check(print_app::printed_app(&session))?.into(),
+            ]),
+            true,
+        ));
     }
-    let files = reporter.check(flags.input.disk())?;
-    let lock = reporter.check(flags.locked.read(&files))?;
-    reporter.check(
+    let real_top = reporter.check(
         flags
             .output_dir
             .as_ref()
-            .map(|top| files.follow_links(top))
+            .map(|top| session.disk.follow_links(top))
             .transpose(),
     )?;
-    let plan = reporter.check(flags.input.plan(&files, lock, &reporter.notices, cancel))?;
-    let world: Arc<dyn World> = plan.world.clone();
-    let results = plan.run(cancel, reporter, |pipeline, stream| {
-        let traced = flags
-            .strict_values
-            .then(|| pipeline.trace(&world, cancel, Detail::Values))
-            .transpose()?;
-        Ok((
-            shape(flags, pipeline, stream)?,
-            traced.map(|(trace, _)| explain::unread_errors(&trace)),
-        ))
-    })?;
-    let unread = results.iter().flat_map(|(_, errors)| errors).flatten();
-    unread
-        .map(|error| reporter.check(Err(error.clone())))
-        .fold(Ok(()), Result::and)?;
-    let (mut streams, mut items, mut folders) = (Vec::new(), Vec::new(), Vec::new());
-    for (result, _) in results {
-        match result {
-            Shaped::Stream(text) => {
-                // ytt writes `---` only between its documents.
-                let needs_marker = streams.iter().any(|earlier: &Bytes| !earlier.is_empty())
-                    && !text.is_empty()
-                    && !text.starts_with(b"---");
-                streams.extend(
-                    needs_marker
-                        .then(|| Bytes::from_static(b"---\n"))
-                        .into_iter()
-                        .chain([text]),
-                );
+    let results = rendering::render(&session, reporter)?;
+    let shares = rendering::for_each(&results, |output| share_of(output, &results, flags));
+    rendering::report(&results, &shares, reporter);
+    let is_whole = shares.iter().all(Result::is_ok)
+        & (!flags.strict_values || has_no_unread_values(&results, reporter));
+    if !is_whole && !flags.keep_going {
+        return Err(Failed);
+    }
+
+    let mut streams = [Vec::new(), Vec::new()];
+    let mut items = [Vec::new(), Vec::new()];
+    let mut folders = Vec::new();
+    for share in shares.into_iter().flatten() {
+        match share {
+            Share::Streams([first, rest]) => {
+                streams[0].push(first);
+                streams[1].push(rest);
             }
-            Shaped::Items(objects) => items.extend(objects),
-            Shaped::Folder(folder) => folders.push(folder),
+            Share::Items([first, rest]) => {
+                items[0].extend(first);
+                items[1].extend(rest);
+            }
+            Share::Folder(folder) => folders.push(folder),
         }
     }
-    Ok(match (&flags.output_dir, flags.output) {
-        (Some(top), _) => Output::Folders(top.clone(), folders),
-        (None, Format::Yaml) => Output::Text(streams),
-        (None, Format::Json) => Output::Text(vec![output::json_list(items)]),
+    let writing = match (flags.output_dir.clone().zip(real_top), flags.output) {
+        (Some((top, real_top)), _) => {
+            let is_complete = is_whole && matches!(session.config.choice, Choice::All);
+            Writing::Folders(
+                top,
+                output_dir::Plan {
+                    folders,
+                    inputs: output_dir::inputs_of(&session, &real_top),
+                    is_complete,
+                },
+            )
+        }
+        (None, Format::Yaml) => Writing::Text(output::joined(streams.concat())),
+        (None, Format::Json) => Writing::Text(vec![output::json_list(items.concat())]),
+    };
+    // The process ends soon, and freeing a large run piece by piece would only delay that.
+    std::mem::forget(results);
+    Ok((writing, is_whole))
+}
+
+fn share_of(output: &Output, results: &Results, flags: &Flags) -> Result<Share> {
+    let boundary = output
+        .result()
+        .as_ref()
+        .map_or(0, |product| product.prerequisites);
+    results.read(output, |stream: &Source| {
+        match (&flags.output_dir, flags.output) {
+            (Some(_), format) => Ok(Share::Folder(Folder::new(
+                output.owner(),
+                output::files(stream, format)?,
+                format,
+            ))),
+            (None, Format::Yaml) => {
+                output::yaml_parts(stream, boundary, &flags.only).map(Share::Streams)
+            }
+            (None, Format::Json) => {
+                output::json_parts(stream, boundary, &flags.only).map(Share::Items)
+            }
+        }
     })
 }
 
-/// One App's share of the output.
-enum Shaped {
-    Stream(Bytes),
-    Items(Vec<serde_json::Value>),
-    Folder(output_dir::Folder),
-}
-
-fn shape(flags: &Flags, pipeline: &Pipeline, stream: &Source) -> Result<Shaped> {
-    Ok(match (&flags.output_dir, flags.output) {
-        (Some(_), format) => Shaped::Folder(output_dir::Folder::new(
-            &pipeline.owner,
-            output::files(stream, format)?,
-            format,
-        )),
-        (None, Format::Yaml) => Shaped::Stream(stream.bytes().clone()),
-        (None, Format::Json) => Shaped::Items(output::json_items(stream)?),
-    })
+fn has_no_unread_values(results: &Results, reporter: &Reporter) -> bool {
+    let traced = rendering::for_each(results, |output| results.trace(output, Detail::Values));
+    let errors: Vec<_> = traced
+        .iter()
+        .flatten()
+        .flat_map(|traced| explain::unread_errors(&traced.trace))
+        .collect();
+    if !errors.is_empty() {
+        rendering::report_once(
+            &errors.iter().collect::<Vec<_>>(),
+            &reporter.knowing(results.session(), &[results]),
+        );
+    }
+    errors.is_empty()
 }

@@ -5,101 +5,109 @@ use std::sync::Arc;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use base::{Diagnostic, Note, Result, Span};
-use redact::Redactor;
+use engine::{Messages, Results, Session};
+use redact::{ClearText, Redactor};
 
 use super::Failed;
-use crate::world::Notices;
 
 /// Rendered lines shown before and after the faulty one.
 const EXCERPT_LINES: (usize, usize) = (3, 2);
 /// Of a longer chain of calls, only the two ends are shown.
 const MAX_NOTES: usize = 16;
 
-#[derive(Clone, Default)]
+/// Until it is told of a run's secrets, it masks only by position.
 pub struct Reporter {
-    pub notices: Notices,
-    /// Added to each error. With one, there are no warnings.
-    aside: Option<String>,
-    shows_secrets: bool,
+    pub redactor: Redactor,
+    is_quiet: bool,
+}
+
+impl Default for Reporter {
+    fn default() -> Self {
+        Self::new(false, false)
+    }
 }
 
 impl Reporter {
-    /// For a render that is not the user's present one, so that its warnings would be of no use.
-    pub fn for_errors(&self, note: String) -> Self {
+    pub fn new(shows_secrets: bool, is_quiet: bool) -> Self {
+        let redactor = if shows_secrets {
+            Redactor::none()
+        } else {
+            Redactor::new(&[], Arc::default())
+        };
+        Self { redactor, is_quiet }
+    }
+
+    /// A reporter that masks what the session has read, wherever it has flowed in the messages of these results.
+    pub fn knowing(&self, session: &Session, sides: &[&Results]) -> Self {
+        let secrets = session.secrets();
+        if self.redactor.shows_secrets() || secrets.is_empty() {
+            return Self::new(self.redactor.shows_secrets(), self.is_quiet);
+        }
+        let texts = sides
+            .iter()
+            .flat_map(|results| [results.clear_texts(), results.flag_values()].concat());
+        let mut redactor = Redactor::new(&secrets, Arc::new(ClearText::new(texts)));
+        for results in sides {
+            results.add_message_flows(&mut redactor);
+        }
         Self {
-            aside: Some(note),
-            ..self.clone()
+            redactor,
+            is_quiet: self.is_quiet,
         }
     }
 
-    pub fn showing_secrets(&self, shows_secrets: bool) -> Self {
-        Self {
-            shows_secrets,
-            ..self.clone()
-        }
-    }
-
-    /// A redactor for the secrets that have been read so far.
-    pub fn redactor(&self) -> Redactor {
-        if self.shows_secrets {
-            return Redactor::none();
-        }
-        Redactor::new(&self.notices.secrets(), Arc::default())
-    }
-
-    /// Reports the World's warnings so far, and then the error, if there is one.
     pub fn check<T>(&self, result: Result<T>) -> Result<T, Failed> {
-        for warning in self.notices.take_warnings() {
-            self.warn(&warning);
-        }
         result.map_err(|error| {
-            let notes = error
-                .span
-                .as_ref()
-                .and_then(no_break_space)
-                .into_iter()
-                .chain(self.aside.clone());
-            self.report(Level::ERROR, &notes.fold(error, Diagnostic::with_note));
+            self.error(&error);
             Failed
         })
     }
 
+    pub fn error(&self, error: &Diagnostic) {
+        let mut error = error.clone();
+        if let Some(note) = error.span.as_ref().and_then(no_break_space) {
+            error = error.with_note(note);
+        }
+        self.report(Level::ERROR, &error);
+    }
+
     pub fn warn(&self, warning: &Diagnostic) {
-        if self.aside.is_none() {
+        if !self.is_quiet {
             self.report(Level::WARNING, warning);
         }
     }
 
-    pub fn note(&self, note: &Diagnostic) {
-        if self.aside.is_none() {
-            self.report(Level::NOTE, note);
+    pub fn say(&self, messages: &Messages) {
+        if !self.is_quiet {
+            for note in &messages.notes {
+                self.report(Level::NOTE, note);
+            }
+        }
+        for warning in &messages.warnings {
+            self.warn(warning);
         }
     }
 
     /// For a line that holds no text of the user's.
     pub fn tell(&self, line: &str) {
-        if self.aside.is_none() {
+        if !self.is_quiet {
             let _ = writeln!(anstream::stderr(), "{line}");
         }
     }
 
+    /// The text without colours, for a report.
+    pub fn plain(&self, level: Level, diagnostic: &Diagnostic) -> String {
+        draw(level, diagnostic, &self.redactor, &Renderer::plain())
+    }
+
     fn report(&self, level: Level, diagnostic: &Diagnostic) {
+        let text = draw(level, diagnostic, &self.redactor, &Renderer::styled());
         // If stderr is closed, the exit status must do.
-        let _ = writeln!(
-            anstream::stderr(),
-            "{}",
-            draw(level, diagnostic, &self.redactor(), &Renderer::styled())
-        );
+        let _ = writeln!(anstream::stderr(), "{text}");
     }
 }
 
-/// With `Renderer::plain`, the text has no colours and can stand in a report.
-pub fn draw(
-    level: Level,
-    diagnostic: &Diagnostic,
-    redactor: &Redactor,
-    renderer: &Renderer,
-) -> String {
+fn draw(level: Level, diagnostic: &Diagnostic, redactor: &Redactor, renderer: &Renderer) -> String {
     let masked = |text: &str| redactor.message(text, diagnostic.span.as_ref());
     let mut main = Group::with_title(level.secondary_title(masked(&diagnostic.message)));
     if let Some(span) = &diagnostic.span {

@@ -135,7 +135,7 @@ fn run<S: Stage>(build: fn(&Node) -> Result<S>, fields: &str, files: &[(&str, &[
             recording,
             journal: None,
             warnings: Default::default(),
-            build_stage: |name, _| Err(format!("there is no stage `{name}`").into()),
+            build_stage: &|name, _| Err(format!("there is no stage `{name}`").into()),
         };
         build(&fields)?
             .run(FileSet { root, stream: None }, &cx)

@@ -46,12 +46,8 @@ impl World for Fixed {
         absent()
     }
 
-    fn kapp_controller_version(&self) -> Result<String> {
-        absent()
-    }
-
-    fn is_namespaced(&self, _: &str, _: &str) -> Option<bool> {
-        None
+    fn key_secret(&self, id: &Identity) -> Result<Object, Missing> {
+        self.object("v1", id)
     }
 
     fn fetch(&self, _: &Remote) -> Result<Tree> {
@@ -70,7 +66,9 @@ impl World for Fixed {
         None
     }
 
-    fn hide(&self, _: Vec<Vec<u8>>) {}
+    fn secret(&self, value: Vec<u8>) -> Vec<u8> {
+        value
+    }
 
     fn execute(&self, _: &[String], _: Bytes, _: &Budget) -> Result<Finished> {
         absent()

@@ -23,6 +23,26 @@ pub struct Details {
     pub notes: Vec<Note>,
     /// The generated text in which the fault was found, when `span` is what wrote it.
     pub excerpt: Option<Span>,
+    pub kind: Kind,
+    pub listing: Option<Listing>,
+}
+
+/// For the few faults that a caller treats in a way of their own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Other,
+    /// A server did not answer in time.
+    Stalled,
+    /// A server's certificate was refused.
+    Untrusted,
+}
+
+/// A message that lists things. Those with one heading can be said as one.
+#[derive(Clone, Debug)]
+pub struct Listing {
+    pub heading: &'static str,
+    pub items: Vec<String>,
 }
 
 /// Reads as its message followed by its position: "included from a.yaml:3:1".
@@ -39,6 +59,35 @@ impl Diagnostic {
             message: message.into(),
             ..Details::default()
         }))
+    }
+
+    /// Reads as "HEADING: a, b".
+    pub fn listing(heading: &'static str, items: impl IntoIterator<Item = String>) -> Self {
+        let mut listing = Self::new(heading);
+        listing.0.listing = Some(Listing {
+            heading,
+            items: Vec::new(),
+        });
+        listing.with_items(items)
+    }
+
+    /// Replaces the items of a listing. Any other message stays as it is.
+    pub fn with_items(mut self, items: impl IntoIterator<Item = String>) -> Self {
+        if let Some(listing) = &mut self.0.listing {
+            listing.items = items.into_iter().collect();
+            self.0.message = format!("{}: {}", listing.heading, listing.items.join(", "));
+        }
+        self
+    }
+
+    pub fn of_kind(mut self, kind: Kind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    pub fn without_notes(mut self) -> Self {
+        self.0.notes.clear();
+        self
     }
 
     /// Gives the position, unless code nearer to the fault already has.
@@ -89,14 +138,12 @@ impl Diagnostic {
     }
 
     /// Whether a render with recording on could give a position in the user's own files.
-    pub fn needs_origins(&self) -> bool {
-        let spans = self
+    pub fn is_in_generated_text(&self) -> bool {
+        let mut spans = self
             .span
             .iter()
             .chain(self.notes.iter().filter_map(|note| note.span.as_ref()));
-        spans
-            .filter_map(|span| span.source.origins())
-            .any(|origins| origins.is_empty())
+        spans.any(|span| span.source.origins().is_some())
     }
 
     /// Moves a position in generated text to the template that wrote it.

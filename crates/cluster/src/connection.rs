@@ -99,6 +99,25 @@ impl Connection {
     }
 }
 
+/// The namespace of the kubeconfig's context, if it has one. No request is made, and no credential program is run.
+pub fn context_namespace(options: &Options) -> Result<Option<String>, Fault> {
+    let config = read_kubeconfig(options)?;
+    let Some(name) = options.context.as_ref().or(config.current_context.as_ref()) else {
+        return Ok(None);
+    };
+    match config.contexts.iter().find(|context| context.name == *name) {
+        Some(found) => Ok(found
+            .context
+            .as_ref()
+            .and_then(|context| context.namespace.clone())
+            .filter(|name| !name.is_empty())),
+        None if options.context.is_some() => {
+            Err(failed(format!("the kubeconfig has no context `{name}`")))
+        }
+        None => Ok(None),
+    }
+}
+
 /// As in kubectl, the files in KUBECONFIG are merged, and those that do not exist are passed over.
 fn read_kubeconfig(options: &Options) -> Result<Kubeconfig, Fault> {
     let listed = std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty());

@@ -9,19 +9,19 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use base::{Diagnostic, Memo, Result, Secrecy, Source};
-use go::url::escape_segment;
+use go::url::{escape_query, escape_segment};
 use k8s::{Identity, KubeVersion, Object};
 use serde_json::{Value, json};
 
 use connection::Connection;
-
-const CONTROLLER: &str = "kapp-controller";
-const CONTROLLER_VERSION: &str = "kapp-controller.carvel.dev/version";
+pub use connection::context_namespace;
 
 pub struct Options {
     pub kubeconfig: Option<PathBuf>,
     pub context: Option<String>,
     pub timeout: Duration,
+    /// Without it, a Secret counts as not found, and is never asked for.
+    pub reads_secrets: bool,
 }
 
 pub struct Cluster {
@@ -80,9 +80,46 @@ impl Cluster {
         to_object(Value::clone(&*self.get(&path)?), api_version, &id.kind)
     }
 
+    /// In the first of these versions that has it.
+    pub fn object_in_any(&self, api_versions: &[&str], id: &Identity) -> Result<Object, Fault> {
+        let mut answers = api_versions
+            .iter()
+            .map(|api_version| self.object(api_version, id));
+        answers
+            .find(|answer| !matches!(answer, Err(Fault::NotFound)))
+            .unwrap_or(Err(Fault::NotFound))
+    }
+
     /// In `like`'s namespace, or in all if that is empty.
     pub fn list(&self, api_version: &str, like: &Identity) -> Result<Vec<Object>, Fault> {
-        let list = self.get(&self.collection(api_version, like)?)?;
+        self.list_at(&self.collection(api_version, like)?, api_version, like)
+    }
+
+    /// Like [`Self::list`], for the objects that fit a label selector.
+    pub fn select(
+        &self,
+        api_version: &str,
+        like: &Identity,
+        labels: &str,
+    ) -> Result<Vec<Object>, Fault> {
+        let collection = self.collection(api_version, like)?;
+        self.list_at(
+            &format!(
+                "{collection}?labelSelector={}",
+                escape_query(labels.as_bytes())
+            ),
+            api_version,
+            like,
+        )
+    }
+
+    fn list_at(
+        &self,
+        path: &str,
+        api_version: &str,
+        like: &Identity,
+    ) -> Result<Vec<Object>, Fault> {
+        let list = self.get(path)?;
         items(&list["items"])
             .map(|item| to_object(item.clone(), api_version, &like.kind))
             .collect()
@@ -113,31 +150,54 @@ impl Cluster {
             .collect())
     }
 
-    /// From its Deployment, which some distributions move to another namespace.
-    pub fn kapp_controller_version(&self) -> Result<String, Fault> {
-        let version = |deployment: &Value| {
+    /// The newest version in which the cluster serves a group.
+    pub fn preferred_version(&self, group: &str) -> Result<String, Fault> {
+        let is_of_group =
+            |version: &String| version.rsplit_once('/').map_or("", |(group, _)| group) == group;
+        self.api_versions()?
+            .into_iter()
+            .find(is_of_group)
+            .ok_or(Fault::NotFound)
+    }
+
+    /// The kinds of a group and version that can be listed.
+    pub fn kinds(&self, api_version: &str) -> Result<Vec<String>, Fault> {
+        let listed = self.get(&api_path(api_version))?;
+        let listable = items(&listed["resources"])
+            .filter(|entry| items(&entry["verbs"]).any(|verb| verb == "list"));
+        Ok(listable
+            .filter_map(|entry| entry["kind"].as_str())
+            .map(str::to_owned)
+            .collect())
+    }
+
+    /// An annotation of the Deployment with this name. It is looked for in the namespace of that name, and then in all.
+    pub fn deployment_annotation(&self, name: &str, key: &str) -> Result<String, Fault> {
+        let annotation = |deployment: &Value| {
             Some(
-                deployment["metadata"]["annotations"][CONTROLLER_VERSION]
+                deployment["metadata"]["annotations"][key]
                     .as_str()?
-                    .trim_start_matches('v')
                     .to_owned(),
             )
         };
         let usual = self.get(&format!(
-            "/apis/apps/v1/namespaces/{CONTROLLER}/deployments/{CONTROLLER}"
+            "/apis/apps/v1/namespaces/{name}/deployments/{name}"
         ));
-        if let Some(found) = usual.ok().and_then(|deployment| version(&deployment)) {
+        if let Some(found) = usual.ok().and_then(|deployment| annotation(&deployment)) {
             return Ok(found);
         }
         let list = self.get(&format!(
-            "/apis/apps/v1/deployments?fieldSelector=metadata.name%3D{CONTROLLER}"
+            "/apis/apps/v1/deployments?fieldSelector=metadata.name%3D{name}"
         ))?;
         items(&list["items"])
-            .find_map(version)
+            .find_map(annotation)
             .ok_or(Fault::NotFound)
     }
 
     fn collection(&self, api_version: &str, like: &Identity) -> Result<String, Fault> {
+        if like.kind == "Secret" && !api_version.contains('/') && !self.options.reads_secrets {
+            return Err(Fault::NotFound);
+        }
         let Resource {
             plural,
             is_namespaced,

@@ -31,6 +31,32 @@ pub struct Proxy {
 }
 
 impl Connection {
+    /// The certificates that a Secret holds for `url`. The second name of each key is the one that older Secrets have.
+    pub fn of_secret(secret: &crate::Login, url: &str) -> Result<Self> {
+        let get = |names: [&str; 2]| {
+            names
+                .iter()
+                .find_map(|name| secret.data.get(*name))
+                .filter(|it| !it.is_empty())
+        };
+        let identity = match (get(["tls.crt", "certFile"]), get(["tls.key", "keyFile"])) {
+            (Some(chain), Some(key)) => Some(ClientIdentity {
+                host: crate::host_of(url),
+                pem: [&chain[..], key].join(&b'\n'),
+            }),
+            (None, None) => None,
+            _ => base::bail!(
+                "{} must have both `tls.crt` and `tls.key`, or neither",
+                secret.name
+            ),
+        };
+        Ok(Self {
+            authorities: get(["ca.crt", "caFile"]).cloned(),
+            identity,
+            ..Self::default()
+        })
+    }
+
     pub(crate) fn client(
         &self,
         options: &Options,

@@ -7,7 +7,7 @@ use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use base::{Diagnostic, Result, bail, causes};
+use base::{Diagnostic, Kind, Result, bail, causes};
 use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, LOCATION, RETRY_AFTER};
 use reqwest::{Method, StatusCode, Url, blocking};
@@ -22,10 +22,6 @@ const MAX_STALLS: u32 = 2;
 /// It doubles with each attempt.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
-
-/// The hints of two faults that callers tell from the rest.
-pub const UNTRUSTED: &str = "`--ca-file FILE` trusts a private certificate authority";
-pub const STALLED: &str = "`--request-timeout` gives it longer";
 
 pub struct Client {
     options: Arc<Options>,
@@ -170,7 +166,8 @@ impl Client {
                         "{host} timed out: it sent nothing for {:?}",
                         self.options.timeout
                     ))
-                    .with_help(STALLED));
+                    .of_kind(Kind::Stalled)
+                    .with_help("`--request-timeout` gives it longer"));
                 }
                 Err(Fault::Stalled) => stalls += 1,
             }
@@ -321,12 +318,14 @@ fn classify(error: reqwest::Error, url: &Url) -> Fault {
     if error.is_timeout() {
         Fault::Stalled
     } else if error.is_connect() || error.is_builder() {
-        let help = cause.contains("certificate").then(|| UNTRUSTED.into());
         let cause = cause.trim_start_matches("client error (Connect): ");
-        Fault::Final(
-            Diagnostic::new(format!("{} is unreachable: {cause}", address(url)))
-                .with_optional_help(help),
-        )
+        let mut failure = Diagnostic::new(format!("{} is unreachable: {cause}", address(url)));
+        if cause.contains("certificate") {
+            failure = failure
+                .of_kind(Kind::Untrusted)
+                .with_help("`--ca-file FILE` trusts a private certificate authority");
+        }
+        Fault::Final(failure)
     } else {
         Fault::Broken(cause)
     }

@@ -18,8 +18,6 @@ mod lock_file;
 mod login;
 mod pins;
 mod registry;
-mod revision;
-mod working_tree;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -36,13 +34,14 @@ use vfs::{archive, snapshot};
 pub use cache::Cache;
 pub use connection::{ClientIdentity, Connection, Proxy};
 pub use flux::{Bucket, Fetched, Flux, GitRef, OciArtifact, OciRef};
+pub use git::{LFS_POINTER, is_commit};
 pub use ignore::{IGNORE_FILE, Ignore};
-pub use index::Index;
+pub use index::{Index, highest};
 pub use lock_file::Lock;
-pub use login::{BEARER_TOKEN, KNOWN_HOSTS, Login, SSH_KEY, SSH_PASSPHRASE, public as public_url};
+pub use login::{
+    BEARER_TOKEN, KNOWN_HOSTS, Login, SSH_KEY, SSH_PASSPHRASE, host_of, public as public_url,
+};
 use pins::{Kind, Pin, Request};
-pub use revision::Revision;
-pub use working_tree::Checkout;
 
 /// How many requests may be under way for one stage's images, or one App's sources.
 pub const CONCURRENCY: usize = 8;
@@ -150,6 +149,10 @@ impl Fetcher {
             bar.inc(1);
             answer
         })
+    }
+
+    pub fn has_lock(&self, lock: &Option<Lock>) -> bool {
+        self.options.lock == *lock
     }
 
     /// Whether this run reads a lock file that pins this source of an App.

@@ -14,6 +14,7 @@ use crate::pins::{Kind, Pin, Request};
 const FORMAT: u32 = 1;
 const HEADER: &str = "# Written by `kubectl apptemplate lock`, and read by `render --locked`.\n";
 
+#[derive(PartialEq)]
 pub struct Lock {
     name: String,
     pins: BTreeMap<Request, Pin>,

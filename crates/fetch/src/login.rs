@@ -91,6 +91,13 @@ pub fn public(url: &str) -> String {
         .to_owned()
 }
 
+/// With its port.
+pub fn host_of(url: &str) -> String {
+    let url = public(url);
+    let rest = url.split_once("://").map_or(&*url, |(_, rest)| rest);
+    rest.split('/').next().unwrap_or(rest).to_lowercase()
+}
+
 /// The place of the `@` after a login, in what follows a URL's scheme.
 fn login_end(rest: &str) -> Option<usize> {
     let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);

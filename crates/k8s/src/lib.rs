@@ -11,7 +11,7 @@ mod version_selection;
 
 pub use image::{DOCKER_HUB, ImageName, Platform, Repository, is_digest};
 pub use merge_keys::{Field, is_cluster_scoped, schema_of};
-pub use namespaced::{defined_scope, is_namespaced_built_in};
+pub use namespaced::{defined_kind, is_namespaced_built_in};
 pub use object::{Identity, Object, flatten_lists};
 pub use selector::Selector;
 pub use version::KubeVersion;

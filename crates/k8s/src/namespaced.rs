@@ -71,10 +71,15 @@ pub fn is_namespaced_built_in(id: &Identity) -> Option<bool> {
         .map(|(_, kinds)| !kinds.contains(&id.kind.as_str()))
 }
 
-/// Whether `id`'s kind has namespaces, if `object` is the CustomResourceDefinition of that kind.
-pub fn defined_scope(object: &Node, id: &Identity) -> Option<bool> {
-    let defines = object.text_at(&["kind"]) == "CustomResourceDefinition"
-        && object.text_at(&["spec", "group"]) == id.group
-        && object.text_at(&["spec", "names", "kind"]) == id.kind;
-    defines.then(|| object.text_at(&["spec", "scope"]) != "Cluster")
+/// If `object` is a CustomResourceDefinition: its group and kind, and whether that kind has namespaces.
+pub fn defined_kind(object: &Node) -> Option<(Identity, bool)> {
+    if object.text_at(&["kind"]) != "CustomResourceDefinition" {
+        return None;
+    }
+    let kind = Identity {
+        group: object.text_at(&["spec", "group"]).into(),
+        kind: object.text_at(&["spec", "names", "kind"]).into(),
+        ..Identity::default()
+    };
+    Some((kind, object.text_at(&["spec", "scope"]) != "Cluster"))
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use base::Result;
+use base::{Result, Span};
 use serde::Deserialize;
 use yaml::Node;
 
@@ -30,7 +30,7 @@ pub struct Object {
     pub node: Node,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Identity {
     /// Empty for the core group.
     pub group: String,
@@ -101,6 +101,19 @@ impl Object {
             .collect()
     }
 
+    /// A field of its `spec`, unless that is absent or null.
+    pub fn spec(&self, field: &str) -> Option<&Node> {
+        self.node
+            .get("spec")?
+            .get(field)
+            .filter(|value| !value.is_null())
+    }
+
+    /// Where a message about the whole object points.
+    pub fn kind_span(&self) -> Span {
+        self.node.get("kind").unwrap_or(&self.node).span.clone()
+    }
+
     pub fn annotations(&self) -> Option<&Node> {
         self.node.get("metadata")?.get("annotations")
     }
@@ -115,6 +128,19 @@ impl Identity {
             namespace: namespace.into(),
             name: name.into(),
         }
+    }
+
+    /// Its group and kind alone.
+    pub fn only_kind(&self) -> Self {
+        Self {
+            group: self.group.clone(),
+            kind: self.kind.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub fn is_config_map(&self) -> bool {
+        self.group.is_empty() && self.kind == "ConfigMap"
     }
 
     pub fn is_secret(&self) -> bool {

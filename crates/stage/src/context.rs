@@ -23,8 +23,10 @@ pub struct Context<'a> {
     pub journal: Option<&'a Journal>,
     pub warnings: RefCell<Vec<Diagnostic>>,
     /// Makes another stage, from its name and its fields as an App has them.
-    pub build_stage: fn(&str, &Node) -> Result<Box<dyn Stage>>,
+    pub build_stage: &'a BuildStage<'a>,
 }
+
+type BuildStage<'a> = dyn Fn(&str, &Node) -> Result<Box<dyn Stage>> + 'a;
 
 #[derive(Clone)]
 pub enum Values {

@@ -4,7 +4,7 @@ use k8s::KubeVersion;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ClusterFacts {
     pub kube_version: Option<KubeVersion>,
     pub api_versions: Option<Vec<String>>,

@@ -4,6 +4,7 @@
 //! [`Context`], and reaches outside only through the [`World`], so a test can supply all of it.
 
 mod context;
+mod decryptor;
 mod facts;
 mod inline;
 mod journal;
@@ -19,12 +20,13 @@ use bytes::Bytes;
 use yaml::Spanned;
 
 pub use context::{Assignment, Context, Key, Seeds, Setting, Values};
+pub use decryptor::{Decrypted, Decryptor, Encrypted};
 pub use facts::{ApisField, ClusterFacts, HelmVersion, VersionField};
 pub use inline::Inline;
 pub use journal::{Cause, Draft, Journal, KindFilter};
 pub use ledger::{Leaf, Ledger, Mention};
 pub use merged_values::{merge_values, merge_values_file};
-pub use placeholders::Placeholders;
+pub use placeholders::{Placeholders, StoodIn};
 pub use reference::{DataReference, Referred, data_file};
 pub use remote::{Image, ImageAnswer, ImageQuery, Location, Remote, Wanted};
 pub use vfs::{Entry, File, RelPath, Tree};

@@ -11,11 +11,54 @@ const MARK: &str = "placeholder-";
 /// A placeholder may end up in a name, which has 63 characters at most.
 const MAX_STEM: usize = 24;
 
-/// The keys that were stood in for, by the file or Secret that holds the real values.
 #[derive(Default)]
-pub struct Placeholders(Mutex<BTreeMap<String, BTreeSet<String>>>);
+pub struct Placeholders {
+    /// Whether the placeholder of an encrypted value changes with its ciphertext, so that a diff can show that.
+    follows_ciphertext: bool,
+    stood_in: Mutex<StoodIn>,
+}
+
+/// What placeholders have stood for.
+#[derive(Clone, Default)]
+pub struct StoodIn {
+    /// The keys, by the file or Secret that holds the real values.
+    pub keys: BTreeMap<String, BTreeSet<String>>,
+    /// The file and the field of each ciphertext, by its digest.
+    pub ciphertexts: BTreeMap<[u8; 32], (String, String)>,
+}
+
+impl StoodIn {
+    pub fn add(&mut self, other: &Self) {
+        for (place, keys) in &other.keys {
+            self.keys
+                .entry(place.clone())
+                .or_default()
+                .extend(keys.iter().cloned());
+        }
+        self.ciphertexts.extend(other.ciphertexts.clone());
+    }
+}
 
 impl Placeholders {
+    pub fn new(follows_ciphertext: bool) -> Self {
+        Self {
+            follows_ciphertext,
+            ..Self::default()
+        }
+    }
+
+    pub fn for_ciphertext(&self, file: &str, path: &str, key: &str, ciphertext: &str) -> String {
+        let text = self.stand_in(format!("`{file}`"), path, key);
+        if !self.follows_ciphertext {
+            return text;
+        }
+        let digest: [u8; 32] = Sha256::digest(ciphertext).into();
+        locked(&self.stood_in)
+            .ciphertexts
+            .insert(digest, (file.into(), path.into()));
+        format!("{text}-{:02x}{:02x}{:02x}", digest[0], digest[1], digest[2])
+    }
+
     /// A DNS label that depends on the key's last part alone.
     pub fn stand_in(&self, place: impl Display, path: &str, key: &str) -> String {
         self.note(place, path);
@@ -37,16 +80,11 @@ impl Placeholders {
 
     /// For what no text can stand for.
     pub fn note(&self, place: impl Display, what: &str) {
-        locked(&self.0)
+        locked(&self.stood_in)
+            .keys
             .entry(place.to_string())
             .or_default()
             .insert(what.into());
-    }
-
-    /// For Secrets that have turned up since.
-    pub fn forget(&self, places: impl Iterator<Item = impl Display>) {
-        let mut noted = locked(&self.0);
-        places.for_each(|place| drop(noted.remove(&place.to_string())));
     }
 
     pub fn is_one(text: &[u8]) -> bool {
@@ -56,16 +94,8 @@ impl Placeholders {
                 .all(|byte| byte.is_ascii_alphanumeric() || *byte == b'-')
     }
 
-    pub fn listing(&self) -> Vec<Diagnostic> {
-        let line = |(place, keys): (&String, &BTreeSet<String>)| {
-            let keys = keys
-                .iter()
-                .map(String::as_str)
-                .collect::<Vec<_>>()
-                .join(", ");
-            Diagnostic::new(format!("placeholders stand for {place}: {keys}"))
-        };
-        locked(&self.0).iter().map(line).collect()
+    pub fn stood_in(&self) -> StoodIn {
+        locked(&self.stood_in).clone()
     }
 
     /// For an error about a secret value that cannot be had.

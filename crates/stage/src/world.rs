@@ -1,6 +1,6 @@
 //! A stage's only door to the outside.
 //!
-//! Within a run every answer stays the same, the clock and the seed too, so that a pipeline can be
+//! Within a render every answer stays the same, the clock and the seed too, so that a pipeline can be
 //! run again with recording on and give the same text.
 
 use std::process::ExitStatus;
@@ -17,6 +17,9 @@ pub trait World: Send + Sync {
     /// From the user's files, or else from the cluster. A Secret's values are masked in messages from then on.
     fn object(&self, api_version: &str, id: &Identity) -> Result<Object, Missing>;
 
+    /// A Secret that holds keys for decryption. Unlike its data elsewhere, these are never scrambled.
+    fn key_secret(&self, id: &Identity) -> Result<Object, Missing>;
+
     /// Every object of `like`'s group and kind, in its namespace unless that is empty.
     fn list(&self, api_version: &str, like: &Identity) -> Result<Vec<Object>>;
 
@@ -27,11 +30,6 @@ pub trait World: Send + Sync {
     fn kube_version(&self) -> Result<KubeVersion>;
 
     fn api_versions(&self) -> Result<Vec<String>>;
-
-    fn kapp_controller_version(&self) -> Result<String>;
-
-    /// Whether the cluster keeps objects of this kind in namespaces, if it can be asked and knows the kind.
-    fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool>;
 
     /// The files stay in memory.
     fn fetch(&self, remote: &Remote) -> Result<Tree>;
@@ -45,8 +43,10 @@ pub trait World: Send + Sync {
     /// Set if they are to stand for secret values. Nothing is decrypted then.
     fn placeholders(&self) -> Option<&Placeholders>;
 
-    /// Masks these values in messages from now on.
-    fn hide(&self, values: Vec<Vec<u8>>);
+    /// Declares a value secret, and gives what the stage must use in its place.
+    ///
+    /// That is the value itself, except in the second render that finds out where secrets flow.
+    fn secret(&self, value: Vec<u8>) -> Vec<u8>;
 
     /// Runs a program, with no shell, and ends it when the budget's time is up. Each call runs it anew.
     fn execute(&self, command: &[String], input: Bytes, budget: &Budget) -> Result<Finished>;

@@ -65,6 +65,23 @@ impl File {
         }
     }
 
+    /// Where it lies, unless it is only in memory.
+    pub fn real_path(&self) -> Option<&Path> {
+        match &self.content {
+            Content::Stored(real, _) => Some(real),
+            _ => None,
+        }
+    }
+
+    /// Two files that cannot be read for one reason are alike too.
+    pub fn has_content_of(&self, other: &Self) -> bool {
+        match (self.bytes(), other.bytes()) {
+            (Ok(own), Ok(other)) => own == other,
+            (Err(own), Err(other)) => own.message == other.message,
+            _ => false,
+        }
+    }
+
     pub fn text(&self) -> Result<Source> {
         Source::decode(&self.name, self.bytes()?, self.secrecy)
     }

@@ -27,6 +27,9 @@ pub struct FileSystem {
     streams: Arc<Memo<PathBuf, Result<Bytes>>>,
 }
 
+/// The folders that some content may read. None stands for no limit.
+pub struct Regions(Vec<PathBuf>);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     File,
@@ -106,14 +109,22 @@ impl FileSystem {
     /// A folder that holds the paths that the user `typed`, and what their content names. If any of them lies in
     /// a checkout, only the checkouts and the other typed paths can be read.
     pub fn folder_around(&self, root: &Path, typed: &[&Path]) -> Result<Tree> {
-        Tree::on_disk(self, root, self.regions_of(typed))
+        Tree::on_disk(self, root, self.regions(typed).0)
     }
 
-    /// Fails unless the content of the `typed` paths may read this path. Gives it without links.
-    pub fn check_named(&self, path: &Path, typed: &[&Path]) -> Result<PathBuf> {
+    /// Where the content of the `typed` paths may read.
+    pub fn regions(&self, typed: &[&Path]) -> Regions {
+        let real_paths: Vec<_> = typed
+            .iter()
+            .filter_map(|path| self.follow_links(path).ok())
+            .collect();
+        Regions(boundary::regions_of(&real_paths))
+    }
+
+    /// Fails unless content may read a path that it names. Gives that path without links.
+    pub fn check_named(&self, path: &Path, Regions(regions): &Regions) -> Result<PathBuf> {
         let real = self.follow_links(path)?;
-        let regions = self.regions_of(typed);
-        if regions.is_empty() || boundary::is_within(&real, &regions) || self.admits(&real) {
+        if regions.is_empty() || boundary::is_within(&real, regions) || self.admits(&real) {
             return Ok(real);
         }
         Err(boundary::refusal(
@@ -139,6 +150,29 @@ impl FileSystem {
         };
         let start = start.map_err(|error| unreadable(".", &error))?;
         self.follow(start, path, &path.display().to_string(), &mut 0)
+    }
+
+    /// The way from `root` to `path`, with slashes. `None` if it lies outside.
+    pub fn path_from(&self, root: &Path, path: &Path) -> Option<String> {
+        let real = self.real_path(path).ok()?;
+        let inner = real.strip_prefix(self.real_path(root).ok()?).ok()?;
+        let names: Vec<_> = inner
+            .iter()
+            .map(|name| name.to_str())
+            .collect::<Option<_>>()?;
+        Some(if names.is_empty() {
+            ".".into()
+        } else {
+            names.join("/")
+        })
+    }
+
+    /// Whether the disk has this path, and the commit that is laid over it does not.
+    pub fn is_new(&self, path: &Path) -> bool {
+        let is_absent = |real: PathBuf| {
+            self.own_kind(&real).is_err() && self.is_committed(&real) == Some(false)
+        };
+        self.commit.is_some() && path.exists() && self.follow_links(path).is_ok_and(is_absent)
     }
 
     /// What the path leads to. `None` if there is nothing, or nothing that may be read.
@@ -196,14 +230,6 @@ impl FileSystem {
         };
         entries.retain(|(path, _)| !path.file_name().is_some_and(boundary::is_git_name));
         Ok(entries)
-    }
-
-    fn regions_of(&self, typed: &[&Path]) -> Vec<PathBuf> {
-        let real_paths: Vec<_> = typed
-            .iter()
-            .filter_map(|path| self.follow_links(path).ok())
-            .collect();
-        boundary::regions_of(&real_paths)
     }
 
     /// Walks `path` from the folder `real`. Messages call it `name`.

@@ -15,6 +15,6 @@ mod tree;
 
 pub use boundary::checkout_around;
 pub use file::File;
-pub use file_system::{Commit, FileSystem, Kind, list_on_disk};
+pub use file_system::{Commit, FileSystem, Kind, Regions, list_on_disk};
 pub use path::RelPath;
-pub use tree::{Entry, Tree};
+pub use tree::{Entry, ReadLog, Tree};

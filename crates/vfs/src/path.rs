@@ -5,7 +5,7 @@ use std::fmt;
 use base::{Result, bail};
 
 /// Slash-separated, with no `.` or `..`. The root itself is empty.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RelPath(String);
 
 impl RelPath {

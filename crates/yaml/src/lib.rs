@@ -6,6 +6,7 @@
 //! writing with a [`Writer`], take a [`Preset`].
 
 mod de;
+pub mod edit;
 mod json;
 mod key_order;
 mod node;

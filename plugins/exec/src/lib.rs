@@ -42,18 +42,19 @@ struct Answer {
 }
 
 impl Exec {
-    pub fn from_app(fields: &Node, is_allowed: bool) -> Result<Self> {
+    /// `refusal` says why no program may run, if none may.
+    pub fn from_app(fields: &Node, refusal: Option<&str>) -> Result<Self> {
         let stage: Self = yaml::from_node(fields)?;
         let program = stage
             .command
             .first()
             .ok_or("`command` needs a program")
             .at(&stage.command.span)?;
-        if !is_allowed {
+        if let Some(reason) = refusal {
             return Err(
                 Diagnostic::new(format!("this stage would run the program `{program}`"))
                     .at(stage.command.span.clone())
-                    .with_help("pass `--allow-exec` if you trust the App"),
+                    .with_help(reason),
             );
         }
         Ok(stage)

@@ -219,17 +219,10 @@ fn check_tiller(chart: &Chart, version: &str, cx: &Context) -> Result<()> {
 
 fn warn_of_unknown_apis(asked: &BTreeSet<String>, cx: &Context) {
     if !asked.is_empty() {
-        let list = asked
-            .iter()
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-            .join(",");
-        let warning = Diagnostic::new(format!(
-            "the chart asked about APIs that count as absent: {}",
-            list.replace(',', ", ")
-        ));
-        cx.warn(warning.with_help(format!(
-            "name those that your cluster has: `--api-versions {list}`"
-        )));
+        let warning = Diagnostic::listing(
+            "the chart asked about APIs that count as absent",
+            asked.iter().cloned(),
+        );
+        cx.warn(warning.with_help("name those that your cluster has, as in `--api-versions A,B`"));
     }
 }

@@ -50,6 +50,8 @@ struct Document {
     kind: String,
     name: String,
     role: Role,
+    /// Whether it is a hook of some event that is no test.
+    runs_without_tests: bool,
 }
 
 impl Default for Printed {
@@ -63,8 +65,17 @@ impl Default for Printed {
 }
 
 impl Printed {
-    fn has_hook(&self, Document { role, name, .. }: &Document) -> bool {
+    fn has_hook(
+        &self,
+        Document {
+            role,
+            name,
+            runs_without_tests,
+            ..
+        }: &Document,
+    ) -> bool {
         match (role, &self.tests) {
+            _ if *runs_without_tests && self.hooks => true,
             (Role::Test, None) => false,
             (Role::Test, Some(filters)) => {
                 let is_named = |exclude| {
@@ -151,6 +162,7 @@ fn crds(root: &Instance, recording: bool) -> Result<Vec<Document>> {
                     kind: String::new(),
                     name: String::new(),
                     role: Role::Crd,
+                    runs_without_tests: false,
                 });
             }
         }
@@ -214,6 +226,7 @@ fn classify(file: &Text, text: Text, dialect: &Dialect, cx: &Context) -> Result<
         .unwrap_or_default();
 
     let mut role = Role::Manifest;
+    let mut runs_without_tests = false;
     for event in annotations
         .get(HOOK_ANNOTATION)
         .iter()
@@ -227,8 +240,11 @@ fn classify(file: &Text, text: Text, dialect: &Dialect, cx: &Context) -> Result<
                 "a document of `{file}` is left out, as Helm knows no hook `{event}`"
             )));
             return Ok(None);
-        } else if role == Role::Manifest {
-            role = Role::Hook;
+        } else {
+            runs_without_tests = true;
+            if role == Role::Manifest {
+                role = Role::Hook;
+            }
         }
     }
     Ok(Some(Document {
@@ -237,6 +253,7 @@ fn classify(file: &Text, text: Text, dialect: &Dialect, cx: &Context) -> Result<
         name,
         text,
         role,
+        runs_without_tests,
     }))
 }
 

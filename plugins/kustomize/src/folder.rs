@@ -143,6 +143,14 @@ impl Folder {
         }
     }
 
+    /// A file that a Secret is generated from.
+    pub fn secret_file(&self, name: &str, cx: &Context) -> Result<File> {
+        if let Ok(path) = self.join(name) {
+            self.tree.mark_secret(path);
+        }
+        self.decrypted(name, cx)
+    }
+
     /// A patch, or a file for a Secret.
     pub fn decrypted(&self, name: &str, cx: &Context) -> Result<File> {
         let file = self.file(name, cx)?;

@@ -20,6 +20,7 @@ mod openapi;
 mod order;
 mod patch;
 mod provenance;
+mod reach;
 mod read;
 mod references;
 mod remote;
@@ -37,6 +38,7 @@ use yaml::{Kind, Node, Spanned};
 use build::Build;
 use folder::Folder;
 use kustomization::Kustomization;
+pub use reach::{Root, kustomization_fields, kustomization_file};
 pub use select::{Selection, Target};
 
 pub struct Kustomize {

@@ -65,7 +65,7 @@ pub fn documents(
             metadata: &metadata,
             source,
             mac: Sha512::new(),
-            secrets: Vec::new(),
+            world,
         };
         if metadata.mac_only_encrypted {
             walk.mac.update(Sha256::digest("sops"));
@@ -81,9 +81,9 @@ pub fn documents(
                 "its MAC does not match, so something was changed, added or removed without sops"
             );
         }
-        Ok(walk.secrets)
+        Ok(())
     };
-    world.hide(decrypt().map_err(|error| metadata.with_recipients(error))?);
+    decrypt().map_err(|error| metadata.with_recipients(error))?;
     Ok(documents)
 }
 
@@ -92,7 +92,7 @@ struct Walk<'a> {
     metadata: &'a Metadata,
     source: &'a Source,
     mac: Sha512,
-    secrets: Vec<Vec<u8>>,
+    world: &'a dyn World,
 }
 
 impl Walk<'_> {
@@ -103,8 +103,10 @@ impl Walk<'_> {
             if let Some(comment) = self.encrypted_comment(entry, path) {
                 // A bare annotation of ytt's is no secret, and messages must be able to name it.
                 let is_annotation = comment.starts_with('@') && !comment.contains(' ');
-                self.secrets
-                    .extend((!is_annotation).then(|| comment.clone().into()));
+                if !is_annotation {
+                    // A comment may be code for ytt, so it is never scrambled.
+                    self.world.secret(comment.clone().into());
+                }
                 *entry = Entry::comment(comment);
             }
             match entry {
@@ -150,8 +152,10 @@ impl Walk<'_> {
             Value::Null => {}
             Value::Text(text) if text.is_empty() => {}
             _ if is_encrypted => {
-                *value = self.leaf(&value.text(), path)?;
-                self.secrets.push(value.plaintext());
+                let plain = self.leaf(&value.text(), path)?;
+                self.mac.update(plain.plaintext());
+                *value = self.declared_secret(plain, path);
+                return Ok(());
             }
             _ => {}
         }
@@ -159,6 +163,23 @@ impl Walk<'_> {
             self.mac.update(value.plaintext());
         }
         Ok(())
+    }
+
+    /// What the World gives for a decrypted leaf, with the leaf's type.
+    fn declared_secret(&self, plain: Value, path: &str) -> Value {
+        let given = self.world.secret(plain.plaintext());
+        match plain {
+            // Without these the document would be no object.
+            _ if matches!(path, "apiVersion:" | "kind:") => plain,
+            Value::Text(_) => Value::Text(given),
+            Value::Int(_) => String::from_utf8_lossy(&given)
+                .parse()
+                .map_or(plain, Value::Int),
+            Value::Float(_) => String::from_utf8_lossy(&given)
+                .parse()
+                .map_or(plain, Value::Float),
+            _ => plain,
+        }
     }
 
     fn leaf(&self, stored: &str, path: &str) -> Result<Value> {

@@ -11,7 +11,7 @@ use yaml::{Document, Preset, Spanned};
 
 use crate::formats::Format;
 use crate::formats::yaml::{read_documents, write_document};
-use crate::{Keyring, Mac, decrypt, find_keys, key_files};
+use crate::{KeyFilter, Keyring, Mac, decrypt, stage_keyring};
 
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/decrypt";
 /// How an encrypted file shows its format. JSON and binary look alike.
@@ -79,16 +79,17 @@ impl FluxDecryption {
     }
 
     fn keys(&self, cx: &Context) -> Result<&Keyring> {
-        let of_secret = |secret| {
-            let mut files = key_files(&secret)?;
-            files.retain(|file| file.name.ends_with(".agekey]") || file.name.ends_with(".asc]"));
-            Ok(Keyring::new(&files, None))
-        };
         let unnamed = self.field.iter().cloned().fold(
             Diagnostic::new("`decryption` has no `secretRef`"),
             Diagnostic::at,
         );
-        let find = || find_keys(self.secret.as_ref().ok_or(unnamed), of_secret, cx);
+        let find = || {
+            stage_keyring(
+                self.secret.as_ref().ok_or(unnamed),
+                KeyFilter::ByExtension,
+                cx,
+            )
+        };
         self.keyring
             .get_or_init(find)
             .as_ref()

@@ -8,6 +8,8 @@
 mod decrypt;
 mod flux;
 mod formats;
+mod input_files;
+mod key_sources;
 mod keys;
 mod metadata;
 mod shamir;
@@ -20,15 +22,15 @@ use std::cell::LazyCell;
 use base::{At, Diagnostic, Result, Secrecy, Span};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use stage::{Context, File, FileSet, Found, KeyFile, Missing, RelPath, Stage, Tree};
+use stage::{Context, File, FileSet, Found, RelPath, Stage, Tree};
 use yaml::{Node, Spanned};
 
-pub use decrypt::Mac;
+use decrypt::Mac;
 pub use flux::FluxDecryption;
 use formats::Format;
-pub use keys::Keyring;
-use keys::Method;
-pub use stream::EncryptedDocuments;
+pub use input_files::InputDecryptor;
+use key_sources::{KeyFilter, stage_keyring};
+use keys::{Keyring, Method};
 
 const MARK: &str = ".sops.";
 
@@ -96,10 +98,13 @@ impl Sops {
 impl Stage for Sops {
     fn run(&self, mut files: FileSet, cx: &Context) -> Result<FileSet> {
         let keyring = LazyCell::new(|| {
-            let of_secret = |secret| Ok(Keyring::new(&key_files(&secret)?, Some(self.method)));
             let unnamed =
                 Diagnostic::new("the stage has no `privateKeysSecretRef`").at(self.span.clone());
-            find_keys(self.secret.as_ref().ok_or(unnamed), of_secret, cx)
+            stage_keyring(
+                self.secret.as_ref().ok_or(unnamed),
+                KeyFilter::Method(self.method),
+                cx,
+            )
         });
         let keys = || keyring.as_ref().map_err(Clone::clone);
         match (
@@ -128,45 +133,8 @@ impl Stage for Sops {
     }
 }
 
-/// Those of the Secret, or else the user's own.
-fn find_keys(
-    name: Result<&Spanned<String>>,
-    of_secret: impl Fn(k8s::Object) -> Result<Keyring>,
-    cx: &Context,
-) -> Result<Keyring> {
-    let absence = match name {
-        Err(unnamed) => unnamed,
-        Ok(name) => match cx.world.object(
-            "v1",
-            &k8s::Identity::new("v1", "Secret", &cx.owner.namespace, name),
-        ) {
-            Ok(secret) => return of_secret(secret),
-            Err(Missing::Faulty(error)) => return Err(error.at(name.span.clone())),
-            Err(Missing::NotFound(error) | Missing::Unknown(error)) => error.at(name.span.clone()),
-        },
-    };
-    let own = cx.world.own_keys()?;
-    if own.is_empty() {
-        return Err(absence.with_note(keys::NO_OWN_KEYS));
-    }
-    let keyring = Keyring::new(&own, None);
-    let message = format!(
-        "decrypting with your own keys ({}), because {}",
-        keyring.places(),
-        absence.message
-    );
-    cx.warn(
-        absence
-            .span
-            .iter()
-            .cloned()
-            .fold(Diagnostic::new(message), Diagnostic::at),
-    );
-    Ok(keyring)
-}
-
 /// Gives the keys, once a file turns out to need them.
-pub type LazyKeys<'a> = &'a dyn Fn() -> Result<&'a Keyring>;
+type LazyKeys<'a> = &'a dyn Fn() -> Result<&'a Keyring>;
 
 /// In a folder only YAML counts, as in kapp-controller. A file that is named itself may have any format.
 fn encrypted_at(path: &str, files: &FileSet) -> Result<Vec<(RelPath, File)>> {
@@ -240,13 +208,4 @@ fn starts_with_data_values(text: &[u8]) -> bool {
         .split(|&byte| byte == b'\n')
         .take_while(|line| line.starts_with(b"#"));
     comments.any(|line| line.starts_with(b"#@data/values"))
-}
-
-/// Every value of a Secret, whatever its key.
-pub fn key_files(secret: &k8s::Object) -> Result<Vec<KeyFile>> {
-    let file = |(key, bytes): (String, Vec<u8>)| KeyFile {
-        name: format!("{}[{key}]", secret.id),
-        bytes: bytes.into(),
-    };
-    Ok(secret.data()?.into_iter().map(file).collect())
 }

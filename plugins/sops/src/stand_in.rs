@@ -21,7 +21,7 @@ pub fn fill(document: &mut Entries, file: &str, placeholders: &Placeholders) -> 
     }
     let is_secret = text("kind").as_deref() == Some("Secret");
     Filler {
-        place: format!("`{file}`"),
+        file,
         is_secret,
         placeholders,
     }
@@ -30,7 +30,7 @@ pub fn fill(document: &mut Entries, file: &str, placeholders: &Placeholders) -> 
 }
 
 struct Filler<'a> {
-    place: String,
+    file: &'a str,
     is_secret: bool,
     placeholders: &'a Placeholders,
 }
@@ -62,10 +62,11 @@ impl Filler<'_> {
             Value::Text(text) if text.starts_with(LEAF_START.as_bytes()) => value.text(),
             _ => return,
         };
-        let text = self.placeholders.stand_in(
-            &self.place,
+        let text = self.placeholders.for_ciphertext(
+            self.file,
             &path.join("."),
             path.last().map_or("", String::as_str),
+            &stored,
         );
         *value = match stored.rsplit_once(",type:").map(|(_, kind)| kind) {
             Some("int]" | "float]") => Value::Int(0),

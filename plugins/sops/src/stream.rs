@@ -1,6 +1,6 @@
 //! Encrypted documents among others: in the previous stage's output, or in a file of objects.
 
-use base::{Origins, Result, Secrecy, Source};
+use base::{At, Origins, Result, Secrecy, Source};
 use stage::{Part, World};
 use yaml::{Document, Kind, Node};
 
@@ -9,57 +9,38 @@ use crate::{LazyKeys, Mac, decrypt};
 
 pub const LEAF_START: &str = "ENC[AES256_GCM,";
 
-/// Documents that came from one file, which is told by the MAC that they share.
-pub struct EncryptedDocuments {
-    documents: Vec<Document>,
-    /// Where each stands among all.
-    pub places: Vec<usize>,
+/// The places of the documents that came from one file, which is told by the MAC that they share.
+pub fn encrypted_groups(all: &[Document]) -> Vec<Vec<usize>> {
+    let mut groups: Vec<(&str, Vec<usize>)> = Vec::new();
+    for (place, document) in all.iter().enumerate() {
+        let Some(mac) = mac_of(&document.root) else {
+            continue;
+        };
+        match groups.iter_mut().find(|(known, _)| *known == mac) {
+            Some((_, places)) => places.push(place),
+            None => groups.push((mac, vec![place])),
+        }
+    }
+    groups.into_iter().map(|(_, places)| places).collect()
 }
 
-impl EncryptedDocuments {
-    pub fn among(all: &[Document]) -> Vec<Self> {
-        let mut files: Vec<Self> = Vec::new();
-        for (place, document) in all.iter().enumerate() {
-            let Some(mac) = mac_of(&document.root) else {
-                continue;
-            };
-            match files
-                .iter_mut()
-                .find(|file| mac_of(&file.documents[0].root) == Some(mac))
-            {
-                Some(file) => {
-                    file.documents.push(document.clone());
-                    file.places.push(place);
-                }
-                None => files.push(Self {
-                    documents: vec![document.clone()],
-                    places: vec![place],
-                }),
-            }
-        }
-        files
-    }
-
-    pub fn file(&self) -> &str {
-        self.source().name()
-    }
-
-    fn source(&self) -> &Source {
-        &self.documents[0].root.span.source
-    }
-
-    /// Each document as YAML.
-    pub fn decrypt(&self, mac: Mac, keys: LazyKeys, world: &dyn World) -> Result<Vec<Source>> {
-        let plain = read_documents(&self.documents)
-            .and_then(|file| decrypt::documents(file, self.source(), mac, keys, world));
-        let plain =
-            plain.map_err(|error| error.prefixed(format!("cannot decrypt `{}`", self.file())))?;
-        let name = format!("{} (decrypted)", self.file());
-        Ok(plain
-            .iter()
-            .map(|entries| Source::new(&name, write_document(entries), Secrecy::Secret))
-            .collect())
-    }
+/// Gives each document of one group as YAML.
+pub fn decrypt_group(
+    documents: &[Document],
+    mac: Mac,
+    keys: LazyKeys,
+    world: &dyn World,
+) -> Result<Vec<Source>> {
+    let source = &documents[0].root.span.source;
+    let plain = read_documents(documents)
+        .and_then(|file| decrypt::documents(file, source, mac, keys, world));
+    let plain =
+        plain.map_err(|error| error.prefixed(format!("cannot decrypt `{}`", source.name())))?;
+    let name = format!("{} (decrypted)", source.name());
+    Ok(plain
+        .iter()
+        .map(|entries| Source::new(&name, write_document(entries), Secrecy::Secret))
+        .collect())
 }
 
 /// `None` if the document is not encrypted. Empty if it is and has lost its MAC, which decrypting then reports.
@@ -91,11 +72,13 @@ pub fn decrypt(parts: &mut [Part], keys: LazyKeys, world: &dyn World) -> Result<
             ranges.push((index, range));
         }
     }
-    for file in EncryptedDocuments::among(&documents) {
-        let plain = file
-            .decrypt(Mac::Checked, keys, world)
-            .map_err(|error| error.at(file.documents[0].root.span.clone()))?;
-        edits.extend(file.places.into_iter().zip(plain));
+    for places in encrypted_groups(&documents) {
+        let group: Vec<_> = places
+            .iter()
+            .map(|&place| documents[place].clone())
+            .collect();
+        let plain = decrypt_group(&group, Mac::Checked, keys, world).at(&group[0].root.span)?;
+        edits.extend(places.into_iter().zip(plain));
     }
     edits.sort_by_key(|(place, _)| std::cmp::Reverse(*place));
     for (place, plain) in edits {

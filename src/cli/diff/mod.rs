@@ -1,7 +1,9 @@
 //! `diff`.
 
-mod drift;
-mod sides;
+mod cluster;
+mod comparison;
+mod revision;
+mod saved;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -9,12 +11,14 @@ use std::process::ExitCode;
 use anstream::{AutoStream, ColorChoice};
 use base::CancelFlag;
 use clap::{Args, ValueEnum};
-use diff::{Base, Ignore, Report, show};
+use diff::{Ignore, Report, show};
+use engine::Config;
 
 use super::flags::InputFlags;
 use super::lock::Locked;
-use super::{Failed, Reporter, print, watchdog};
+use super::{Failed, Reporter, print, rendering, watchdog};
 
+const FAILURE: u8 = 2;
 const EXAMPLES: &str = "Examples:
   kubectl apptemplate diff -f app.yaml --source .
   kubectl apptemplate diff -f app.yaml --source . --base origin/main -o markdown
@@ -32,6 +36,9 @@ pub struct Flags {
     /// Compare with a render of this git revision, instead of the cluster
     #[arg(long, value_name = "REV", help_heading = "Comparison")]
     base: Option<String>,
+    /// With --base, render everything, and not only what the change can reach
+    #[arg(long, requires = "base", help_heading = "Comparison")]
+    all: bool,
     /// Compare with what `render` gave earlier: a file, a folder, or `-` for stdin
     #[arg(
         long,
@@ -52,12 +59,9 @@ pub struct Flags {
         help_heading = "Output"
     )]
     output: Format,
-    /// Do not mask secrets in the differences or in messages
-    #[arg(long, help_heading = "Output")]
-    show_secrets: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
     Text,
     Markdown,
@@ -65,34 +69,36 @@ enum Format {
 }
 
 /// The exit statuses are those of `kubectl diff`.
-pub fn run(flags: Flags, reporter: &Reporter) -> ExitCode {
-    const FAILURE: u8 = 2;
-    let reporter = &reporter.showing_secrets(flags.show_secrets);
+pub fn run(flags: Flags) -> ExitCode {
+    let reporter = &Reporter::new(flags.input.show_secrets, flags.input.quiet);
     let outcome = watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
-        compare(&flags, cancel, reporter)
-            .map(|report| (written(&report, flags.output), !report.has_changes()))
+        let report = compare(&flags, cancel, reporter)?;
+        let status = if report.failures.is_empty() {
+            u8::from(report.has_changes())
+        } else {
+            FAILURE
+        };
+        Ok((written(&report, flags.output), status))
     });
     let printed =
-        outcome.and_then(|(text, is_same)| reporter.check(print(&[text]).map(|()| is_same)));
-    ExitCode::from(printed.map_or(FAILURE, |is_same| u8::from(!is_same)))
+        outcome.and_then(|(text, status)| reporter.check(print(&[text]).map(|()| status)));
+    ExitCode::from(printed.unwrap_or(FAILURE))
 }
 
 fn compare(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Report, Failed> {
-    let sides::Sides { before, after } = match (&flags.base, &flags.saved) {
-        (Some(revision), _) => sides::with_revision(revision, flags, cancel, reporter),
-        (_, Some(path)) => sides::with_saved(path, flags, cancel, reporter),
-        _ => sides::with_cluster(flags, cancel, reporter),
-    }?;
-    let base = flags.saved.as_ref().map_or(Base::Cluster, |_| Base::Saved);
-    let base = if flags.base.is_some() {
-        Base::Rendered
-    } else {
-        base
+    let mut config = Config {
+        keep_going: true,
+        ..flags.locked.config(&flags.input)
     };
-    let mut redactor = reporter.redactor();
-    let manifests = before.iter().chain(&after).map(|object| &object.manifest);
-    redactor.add_rendered(manifests, &redact::ClearText::default());
-    Ok(diff::compare(before, after, base, &flags.ignore, &redactor))
+    if flags.base.is_none() && flags.saved.is_none() {
+        config.as_deployed = Some(true);
+    }
+    let session = rendering::session(&flags.input, config, cancel, reporter)?;
+    match (&flags.base, &flags.saved) {
+        (Some(name), _) => revision::compare(name, &session, flags, reporter),
+        (_, Some(path)) => saved::compare(path, &session, flags, reporter),
+        _ => cluster::compare(&session, flags, reporter),
+    }
 }
 
 fn written(report: &Report, format: Format) -> String {

@@ -3,20 +3,17 @@
 mod question;
 
 use std::fmt::Display;
-use std::sync::Arc;
 
 use base::{CancelFlag, Diagnostic, Result};
 use clap::{Args, ValueEnum};
-use explain::{Fetched, Trace};
+use engine::{Config, Detail, Traced};
+use explain::Trace;
 use redact::{ClearText, Redactor};
 use serde::Serialize;
-use stage::World;
 
 use super::flags::InputFlags;
 use super::lock::Locked;
-use super::plan::Plan;
-use super::{FAILURE, Failed, Reporter, print, watchdog};
-use crate::pipeline::{Content, Detail, Pipeline};
+use super::{FAILURE, Failed, Reporter, print, rendering, watchdog};
 use question::Question;
 
 const EXAMPLES: &str = "Examples:
@@ -45,9 +42,6 @@ pub struct Flags {
         help_heading = "Output"
     )]
     output: Format,
-    /// Do not mask secrets in the answer or in messages
-    #[arg(long, help_heading = "Output")]
-    show_secrets: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -66,75 +60,108 @@ impl Flags {
             .into_iter()
             .chain(self.words.drain(..))
             .collect();
-        let (name, question) = Question::read(&words)?;
+        let registry = crate::registry::registry(self.input.flux());
+        let (name, question) = Question::read(&words, &|word| registry.selection(word).is_ok())?;
         self.input.name = name.cloned();
         Ok(question)
     }
 }
 
-pub fn run(flags: Flags, question: Question, reporter: &Reporter) -> Result<(), Failed> {
-    let reporter = &reporter.showing_secrets(flags.show_secrets);
-    let text = watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
-        let files = reporter.check(flags.input.disk())?;
-        let plan = reporter.check(
-            flags
-                .locked
-                .read(&files)
-                .and_then(|lock| flags.input.plan(&files, lock, &reporter.notices, cancel)),
-        )?;
-        let traces = trace(&plan, question.detail(), cancel, reporter)?;
-        let objects: Vec<_> = traces.iter().flat_map(Trace::objects).collect();
-        let mut redactor = reporter.redactor();
-        redactor.add_rendered(&objects, &ClearText::default());
-        reporter.check(answer(&question, &traces, &plan, flags.output, &redactor))
-    })?;
-    reporter.check(print(&[text]))
+/// It answers for what has rendered, even if something else has failed.
+pub fn run(flags: Flags, question: Question) -> Result<(), Failed> {
+    let reporter = &Reporter::new(flags.input.show_secrets, flags.input.quiet);
+    let (text, is_whole) =
+        watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
+            explain(&flags, &question, cancel, reporter)
+        })?;
+    reporter.check(print(&[text]))?;
+    if is_whole { Ok(()) } else { Err(Failed) }
 }
 
-/// Each pipeline is first run as `render` runs it, so that it fails and warns in the same way.
-fn trace(
-    plan: &Plan,
-    detail: Detail,
+/// Gives whether nothing has failed, too.
+fn explain(
+    flags: &Flags,
+    question: &Question,
     cancel: &CancelFlag,
     reporter: &Reporter,
-) -> Result<Vec<Trace>, Failed> {
-    let world: Arc<dyn World> = plan.world.clone();
-    let traced = plan.run(cancel, reporter, |pipeline, rendered| {
-        if matches!(detail, Detail::Changes(_)) {
-            yaml::parse(rendered)?;
+) -> Result<(String, bool), Failed> {
+    let config = Config {
+        keep_going: true,
+        ..flags.locked.config(&flags.input)
+    };
+    let session = rendering::session(&flags.input, config, cancel, reporter)?;
+    let results = rendering::render(&session, reporter)?;
+    let detail = question.detail();
+    let follows_objects = matches!(detail, Detail::Changes(_));
+    let traced = rendering::for_each(&results, |output| {
+        if follows_objects {
+            results.read(output, manifest::nodes)?;
+        } else if output.is_input_file() {
+            return Ok(None);
         }
-        let (trace, again) = pipeline.trace(&world, cancel, detail.clone())?;
-        Ok((trace, again.bytes() == rendered.bytes()))
-    })?;
-    for (trace, _) in traced.iter().filter(|(_, is_same)| !is_same) {
-        reporter.warn(&Diagnostic::new(format!(
-            "two runs of {} gave different output; this is the second",
-            trace.owner
-        )));
+        results.trace(output, detail.clone()).map(Some)
+    });
+    rendering::report(&results, &traced, reporter);
+    let is_whole = traced.iter().all(Result::is_ok);
+
+    let mut reporter = reporter.knowing(&session, &[&results]);
+    let mut traces = Vec::new();
+    let mut sources = Vec::new();
+    for (output, traced) in results.outputs.iter().zip(traced) {
+        let (
+            Ok(product),
+            Ok(Some(Traced {
+                trace,
+                sources: fetched,
+                stream,
+            })),
+        ) = (output.result(), traced)
+        else {
+            continue;
+        };
+        results.add_trace_flows(output, &trace, detail.clone(), &mut reporter.redactor);
+        if stream.bytes() != product.rendered.stream.bytes() {
+            reporter.warn(&Diagnostic::new(format!(
+                "two runs of {} gave different output; this is the second",
+                trace.owner
+            )));
+        }
+        traces.push(trace);
+        sources.push(fetched);
     }
-    Ok(traced.into_iter().map(|(trace, _)| trace).collect())
+    if traces.is_empty() && !is_whole {
+        return Err(Failed);
+    }
+    let objects: Vec<_> = traces.iter().flat_map(Trace::objects).collect();
+    if objects.iter().any(|object| object.id.is_secret()) {
+        reporter
+            .redactor
+            .add_rendered(&objects, &ClearText::new(results.clear_texts()));
+    }
+    let text = reporter.check(answer(
+        question,
+        &traces,
+        sources,
+        flags.output,
+        &reporter.redactor,
+    ))?;
+    Ok((text, is_whole))
 }
 
 fn answer(
     question: &Question,
     traces: &[Trace],
-    plan: &Plan,
+    sources: Vec<Vec<explain::Fetched>>,
     format: Format,
     redactor: &Redactor,
 ) -> Result<String> {
     match question {
         Question::Pipeline => {
-            let overview =
-                |(trace, pipeline)| explain::overview(trace, sources(pipeline, plan), redactor);
-            written(
-                "pipelines",
-                &traces
-                    .iter()
-                    .zip(&plan.pipelines)
-                    .map(overview)
-                    .collect::<Vec<_>>(),
-                format,
-            )
+            let overviews = traces
+                .iter()
+                .zip(sources)
+                .map(|(trace, sources)| explain::overview(trace, sources, redactor));
+            written("pipelines", &overviews.collect::<Vec<_>>(), format)
         }
         Question::Values(path) => written(
             "stages",
@@ -147,31 +174,6 @@ fn answer(
             format,
         ),
     }
-}
-
-fn sources(pipeline: &Pipeline, plan: &Plan) -> Vec<Fetched> {
-    let fetched = pipeline.fetch.0.iter().map(|(folder, content)| {
-        let (source, revision) = match content {
-            Content::Folder(tree) => (
-                format!("the folder `{}`", tree.name_of(&Default::default())),
-                None,
-            ),
-            Content::Inline(..) => ("inline files".into(), None),
-            Content::Remote(remote, _) => (
-                fetch::describe(&remote.location),
-                plan.world.fetcher.revision(&remote.location),
-            ),
-            Content::Artifact {
-                source, revision, ..
-            } => (source.clone(), revision.clone()),
-        };
-        Fetched {
-            source,
-            revision,
-            path: (!folder.is_root()).then(|| folder.to_string()),
-        }
-    });
-    fetched.collect()
 }
 
 fn written(key: &str, answers: &[impl Display + Serialize], format: Format) -> Result<String> {

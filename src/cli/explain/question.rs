@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use manifest::{Objects, Path};
 
-use crate::inputs::Selection;
-use crate::pipeline::Detail;
+use engine::Detail;
 
 const VALUES: &str = "values";
 
@@ -17,13 +16,16 @@ pub enum Question {
 
 impl Question {
     /// With the word that names the input. `app/shop` does, unless a field follows it.
-    pub fn read(words: &[String]) -> Result<(Option<&String>, Self), String> {
+    pub fn read<'w>(
+        words: &'w [String],
+        names_input: &dyn Fn(&str) -> bool,
+    ) -> Result<(Option<&'w String>, Self), String> {
         let objects = |word: &str| Objects::read(word).filter(|_| word.contains('/'));
         let starts_question = |word: &String| word == VALUES || objects(word).is_some();
         let (input, words) = match words {
             [first, rest @ ..] if !starts_question(first) => (Some(first), rest),
             [first, rest @ ..]
-                if Selection::parse(first).is_ok() && rest.first().is_none_or(starts_question) =>
+                if names_input(first) && rest.first().is_none_or(starts_question) =>
             {
                 (Some(first), rest)
             }

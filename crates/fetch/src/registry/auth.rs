@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::credentials::{self, Credential, Found};
 use super::{MAX_JSON_BYTES, Registry};
-use crate::http::{Authorization, Request, Response, STALLED, UNTRUSTED, parse_url};
+use crate::http::{Authorization, Request, Response, parse_url};
 use crate::{ByLogin, Connection};
 
 /// What a run has learnt of registries.
@@ -90,7 +90,7 @@ impl Registry<'_> {
             {
                 return Ok((plain, Challenge::of(&response)));
             }
-            Some(Err(error)) if error.help.as_deref() == Some(STALLED) => return Err(error),
+            Some(Err(error)) if error.kind == base::Kind::Stalled => return Err(error),
             other => other.and_then(Result::err),
         };
         match ping(&secure) {
@@ -98,7 +98,7 @@ impl Registry<'_> {
                 secure.clone(),
                 Challenge::of(&response).filter(|_| is_from(&response, &secure)),
             )),
-            Err(error) if error.help.as_deref() == Some(UNTRUSTED) => Err(error),
+            Err(error) if error.kind == base::Kind::Untrusted => Err(error),
             Err(error) if http.is_safe(&plain) => Err(earlier.unwrap_or(error)),
             Err(error) => Err(error.with_help(format!(
                 "if this registry has no TLS, pass `--plain-http {host}`"

@@ -3,15 +3,20 @@
 //! Invariant: nothing in `.git` or outside the folder is ever read, but for what the user has admitted.
 
 mod disk;
+mod log;
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use base::Result;
+use base::{Result, bail};
 
 use crate::{File, FileSystem, RelPath};
 use disk::Folder;
+pub use log::ReadLog;
+
+const ONLY_FILE: &str = "file";
 
 /// Cheap to clone.
 #[derive(Clone, Default)]
@@ -19,8 +24,10 @@ pub struct Tree {
     folder: Option<Arc<Folder>>,
     /// `None` hides the folder's file.
     memory: Arc<BTreeMap<RelPath, Option<File>>>,
+    log: Option<Arc<ReadLog>>,
 }
 
+#[derive(Clone)]
 pub enum Entry {
     File(File),
     Folder,
@@ -52,12 +59,40 @@ impl Tree {
             .into_iter();
         Ok(Self {
             folder: None,
+            log: None,
             memory: Arc::new(
                 files
                     .map(|(path, file)| (root.child(&path), Some(file)))
                     .collect(),
             ),
         })
+    }
+
+    /// A tree that holds one file, whose place in it does not matter.
+    pub fn of_file(file: File) -> Self {
+        let mut tree = Self::default();
+        tree.insert(RelPath::default().child(ONLY_FILE), file);
+        tree
+    }
+
+    /// The file of a tree that [`Self::of_file`] made.
+    pub fn only_file(&self) -> Result<File> {
+        self.file(&RelPath::default().child(ONLY_FILE))
+    }
+
+    /// The same files. Every question about them goes into the log.
+    pub fn logged(&self, log: Arc<ReadLog>) -> Self {
+        Self {
+            log: Some(log),
+            ..self.clone()
+        }
+    }
+
+    /// Tells the log that a file holds the data of a Secret.
+    pub fn mark_secret(&self, path: RelPath) {
+        if let Some(log) = &self.log {
+            log.add_secret_file(path);
+        }
     }
 
     /// Hides any file of that path.
@@ -77,6 +112,20 @@ impl Tree {
         Ok(())
     }
 
+    /// The files below a folder, as a tree of their own.
+    pub fn subtree(&self, folder: &RelPath) -> Result<Self> {
+        if folder.is_root() {
+            return Ok(self.clone());
+        } else if !matches!(self.entry(folder)?, Some(Entry::Folder)) {
+            bail!("there is no folder `{}`", self.name_of(folder));
+        }
+        let mut tree = Self::default();
+        for (path, file) in self.walk(folder, &|_, _| false)? {
+            tree.insert(RelPath::default().child(&path), file);
+        }
+        Ok(tree)
+    }
+
     /// With their paths from `top`.
     fn in_memory_below(&self, top: &RelPath) -> impl Iterator<Item = (&str, Option<&File>)> {
         self.memory
@@ -85,6 +134,22 @@ impl Tree {
     }
 
     pub fn entry(&self, path: &RelPath) -> Result<Option<Entry>> {
+        let entry = self.find(path);
+        if let Some(log) = &self.log {
+            log.add_entry(path, &entry);
+        }
+        entry
+    }
+
+    /// For a file that must be there.
+    pub fn file(&self, path: &RelPath) -> Result<File> {
+        match self.entry(path)? {
+            Some(Entry::File(file)) => Ok(file),
+            _ => bail!("there is no file `{}`", self.name_of(path)),
+        }
+    }
+
+    fn find(&self, path: &RelPath) -> Result<Option<Entry>> {
         if let Some(file) = self.memory.get(path) {
             Ok(file.clone().map(Entry::File))
         } else if path.is_root() || self.in_memory_below(path).any(|(_, file)| file.is_some()) {
@@ -101,9 +166,12 @@ impl Tree {
         let real = self
             .folder
             .as_ref()
-            .map(|folder| folder.without_links(path))
-            .transpose()?;
-        Ok(real.flatten().unwrap_or_else(|| path.clone()))
+            .map_or(Ok(None), |folder| folder.without_links(path));
+        let real = real.map(|real| real.unwrap_or_else(|| path.clone()));
+        if let Some(log) = &self.log {
+            log.add_link(path, real.clone().ok());
+        }
+        real
     }
 
     /// How messages call a path.
@@ -116,6 +184,26 @@ impl Tree {
     /// The files below `top`, with their paths from there, folder by folder in byte order.
     /// `skips` is told each such path and whether it is a folder; a skipped folder is not opened.
     pub fn walk(
+        &self,
+        top: &RelPath,
+        skips: &dyn Fn(&str, bool) -> bool,
+    ) -> Result<Vec<(String, File)>> {
+        let Some(log) = &self.log else {
+            return self.files_below(top, skips);
+        };
+        let skipped = RefCell::new(HashSet::new());
+        let found = self.files_below(top, &|path, is_folder| {
+            let is_skipped = skips(path, is_folder);
+            if is_skipped {
+                skipped.borrow_mut().insert(path.to_owned());
+            }
+            is_skipped
+        });
+        log.add_walk(top, skipped.into_inner(), found.clone().ok());
+        found
+    }
+
+    fn files_below(
         &self,
         top: &RelPath,
         skips: &dyn Fn(&str, bool) -> bool,

@@ -135,13 +135,12 @@ impl Variables for Found<'_> {
 }
 
 fn hidden_if_secret(object: Object, cx: &Context) -> Result<BTreeMap<String, Vec<u8>>> {
-    let data = object.data()?;
-    cx.world.hide(
-        data.values()
-            .filter(|_| object.id.is_secret())
-            .cloned()
-            .collect(),
-    );
+    let mut data = object.data()?;
+    if object.id.is_secret() {
+        for value in data.values_mut() {
+            *value = cx.world.secret(std::mem::take(value));
+        }
+    }
     Ok(data)
 }
 

@@ -126,7 +126,7 @@ impl Generator {
         let mut data = Data::default();
         let open = |name: &str| {
             if kind == "Secret" {
-                folder.decrypted(name, cx)
+                folder.secret_file(name, cx)
             } else {
                 folder.file(name, cx)
             }

@@ -1,0 +1,119 @@
+//! kapp-controller's App.
+
+use std::sync::Arc;
+
+use base::{At, Diagnostic, Result};
+use engine::{DeployRules, KubectlRules, Pipeline, Step, View};
+use k8s::{Identity, Object};
+use release::HelmRules;
+use serde::Deserialize;
+use yaml::{Node, Spanned};
+
+use crate::app_fetch;
+use crate::kapp::{ChartRules, KappRules};
+use crate::values::ValuesFrom;
+
+#[derive(Deserialize)]
+struct App {
+    spec: Spanned<Spec>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    fetch: Vec<Node>,
+    template: Vec<Node>,
+}
+
+/// `origins` are the objects that the App was made of.
+pub fn plan(app: &Object, origins: &[&Object], view: &View) -> Result<Pipeline> {
+    let App { spec } = yaml::from_node(&app.node)?;
+    if spec.template.is_empty() {
+        return Err("the App has no stage in `spec.template`").at(&spec.span);
+    }
+    let entries = spec
+        .template
+        .iter()
+        .take(view.stop_after().unwrap_or(usize::MAX));
+    let steps = entries
+        .map(|entry| step(entry, app, view))
+        .collect::<Result<_>>()?;
+    let inputs = match view.implied_root() {
+        Some(root) => vec![app_fetch::implied(root)],
+        None => app_fetch::plan(&spec.fetch, &spec.span, &app.id, origins, view)?,
+    };
+    Ok(Pipeline {
+        inputs,
+        steps,
+        rules: rules(app, view),
+        destination: None,
+    })
+}
+
+/// The Secrets from which the App's sops stages take their keys.
+pub fn key_secrets(app: &Object) -> Vec<Identity> {
+    let entries = app
+        .spec("template")
+        .and_then(Node::items)
+        .into_iter()
+        .flatten();
+    let stages = entries.filter_map(|entry| sops::Sops::from_app(entry.get("sops")?).ok());
+    stages
+        .filter_map(|stage| {
+            Some(Identity::new(
+                "v1",
+                "Secret",
+                &app.id.namespace,
+                stage.key_secret()?,
+            ))
+        })
+        .collect()
+}
+
+/// The App that flags stand for has no kapp: a chart is installed as Helm would, and anything else by kubectl.
+fn rules(app: &Object, view: &View) -> Arc<dyn DeployRules> {
+    let config = view.config();
+    match view.implied_root() {
+        None => Arc::new(KappRules::of(app)),
+        Some(_) if config.tools.chart.is_some() => {
+            let stored_as = Some((app.id.name.clone(), app.id.namespace.clone()));
+            Arc::new(ChartRules(HelmRules {
+                stored_as,
+                ..HelmRules::in_namespace(&app.id.namespace)
+            }))
+        }
+        Some(_) => Arc::new(KubectlRules {
+            namespace: config.namespace.clone(),
+            keeps_order: true,
+        }),
+    }
+}
+
+fn step(entry: &Node, app: &Object, view: &View) -> Result<Step> {
+    let (name, fields) = match entry.entries()?[..] {
+        [only] => only,
+        [] => return Err("this entry of `template` names no stage").at(&entry.span),
+        [_, (second, _), ..] => {
+            let error =
+                Diagnostic::new("an entry of `template` holds one stage").at(second.span.clone());
+            return Err(error.with_help(
+                "indent a stage's fields under its name, and start each stage with `-`",
+            ));
+        }
+    };
+    let kind = view
+        .registry()
+        .stage(name.text().unwrap_or_default())
+        .at(&name.span)?;
+    let step = Step::boxed(kind.name, (kind.build)(fields, &view.stage_options())?);
+    if !kind.takes_values {
+        return Ok(step);
+    }
+    let listed: Vec<Spanned<ValuesFrom>> = fields
+        .get("valuesFrom")
+        .map_or(Ok(Vec::new()), yaml::from_node)?;
+    let values = listed
+        .into_iter()
+        .map(|entry| entry.value.into_source(app).at(&entry.span));
+    Ok(step.with_values(values.collect::<Result<_>>()?))
+}

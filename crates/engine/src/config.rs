@@ -1,0 +1,103 @@
+//! What the user asks for, as plain data. `None` means that a setting was not given.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s::{KubeVersion, Selector};
+use stage::HelmVersion;
+
+#[derive(Clone, Default)]
+pub struct Config {
+    /// The `-f` files and folders.
+    pub files: Vec<PathBuf>,
+    pub tools: Tools,
+    pub choice: Choice,
+    pub recursive: bool,
+    pub namespace: Option<String>,
+    /// The arguments of `--source`.
+    pub sources: Vec<PathBuf>,
+    /// Whether the checkout stands for no git source.
+    pub remote: bool,
+    /// Whether annotations may put folders in the place of sources.
+    pub local: bool,
+    pub placeholder_secrets: bool,
+    pub skip_verify: bool,
+    pub stop_after: Option<NonZeroUsize>,
+    pub as_deployed: Option<bool>,
+    /// Whether the rest is rendered when an input file cannot be read.
+    pub keep_going: bool,
+    pub jobs: Option<NonZeroUsize>,
+
+    pub allow_exec: bool,
+    pub allow_read: Vec<PathBuf>,
+
+    pub values: Vec<PathBuf>,
+    pub set: Vec<String>,
+    pub set_string: Vec<String>,
+
+    pub kube_version: Option<KubeVersion>,
+    /// Each is a list, or `@FILE`.
+    pub api_versions: Option<Vec<String>>,
+    pub kapp_controller_version: Option<String>,
+    pub helm_version: Option<HelmVersion>,
+    pub lookup: bool,
+
+    pub kubeconfig: Option<PathBuf>,
+    pub context: Option<String>,
+    pub offline: bool,
+    pub lock_file: Option<PathBuf>,
+    pub ca_files: Vec<PathBuf>,
+    pub plain_http: Vec<String>,
+    pub request_timeout: Option<Duration>,
+    pub pgp_keys: Vec<PathBuf>,
+}
+
+/// A chart, a kustomization and ytt templates that are rendered without a controller's object.
+#[derive(Clone, Default)]
+pub struct Tools {
+    /// The release's name.
+    pub name: Option<String>,
+    pub chart: Option<PathBuf>,
+    pub kustomization: Option<PathBuf>,
+    pub ytt: Vec<PathBuf>,
+}
+
+/// Which objects are printed.
+#[derive(Clone, Default)]
+pub enum Choice {
+    #[default]
+    All,
+    /// `KIND/NAME`.
+    Named(String),
+    Labelled(Arc<Selector>),
+}
+
+impl Config {
+    /// Whether the object to render is read from the cluster.
+    pub fn is_from_cluster(&self) -> bool {
+        self.files.is_empty() && self.tools.is_empty()
+    }
+
+    /// The output of an earlier stage is not what a controller deploys, so there it must be asked for.
+    pub fn is_deployed(&self) -> bool {
+        self.as_deployed.unwrap_or(self.stop_after.is_none())
+    }
+}
+
+impl Tools {
+    /// In the order of their stages.
+    pub fn paths(&self) -> Vec<&Path> {
+        let paths = self
+            .chart
+            .iter()
+            .chain(&self.kustomization)
+            .chain(&self.ytt);
+        paths.map(PathBuf::as_path).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.paths().is_empty()
+    }
+}

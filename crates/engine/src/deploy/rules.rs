@@ -1,0 +1,90 @@
+//! What a controller does with a pipeline's output, and `kubectl apply` would not.
+
+use base::Result;
+use cluster::{Cluster, Fault};
+use k8s::{Identity, Object};
+use manifest::{Manifest, Path};
+use serde_json::Value;
+
+pub trait DeployRules: Send + Sync {
+    /// Where an object ends up. The empty name leaves it without a namespace.
+    fn namespace_of(&self, object: &Object, is_namespaced: bool) -> Result<String>;
+
+    fn verdict(&self, _object: &Object) -> Verdict {
+        Verdict::Apply
+    }
+
+    /// Whether the output stays in the order of its last stage, since no controller applies it.
+    fn keeps_order(&self) -> bool {
+        false
+    }
+
+    /// Whether they change nothing, so that the output need not even be YAML.
+    fn is_idle(&self) -> bool {
+        false
+    }
+
+    /// For each object, the fields that the controller leaves to others. The empty path is the whole object.
+    fn ignored_fields(&self, objects: &[Manifest]) -> Result<Vec<Vec<Path>>> {
+        Ok(vec![Vec::new(); objects.len()])
+    }
+
+    /// What the controller has applied before. `live` is what the cluster has of the present objects.
+    fn inventory(&self, _cluster: &Cluster, _live: &[&Manifest]) -> Result<Inventory, Fault> {
+        Ok(Inventory::NotFound)
+    }
+}
+
+pub enum Verdict {
+    Apply,
+    ApplyWith(Remark),
+    /// The controller never writes it.
+    Omit,
+    OmitWith(Remark),
+}
+
+/// Those with one heading are said in one line.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Remark {
+    pub is_warning: bool,
+    pub heading: &'static str,
+    pub item: String,
+}
+
+pub enum Inventory {
+    /// The cluster has no record of it.
+    NotFound,
+    Found(Vec<Applied>),
+}
+
+pub struct Applied {
+    pub api_version: String,
+    pub id: Identity,
+    /// The object as it was applied, if the record holds that.
+    pub content: Option<Value>,
+    /// Whether the controller deletes it once it is no longer rendered.
+    pub is_pruned: bool,
+}
+
+/// For output that no controller applies. It stays its tool's own, but for the namespace that `-n` gives.
+pub struct KubectlRules {
+    pub namespace: Option<String>,
+    pub keeps_order: bool,
+}
+
+impl DeployRules for KubectlRules {
+    fn namespace_of(&self, object: &Object, is_namespaced: bool) -> Result<String> {
+        Ok(match &self.namespace {
+            Some(given) if is_namespaced => object.id.or_in_namespace(given).namespace,
+            _ => object.id.namespace.clone(),
+        })
+    }
+
+    fn keeps_order(&self) -> bool {
+        self.keeps_order
+    }
+
+    fn is_idle(&self) -> bool {
+        self.keeps_order && self.namespace.is_none()
+    }
+}

@@ -1,0 +1,170 @@
+//! Reads the `-f` files, and tells objects from values.
+
+use std::path::{Path, PathBuf};
+
+use base::{Diagnostic, Result, Secrecy, Source};
+use vfs::{FileSystem, Kind};
+use yaml::{Document, Node};
+
+use super::{Unit, UnitKind};
+use crate::Session;
+
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+
+#[derive(Default)]
+pub struct Files {
+    /// A folder that is built has no documents yet.
+    pub units: Vec<(Unit, Result<Vec<Document>>)>,
+    /// The files that hold no object, and are values for `--chart` or `--ytt`.
+    pub values: Vec<Source>,
+}
+
+struct Reader<'a> {
+    session: &'a Session,
+    system: &'a FileSystem,
+    files: Files,
+}
+
+impl Files {
+    /// What a revision lacks counts as empty.
+    pub fn read(session: &Session, system: &FileSystem) -> Self {
+        let mut reader = Reader {
+            session,
+            system,
+            files: Self::default(),
+        };
+        for path in session
+            .config
+            .files
+            .iter()
+            .filter(|path| !system.is_new(path))
+        {
+            if system.is_folder(path) {
+                reader.add_folder(path)
+            } else {
+                reader.add_named_file(path)
+            }
+        }
+        reader.files
+    }
+}
+
+impl Reader<'_> {
+    /// As in kubectl: by name, and without following links to folders.
+    fn add_folder(&mut self, folder: &Path) {
+        let is_recursive = self.session.config.recursive;
+        let mut controllers = self.session.registry.controllers.iter().enumerate();
+        if is_recursive
+            && let Some((controller, file)) = controllers
+                .find_map(|(place, it)| Some((place, it.build_file(self.system, folder)?)))
+        {
+            let unit = Unit::new(self.system, folder, &file, UnitKind::Built { controller });
+            return self.files.units.push((unit, Ok(Vec::new())));
+        }
+        let entries = match self.system.list(folder) {
+            Ok(entries) => entries,
+            Err(error) => {
+                return self
+                    .files
+                    .units
+                    .push((self.unit(folder, UnitKind::Listed), Err(error)));
+            }
+        };
+        for (path, kind) in entries {
+            if kind == Kind::Folder || kind == Kind::Link && self.system.is_folder(&path) {
+                if is_recursive && kind != Kind::Link {
+                    self.add_folder(&path);
+                }
+            } else if path
+                .extension()
+                .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
+            {
+                let documents = self
+                    .parse(&path)
+                    .and_then(|(_, documents)| refuse_template(&path, documents));
+                self.files
+                    .units
+                    .push((self.unit(&path, UnitKind::Listed), documents));
+            }
+        }
+    }
+
+    fn add_named_file(&mut self, path: &Path) {
+        let has_tools = !self.session.config.tools.is_empty();
+        let documents = match self.parse(path) {
+            Ok((text, documents)) if self.holds_only_values(&documents) && has_tools => {
+                return self.files.values.push(Source::new(
+                    text.name(),
+                    text.bytes().clone(),
+                    Secrecy::Public,
+                ));
+            }
+            Ok((text, documents)) if self.holds_only_values(&documents) => refuse_template(
+                path, documents,
+            )
+            .and_then(|_| {
+                let error =
+                    Diagnostic::new(format!("`{}` holds no Kubernetes object", text.name()));
+                Err(error.with_help(
+                    "an object needs `apiVersion` and `kind`; give a values file with `--values`",
+                ))
+            }),
+            parsed => parsed.and_then(|(_, documents)| refuse_template(path, documents)),
+        };
+        self.files
+            .units
+            .push((self.unit(path, UnitKind::Named), documents));
+    }
+
+    fn unit(&self, path: &Path, kind: UnitKind) -> Unit {
+        Unit::new(self.system, path, path, kind)
+    }
+
+    fn parse(&self, path: &Path) -> Result<(Source, Vec<Document>)> {
+        let text = self.system.file(path, Secrecy::Objects)?.text()?;
+        let documents = yaml::parse(&text)?;
+        Ok((text, documents))
+    }
+
+    /// Values may have a `kind` or an `apiVersion` of their own, so beside a chart an object needs more than those.
+    fn holds_only_values(&self, documents: &[Document]) -> bool {
+        let has_tools = !self.session.config.tools.is_empty();
+        let is_object = |root: &Node| {
+            let has = |key| root.get(key).is_some();
+            let is_bare_input = || {
+                let object = k8s::Object::read(root.clone());
+                object.is_ok_and(|object| {
+                    self.session
+                        .registry
+                        .controllers
+                        .iter()
+                        .any(|it| it.takes_bare(&object))
+                })
+            };
+            match has_tools {
+                true => has("apiVersion") && has("kind") && (has("metadata") || has("items")),
+                false => !root.is_map() || has("apiVersion") && has("kind") || is_bare_input(),
+            }
+        };
+        let mut roots = documents
+            .iter()
+            .map(|document| &document.root)
+            .filter(|root| !root.is_null())
+            .peekable();
+        roots.peek().is_some() && !roots.any(is_object)
+    }
+}
+
+fn refuse_template(path: &Path, documents: Vec<Document>) -> Result<Vec<Document>> {
+    let mut comments = documents.iter().flat_map(|document| &document.comments);
+    let Some(annotation) = comments.find(|comment| comment.span.bytes().starts_with(b"#@")) else {
+        return Ok(documents);
+    };
+    let folder = path
+        .parent()
+        .filter(|folder| *folder != Path::new(""))
+        .map_or(PathBuf::from("."), Path::to_owned);
+    Err(Diagnostic::new("this file is a ytt template, and read as plain YAML it would lose fields")
+        .at(annotation.span.clone())
+        .with_help(format!("render it first: kubectl apptemplate render --ytt {} | kubectl apptemplate render -f -", folder.display())))
+}

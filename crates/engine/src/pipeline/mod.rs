@@ -1,0 +1,231 @@
+//! What to fetch and which steps to run, and the running of it.
+
+mod set;
+mod step;
+mod trace;
+mod values;
+
+use std::sync::Arc;
+
+use base::{Budget, Diagnostic, Origins, Result, Source, side_by_side};
+use explain::Fetched;
+use sources::Artifact;
+use stage::{Context, FileSet, World};
+use vfs::{RelPath, Tree};
+use yaml::Node;
+
+use crate::record::Opener;
+use crate::{DeployRules, StageOptions, View};
+pub use set::parse_set;
+pub use step::{Loaded, Step};
+pub use trace::Detail;
+pub(crate) use trace::Tracer;
+pub use values::{ValuesSource, is_encrypted};
+
+const PRINTS_NOTHING: &str = "sops only decrypts files for a later stage, such as `ytt: {}`";
+const NO_STAGE_FOR_VALUES: &str = "`--values` and `--set` are given, but no stage takes values";
+
+/// A plan. Nothing is fetched or run to make one.
+pub struct Pipeline {
+    /// They make the root that every stage sees.
+    pub inputs: Vec<Input>,
+    pub steps: Vec<Step>,
+    pub rules: Arc<dyn DeployRules>,
+    /// A name for the cluster that its objects go to, if that is not the one that its own object is in.
+    pub destination: Option<String>,
+}
+
+/// One source of the root.
+pub struct Input {
+    /// The folder that it fills.
+    folder: RelPath,
+    description: String,
+    /// Whether another object says where it comes from, so that errors must name it.
+    is_declared_elsewhere: bool,
+    open: Opener,
+}
+
+impl Input {
+    pub fn new(
+        folder: RelPath,
+        description: String,
+        open: impl Fn(&View) -> Result<Artifact> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            folder,
+            description,
+            is_declared_elsewhere: false,
+            open: Arc::new(open),
+        }
+    }
+
+    /// The whole root, from a source that is an object of its own.
+    pub fn of_source(
+        name: String,
+        open: impl Fn(&View) -> Result<Artifact> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            is_declared_elsewhere: true,
+            ..Self::new(RelPath::default(), name, open)
+        }
+    }
+}
+
+impl Pipeline {
+    pub fn new(inputs: Vec<Input>, steps: Vec<Step>, rules: impl DeployRules + 'static) -> Self {
+        Self {
+            inputs,
+            steps,
+            rules: Arc::new(rules),
+            destination: None,
+        }
+    }
+
+    /// `--values`, `--set` and `--stop-after`, which are only for an object that the user asked for.
+    pub(crate) fn apply_flags(&mut self, view: &View, kind: &str) -> Result<()> {
+        let all = self.steps.len();
+        match view.stop_after() {
+            Some(count) if count > all => {
+                return Err(format!(
+                    "`--stop-after {count}` is past the {kind}'s last stage, which is {all}"
+                )
+                .into());
+            }
+            Some(count) => self.steps.truncate(count),
+            None => {}
+        }
+        let given = &view.side().values;
+        match self.steps.iter_mut().find(|step| step.takes_values) {
+            Some(step) => step
+                .values
+                .extend(given.iter().cloned().map(ValuesSource::of_flag)),
+            None if !given.is_empty() && view.stop_after().is_none() => {
+                return Err(NO_STAGE_FOR_VALUES.into());
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Gives what the last stage printed.
+    pub(crate) fn run(
+        &self,
+        view: &View,
+        recording: bool,
+        mut tracer: Option<&mut Tracer>,
+    ) -> Result<Source> {
+        let owner = view.job().owner();
+        let world: Arc<dyn World> = Arc::new(view.clone());
+        let budget = Budget::new(view.side().session.cancel.clone());
+        let build_stage = |name: &str, fields: &Node| {
+            let options = StageOptions {
+                lookup: false,
+                exec_refusal: Some("no stage may run it as a part of itself"),
+            };
+            (view.registry().stage(name)?.build)(fields, &options)
+        };
+        let mut fetched = Vec::new();
+        let mut provenance = Vec::new();
+        let root = self.open_root(view, &mut fetched, &mut provenance)?;
+        let mut files = FileSet { root, stream: None };
+        for (index, step) in self.steps.iter().enumerate() {
+            let place = format!("stage {} ({}) of {owner}", index + 1, step.name);
+            let in_step = |diagnostic: Diagnostic| diagnostic.with_note(format!("in {place}"));
+            let _running = base::activity::enter(place.clone());
+            let loaded = step
+                .load(view)
+                .map_err(|error| error.with_note(format!("in {owner}")))?;
+            if let Some(source) = loaded.source {
+                provenance.push(provenance_note(&source, &loaded.revision));
+                fetched.push(Fetched {
+                    source,
+                    revision: loaded.revision,
+                    path: None,
+                });
+            }
+            let values = values::resolve(&step.values, &files, view).map_err(in_step)?;
+            let running = tracer
+                .as_ref()
+                .map(|tracer| tracer.begin(step.name, &*loaded.stage, &files, &values));
+            let cx = Context {
+                world: &world,
+                owner,
+                values,
+                budget: &budget,
+                recording,
+                journal: running
+                    .as_ref()
+                    .and_then(|running| running.journal.as_ref()),
+                warnings: Default::default(),
+                build_stage: &build_stage,
+            };
+            let result = step.run(&*loaded.stage, files, &cx);
+            for warning in cx.warnings.into_inner() {
+                view.warn(in_step(warning));
+            }
+            files = result.map_err(|error| {
+                provenance
+                    .iter()
+                    .fold(in_step(error), Diagnostic::with_note)
+            })?;
+            if let Some((tracer, running)) = tracer.as_mut().zip(running) {
+                tracer.end(running, files.stream_text());
+            }
+        }
+        if let Some(tracer) = tracer {
+            tracer.fetched = fetched;
+        }
+        Ok(files.stream_text().unwrap_or_else(|| {
+            if !self.steps.is_empty() {
+                view.warn(
+                    Diagnostic::new(format!("no stage of {owner} prints anything"))
+                        .with_help(PRINTS_NOTHING),
+                );
+            }
+            Source::generated("the output", "", Origins::NONE)
+        }))
+    }
+
+    fn open_root(
+        &self,
+        view: &View,
+        fetched: &mut Vec<Fetched>,
+        provenance: &mut Vec<String>,
+    ) -> Result<Tree> {
+        let owner = view.job().owner();
+        let _running = base::activity::enter(format!("the sources of {owner}"));
+        let artifacts = side_by_side(&self.inputs, fetch::CONCURRENCY, |input| {
+            view.watch_with(input.open.clone())
+        });
+        let mut root = Tree::default();
+        for (input, artifact) in self.inputs.iter().zip(artifacts) {
+            let in_input = |error: Diagnostic| match input.is_declared_elsewhere {
+                true => error.with_note(format!("in {owner}")),
+                false => error.with_note(format!("in the `fetch` of {owner}")),
+            };
+            let Artifact { tree, revision, .. } = artifact.map_err(in_input)?;
+            if input.folder.is_root() {
+                root = tree;
+            } else {
+                root.mount(&input.folder, &tree).map_err(in_input)?;
+            }
+            if input.is_declared_elsewhere {
+                provenance.push(provenance_note(&input.description, &revision));
+            }
+            let path = (!input.folder.is_root()).then(|| input.folder.to_string());
+            fetched.push(Fetched {
+                source: input.description.clone(),
+                revision,
+                path,
+            });
+        }
+        Ok(root)
+    }
+}
+
+fn provenance_note(source: &str, revision: &Option<String>) -> String {
+    match revision {
+        Some(revision) => format!("from {source} at {revision}"),
+        None => format!("from {source}"),
+    }
+}

@@ -1,0 +1,150 @@
+//! What one render read, and what it has to say. A render that is discarded leaves no trace beyond its record.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+
+use base::{Diagnostic, Result, Secrecy};
+use bytes::Bytes;
+use k8s::Identity;
+use sources::{Artifact, Place};
+use stage::StoodIn;
+use vfs::ReadLog;
+
+use crate::View;
+use crate::catalog::{Catalog, Destination, Known, Publishers, Query};
+
+/// Gives the files of a source, on whichever side the view is.
+pub type Opener = Arc<dyn Fn(&View) -> Result<Artifact> + Send + Sync>;
+
+#[derive(Clone, Default)]
+pub struct Record {
+    pub lookups: Vec<Arc<Lookup>>,
+    /// Whether each custom kind counted as one without namespaces.
+    pub scopes: Vec<(Identity, bool)>,
+    pub publishers: Option<Publishers>,
+    pub trees: Vec<Arc<TreeRead>>,
+    /// Whether it has used the disk in a way that `trees` does not cover, so that it can stand for no other side.
+    pub has_unlogged_reads: bool,
+    pub has_local_reads: bool,
+    /// What it asked of the network, as it was sent.
+    pub requests: BTreeSet<String>,
+    /// Whether content from the network or the cluster may be in its output.
+    pub has_fetched: bool,
+    /// The objects that it needed for their content, and did not find.
+    pub misses: Vec<Identity>,
+
+    pub has_secrets: bool,
+    pub has_cluster_secrets: bool,
+    /// The objects that it used, and into which a secret may have flowed.
+    pub secret_bearers: Vec<Arc<Known>>,
+
+    pub warnings: Vec<Diagnostic>,
+    pub stood_in: StoodIn,
+    /// What the working tree has stood for.
+    pub replaced: BTreeSet<String>,
+}
+
+pub struct Lookup {
+    pub query: Query,
+    pub answer: Vec<Arc<Known>>,
+}
+
+/// The files of one source, and what was asked of them.
+pub struct TreeRead {
+    pub open: Opener,
+    pub revision: Option<String>,
+    pub place: Place,
+    pub log: Arc<ReadLog>,
+    /// Both sides share what comes from the network.
+    pub may_differ: bool,
+    /// Many renders share one chart, which is compared with the other side's only once.
+    pub holds_on_other_side: OnceLock<bool>,
+}
+
+impl Record {
+    /// Takes over the record of work that was done for this render.
+    pub fn add(&mut self, other: &Self) {
+        self.lookups.extend(other.lookups.iter().cloned());
+        self.scopes.extend(other.scopes.iter().cloned());
+        self.publishers = self.publishers.take().or(other.publishers.clone());
+        self.trees.extend(other.trees.iter().cloned());
+        self.has_unlogged_reads |= other.has_unlogged_reads;
+        self.has_local_reads |= other.has_local_reads;
+        self.requests.extend(other.requests.iter().cloned());
+        self.has_fetched |= other.has_fetched;
+        self.misses.extend(other.misses.iter().cloned());
+        self.has_secrets |= other.has_secrets;
+        self.has_cluster_secrets |= other.has_cluster_secrets;
+        self.secret_bearers
+            .extend(other.secret_bearers.iter().cloned());
+        self.warnings.extend(other.warnings.iter().cloned());
+        self.stood_in.add(&other.stood_in);
+        self.replaced.extend(other.replaced.iter().cloned());
+    }
+
+    /// Whether the catalog gives the same answers as it did.
+    pub fn holds_for(&self, catalog: &Catalog, destination: &Destination) -> bool {
+        let is_current = |lookup: &Arc<Lookup>| {
+            let answer = catalog.answer(&lookup.query, destination);
+            answer.len() == lookup.answer.len()
+                && answer
+                    .iter()
+                    .zip(&lookup.answer)
+                    .all(|(new, old)| new.is_same(old))
+        };
+        self.lookups.iter().all(is_current)
+            && self
+                .scopes
+                .iter()
+                .all(|(kind, was)| catalog.is_cluster_kind(kind) == *was)
+            && self
+                .publishers
+                .as_ref()
+                .is_none_or(|seen| *seen == catalog.publishers)
+    }
+
+    /// Whether the other side, which `view` looks at, has the same objects and files.
+    pub fn holds_on_other_side(&self, view: &View) -> bool {
+        !self.has_unlogged_reads
+            && self.holds_for(view.catalog(), view.destination())
+            && self
+                .trees
+                .iter()
+                .all(|tree| !tree.may_differ || tree.holds_on(view))
+    }
+
+    /// The kinds and names whose change may change an answer.
+    pub fn topics(&self) -> impl Iterator<Item = Identity> {
+        let of_lookups = self.lookups.iter().map(|lookup| lookup.query.topic());
+        of_lookups.chain(self.scopes.iter().map(|(kind, _)| kind.clone()))
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Arc<Known>> {
+        self.lookups.iter().flat_map(|lookup| &lookup.answer)
+    }
+}
+
+impl TreeRead {
+    /// The content of the files that are no Secret's.
+    pub fn clear_texts(&self) -> Vec<Bytes> {
+        let files = self
+            .log
+            .files()
+            .into_iter()
+            .filter(|(_, file)| file.secrecy != Secrecy::Secret);
+        files.filter_map(|(_, file)| file.bytes().ok()).collect()
+    }
+
+    fn holds_on(&self, view: &View) -> bool {
+        if let Some(known) = self.holds_on_other_side.get() {
+            return *known;
+        }
+        // A failure may only mean that this view must wait, so it is not kept.
+        let Ok(other) = (self.open)(&view.detached()) else {
+            return false;
+        };
+        *self
+            .holds_on_other_side
+            .get_or_init(|| other.revision == self.revision && self.log.holds_for(&other.tree))
+    }
+}

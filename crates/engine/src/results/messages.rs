@@ -1,0 +1,166 @@
+//! Gathers what the renders have to say, so that each thing is said once.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use base::Diagnostic;
+use k8s::Identity;
+use stage::StoodIn;
+
+use super::{Output, Results};
+use crate::Remark;
+
+#[derive(Default)]
+pub struct Messages {
+    pub notes: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// One warning, and the objects that gave it.
+struct Group<'a> {
+    first: &'a Diagnostic,
+    owners: Vec<&'a Identity>,
+    items: BTreeSet<String>,
+}
+
+impl Results {
+    /// Those of the whole run, and those of the outputs that `is_meant` picks.
+    pub fn messages(&self, is_meant: impl Fn(&Output) -> bool) -> Messages {
+        let outputs: Vec<_> = self
+            .outputs
+            .iter()
+            .filter(|output| is_meant(output))
+            .collect();
+        let mut messages = Messages::default();
+        messages.notes.extend(self.working_tree_note());
+        messages.warnings.clone_from(&self.warnings);
+        messages
+            .warnings
+            .extend(self.side.resolver.fetcher.cache_fault());
+
+        // The warnings of a folder's build are about the objects that were rendered of it.
+        let builds = self
+            .unprinted
+            .iter()
+            .filter(|outcome| outcome.render.job.known().is_none());
+        let outcomes: Vec<_> = builds
+            .chain(outputs.iter().map(|output| &output.outcome))
+            .collect();
+        let mut stood_in = StoodIn::default();
+        let mut warnings = Vec::new();
+        for outcome in &outcomes {
+            stood_in.add(&outcome.render.record.stood_in);
+            let owner = outcome.render.job.owner();
+            warnings.extend(
+                outcome
+                    .render
+                    .record
+                    .warnings
+                    .iter()
+                    .map(|warning| (owner, warning)),
+            );
+        }
+        messages.warnings.extend(placeholder_warning(&stood_in));
+        messages.warnings.extend(grouped(warnings));
+
+        let products = outputs
+            .iter()
+            .filter_map(|output| output.result().as_ref().ok());
+        let mut remarks: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for Remark {
+            is_warning,
+            heading,
+            item,
+        } in products.flat_map(|product| &product.remarks)
+        {
+            remarks
+                .entry((*is_warning, *heading))
+                .or_default()
+                .insert(item.clone());
+        }
+        for ((is_warning, heading), items) in remarks {
+            let list = if is_warning {
+                &mut messages.warnings
+            } else {
+                &mut messages.notes
+            };
+            list.push(Diagnostic::listing(heading, items));
+        }
+        messages
+    }
+
+    fn working_tree_note(&self) -> Option<Diagnostic> {
+        let replaced: BTreeSet<_> = self
+            .outcomes()
+            .flat_map(|outcome| &outcome.render.record.replaced)
+            .collect();
+        if replaced.is_empty() {
+            return None;
+        }
+        let top = self.side.resolver.checkout_top()?.display();
+        let replaced: Vec<_> = replaced.into_iter().map(String::as_str).collect();
+        let message = format!(
+            "the working tree `{top}`, with its uncommitted edits, stands for {}",
+            replaced.join(", ")
+        );
+        Some(Diagnostic::new(message).with_help("`--remote` fetches instead"))
+    }
+}
+
+fn placeholder_warning(stood_in: &StoodIn) -> Option<Diagnostic> {
+    let with_keys = |(place, keys): (&String, &BTreeSet<String>)| {
+        format!(
+            "{place} ({})",
+            keys.iter()
+                .map(String::as_str)
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
+    };
+    let places = stood_in.keys.iter().map(with_keys);
+    (!stood_in.keys.is_empty())
+        .then(|| Diagnostic::listing("placeholders stand for the secret values of", places))
+}
+
+/// Warnings with one message, or one heading, become one that names each object.
+fn grouped(warnings: Vec<(&Identity, &Diagnostic)>) -> Vec<Diagnostic> {
+    let mut groups: Vec<Group> = Vec::new();
+    let mut places = HashMap::new();
+    for (owner, warning) in warnings {
+        let topic = warning
+            .listing
+            .as_ref()
+            .map_or(warning.message.as_str(), |listing| listing.heading);
+        let place = *places.entry(topic).or_insert(groups.len());
+        if place == groups.len() {
+            groups.push(Group {
+                first: warning,
+                owners: Vec::new(),
+                items: BTreeSet::new(),
+            });
+        }
+        let group = &mut groups[place];
+        if group.owners.last() != Some(&owner) {
+            group.owners.push(owner);
+        }
+        group.items.extend(
+            warning
+                .listing
+                .iter()
+                .flat_map(|listing| listing.items.iter().cloned()),
+        );
+    }
+    groups.into_iter().map(Group::into_warning).collect()
+}
+
+impl Group<'_> {
+    fn into_warning(self) -> Diagnostic {
+        let warning = self.first.clone().with_items(self.items);
+        if self.owners.len() == 1 {
+            return warning;
+        }
+        let names: Vec<_> = self.owners.iter().map(ToString::to_string).collect();
+        warning
+            .without_notes()
+            .with_note(format!("in {}", names.join(", ")))
+    }
+}

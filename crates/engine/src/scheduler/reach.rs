@@ -1,0 +1,104 @@
+//! Which objects are rendered although nobody wants their output, because they may print what is needed.
+
+use k8s::Identity;
+use yaml::{Kind, Node};
+
+use super::members::Rank;
+use super::{Member, Scheduler, State, Wake};
+
+impl Scheduler {
+    pub(super) fn in_reach(&self, is_meant: impl Fn(&Member) -> bool) -> Vec<usize> {
+        let fits =
+            |member: &Member| (member.is_wanted || member.rank() <= self.reach) && is_meant(member);
+        (0..self.members.len())
+            .filter(|&number| fits(&self.members[number]))
+            .collect()
+    }
+
+    /// Called when nothing in reach can go on. Gives whether there is now more to do.
+    ///
+    /// A waiting producer goes on without its object before anything more is fetched, and a waiting chart before
+    /// other charts are rendered.
+    pub(super) fn widen_reach(&mut self) -> bool {
+        if self.wake_for_misses() {
+            return true;
+        }
+        let waiting = self.in_reach(|member| member.state == State::Waiting);
+        let lowest = waiting
+            .iter()
+            .map(|&number| self.members[number].rank())
+            .min();
+        let wider = match lowest {
+            Some(Rank::LocalProducer) if self.reach >= Rank::LocalProducer => return false,
+            _ if self.reach < Rank::Producer => Rank::Producer,
+            None if self.reach < Rank::Chart => Rank::Chart,
+            _ => return false,
+        };
+        if !self.lacks_something() {
+            return false;
+        }
+        self.reach = wider;
+        true
+    }
+
+    /// Whether an object out of reach may print what is wanted, or what that needs.
+    pub(super) fn lacks_something(&self) -> bool {
+        let mut wanted = self.members().filter(|member| member.is_wanted).peekable();
+        wanted.peek().is_none()
+            || wanted.any(|member| {
+                member.state == State::Waiting || member.has_waited && member.has_failed()
+            })
+    }
+
+    /// A diff skips what its change does not reach, but not if that may print an object which another render misses.
+    fn wake_for_misses(&mut self) -> bool {
+        if !self.skips_remote {
+            return false;
+        }
+        let mut misses: Vec<Identity> = Vec::new();
+        let mut is_desperate = !self.members().any(|member| member.is_wanted);
+        for member in self.members().filter(|member| member.has_waited) {
+            let missed = member
+                .latest
+                .iter()
+                .flat_map(|render| &render.record.misses);
+            misses.extend(missed.cloned());
+            is_desperate |= member.has_failed()
+                && member
+                    .latest
+                    .as_ref()
+                    .is_some_and(|render| !render.record.misses.is_empty());
+        }
+        misses.sort();
+        misses.dedup();
+        let mut has_woken = false;
+        for member in &mut self.members {
+            let may_print = |id: &Identity| {
+                let object = &member.known.object;
+                member.is_producer()
+                    || object.id.namespace == id.namespace
+                    || mentions(&object.node, &|text| {
+                        text == id.namespace || text == id.name
+                    })
+            };
+            if member.state == State::Remote
+                && member.wake == Wake::No
+                && (is_desperate || misses.iter().any(may_print))
+            {
+                member.wake = Wake::Maybe;
+                has_woken = true;
+            }
+        }
+        has_woken
+    }
+}
+
+/// Whether any scalar value of the node passes the test.
+pub fn mentions(node: &Node, test: &dyn Fn(&str) -> bool) -> bool {
+    match &node.resolved().kind {
+        Kind::Scalar(text) => test(text),
+        Kind::List(items) => items.iter().any(|item| mentions(item, test)),
+        Kind::Map(entries) => entries.iter().any(|(_, value)| mentions(value, test)),
+        Kind::Alias(_) => false,
+    }
+}

@@ -1,0 +1,229 @@
+//! A local checkout. Its working tree is read as the commit that `git add -A` would make of it.
+
+mod address;
+mod members;
+mod revision;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use base::{Memo, Result, bail};
+use gix::remote::Direction;
+use gix::{Repository, ThreadSafeRepository};
+use vfs::{Entry, FileSystem, RelPath, Tree};
+
+pub use address::Address;
+use members::Members;
+pub use revision::Revision;
+
+pub struct Checkout {
+    files: FileSystem,
+    repository: ThreadSafeRepository,
+    /// From the working directory, since messages name files by it.
+    top: PathBuf,
+    remotes: Vec<Address>,
+    /// By commit, folder, and whether they have submodules.
+    trees: Memo<(Option<String>, RelPath, bool), Result<Tree>>,
+}
+
+impl Checkout {
+    pub fn around(files: &FileSystem, inputs: &[PathBuf]) -> Option<Self> {
+        let (repository, top) = repository_around(inputs)?;
+        Some(Self {
+            files: files.clone(),
+            top: from_working_directory(&top),
+            remotes: remotes(&repository),
+            repository: repository.into_sync(),
+            trees: Memo::default(),
+        })
+    }
+
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// Takes this URL for one more name of the repository.
+    pub fn add_remote(&mut self, url: &str) {
+        self.remotes.extend(Address::parse(url));
+    }
+
+    /// The commit that a tag or a commit's name stands for, if the local git has it.
+    pub fn commit(&self, name: &str) -> Option<String> {
+        let is_hexadecimal = name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let repository = self.repository.to_thread_local();
+        let tag = format!("refs/tags/{}", name.trim_start_matches("refs/tags/"));
+        let id = match repository.find_reference(&tag) {
+            Ok(reference) => reference.into_fully_peeled_id().ok()?,
+            Err(_) if is_hexadecimal => repository.rev_parse_single(name).ok()?,
+            Err(_) => return None,
+        };
+        Some(id.object().ok()?.peel_to_commit().ok()?.id.to_string())
+    }
+
+    /// Empty for a shallow clone, which has only some of them.
+    pub fn tags(&self) -> Vec<String> {
+        let repository = self.repository.to_thread_local();
+        let list = || {
+            let references = repository.references().ok()?;
+            let tags = references.tags().ok()?.filter_map(Result::ok);
+            Some(tags.map(|tag| tag.name().shorten().to_string()).collect())
+        };
+        if repository.is_shallow().unwrap_or(true) {
+            Vec::new()
+        } else {
+            list().unwrap_or_default()
+        }
+    }
+
+    pub fn has_remote(&self, url: &str) -> bool {
+        Address::parse(url)
+            .is_some_and(|address| self.remotes.iter().any(|remote| remote.is_same(&address)))
+    }
+
+    /// For a name that could also be a tag or a commit. As for `git checkout`, a tag goes first.
+    pub fn is_branch(&self, name: &str) -> bool {
+        let repository = self.repository.to_thread_local();
+        let has = |prefix: &str| {
+            repository
+                .find_reference(&format!("refs/{prefix}/{name}"))
+                .is_ok()
+        };
+        let is_fetched = || {
+            repository
+                .remote_names()
+                .iter()
+                .any(|remote| has(&format!("remotes/{remote}")))
+        };
+        let is_current = || {
+            repository
+                .head_name()
+                .ok()
+                .flatten()
+                .is_some_and(|head| head.shorten() == name)
+        };
+        name == "HEAD"
+            || ["origin/", "refs/heads/"]
+                .iter()
+                .any(|prefix| name.starts_with(prefix))
+            || !has("tags") && (has("heads") || is_fetched() || is_current())
+    }
+
+    /// Whether a branch of `origin` has work of its own, of which the checkout has none. The default branch never has.
+    pub fn is_apart_from(&self, branch: &str) -> bool {
+        let repository = self.repository.to_thread_local();
+        let tip = |name: &str| repository.rev_parse_single(name).ok().map(|id| id.detach());
+        let base = |one, other| {
+            repository
+                .merge_base(one, other)
+                .ok()
+                .flatten()
+                .map(|id| id.detach())
+        };
+        let tips = (
+            tip("HEAD"),
+            tip("refs/remotes/origin/HEAD"),
+            tip(&format!("refs/remotes/origin/{branch}")),
+        );
+        let (Some(head), Some(default), Some(named)) = tips else {
+            return false;
+        };
+        let is_current = repository
+            .head_name()
+            .ok()
+            .flatten()
+            .is_some_and(|head| head.shorten() == branch);
+        let is_before_its_work = |shared| shared != named && base(shared, default) == Some(shared);
+        !is_current
+            && base(named, default) != Some(named)
+            && base(head, named).is_none_or(is_before_its_work)
+    }
+
+    /// The files of a commit, or else of the working tree. No link leads out of `folder`, or to a file that no
+    /// commit would hold.
+    pub fn files(
+        &self,
+        commit: Option<&str>,
+        folder: &RelPath,
+        has_submodules: bool,
+    ) -> Result<Tree> {
+        let key = (commit.map(str::to_owned), folder.clone(), has_submodules);
+        self.trees.get(key, || {
+            let repository = self.repository.to_thread_local();
+            let files = match commit {
+                Some(commit) => {
+                    let top = self.files.real_path(&self.top)?;
+                    self.files
+                        .at(Arc::new(Revision::of(repository.clone(), top, commit)?))
+                }
+                None => self.files.clone(),
+            };
+            let whole = files.folder(&self.top)?;
+            let real = whole.without_links(folder)?;
+            let members = Members::read(
+                &files,
+                repository,
+                &self.top,
+                has_submodules.then_some(&real),
+            )?;
+            if !matches!(whole.entry(&real)?, Some(Entry::Folder)) || members.lack(&real, true) {
+                bail!("it has no folder `{folder}` that git would commit");
+            }
+            let skips = |path: &str, is_folder| {
+                real.join(path)
+                    .map_or(true, |path| members.lack(&path, is_folder))
+            };
+            let mut tree = Tree::of_repository(&files, &self.top.join(real.as_str()), &skips)?;
+            members.add_absent(&real, &mut tree)?;
+            Ok(tree)
+        })
+    }
+}
+
+/// That of the first of `inputs` to lie in one, with its top.
+fn repository_around(inputs: &[PathBuf]) -> Option<(Repository, PathBuf)> {
+    inputs.iter().find_map(|path| {
+        let real = path.canonicalize().ok()?;
+        // The nearest checkout counts, even if it is a submodule. git's own search would also take a bare
+        // repository that was committed.
+        let top = real
+            .ancestors()
+            .find(|folder| folder.join(".git").exists())?;
+        Some((gix::open(top.join(".git")).ok()?, top.to_owned()))
+    })
+}
+
+/// As they are written, which gix keeps back if another user owns the checkout, and as `insteadOf` spells them out.
+fn remotes(repository: &Repository) -> Vec<Address> {
+    let config = repository.config_snapshot();
+    let sections = config
+        .plumbing()
+        .sections_by_name("remote")
+        .into_iter()
+        .flatten();
+    let written =
+        sections.flat_map(|section| [section.values("url"), section.values("pushurl")].concat());
+    let names = repository.remote_names();
+    let spelt_out = names.iter().filter_map(|name| {
+        Some(
+            repository
+                .find_remote(name.to_string().as_str())
+                .ok()?
+                .url(Direction::Fetch)?
+                .to_bstring(),
+        )
+    });
+    written
+        .chain(spelt_out)
+        .filter_map(|url| Address::parse(&url.to_string()))
+        .collect()
+}
+
+fn from_working_directory(path: &Path) -> PathBuf {
+    let here = Path::new(".").canonicalize().unwrap_or_default();
+    match (path.strip_prefix(&here), here.strip_prefix(path)) {
+        (Ok(_), Ok(_)) => ".".into(),
+        (Ok(below), _) => below.into(),
+        (_, Ok(above)) => above.iter().map(|_| "..").collect(),
+        _ => path.into(),
+    }
+}

@@ -1,0 +1,148 @@
+//! Makes the report of two sides: it masks them, and adds what failed and what limits the comparison.
+
+use annotate_snippets::Level;
+use base::{Diagnostic, Result};
+use diff::{Base, Failure, Object, Report};
+use engine::{Messages, Output, Results};
+use k8s::Identity;
+use manifest::Manifest;
+use redact::ClearText;
+
+use super::{Flags, Format};
+use crate::cli::{Reporter, rendering};
+
+pub struct Comparison<'a> {
+    pub base: Base,
+    pub before: Vec<Object>,
+    pub after: Vec<Object>,
+    /// The runs that the objects come from, the later first, each with the outputs that are compared.
+    pub rendered: Vec<(&'a Results, Vec<&'a Output>)>,
+    pub failures: Vec<(Identity, Diagnostic)>,
+    /// They are said on stderr.
+    pub messages: Messages,
+    /// They limit what the diff shows, so they stand in the report too.
+    pub limits: Vec<Diagnostic>,
+}
+
+impl<'a> Comparison<'a> {
+    /// With all that one run has rendered as the later side.
+    pub fn of(base: Base, results: &'a Results) -> (Self, Vec<(&'a Output, Vec<Manifest>)>) {
+        let mut comparison = Self::new(base);
+        let outputs: Vec<_> = results.outputs.iter().collect();
+        let manifests = comparison.read(results, &outputs);
+        comparison.rendered.push((results, outputs));
+        let Messages { notes, warnings } = results.messages(|_| true);
+        comparison.messages.notes = notes;
+        comparison.limits = warnings;
+        (comparison, manifests)
+    }
+
+    pub fn new(base: Base) -> Self {
+        Self {
+            base,
+            before: Vec::new(),
+            after: Vec::new(),
+            rendered: Vec::new(),
+            failures: Vec::new(),
+            messages: Messages::default(),
+            limits: Vec::new(),
+        }
+    }
+
+    /// The objects of the later side's outputs. Those that cannot be had become failures.
+    pub fn read(
+        &mut self,
+        results: &Results,
+        outputs: &[&'a Output],
+    ) -> Vec<(&'a Output, Vec<Manifest>)> {
+        let mut read = Vec::new();
+        for (output, manifests) in outputs.iter().zip(manifests_of(results, outputs)) {
+            match manifests {
+                Ok(manifests) => read.push((*output, manifests)),
+                Err(error) => self.failures.push((output.owner().clone(), error)),
+            }
+        }
+        read
+    }
+
+    /// Gives the reporter that has masked it, too.
+    pub fn into_report(self, flags: &Flags, reporter: &Reporter) -> (Report, Reporter) {
+        let sides: Vec<_> = self.rendered.iter().map(|(results, _)| *results).collect();
+        let mut reporter = reporter.knowing(sides[0].session(), &sides);
+        for (results, outputs) in &self.rendered {
+            results.add_flows(outputs, &mut reporter.redactor);
+        }
+        let manifests = || {
+            self.before
+                .iter()
+                .chain(&self.after)
+                .map(|object| &object.manifest)
+        };
+        if manifests().any(|manifest| manifest.id.is_secret()) {
+            let clear = ClearText::new(sides.iter().flat_map(|results| results.clear_texts()));
+            reporter.redactor.add_rendered(manifests(), &clear);
+        }
+        let mut report = diff::compare(
+            self.before,
+            self.after,
+            self.base,
+            &flags.ignore,
+            &reporter.redactor,
+        );
+
+        reporter.say(&self.messages);
+        for limit in self
+            .limits
+            .iter()
+            .cloned()
+            .chain(report.warnings.iter().cloned().map(Diagnostic::new))
+        {
+            reporter.warn(&limit);
+        }
+        rendering::report_once(
+            &self
+                .failures
+                .iter()
+                .map(|(_, error)| error)
+                .collect::<Vec<_>>(),
+            &reporter,
+        );
+        // A terminal shows stderr beside the text, and a comment or a program does not get it.
+        let is_text = flags.output == Format::Text;
+        if is_text {
+            report.warnings.clear();
+        } else {
+            report.warnings.extend(self.limits.iter().map(|limit| {
+                reporter
+                    .redactor
+                    .message(&limit.message, limit.span.as_ref())
+            }));
+        }
+        for (owner, error) in &self.failures {
+            let message = if is_text {
+                reporter
+                    .redactor
+                    .message(&error.message, error.span.as_ref())
+            } else {
+                reporter.plain(Level::ERROR, error)
+            };
+            report.failures.push(Failure {
+                owner: reporter.redactor.identity(owner),
+                message,
+            });
+        }
+        (report, reporter)
+    }
+}
+
+pub fn manifests_of(results: &Results, outputs: &[&Output]) -> Vec<Result<Vec<Manifest>>> {
+    results.session().parallel_map(outputs, false, |output| {
+        results.read(output, Manifest::read_all)
+    })
+}
+
+pub fn owned_by(output: &Output, manifests: Vec<Manifest>) -> impl Iterator<Item = Object> {
+    manifests
+        .into_iter()
+        .map(|manifest| Object::new(manifest, Some(output.owner().clone())))
+}

@@ -1,0 +1,50 @@
+//! `--print-app`: the App that `--chart`, `-k` and `--ytt` stand for.
+
+use base::Result;
+use carvel::ImpliedApp;
+use engine::Session;
+
+/// It stands under a comment with the command that renders it.
+pub fn printed_app(session: &Session) -> Result<String> {
+    let config = &session.config;
+    let mut app = ImpliedApp::new(&session.disk, &config.tools, &session.namespace()?)?;
+    app.add_facts(&session.facts(&session.disk)?);
+    let mut command = vec!["--source".to_owned(), app.root.display().to_string()];
+    let values = [session.values_among_files(), config.values.clone()].concat();
+    if !app.add_values(&session.disk, &values) {
+        command.extend(
+            values
+                .iter()
+                .flat_map(|path| ["--values".to_owned(), path.display().to_string()]),
+        );
+    }
+    for (flag, texts) in [("--set", &config.set), ("--set-string", &config.set_string)] {
+        command.extend(
+            texts
+                .iter()
+                .flat_map(|text| [flag.to_owned(), text.clone()]),
+        );
+    }
+    let words: Vec<_> = command.iter().map(|word| shell_word(word)).collect();
+    Ok(format!(
+        "# kubectl apptemplate render -f app.yaml {}\n{}",
+        words.join(" "),
+        app.to_yaml()
+    ))
+}
+
+/// Always one line, so that it cannot leave the comment.
+fn shell_word(word: &str) -> String {
+    if word
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_./=,:".contains(c))
+    {
+        word.to_owned()
+    } else if word.chars().all(go::unicode::is_print) {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    } else {
+        let mut quoted = b"$".to_vec();
+        go::quote::write(&mut quoted, word.as_bytes(), b'\'', true);
+        String::from_utf8_lossy(&quoted).into_owned()
+    }
+}
