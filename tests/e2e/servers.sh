@@ -40,11 +40,11 @@ free_ports() {
   return 1
 }
 
-# A private authority, with a certificate for 127.0.0.1, and the password of the user `user`.
+# A private authority, with a certificate for 127.0.0.1 and 127.0.0.2, and the password of the user `user`.
 make_credentials() {
   openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=ca -keyout ca.key -out ca.crt 2>/dev/null
   openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout server.key -out server.crt -CA ca.crt -CAkey ca.key \
-    -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE 2>/dev/null
+    -addext subjectAltName=IP:127.0.0.1,IP:127.0.0.2 -addext basicConstraints=CA:FALSE 2>/dev/null
   password=$(openssl rand -hex 12)
 }
 
@@ -72,18 +72,21 @@ start_api_server() {
   await kubectl get namespace default
 }
 
-# Serves the folder www, and the repositories in www/git. All below /private needs the login. `requests` is its log.
-# Sets $web, which has TLS, and $plain_web.
+# Serves the folder www, and the repositories in www/git. All below /private needs the login.
+# Sets $web, which has TLS, $other_web, which differs only in its host, and $plain_web.
+# `requests` is its log, which shows each request's host and the login that came with it.
 start_web_server() {
   local port
-  port=$(free_ports) web=https://127.0.0.1:$port plain_web=http://127.0.0.1:$((port + 1))
+  port=$(free_ports) web=https://127.0.0.1:$port other_web=https://127.0.0.2:$port plain_web=http://127.0.0.1:$((port + 1))
   mkdir -p www/git && ln -s . www/private && echo "user:$password" >users
   cat >lighttpd.conf <<END
 server.modules = ("mod_openssl", "mod_auth", "mod_authn_file", "mod_alias", "mod_setenv", "mod_cgi", "mod_accesslog")
 server.bind = "127.0.0.1" server.port = $((port + 1)) server.document-root = "$PWD/www"
 server.stat-cache-engine = "disable"
 accesslog.filename = "|exec cat >>'$PWD/requests'"
+accesslog.format = "%{Host}i \"%r\" %>s %{Authorization}i"
 \$SERVER["socket"] == "127.0.0.1:$port" { ssl.engine = "enable" ssl.pemfile = "$PWD/server.crt" ssl.privkey = "$PWD/server.key" }
+\$SERVER["socket"] == "127.0.0.2:$port" { ssl.engine = "enable" ssl.pemfile = "$PWD/server.crt" ssl.privkey = "$PWD/server.key" }
 auth.backend = "plain" auth.backend.plain.userfile = "$PWD/users"
 auth.require = ("/private/" => ("method" => "basic", "realm" => "test", "require" => "valid-user"))
 \$HTTP["url"] =~ "^(/private)?/git(/|\$)" {
