@@ -67,6 +67,8 @@ END
   holds '+ Undefined compared/a' output
   printf '%s\n' --- '{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}' >>all.yaml
   compared 2
+  holds "+ Undefined compared/a" output
+  holds forbidden output
   holds forbidden message
   expect "$(grep -o '"verb":"[a-z]*"' "$work/audit.json" | sort -u | xargs)" 'verb:get verb:list'
 }

@@ -121,7 +121,7 @@ test_a_file_that_was_tampered_with_is_refused() {
   edited 'only a cloud service' 's/ age:/ kms:/; s/recipient: .*/arn: some-key/'
   holds 'kms some-key' message
   secret keys "any=$(cat other.key)" >keys.yaml
-  refused 'no key in Secret keys[any] fits' plaintext sealed.yaml age -f keys.yaml
+  refused 'no key in Secret default/keys[any] fits' plaintext sealed.yaml age -f keys.yaml
   holds "$recipient" message
 }
 
