@@ -8,8 +8,19 @@ use std::process::Command;
 use serde_json::Value;
 
 const LANGUAGES: [&str; 3] = ["gotemplate", "starlark", "cue"];
-const ONLY_FOR_THE_BINARY: [&str; 4] = ["fetch", "cluster", "diff", "explain"];
-const NETWORK: [&str; 4] = ["gix", "kube", "tokio", "reqwest"];
+/// Each layer may use those after it.
+const LAYERS: [&str; 3] = ["controllers", "plugins", "crates"];
+/// What the controllers have in common. It is the only member of a layer above `crates` that its peers may use.
+const SHARED_BY_CONTROLLERS: &str = "release";
+/// A stage reaches the outside through its `World` alone, so neither it nor a crate that it uses has these.
+const ABOVE_THE_STAGES: [&str; 6] = ["engine", "sources", "fetch", "cluster", "diff", "explain"];
+/// Each library for git or the network, with the crates that may use it.
+const NETWORK: [(&str, &[&str]); 4] = [
+    ("gix", &["fetch", "sources"]),
+    ("reqwest", &["fetch"]),
+    ("kube", &["cluster"]),
+    ("tokio", &["cluster"]),
+];
 
 struct Crate {
     folder: PathBuf,
@@ -60,41 +71,77 @@ fn crates() -> BTreeMap<String, Crate> {
         .collect()
 }
 
-fn is_in(member: &Crate, layer: &str) -> bool {
-    member.folder.parent() == Some(&Path::new(env!("CARGO_MANIFEST_DIR")).join(layer))
+/// The place in [`LAYERS`]. The binary has none.
+fn layer(member: &Crate) -> Option<usize> {
+    let top = Path::new(env!("CARGO_MANIFEST_DIR"));
+    LAYERS
+        .iter()
+        .position(|layer| member.folder.parent() == Some(&top.join(layer)))
 }
 
 #[test]
 fn arrows_point_one_way() {
     let crates = crates();
-    let plugins: Vec<_> = crates
-        .iter()
-        .filter(|(_, it)| is_in(it, "plugins"))
-        .map(|(name, _)| name.as_str())
-        .collect();
-    assert!(plugins.contains(&"helm") && LANGUAGES.iter().all(|name| crates.contains_key(*name)));
-    for (name, member) in crates
-        .iter()
-        .filter(|(_, it)| is_in(it, "plugins") || is_in(it, "crates"))
-    {
-        let mut forbidden = plugins.clone();
-        forbidden.extend(
-            ONLY_FOR_THE_BINARY
-                .iter()
-                .filter(|_| !ONLY_FOR_THE_BINARY.contains(&name.as_str())),
-        );
-        forbidden.extend(
-            NETWORK
-                .iter()
-                .filter(|_| name != "fetch" && name != "cluster"),
-        );
-        forbidden.extend(
-            ["k8s", "stage"]
-                .iter()
-                .filter(|_| LANGUAGES.contains(&name.as_str())),
-        );
+    assert_eq!(
+        ["flux", "helm", "engine"].map(|name| layer(&crates[name])),
+        [Some(0), Some(1), Some(2)]
+    );
+    for (name, member) in &crates {
+        let Some(own_layer) = layer(member) else {
+            continue;
+        };
+        for used in &member.dependencies {
+            let Some(used_layer) = crates.get(used).and_then(layer) else {
+                continue;
+            };
+            let is_allowed = used_layer > own_layer
+                || LAYERS[used_layer] == "crates"
+                || used_layer == own_layer && used == SHARED_BY_CONTROLLERS;
+            assert!(is_allowed, "{name} depends on {used}");
+        }
+    }
+}
+
+#[test]
+fn stages_and_languages_cannot_reach_the_outside() {
+    let crates = crates();
+    assert!(
+        LANGUAGES
+            .iter()
+            .chain(&ABOVE_THE_STAGES)
+            .all(|name| crates.contains_key(*name))
+    );
+    for (name, member) in &crates {
+        let name = name.as_str();
+        let mut forbidden = Vec::new();
+        if layer(member).is_some_and(|layer| layer > 0) && !ABOVE_THE_STAGES.contains(&name) {
+            forbidden.extend(ABOVE_THE_STAGES);
+        }
+        if LANGUAGES.contains(&name) {
+            forbidden.extend(["k8s", "stage"]);
+        }
+        let libraries = NETWORK.iter().filter(|(_, users)| !users.contains(&name));
+        forbidden.extend(libraries.map(|(library, _)| library));
         forbidden.retain(|other| member.dependencies.contains(*other));
         assert!(forbidden.is_empty(), "{name} depends on {forbidden:?}");
+    }
+}
+
+#[test]
+fn only_the_controllers_name_their_api_groups() {
+    let top = Path::new(env!("CARGO_MANIFEST_DIR"));
+    for group in [
+        "toolkit.fluxcd.io/v",
+        "kappctrl.k14s.io/v",
+        "packaging.carvel.dev/v",
+    ] {
+        assert!(code_below(&top.join("controllers")).contains(group));
+        for folder in ["src", "crates/engine/src", "crates/sources/src"] {
+            assert!(
+                !code_below(&top.join(folder)).contains(group),
+                "{folder} names {group}"
+            );
+        }
     }
 }
 

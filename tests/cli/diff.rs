@@ -59,7 +59,7 @@ fn every_input_of_the_checkout_is_read_at_the_revision() {
         .write("chart/templates/new.yaml", "kind: New")
         .write("more.yaml", "text: third");
 
-    let summary = "1 object changed, 1 added, 1 removed\nApp default/release-name:\n+ New\n~ Note a\n- Gone\n";
+    let summary = "1 object changed, 1 added, 1 removed\nApp default/release-name:\n+ New\n~ Note default/a\n- Gone\n";
     let output = differences(
         sandbox.run("diff --chart chart --values values.yaml --values more.yaml --base HEAD~1"),
     );
@@ -174,14 +174,17 @@ fn a_fault_of_the_revision_is_told_from_one_of_the_working_tree() {
     let sandbox = Sandbox::with_template("{{ broken }}");
     commit(&sandbox);
     sandbox.write("chart/templates/t.yaml", NOTE);
-    for (revision, words) in [
-        ("HEAD", "note: at the revision `HEAD`"),
-        ("none", "has no revision `none`"),
-    ] {
-        let run = sandbox.run(&format!("diff --chart chart --base {revision}"));
-        assert_eq!((run.status, run.stdout.as_str()), (Some(2), ""));
-        assert!(run.stderr.contains(words), "{}", run.stderr);
-    }
+    let run = sandbox.run("diff --chart chart --base HEAD");
+    assert!(run.stderr.contains("fails at `HEAD`"), "{}", run.stderr);
+    assert!(differences(run).starts_with("1 object added\n"));
+
+    let run = sandbox.run("diff --chart chart --base none");
+    assert_eq!((run.status, run.stdout.as_str()), (Some(2), ""));
+    assert!(
+        run.stderr.contains("has no revision `none`"),
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]
@@ -217,9 +220,10 @@ fn each_form_of_a_saved_render_equals_the_render() {
 fn markdown_fits_a_comment_and_puts_changes_first() {
     let many = "{{ range until 3000 }}\n---\nkind: Bulk\nmetadata: {name: n{{ . }}}\ntext: {{ repeat 500 \"é`\" }}{{ end }}";
     let sandbox = Sandbox::with_template(NOTE);
-    sandbox
-        .write("chart/templates/a.yaml", many)
-        .write("saved.yaml", "kind: Note\nmetadata: {name: a}\ntext: old");
+    sandbox.write("chart/templates/a.yaml", many).write(
+        "saved.yaml",
+        "kind: Note\nmetadata: {name: a, namespace: default}\ntext: old",
+    );
     let output = differences(
         sandbox.run("diff --chart chart --set text=new --saved saved.yaml -o markdown"),
     );

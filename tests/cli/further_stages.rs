@@ -13,8 +13,9 @@ fn render(stage: &str, file: &str, content: impl AsRef<[u8]>, flags: &str) -> Ru
 }
 
 fn example(name: &str) -> String {
-    let arguments =
-        format!("render -f examples/{name}/app.yaml --source examples/{name} --allow-exec");
+    let arguments = format!(
+        "render -f examples/{name}/app.yaml --source examples/{name} --allow-exec --as-deployed=false"
+    );
     let sandbox = Sandbox::new();
     let mut command = sandbox.command();
     command

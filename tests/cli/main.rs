@@ -5,17 +5,21 @@ mod archives;
 mod boundary;
 mod cases;
 mod command_line;
+mod deployed;
 mod diff;
 mod downloads;
 mod editors;
+mod failures;
 mod further_stages;
 mod generators;
+mod inputs;
 #[cfg(target_os = "linux")]
 mod key_zeroing;
 mod limits;
 #[cfg(unix)]
 mod links;
 mod lock_file;
+mod masking;
 mod output_dir;
 mod planted;
 mod registries;

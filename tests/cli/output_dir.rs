@@ -22,7 +22,7 @@ fn each_object_keeps_its_bytes_in_a_file_of_its_own() {
     let sandbox = Sandbox::with_template(TWO_OBJECTS);
     assert_eq!(sandbox.render(RENDER).output(), "");
     assert_eq!(names(&sandbox, "out"), ["app_default_web"]);
-    let files = ["service_shop_a.yaml", "pod_b.yaml"]
+    let files = ["service_shop_a.yaml", "pod_default_b.yaml"]
         .map(|name| fs::read_to_string(sandbox.path(FOLDER).join(name)).unwrap());
     assert_eq!(files.concat(), sandbox.render("web --chart chart").output());
 }
@@ -36,7 +36,11 @@ fn a_later_render_removes_the_objects_that_are_gone() {
         .output();
     assert_eq!(
         names(&sandbox, FOLDER),
-        [".apptemplate-files", "service_shop_a.json"]
+        [
+            ".apptemplate-files",
+            ".apptemplate-inputs",
+            "service_shop_a.json"
+        ]
     );
 }
 
@@ -56,8 +60,9 @@ fn a_failed_render_or_a_file_of_the_users_changes_nothing() {
         names(&sandbox, FOLDER),
         [
             ".apptemplate-files",
+            ".apptemplate-inputs",
             "mine.txt",
-            "pod_b.yaml",
+            "pod_default_b.yaml",
             "service_shop_a.yaml"
         ]
     );
@@ -73,9 +78,10 @@ fn names_neither_leave_the_folder_nor_collide() {
         names(&sandbox, FOLDER),
         [
             ".apptemplate-files",
-            "a_..%2F..%2Fx.yaml",
-            "b_N~2.yaml",
-            "b_n.yaml"
+            ".apptemplate-inputs",
+            "a_default_..%2F..%2Fx.yaml",
+            "b_default_N~2.yaml",
+            "b_default_n.yaml"
         ]
     );
 }
@@ -105,6 +111,43 @@ fn an_interrupt_leaves_the_folder_whole() {
     let count = |folder| std::fs::read_dir(sandbox.path(folder)).unwrap().count();
     assert_eq!(
         (count("out"), count("out/app_default_release-name")),
-        (1, 10_001)
+        (1, 10_002)
+    );
+}
+
+#[test]
+fn the_folders_of_inputs_that_are_gone_are_removed_and_no_other() {
+    let app = |name: &str| {
+        format!(
+            "apiVersion: kappctrl.k14s.io/v1alpha1\nkind: App\nmetadata: {{name: {name}}}\nspec:\n  fetch: [inline: {{paths: {{a.yml: 'kind: Note'}}}}]\n  template: [ytt: {{}}]\n"
+        )
+    };
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("apps/a.yaml", app("a"))
+        .write("apps/b.yaml", app("b"))
+        .write("other.yaml", app("other"));
+    sandbox.render("-f apps --output-dir out").output();
+    sandbox.render("-f other.yaml --output-dir out").output();
+    sandbox
+        .write("out/mine/notes.txt", "mine")
+        .write("out/.apptemplate-killed/app_default_a/note.yaml", "");
+
+    sandbox.render("-f apps app/a --output-dir out").output();
+    assert_eq!(
+        names(&sandbox, "out"),
+        [
+            "app_default_a",
+            "app_default_b",
+            "app_default_other",
+            "mine"
+        ]
+    );
+
+    fs::remove_file(sandbox.path("apps/b.yaml")).unwrap();
+    sandbox.render("-f apps --output-dir out").output();
+    assert_eq!(
+        names(&sandbox, "out"),
+        ["app_default_a", "app_default_other", "mine"]
     );
 }

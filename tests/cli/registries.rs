@@ -228,3 +228,36 @@ fn plain_http_beyond_loopback_needs_the_flag() {
     assert_eq!(proxy.count("http://"), 0);
     assert_resolved(render(&["--plain-http", "registry.invalid"]));
 }
+
+#[test]
+fn a_sources_insecure_does_not_send_the_users_login_in_the_clear() {
+    // The proxy stands for that host, so no name is looked up.
+    let proxy = Server::start(|_| Reply::Status(401, "www-authenticate: Basic realm=test".into()));
+    let objects = "apiVersion: source.toolkit.fluxcd.io/v1
+kind: OCIRepository
+metadata: {name: a}
+spec: {url: 'oci://registry.invalid/apps', insecure: true}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: a}
+spec: {sourceRef: {kind: OCIRepository, name: a}}
+";
+    let logins = r#"{"auths": {"registry.invalid": {"auth": "bWU6b3BlbnNlc2FtZQ=="}}}"#;
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("flux.yaml", objects)
+        .write("home/.docker/config.json", logins);
+    let sends_login = |flags: &[&str]| {
+        let mut command = sandbox.command();
+        command.args(["render", "-f", "flux.yaml"]).args(flags);
+        Run::of(command.env("ALL_PROXY", format!("http://{}", proxy.address)))
+            .assert_refused("401");
+        proxy
+            .requests()
+            .iter()
+            .any(|request| request.header("authorization").is_some())
+    };
+    assert!(!sends_login(&[]));
+    assert!(sends_login(&["--plain-http", "registry.invalid"]));
+}

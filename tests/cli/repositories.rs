@@ -103,6 +103,7 @@ fn the_app_of_apps() {
     assert_eq!(
         names(&objects),
         [
+            "App root",
             "ConfigMap web-values",
             "App web",
             "ConfigMap admin-values",
@@ -111,7 +112,7 @@ fn the_app_of_apps() {
             "Deployment admin"
         ]
     );
-    assert_eq!(objects[4]["spec"]["replicas"], 3);
+    assert_eq!(objects[5]["spec"]["replicas"], 3);
 
     edit(&sandbox, "apps/apps.yaml", r#""web": 3"#, r#""web": 5"#);
     let objects = render(&sandbox, "app/web --as-deployed");

@@ -118,11 +118,29 @@ fn any_remote_counts_and_no_other_repository() {
         "remote set-url origin git@git.example:fork/fleet.git",
     );
     sandbox
-        .render("-f flux.yaml --offline")
+        .render("-f app.yaml --offline")
         .assert_refused(NOT_FETCHED);
     git(&sandbox, "config url.https://git.example/.insteadOf forge:");
     git(&sandbox, "remote add upstream forge:team/fleet");
-    assert_eq!(names(&sandbox, "flux.yaml"), ["a"]);
+    assert_eq!(names(&sandbox, "app.yaml"), ["a"]);
+}
+
+#[test]
+fn the_root_source_is_the_checkout_of_a_fork_too() {
+    let sandbox = checkout();
+    git(
+        &sandbox,
+        "remote set-url origin git@git.example:fork/fleet.git",
+    );
+    sandbox.write("apps/b.yaml", note("b"));
+    assert_eq!(names(&sandbox, "flux.yaml"), ["a", "b"]);
+    let run = sandbox.run("diff -f flux.yaml --offline --base HEAD");
+    assert!(
+        run.status == Some(1) && run.stdout.contains("+ Note b"),
+        "{}{}",
+        run.stdout,
+        run.stderr
+    );
 }
 
 #[test]
@@ -161,30 +179,23 @@ fn an_undefined_flux_system_is_the_checkout() {
 }
 
 #[test]
-fn a_pinned_source_gets_a_warning() {
+fn a_tag_is_read_from_the_local_git_and_a_branch_from_the_working_tree() {
     let sandbox = checkout();
     git(&sandbox, "tag v1");
     git(&sandbox, "branch next");
+    sandbox.write("apps/b.yaml", note("b"));
     replace(&sandbox, "app.yaml", "origin/main", "next");
-    let run = sandbox.render("-f app.yaml -f flux.yaml --offline");
-    assert!(
-        run.status == Some(0) && !run.stderr.contains("warning"),
-        "{}",
-        run.stderr
-    );
+    assert_eq!(names(&sandbox, "app.yaml"), ["a", "b"]);
+
     replace(&sandbox, "app.yaml", "next", "v1");
     define_source(&sandbox, "ref: {tag: v1}");
-    let run = sandbox.render("-f app.yaml -f flux.yaml --offline");
-    for what in ["`v1`", "the tag `v1`"] {
-        let warning = format!(
-            "warning: a source is pinned to {what} of {URL}, but the working tree is rendered"
-        );
-        assert!(
-            run.status == Some(0) && run.stderr.contains(&warning),
-            "{}",
-            run.stderr
-        );
-    }
+    assert_eq!(names(&sandbox, "app.yaml"), ["a"]);
+    assert_eq!(names(&sandbox, "flux.yaml"), ["a"]);
+
+    define_source(&sandbox, "ref: {tag: v2}");
+    sandbox
+        .render("-f flux.yaml --offline")
+        .assert_refused(NOT_FETCHED);
 }
 
 #[test]

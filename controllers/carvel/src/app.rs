@@ -46,8 +46,18 @@ pub fn plan(app: &Object, origins: &[&Object], view: &View) -> Result<Pipeline> 
         inputs,
         steps,
         rules: rules(app, view),
-        destination: None,
+        destination: destination(app),
     })
+}
+
+/// The cluster that an App's kubeconfig leads to.
+fn destination(app: &Object) -> Option<String> {
+    let secret = app.spec("cluster")?.get("kubeconfigSecretRef")?;
+    Some(format!(
+        "{}/{}",
+        app.id.namespace,
+        secret.text_at(&["name"])
+    ))
 }
 
 /// The Secrets from which the App's sops stages take their keys.

@@ -54,6 +54,12 @@ impl Controller for Legacy {
     fn takes_bare(&self, document: &Object) -> bool {
         tiller::carries_chart(document)
     }
+
+    fn help_for_bare(&self, document: &yaml::Node) -> Option<&'static str> {
+        document
+            .get("name")
+            .map(|_| "a request to Tiller needs `chart` or `chart_url`")
+    }
 }
 
 /// A chart's archive. `login` has the keys that the Secret of a Flux source has.

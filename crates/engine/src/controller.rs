@@ -6,7 +6,7 @@ use base::{Diagnostic, Result};
 use k8s::{Identity, Object};
 use sources::SourceUse;
 use vfs::FileSystem;
-use yaml::Spanned;
+use yaml::{Node, Spanned};
 
 use crate::{Pipeline, Tools, View};
 
@@ -44,6 +44,11 @@ pub trait Controller: Send + Sync {
     /// Whether it can read this document, which has no `kind`.
     fn takes_bare(&self, _document: &Object) -> bool {
         false
+    }
+
+    /// What a document without a `kind` lacks, if it looks like one that it would take.
+    fn help_for_bare(&self, _document: &Node) -> Option<&'static str> {
+        None
     }
 
     /// Which of the chosen objects of one kind are rendered, by their places, and under which identity.

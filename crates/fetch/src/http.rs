@@ -125,6 +125,17 @@ impl Client {
         self.is_open_to_all(url) || is_loopback(url)
     }
 
+    /// Whether the user's own login may be sent to this URL. A source's own settings must not lay it open: neither by
+    /// doing without TLS, nor with a proxy that can read it.
+    pub fn guards_own_login(&self, url: &Url) -> bool {
+        let is_proxied = self.connection.proxy.is_some();
+        if url.scheme() == "https" {
+            return !(is_proxied && self.connection.authorities.is_some());
+        }
+        let mut plain = self.options.plain_http.iter();
+        !is_proxied && (is_loopback(url) || plain.any(|host| is_at(url, host)))
+    }
+
     /// Whether a server may send us on to this URL: not from TLS to none, nor from afar to a plain port of this machine.
     pub fn may_lead(&self, from: &Url, to: &Url) -> bool {
         self.is_open_to_all(to)

@@ -89,6 +89,16 @@ impl Reader<'_> {
         }
     }
 
+    fn no_object_in(&self, name: &str, documents: &[Document]) -> Diagnostic {
+        let error = Diagnostic::new(format!("`{name}` holds no Kubernetes object")).with_help(
+            "an object needs `apiVersion` and `kind`; give a values file with `--values`",
+        );
+        let controllers = self.session.registry.controllers.iter();
+        let hints =
+            controllers.filter_map(|controller| controller.help_for_bare(&documents.first()?.root));
+        hints.fold(error, Diagnostic::with_note)
+    }
+
     fn add_named_file(&mut self, path: &Path) {
         let has_tools = !self.session.config.tools.is_empty();
         let documents = match self.parse(path) {
@@ -99,16 +109,10 @@ impl Reader<'_> {
                     Secrecy::Public,
                 ));
             }
-            Ok((text, documents)) if self.holds_only_values(&documents) => refuse_template(
-                path, documents,
-            )
-            .and_then(|_| {
-                let error =
-                    Diagnostic::new(format!("`{}` holds no Kubernetes object", text.name()));
-                Err(error.with_help(
-                    "an object needs `apiVersion` and `kind`; give a values file with `--values`",
-                ))
-            }),
+            Ok((text, documents)) if self.holds_only_values(&documents) => {
+                refuse_template(path, documents)
+                    .and_then(|documents| Err(self.no_object_in(text.name(), &documents)))
+            }
             parsed => parsed.and_then(|(_, documents)| refuse_template(path, documents)),
         };
         self.files

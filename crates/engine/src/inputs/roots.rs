@@ -53,10 +53,11 @@ impl Wanted {
                     .registry
                     .kinds()
                     .filter(|kind| kind.is_followed && kind.precedence == 0);
-                let kinds: Vec<_> = kinds.map(|kind| kind.name).collect();
+                let mut kinds: Vec<_> = kinds.map(|kind| kind.name).collect();
+                let last = kinds.pop().unwrap_or_default();
                 Diagnostic::new(format!(
-                    "there is nothing to render: the files hold no {}",
-                    kinds.join(", no ")
+                    "there is nothing to render: the files hold no {} or {last}",
+                    kinds.join(", ")
                 ))
                 .with_help(
                     "`--chart PATH` renders a chart without one, and `-k DIR` a kustomization",

@@ -23,7 +23,7 @@ pub(crate) use trace::Tracer;
 pub use values::{ValuesSource, is_encrypted};
 
 const PRINTS_NOTHING: &str = "sops only decrypts files for a later stage, such as `ytt: {}`";
-const NO_STAGE_FOR_VALUES: &str = "`--values` and `--set` are given, but no stage takes values";
+const NO_STAGE_FOR_VALUES: &str = "values are given, but no stage takes any";
 
 /// A plan. Nothing is fetched or run to make one.
 pub struct Pipeline {

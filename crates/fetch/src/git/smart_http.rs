@@ -92,7 +92,7 @@ impl<'a> SmartHttp<'a> {
         let response = http.send(&request)?;
         if response.status == StatusCode::UNAUTHORIZED
             && request.authorization.is_none()
-            && http.is_safe(&self.home)
+            && http.guards_own_login(&self.home)
         {
             request.authorization = self
                 .remote

@@ -106,18 +106,32 @@ impl Registry<'_> {
         }
     }
 
-    fn credential(self) -> Result<Found> {
+    /// `urls` are those that it would be sent to.
+    fn credential(self, urls: &[&Url]) -> Result<Found> {
         let own = &self.session.fetcher.registries.own_credentials;
         let host = &self.repository.registry;
         let given = credentials::from_secret(self.session.login, self.repository)?;
-        Ok(given.unwrap_or_else(|| own.get(host.clone(), || credentials::own(host))))
+        let http = self.session.http();
+        Ok(match given {
+Some(given) => given,
+None if urls.iter().all(|url| http.guards_own_login(url)) => own.get(host.clone(), || credentials::own(host)),
+None => Found {
+credential: Credential::None,
+is_own: true,
+description: "without your own login, which the source's `insecure` or its proxy would lay open".into(),
+},
+})
     }
 
     /// The value of the `Authorization` header.
     fn answer(self, challenge: &Challenge, base: &Url) -> Result<Option<String>> {
+        let realm = match challenge {
+            Challenge::Bearer { realm, .. } => parse_url(realm).ok(),
+            Challenge::Basic => None,
+        };
         let Found {
             credential, is_own, ..
-        } = self.credential()?;
+        } = self.credential(&[base, realm.as_ref().unwrap_or(base)])?;
         let (realm, service) = match (challenge, &credential) {
             (_, Credential::Token(token)) => return Ok(Some(format!("Bearer {token}"))),
             (Challenge::Basic, Credential::Basic(value)) => return Ok(Some(value.clone())),
@@ -194,7 +208,7 @@ impl Registry<'_> {
     pub(super) fn denied(self, response: &Response) -> Diagnostic {
         let (host, status) = (&self.repository.registry, response.status);
         let used = self
-            .credential()
+            .credential(&[&response.url])
             .map(|found| found.description)
             .unwrap_or_default();
         Diagnostic::new(format!("{host} answered {status} {used}")).with_help(format!(
