@@ -12,7 +12,7 @@ use std::sync::Arc;
 use base::{Diagnostic, Result};
 use k8s::Identity;
 use sources::{Place, Revision};
-use vfs::RelPath;
+use vfs::{Entry, RelPath};
 
 use crate::catalog::Known;
 use crate::inputs;
@@ -36,6 +36,7 @@ struct Change<'a, F> {
     /// Whether a source has changed that no known object refers to.
     has_unread_source: bool,
     has_other_scopes: bool,
+    sides: [&'a Side; 2],
     /// The changed files that no render has read, from the top of the checkout.
     unread_files: &'a LazyCell<Vec<String>, F>,
 }
@@ -202,6 +203,7 @@ impl<'a, F: FnOnce() -> Vec<String>> Change<'a, F> {
                 .iter()
                 .any(|known| is_source(known) && !read.contains(&known.object.id)),
             has_other_scopes: !head.catalog.has_cluster_kinds_of(&base.catalog),
+            sides: [&*head.side, &*base.side],
             objects,
             unread_files,
         }
@@ -264,7 +266,24 @@ impl<'a, F: FnOnce() -> Vec<String>> Change<'a, F> {
             || self.has_unread_source
             || member.is_producer() && (!self.objects.is_empty() || !self.unread_files.is_empty())
             || names_changed_object()
+            || self.has_folder_in_values_of(member)
             || self.has_file_named_by(member)
+    }
+
+    /// What is built of such a folder may read any other file or object, so any change may reach it.
+    fn has_folder_in_values_of(&self, member: &Member) -> bool {
+        let is_folder = |text: &str| {
+            let is_on = |side: &&Side| {
+                let tree = side.resolver.checkout_files();
+                tree.zip(RelPath::new(text).ok())
+                    .is_some_and(|(tree, path)| {
+                        matches!(tree.entry(&path), Ok(Some(Entry::Folder)))
+                    })
+            };
+            text.contains('/') && may_be_path(text) && self.sides.iter().any(is_on)
+        };
+        let values = member.known.object.spec("values");
+        values.is_some_and(|values| mentions(values, &is_folder))
     }
 
     fn has_file_named_by(&self, member: &Member) -> bool {
@@ -275,8 +294,7 @@ impl<'a, F: FnOnce() -> Vec<String>> Change<'a, F> {
                     .is_some_and(|rest| rest.starts_with('/'))
             };
             (text.contains('/') || member.is_producer())
-                && !text.starts_with('/')
-                && !text.contains([':', ' '])
+                && may_be_path(text)
                 && self.unread_files.iter().any(is_below)
         };
         member
@@ -286,6 +304,11 @@ impl<'a, F: FnOnce() -> Vec<String>> Change<'a, F> {
             .get("spec")
             .is_some_and(|spec| mentions(spec, &holds_changed_file))
     }
+}
+
+/// Whether the text may be a path from the top of a repository.
+fn may_be_path(text: &str) -> bool {
+    !text.starts_with('/') && !text.contains([':', ' '])
 }
 
 fn is_data(id: &Identity) -> bool {

@@ -1,6 +1,6 @@
 //! Which objects are rendered although nobody wants their output, because they may print what is needed.
 
-use k8s::Identity;
+use k8s::{Identity, Object};
 use yaml::{Kind, Node};
 
 use super::members::Rank;
@@ -73,14 +73,8 @@ impl Scheduler {
         misses.dedup();
         let mut has_woken = false;
         for member in &mut self.members {
-            let may_print = |id: &Identity| {
-                let object = &member.known.object;
-                member.is_producer()
-                    || object.id.namespace == id.namespace
-                    || mentions(&object.node, &|text| {
-                        text == id.namespace || text == id.name
-                    })
-            };
+            let may_print =
+                |id: &Identity| member.is_producer() || hints_at(&member.known.object, id);
             if member.state == State::Remote
                 && member.wake == Wake::No
                 && (is_desperate || misses.iter().any(may_print))
@@ -90,6 +84,30 @@ impl Scheduler {
             }
         }
         has_woken
+    }
+}
+
+/// Whether the object of a chart gives a reason to think that the chart prints `id`.
+///
+/// Labels and references to other objects give none. Most releases name their controller's namespace in both, so one
+/// optional object that is absent from there would have every chart fetched.
+fn hints_at(object: &Object, id: &Identity) -> bool {
+    let is_hint = |text: &str| text == id.namespace || text == id.name;
+    let in_values = |values| mentions(values, &is_hint);
+    let in_spec = |spec| mentions_outside_references(spec, &is_hint);
+    object.id.namespace == id.namespace
+        || object.id.name == id.name
+        || object.spec("values").is_some_and(in_values)
+        || object.node.get("spec").is_some_and(in_spec)
+}
+
+fn mentions_outside_references(node: &Node, test: &dyn Fn(&str) -> bool) -> bool {
+    let is_within = |inner| mentions_outside_references(inner, test);
+    match &node.resolved().kind {
+        Kind::Map(_) if node.get("kind").is_some() && node.get("name").is_some() => false,
+        Kind::Map(entries) => entries.iter().any(|(_, value)| is_within(value)),
+        Kind::List(items) => items.iter().any(is_within),
+        _ => mentions(node, test),
     }
 }
 
