@@ -137,6 +137,10 @@ fn render(
             Share::Folder(folder) => folders.push(folder),
         }
     }
+    let is_empty = streams.iter().flatten().all(Bytes::is_empty) && items.iter().all(Vec::is_empty);
+    if is_empty && !flags.only.is_empty() {
+        reporter.warn(&"no object is of a kind that `--only` names".into());
+    }
     let writing = match (flags.output_dir.clone().zip(real_top), flags.output) {
         (Some((top, real_top)), _) => {
             let is_complete = is_whole && matches!(session.config.choice, Choice::All);

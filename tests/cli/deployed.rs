@@ -199,4 +199,10 @@ spec: {group: a.example, names: {kind: Region}, scope: Cluster}
         places(sandbox.render("-f app.yaml --source source -o json --only namespace,crd")),
         ["/shop", "/regions.a.example"]
     );
+    let run = sandbox.render("-f app.yaml --source source --only namspace");
+    assert!(
+        run.stdout.is_empty() && run.stderr.contains("no object is of a kind"),
+        "{}",
+        run.stderr
+    );
 }

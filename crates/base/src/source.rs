@@ -20,6 +20,7 @@ struct Content {
     /// Set for generated text. Empty unless the render recorded origins.
     origins: Option<Origins>,
     mark: Option<Mark>,
+    is_flag: bool,
 }
 
 /// The byte order mark that a file was saved with.
@@ -56,6 +57,19 @@ impl Source {
             secrecy,
             origins: None,
             mark: None,
+            is_flag: false,
+        }))
+    }
+
+    /// The argument of a flag.
+    pub fn of_flag(flag: &str, argument: impl Into<Bytes>, secrecy: Secrecy) -> Self {
+        Self(Arc::new(Content {
+            name: flag.into(),
+            bytes: argument.into(),
+            secrecy,
+            origins: None,
+            mark: None,
+            is_flag: true,
         }))
     }
 
@@ -80,6 +94,7 @@ impl Source {
             secrecy,
             origins: None,
             mark,
+            is_flag: false,
         }));
         match bad_at {
             None => Ok(source),
@@ -98,6 +113,7 @@ impl Source {
             secrecy: Secrecy::Objects,
             origins: Some(origins),
             mark: None,
+            is_flag: false,
         }))
     }
 
@@ -118,6 +134,10 @@ impl Source {
     #[inline]
     pub fn bytes(&self) -> &Bytes {
         &self.0.bytes
+    }
+
+    pub fn is_flag(&self) -> bool {
+        self.0.is_flag
     }
 
     pub fn mark(&self) -> Option<Mark> {

@@ -276,8 +276,8 @@ impl Side {
 
     /// Whether an object that reads the same renders the same on both.
     pub fn has_settings_of(&self, other: &Self) -> bool {
-        let is_same = |pair| match pair {
-            (&Values::File(ref own), &Values::File(ref other)) => own.bytes() == other.bytes(),
+        let is_same = |pair: (&Values, &Values)| match pair {
+            (Values::File(own), Values::File(other)) => own.bytes() == other.bytes(),
             (own, other) => std::mem::discriminant(own) == std::mem::discriminant(other),
         };
         self.facts == other.facts
@@ -302,8 +302,10 @@ fn flag_values(
         ("--set-string", &config.set_string, false),
     ] {
         for text in texts {
-            let assignments =
-                parse_set(&Source::new(flag, text.clone(), Secrecy::Public), is_typed)?;
+            let assignments = parse_set(
+                &Source::of_flag(flag, text.clone(), Secrecy::Public),
+                is_typed,
+            )?;
             values.extend(assignments.into_iter().map(Values::Assignment));
         }
     }

@@ -114,7 +114,7 @@ impl Place {
     pub fn of(span: &Span) -> Self {
         let span = span.clone().traced();
         let file = span.source.name().to_owned();
-        let is_whole = file.starts_with("--") || span.range == (0..0);
+        let is_whole = span.source.is_flag() || span.range == (0..0);
         Self {
             line: (!is_whole).then(|| span.line()),
             file,

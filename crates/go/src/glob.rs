@@ -19,6 +19,8 @@ pub enum Dialect {
     /// The `gobwas/glob` package. As `Extended`, but a class is either one range or a list, and the text before
     /// and after a lone `**` may overlap: `a/**/b` matches `a/b`.
     Gobwas,
+    /// The `doublestar` package. `**` counts only as a whole name, for any number of folders, and `^` negates too.
+    Doublestar,
 }
 
 #[derive(Debug)]
@@ -64,6 +66,26 @@ fn single(c: char, negated: bool) -> Piece {
     })
 }
 
+fn doublestar_as_extended(pattern: &str) -> String {
+    let mut names: Vec<_> = pattern.split('/').collect();
+    names.dedup_by(|one, other| *one == "**" && *other == "**");
+    let ends_deep = names.pop_if(|name| *name == "**").is_some();
+    let mut extended = String::new();
+    for name in &names {
+        match *name {
+            "**" => extended.push_str("{,**/}"),
+            _ => extended += &(name.replace("**", "*").replace("[^", "[!") + "/"),
+        }
+    }
+    if extended.ends_with('/') {
+        extended.pop();
+    }
+    if ends_deep {
+        extended.push_str(if names.is_empty() { "**" } else { "{,/**}" });
+    }
+    extended
+}
+
 const MAX_BRACES: usize = 100;
 /// As long as a file's name can be.
 const MAX_OVERLAP: usize = 255;
@@ -71,6 +93,9 @@ const MAX_OVERLAP: usize = 255;
 impl Glob {
     /// `None` if the pattern is malformed.
     pub fn new(pattern: &str, dialect: Dialect) -> Option<Self> {
+        if dialect == Dialect::Doublestar {
+            return Self::new(&doublestar_as_extended(pattern), Dialect::Extended);
+        }
         Self::parse(&mut pattern.chars().peekable(), dialect, 0)
     }
 
@@ -232,6 +257,26 @@ mod tests {
             [true, false, false]
         );
         assert!(Glob::new("[a", Dialect::Standard).is_none());
+    }
+
+    #[test]
+    fn two_stars_stand_for_any_number_of_folders() {
+        let paths = ["a.md", "ci", "ci/a.md", "x/ci/y/a.md", "cid/a.txt"];
+        for (pattern, expected) in [
+            ("**/*.md", [true, false, true, true, false]),
+            ("ci/**", [false, true, true, false, false]),
+            ("**/ci/**", [false, true, true, true, false]),
+            ("c**/a.{txt,yml}", [false, false, false, false, true]),
+            ("**", [true; 5]),
+        ] {
+            assert_eq!(
+                paths.map(|path| Glob::new(pattern, Dialect::Doublestar)
+                    .unwrap()
+                    .matches(path)),
+                expected,
+                "{pattern}"
+            );
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! An object is its identity and the YAML that it was read from.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use base::{Result, Span};
@@ -30,13 +31,31 @@ pub struct Object {
     pub node: Node,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Identity {
     /// Empty for the core group.
     pub group: String,
     pub kind: String,
     pub namespace: String,
     pub name: String,
+}
+
+impl Ord for Identity {
+    /// Field by field. The empty ones are set apart, since glibc's `memcmp` is very slow for the
+    /// dangling pointer of an empty string.
+    fn cmp(&self, other: &Self) -> Ordering {
+        fn fields(id: &Identity) -> [Option<&String>; 4] {
+            [&id.group, &id.kind, &id.namespace, &id.name]
+                .map(|field| Some(field).filter(|field| !field.is_empty()))
+        }
+        fields(self).cmp(&fields(other))
+    }
+}
+
+impl PartialOrd for Identity {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 #[derive(Default, Deserialize)]

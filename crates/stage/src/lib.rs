@@ -10,6 +10,7 @@ mod inline;
 mod journal;
 mod ledger;
 mod merged_values;
+pub mod names;
 mod placeholders;
 mod reference;
 mod remote;
@@ -73,9 +74,6 @@ pub enum Found {
     File(File),
     Folder(Vec<(String, File)>),
 }
-
-/// Ends the name of a file that sops has opened.
-pub const DECRYPTED: &str = " (decrypted)";
 
 /// For [`Stage::paths`].
 pub fn paths_or<'a>(

@@ -56,7 +56,7 @@ impl DataReference {
 /// One key of a Secret or ConfigMap.
 pub fn data_file(id: &Identity, key: &str, bytes: Vec<u8>) -> File {
     File::in_memory(
-        format!("{id}[{key}]"),
+        crate::names::of_key(id, key),
         bytes,
         if id.is_secret() {
             Secrecy::Secret

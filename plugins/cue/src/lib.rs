@@ -126,11 +126,7 @@ fn values_file(values: &Values) -> Result<(Source, Format)> {
 }
 
 fn format_of(file: &Source) -> Option<Format> {
-    Format::of(
-        file.name()
-            .trim_end_matches(stage::DECRYPTED)
-            .trim_end_matches(']'),
-    )
+    Format::of(stage::names::with_extension(file.name()))
 }
 
 fn assigned(assignment: &Assignment) -> Result<Source> {
@@ -144,7 +140,7 @@ fn assigned(assignment: &Assignment) -> Result<Source> {
                 Err("CUE unifies whole lists, so one item cannot be set; write `list={a,b}`")
             }
         });
-    Ok(Source::new(
+    Ok(Source::of_flag(
         "--set",
         nested.at(&assignment.span)?.to_string(),
         Secrecy::Public,
@@ -185,7 +181,7 @@ mod tests {
     #[test]
     fn a_decrypted_file_keeps_its_format() {
         let file = Source::new(
-            format!("values.sops.toml{}", stage::DECRYPTED),
+            stage::names::decrypted("values.sops.toml"),
             "a = 1",
             Secrecy::Secret,
         );

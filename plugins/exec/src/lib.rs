@@ -61,18 +61,11 @@ impl Exec {
     }
 
     fn request(&self, files: &FileSet) -> Result<String> {
-        let documents = files
-            .stream_text()
-            .as_ref()
-            .map(yaml::parse)
-            .transpose()?
-            .unwrap_or_default();
-        let objects = documents
-            .into_iter()
-            .flat_map(|document| k8s::flatten_lists(document.root));
-        let items = objects
-            .map(|object| to_json(&object))
-            .collect::<Result<Value>>()?;
+        let objects = match files.stream_text() {
+            Some(stream) => manifest::nodes(&stream)?,
+            None => Vec::new(),
+        };
+        let items = objects.iter().map(to_json).collect::<Result<Value>>()?;
         let mut list = json!({"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": items});
         if let Some(config) = self.config.as_ref().map(to_json).transpose()? {
             // As in kpt, plain settings travel as a ConfigMap's data.

@@ -43,7 +43,7 @@ impl FluxDecryption {
     /// A file that is not encrypted stays as it is.
     pub fn file(&self, file: File, cx: &Context) -> Result<File> {
         let plain = self.content(&file, &file.name, cx)?;
-        let name = format!("{} (decrypted)", file.name);
+        let name = stage::names::decrypted(&file.name);
         Ok(plain.map_or(file, |plain| File::in_memory(name, plain, Secrecy::Secret)))
     }
 

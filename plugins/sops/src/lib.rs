@@ -192,11 +192,7 @@ fn replace(
                 .with_help("encrypt plain values, and name the file in `valuesFrom.path`"),
         );
     }
-    let plain = File::in_memory(
-        format!("{}{}", file.name, stage::DECRYPTED),
-        plain,
-        Secrecy::Secret,
-    );
+    let plain = File::in_memory(stage::names::decrypted(&file.name), plain, Secrecy::Secret);
     let plain_path = RelPath::new(&format!("{stem}.{extension}"))?;
     root.remove(path);
     root.insert(plain_path, plain);

@@ -36,7 +36,7 @@ pub fn decrypt_group(
         .and_then(|file| decrypt::documents(file, source, mac, keys, world));
     let plain =
         plain.map_err(|error| error.prefixed(format!("cannot decrypt `{}`", source.name())))?;
-    let name = format!("{} (decrypted)", source.name());
+    let name = stage::names::decrypted(source.name());
     Ok(plain
         .iter()
         .map(|entries| Source::new(&name, write_document(entries), Secrecy::Secret))

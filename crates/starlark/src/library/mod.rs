@@ -56,6 +56,7 @@ pub fn method(owner: &Value, name: &str) -> Option<Value> {
         set => collections::union(set, args),
     });
     Some(Value::Builtin(Rc::new(Builtin {
+        data: None,
         name: name.into(),
         owner: Some(owner.type_name()),
         run,

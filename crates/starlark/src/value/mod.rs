@@ -47,6 +47,8 @@ pub struct Builtin {
     pub name: Cow<'static, str>,
     /// The type of the value whose method it is.
     pub owner: Option<&'static str>,
+    /// What its maker can tell about it later.
+    pub data: Option<Rc<dyn Any>>,
     pub(crate) run: Box<Implementation>,
 }
 
@@ -110,6 +112,20 @@ impl Value {
         Self::Builtin(Rc::new(Builtin {
             name: name.into(),
             owner: None,
+            data: None,
+            run: Box::new(run),
+        }))
+    }
+
+    pub fn builtin_with(
+        name: &'static str,
+        data: Rc<dyn Any>,
+        run: impl Fn(&Thread, Args) -> Result<Value> + 'static,
+    ) -> Self {
+        Self::Builtin(Rc::new(Builtin {
+            name: name.into(),
+            owner: None,
+            data: Some(data),
             run: Box::new(run),
         }))
     }

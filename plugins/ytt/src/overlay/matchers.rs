@@ -1,7 +1,6 @@
 //! `@ytt:overlay`. A matcher is called with a node's index or key, its value, and the overlay's value.
 
-use std::cell::RefCell;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 use base::{Diagnostic, Result, bail};
 use starlark::{Args, Thread, Value};
@@ -10,14 +9,12 @@ use super::{Overlay, strip_annotations};
 use crate::data::{Data, Fragment, Shape};
 use crate::modules::Module;
 
-thread_local! {
-    /// The last pattern that `overlay.subset` tried, while its matcher lives. A failed match is explained with it.
-    static LAST_PATTERN: RefCell<Weak<Data>> = const { RefCell::new(Weak::new()) };
-}
-
-pub fn last_pattern(matcher: &Value) -> Option<Rc<Data>> {
-    matches!(matcher, Value::Builtin(builtin) if builtin.name == "overlay.subset")
-        .then(|| LAST_PATTERN.with_borrow(Weak::upgrade))?
+/// The pattern of an `overlay.subset`. A failed match is explained with it.
+pub fn pattern_of(matcher: &Value) -> Option<&Data> {
+    let Value::Builtin(builtin) = matcher else {
+        return None;
+    };
+    builtin.data.as_ref()?.downcast_ref()
 }
 
 pub fn module() -> Module {
@@ -36,10 +33,14 @@ pub fn module() -> Module {
         })
         .with("subset", |_, args| {
             let pattern = Rc::new(Data::from_value(&args.exactly::<1>()?[0])?);
-            Ok(matcher("overlay.subset", move |_, [_, left, _]| {
-                LAST_PATTERN.set(Rc::downgrade(&pattern));
-                Ok(is_subset(&pattern, &data_of(&left)?))
-            }))
+            Ok(Value::builtin_with(
+                "overlay.subset",
+                pattern.clone(),
+                move |_, args| {
+                    let [_, left, _] = args.exactly()?;
+                    Ok(is_subset(&pattern, &data_of(&left)?).into())
+                },
+            ))
         })
         .with("and_op", |_, args| combined("overlay.and_op", args, false))
         .with("or_op", |_, args| combined("overlay.or_op", args, true))

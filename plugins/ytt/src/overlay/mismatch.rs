@@ -3,7 +3,7 @@
 use base::{Diagnostic, did_you_mean};
 use starlark::Value;
 
-use super::matchers::{is_subset, last_pattern};
+use super::matchers::{is_subset, pattern_of};
 use crate::data::{Data, Item, Shape};
 
 const MOST_SHOWN: usize = 3;
@@ -29,17 +29,15 @@ pub fn explain(
         matches.len()
     ));
     let notes: Vec<_> = if matches.is_empty() {
-        let pattern = by
-            .and_then(last_pattern)
-            .map_or_else(|| right.value.clone(), |pattern| (*pattern).clone());
+        let pattern = by.and_then(pattern_of).unwrap_or(&right.value);
         let mut ranked: Vec<_> = left
             .iter()
-            .map(|item| (differences(&pattern, &item.value, ""), item))
+            .map(|item| (differences(pattern, &item.value, ""), item))
             .collect();
         ranked.sort_by_key(|(paths, _)| paths.len());
         let describe = |paths: &[String], item| match paths
             .first()
-            .filter(|path| !path.is_empty() && by.and_then(last_pattern).is_some())
+            .filter(|path| !path.is_empty() && by.and_then(pattern_of).is_some())
         {
             Some(path) => format!("nearest: {}, whose `{path}` differs, at", name(item)),
             None => format!("nearest: {} at", name(item)),

@@ -51,8 +51,12 @@ impl Operation {
             .strip_prefix("@artifact/")
             .ok_or("`to` must start with `@artifact/`")
             .at(&self.to.span)?;
-        let exclusion =
-            |text: &Spanned<String>| Ok((deep_glob(text).at(&text.span)?, !text.contains('/')));
+        let exclusion = |text: &Spanned<String>| {
+            Ok((
+                glob(text, Dialect::Doublestar).at(&text.span)?,
+                !text.contains('/'),
+            ))
+        };
         let excluded = self.exclude.iter().map(exclusion).collect::<Result<_>>()?;
         let (to, to_has_slash) = (RelPath::new(to).at(&self.to.span)?, self.to.ends_with('/'));
         let mut copier = Copier {
@@ -153,8 +157,8 @@ impl Copier<'_> {
     /// Files and folders. Only for `Extract` does `**` cross folders; else it is `*`.
     fn matches(&self, pattern: &str, top: &RelPath) -> Result<Vec<RelPath>> {
         let glob = match self.strategy {
-            Strategy::Extract => deep_glob(pattern)?,
-            _ => Glob::new(pattern, Dialect::Standard).ok_or_else(|| malformed(pattern))?,
+            Strategy::Extract => glob(pattern, Dialect::Doublestar)?,
+            _ => glob(pattern, Dialect::Standard)?,
         };
         let mut paths = BTreeSet::new();
         for (inner, _) in self.source.sorted(top)? {
@@ -239,35 +243,9 @@ impl Copier<'_> {
     }
 }
 
-/// Here `**`, as a whole name, stands for any number of folders, and there are `{a,b}`.
-fn deep_glob(pattern: &str) -> Result<Glob> {
-    let is_any_depth = |name: &&str| *name == "**";
-    let spell = |name: &str| name.replace("**", "*").replace("[^", "[!");
-    let mut names: Vec<_> = pattern.split('/').collect();
-    names.dedup_by(|one, other| is_any_depth(one) && is_any_depth(other));
-    let ending = names
-        .pop_if(|name| is_any_depth(name))
-        .map(|_| if names.is_empty() { "**" } else { "{,/**}" });
-    let start: String = names
-        .iter()
-        .map(|it| {
-            if is_any_depth(it) {
-                "{,**/}".into()
-            } else {
-                spell(it) + "/"
-            }
-        })
-        .collect();
-    let spelt = format!(
-        "{}{}",
-        start.strip_suffix('/').unwrap_or(&start),
-        ending.unwrap_or_default()
-    );
-    Ok(Glob::new(&spelt, Dialect::Extended).ok_or_else(|| malformed(pattern))?)
-}
-
-fn malformed(pattern: &str) -> String {
-    format!("the pattern `{pattern}` is malformed")
+fn glob(pattern: &str, dialect: Dialect) -> Result<Glob> {
+    Ok(Glob::new(pattern, dialect)
+        .ok_or_else(|| format!("the pattern `{pattern}` is malformed"))?)
 }
 
 fn name_of(path: &str) -> &str {
@@ -278,27 +256,4 @@ fn is_tarball(path: &RelPath) -> bool {
     [".tar.gz", ".tgz"]
         .iter()
         .any(|ending| path.as_str().to_lowercase().ends_with(ending))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn two_stars_stand_for_any_number_of_folders() {
-        let paths = ["a.md", "ci", "ci/a.md", "x/ci/y/a.md", "cid/a.txt"];
-        for (pattern, expected) in [
-            ("**/*.md", [true, false, true, true, false]),
-            ("ci/**", [false, true, true, false, false]),
-            ("**/ci/**", [false, true, true, true, false]),
-            ("c**/a.{txt,yml}", [false, false, false, false, true]),
-            ("**", [true; 5]),
-        ] {
-            assert_eq!(
-                paths.map(|path| deep_glob(pattern).unwrap().matches(path)),
-                expected,
-                "{pattern}"
-            );
-        }
-    }
 }
