@@ -25,6 +25,7 @@ pub const STAGES: &[StageKind] = &[
             Ok(Box::new(helm::HelmTemplate::from_app(
                 fields,
                 options.lookup,
+                options.helm_version,
             )?))
         },
     },

@@ -80,13 +80,13 @@ fn a_member_that_claims_to_be_huge_is_refused_unread() {
 fn nested_archives_share_one_limit() {
     let mut zeros = Vec::new();
     std::io::repeat(0)
-        .take(40 << 20)
+        .take(5 << 20)
         .read_to_end(&mut zeros)
         .unwrap();
-    let inner = archive(&[
-        ("db/Chart.yaml", CHART_YAML.as_bytes()),
-        ("db/zeros", &zeros),
-    ]);
+    let names: Vec<_> = (0..8).map(|number| format!("db/zeros{number}")).collect();
+    let mut files = vec![("db/Chart.yaml", CHART_YAML.as_bytes())];
+    files.extend(names.iter().map(|name| (name.as_str(), &zeros[..])));
+    let inner = archive(&files);
     let top = ("shop/Chart.yaml", CHART_YAML.as_bytes());
     let outer = archive(&[
         top,
@@ -95,4 +95,31 @@ fn nested_archives_share_one_limit() {
         ("shop/charts/c.tgz", &inner),
     ]);
     render(&outer).assert_refused("unpacks to more than 100 MiB");
+}
+
+#[test]
+fn a_chart_file_of_over_five_mebibytes_is_refused() {
+    let large = vec![b'a'; (5 << 20) + 1];
+    let sandbox = Sandbox::with_template("kind: Note");
+    sandbox
+        .write("chart/large", &large[1..])
+        .render("--chart chart")
+        .output();
+    sandbox
+        .write("chart/large", &large)
+        .render("--chart chart")
+        .assert_refused("more than 5 MiB");
+    sandbox
+        .write("chart/.helmignore", "large")
+        .render("--chart chart")
+        .output();
+
+    let packed = archive(&[
+        ("shop/Chart.yaml", CHART_YAML.as_bytes()),
+        ("shop/large", &large),
+    ]);
+    sandbox
+        .write("shop.tgz", packed)
+        .render("--chart shop.tgz")
+        .assert_refused("more than 5 MiB");
 }

@@ -3,6 +3,7 @@
 mod archives;
 #[cfg(unix)]
 mod boundary;
+mod capabilities;
 mod cases;
 mod command_line;
 mod deployed;

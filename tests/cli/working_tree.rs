@@ -340,7 +340,9 @@ fn a_link_reaches_only_what_a_commit_would_hold() {
     link(".", "itself");
     link("absent", "broken");
     link("../shared/b.yaml", "apps/b.yaml");
-    assert_eq!(names(&sandbox, "flux.yaml"), ["a", "b"]);
+    replace(&sandbox, "app.yaml", "subPath: apps", "subPath: .");
+    replace(&sandbox, "app.yaml", "ytt: {}", "ytt: {paths: [apps]}");
+    assert_eq!(names(&sandbox, "app.yaml"), ["a", "b"]);
     for (target, words) in [
         ("../local/b.yaml", "not part of the source"),
         ("../.git/config", "ends in `.git`"),
@@ -351,10 +353,10 @@ fn a_link_reaches_only_what_a_commit_would_hold() {
     ] {
         link(target, "apps/b.yaml");
         sandbox
-            .render("-f flux.yaml --offline")
+            .render("-f app.yaml --offline")
             .assert_refused(words);
     }
-    replace(&sandbox, "app.yaml", "subPath: apps", "subPath: .git/refs");
+    replace(&sandbox, "app.yaml", "subPath: .", "subPath: .git/refs");
     sandbox
         .render("-f app.yaml --offline")
         .assert_refused("lies in `.git`");
@@ -376,4 +378,48 @@ fn a_branch_with_work_of_its_own_is_fetched_unless_the_checkout_builds_on_it() {
     sandbox
         .render("-f flux.yaml --offline")
         .assert_refused(NOT_FETCHED);
+}
+
+#[cfg(unix)]
+#[test]
+fn flux_leaves_links_out_and_a_message_says_so() {
+    let sandbox = checkout();
+    sandbox.write("shared/b.yaml", note("b"));
+    for (target, name) in [
+        ("../shared/b.yaml", "apps/b.yaml"),
+        ("../shared", "apps/more"),
+        ("apps/a.yaml", "unread.yaml"),
+    ] {
+        std::os::unix::fs::symlink(target, sandbox.path(name)).unwrap();
+    }
+    assert_eq!(names(&sandbox, "flux.yaml"), ["a"]);
+    let messages = sandbox.render("-f flux.yaml --offline").stderr;
+    assert!(
+        messages.contains("out of their source: `apps/b.yaml`, `apps/more`\n"),
+        "{messages}"
+    );
+
+    sandbox.write("apps/kustomization.yaml", "resources: [more/b.yaml]");
+    sandbox
+        .render("-f flux.yaml --offline")
+        .assert_refused("`apps/more` is not in the source, since it is a symbolic link");
+}
+
+#[test]
+fn an_error_says_what_ignores_an_absent_file() {
+    for (file, reason) in [
+        (".gitignore", "git would not commit it"),
+        (".sourceignore", "Flux ignores it"),
+    ] {
+        let sandbox = checkout();
+        sandbox
+            .write(file, "b.yaml")
+            .write("apps/b.yaml", note("b"))
+            .write("apps/kustomization.yaml", "resources: [b.yaml]");
+        sandbox
+            .render("-f flux.yaml --offline")
+            .assert_refused(&format!(
+                "`apps/b.yaml` is not in the source, since {reason}"
+            ));
+    }
 }

@@ -49,7 +49,7 @@ pub fn go_template(input: &[u8]) -> bool {
     ];
     !is_slow
         && run(
-            |fields| helm::HelmTemplate::from_app(fields, false),
+            |fields| helm::HelmTemplate::from_app(fields, false, None),
             "{}",
             &files,
         )

@@ -4,14 +4,25 @@ use std::sync::Arc;
 
 use base::{At, Diagnostic, Result};
 use engine::{DeployRules, KubectlRules, Pipeline, Step, View};
+use go::semver::Version;
 use k8s::{Identity, Object};
 use release::HelmRules;
 use serde::Deserialize;
+use stage::HelmVersion;
 use yaml::{Node, Spanned};
 
 use crate::app_fetch;
 use crate::kapp::{ChartRules, KappRules};
 use crate::values::ValuesFrom;
+
+/// The last release of kapp-controller that is known to embed Helm 3.
+const LAST_WITH_HELM_3: [u64; 2] = [0, 59];
+/// By stage. kapp-controller documents these fields, and they are honoured here.
+const IGNORED_FIELDS: [(&str, &str); 3] = [
+    ("helmTemplate", "kubernetesVersion.version"),
+    ("helmTemplate", "kubernetesAPIs.groupVersions"),
+    ("ytt", "strict"),
+];
 
 #[derive(Deserialize)]
 struct App {
@@ -99,6 +110,32 @@ fn rules(app: &Object, view: &View) -> Arc<dyn DeployRules> {
     }
 }
 
+/// `None` if the user has chosen a Helm, or if nothing tells the controller's version.
+fn embedded_helm(view: &View) -> Option<HelmVersion> {
+    let config = view.config();
+    let is_known = config.kapp_controller_version.is_some() || config.uses_cluster();
+    if config.helm_version.is_some() || !is_known {
+        return None;
+    }
+    let version = Version::parse(&crate::controller_version(view).ok()?)?;
+    (version.numbers[..2] <= LAST_WITH_HELM_3[..]).then_some(HelmVersion::Three)
+}
+
+fn warn_of_ignored_fields(stage: &str, fields: &Node, view: &View) {
+    for (_, path) in IGNORED_FIELDS.iter().filter(|(own, _)| *own == stage) {
+        let field = path.split('.').try_fold(fields, |node, key| node.get(key));
+        let is_set = |field: &&Node| match field.items() {
+            Some(items) => !items.is_empty(),
+            None => !field.is_null() && !matches!(field.text(), Some("" | "false")),
+        };
+        if let Some(field) = field.filter(is_set) {
+            let message =
+                format!("kapp-controller ignores `{path}`, so its render may differ from this one");
+            view.warn(Diagnostic::new(message).at(field.span.clone()));
+        }
+    }
+}
+
 fn step(entry: &Node, app: &Object, view: &View) -> Result<Step> {
     let (name, fields) = match entry.entries()?[..] {
         [only] => only,
@@ -115,7 +152,14 @@ fn step(entry: &Node, app: &Object, view: &View) -> Result<Step> {
         .registry()
         .stage(name.text().unwrap_or_default())
         .at(&name.span)?;
-    let step = Step::boxed(kind.name, (kind.build)(fields, &view.stage_options())?);
+    let mut options = view.stage_options();
+    if kind.name == "helmTemplate" {
+        options.helm_version = embedded_helm(view);
+    }
+    let step = Step::boxed(kind.name, (kind.build)(fields, &options)?);
+    if view.implied_root().is_none() {
+        warn_of_ignored_fields(kind.name, fields, view);
+    }
     if !kind.takes_values {
         return Ok(step);
     }

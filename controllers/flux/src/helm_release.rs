@@ -154,11 +154,13 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
         let flux = flux.clone();
         let own_namespace = own_namespace.clone();
         let namespace = rules.helm.namespace.clone();
+        let destination = rules::destination(object);
         move |view| {
             let mut release = spec
                 .chart(&own_namespace, &spec.span, &flux, view)?
                 .into_release(name.clone(), &namespace, view);
             release.install.printed = printed.clone();
+            release.install.cluster = Some(view.discovery(destination.clone()));
             release.install.checks_schema = !spec.install.disable_schema_validation;
             Ok(release)
         }

@@ -200,6 +200,7 @@ fn load(history: &[Revision], id: &Identity, view: &View) -> Result<Release> {
                 takes_all_subcharts: request.chart.is_some(),
             },
             checks_schema: false,
+            cluster: None,
             printed: Printed {
                 crds: false,
                 hooks: !request.disable_hooks,

@@ -36,6 +36,7 @@ pub fn first_install(
     };
     Install {
         printed,
+        cluster: Some(view.discovery(None)),
         ..Install::new(chart, name, namespace, view.config().lookup)
     }
 }

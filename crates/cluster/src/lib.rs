@@ -160,6 +160,13 @@ impl Cluster {
             .ok_or(Fault::NotFound)
     }
 
+    /// Every kind of a group and version, also those of subresources.
+    pub fn served_kinds(&self, api_version: &str) -> Result<Vec<String>, Fault> {
+        let listed = self.get(&api_path(api_version))?;
+        let kinds = items(&listed["resources"]).filter_map(|entry| entry["kind"].as_str());
+        Ok(kinds.map(str::to_owned).collect())
+    }
+
     /// The kinds of a group and version that can be listed.
     pub fn kinds(&self, api_version: &str) -> Result<Vec<String>, Fault> {
         let listed = self.get(&api_path(api_version))?;

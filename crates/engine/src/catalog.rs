@@ -48,6 +48,8 @@ pub struct Catalog {
     clusters: HashMap<Destination, Objects>,
     /// How many known definitions make each custom kind one without namespaces.
     cluster_kinds: HashMap<Identity, usize>,
+    /// How many known definitions give each API to each cluster.
+    apis: BTreeMap<(Destination, String), usize>,
     pub publishers: Publishers,
     /// The Secrets whose keys are tried on encrypted input files.
     pub key_secrets: Vec<Identity>,
@@ -233,9 +235,32 @@ impl Catalog {
         *count = count.saturating_add_signed(change);
     }
 
-    pub fn has_cluster_kinds_of(&self, other: &Self) -> bool {
+    pub fn has_api(&self, destination: &Destination, api: &str) -> bool {
+        self.apis.contains_key(&(destination.clone(), api.into()))
+    }
+
+    pub fn apis(&self, destination: &Destination) -> Vec<String> {
+        let own = self.apis.keys().filter(|(own, _)| own == destination);
+        own.map(|(_, api)| api.clone()).collect()
+    }
+
+    pub fn count_api(&mut self, destination: &Destination, api: &str, change: isize) {
+        let key = (destination.clone(), api.to_owned());
+        let count = self
+            .apis
+            .remove(&key)
+            .unwrap_or(0)
+            .saturating_add_signed(change);
+        if count > 0 {
+            self.apis.insert(key, count);
+        }
+    }
+
+    /// Whether the known definitions give the same scopes and the same APIs.
+    pub fn has_definitions_of(&self, other: &Self) -> bool {
         let mut kinds = self.cluster_kinds.keys().chain(other.cluster_kinds.keys());
         kinds.all(|kind| self.is_cluster_kind(kind) == other.is_cluster_kind(kind))
+            && self.apis.keys().eq(other.apis.keys())
     }
 
     /// What to say of an object that is not in it.

@@ -17,6 +17,7 @@ use vfs::{Entry, RelPath};
 use crate::catalog::Known;
 use crate::inputs;
 use crate::record::Record;
+use crate::render::Render;
 use crate::scheduler::{Key, Member, Scheduler, Wake, mentions};
 use crate::session::{Purpose, Side};
 use crate::{Results, Role, Session};
@@ -35,7 +36,8 @@ struct Change<'a, F> {
     objects: Vec<&'a Arc<Known>>,
     /// Whether a source has changed that no known object refers to.
     has_unread_source: bool,
-    has_other_scopes: bool,
+    /// Whether the CRDs differ, or a changed render has asked for an API that a skipped object may define.
+    needs_definitions: bool,
     sides: [&'a Side; 2],
     /// The changed files that no render has read, from the top of the checkout.
     unread_files: &'a LazyCell<Vec<String>, F>,
@@ -202,7 +204,9 @@ impl<'a, F: FnOnce() -> Vec<String>> Change<'a, F> {
             has_unread_source: objects
                 .iter()
                 .any(|known| is_source(known) && !read.contains(&known.object.id)),
-            has_other_scopes: !head.catalog.has_cluster_kinds_of(&base.catalog),
+            needs_definitions: !head.catalog.has_definitions_of(&base.catalog)
+                || changed_render_lacks_api(head, base)
+                || changed_render_lacks_api(base, head),
             sides: [&*head.side, &*base.side],
             objects,
             unread_files,
@@ -262,7 +266,7 @@ impl<'a, F: FnOnce() -> Vec<String>> Change<'a, F> {
                 .spec("values")
                 .is_some_and(|values| mentions(values, &is_changed_name))
         };
-        self.has_other_scopes
+        self.needs_definitions
             || self.has_unread_source
             || member.is_producer() && (!self.objects.is_empty() || !self.unread_files.is_empty())
             || names_changed_object()
@@ -288,14 +292,9 @@ impl<'a, F: FnOnce() -> Vec<String>> Change<'a, F> {
 
     fn has_file_named_by(&self, member: &Member) -> bool {
         let holds_changed_file = |text: &str| {
-            let folder = text.trim_start_matches("./").trim_end_matches('/');
-            let is_below = |path: &String| {
-                path.strip_prefix(folder)
-                    .is_some_and(|rest| rest.starts_with('/'))
-            };
             (text.contains('/') || member.is_producer())
                 && may_be_path(text)
-                && self.unread_files.iter().any(is_below)
+                && self.unread_files.iter().any(|path| is_below(path, text))
         };
         member
             .known
@@ -306,9 +305,28 @@ impl<'a, F: FnOnce() -> Vec<String>> Change<'a, F> {
     }
 }
 
+fn changed_render_lacks_api(side: &Scheduler, other: &Scheduler) -> bool {
+    let is_shared = |member: &Member| {
+        let twin = other
+            .member(&member.key)
+            .and_then(|twin| twin.latest.as_ref());
+        twin.zip(member.latest.as_ref())
+            .is_some_and(|(twin, own)| Arc::ptr_eq(twin, own))
+    };
+    side.members()
+        .any(|member| member.lacks_api() && !is_shared(member))
+}
+
 /// Whether the text may be a path from the top of a repository.
 fn may_be_path(text: &str) -> bool {
     !text.starts_with('/') && !text.contains([':', ' '])
+}
+
+/// `folder` is as an object spells it.
+fn is_below(path: &str, folder: &str) -> bool {
+    let folder = folder.trim_start_matches("./").trim_end_matches('/');
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.starts_with('/'))
 }
 
 fn is_data(id: &Identity) -> bool {
@@ -320,10 +338,12 @@ fn is_source(known: &Known) -> bool {
 }
 
 fn records(side: &Scheduler) -> impl Iterator<Item = &Record> {
+    renders(side).map(|render| &render.record)
+}
+
+fn renders(side: &Scheduler) -> impl Iterator<Item = &Arc<Render>> {
     let of_members = side.members().filter_map(|member| member.latest.as_ref());
-    of_members
-        .chain(side.inputs.outcomes.iter().map(|outcome| &outcome.render))
-        .map(|render| &render.record)
+    of_members.chain(side.inputs.outcomes.iter().map(|outcome| &outcome.render))
 }
 
 fn reads_local_source(side: &Scheduler) -> bool {
@@ -331,24 +351,40 @@ fn reads_local_source(side: &Scheduler) -> bool {
     of_members.any(|render| render.record.has_local_reads)
 }
 
+/// A file counts as read only by a render whose object names its folder. Any other is a shared base, which a skipped
+/// object may well use too.
 fn unread_changed_files(head: &Scheduler, base: &Scheduler) -> Vec<String> {
     let mut read = HashSet::new();
     let mut seen_logs = HashSet::new();
     for side in [head, base] {
-        let units = side
+        let mut files: Vec<_> = side
             .inputs
             .units
             .iter()
-            .filter_map(|unit| unit.file.clone());
-        let trees = records(side)
-            .flat_map(|record| &record.trees)
-            .filter(|tree| seen_logs.insert(Arc::as_ptr(tree)));
-        let files = trees
-            .flat_map(|tree| tree.log.files())
-            .map(|(_, file)| file);
+            .filter_map(|unit| unit.file.clone())
+            .collect();
+        for render in renders(side) {
+            let spec = render
+                .job
+                .known()
+                .filter(|known| known.kind.is_some_and(|kind| kind.applies_folders))
+                .and_then(|known| known.object.node.get("spec"));
+            let is_own = |path: &RelPath| {
+                spec.is_none_or(|spec| mentions(spec, &|text| is_below(path.as_str(), text)))
+            };
+            let trees = render
+                .record
+                .trees
+                .iter()
+                .filter(|tree| seen_logs.insert(Arc::as_ptr(tree)));
+            let own = trees
+                .flat_map(|tree| tree.log.files())
+                .filter(|(path, _)| is_own(path));
+            files.extend(own.map(|(_, file)| file));
+        }
         read.extend(
             files
-                .chain(units)
+                .iter()
                 .filter_map(|file| file.real_path().map(Path::to_owned)),
         );
     }

@@ -43,6 +43,8 @@ pub struct Config {
     pub kapp_controller_version: Option<String>,
     pub helm_version: Option<HelmVersion>,
     pub lookup: bool,
+    /// Whether the output is compared with the cluster, so that the cluster's own facts count.
+    pub compares_with_cluster: bool,
 
     pub kubeconfig: Option<PathBuf>,
     pub context: Option<String>,
@@ -78,6 +80,11 @@ impl Config {
     /// Whether the object to render is read from the cluster.
     pub fn is_from_cluster(&self) -> bool {
         self.files.is_empty() && self.tools.is_empty()
+    }
+
+    /// Whether the run needs the cluster anyway, so that its own facts count.
+    pub fn uses_cluster(&self) -> bool {
+        self.is_from_cluster() || self.compares_with_cluster
     }
 
     /// The output of an earlier stage is not what a controller deploys, so there it must be asked for.

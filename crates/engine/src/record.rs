@@ -8,10 +8,12 @@ use bytes::Bytes;
 use k8s::Identity;
 use sources::{Artifact, Place};
 use stage::StoodIn;
-use vfs::ReadLog;
+use vfs::{Gap, ReadLog};
 
 use crate::View;
 use crate::catalog::{Catalog, Destination, Known, Publishers, Query};
+
+const MAX_GAP_NOTES: usize = 3;
 
 /// Gives the files of a source, on whichever side the view is.
 pub type Opener = Arc<dyn Fn(&View) -> Result<Artifact> + Send + Sync>;
@@ -21,6 +23,10 @@ pub struct Record {
     pub lookups: Vec<Arc<Lookup>>,
     /// Whether each custom kind counted as one without namespaces.
     pub scopes: Vec<(Identity, bool)>,
+    /// Whether a known CRD defined each API that was asked about.
+    pub apis: Vec<(Destination, String, bool)>,
+    /// All such APIs of a cluster, if they were listed.
+    pub api_lists: Vec<(Destination, Vec<String>)>,
     pub publishers: Option<Publishers>,
     pub trees: Vec<Arc<TreeRead>>,
     /// Whether it has used the disk in a way that `trees` does not cover, so that it can stand for no other side.
@@ -66,6 +72,8 @@ impl Record {
     pub fn add(&mut self, other: &Self) {
         self.lookups.extend(other.lookups.iter().cloned());
         self.scopes.extend(other.scopes.iter().cloned());
+        self.apis.extend(other.apis.iter().cloned());
+        self.api_lists.extend(other.api_lists.iter().cloned());
         self.publishers = self.publishers.take().or(other.publishers.clone());
         self.trees.extend(other.trees.iter().cloned());
         self.has_unlogged_reads |= other.has_unlogged_reads;
@@ -98,6 +106,14 @@ impl Record {
                 .iter()
                 .all(|(kind, was)| catalog.is_cluster_kind(kind) == *was)
             && self
+                .apis
+                .iter()
+                .all(|(target, api, was)| catalog.has_api(target, api) == *was)
+            && self
+                .api_lists
+                .iter()
+                .all(|(target, apis)| catalog.apis(target) == *apis)
+            && self
                 .publishers
                 .as_ref()
                 .is_none_or(|seen| *seen == catalog.publishers)
@@ -116,12 +132,58 @@ impl Record {
     /// The kinds and names whose change may change an answer.
     pub fn topics(&self) -> impl Iterator<Item = Identity> {
         let of_lookups = self.lookups.iter().map(|lookup| lookup.query.topic());
-        of_lookups.chain(self.scopes.iter().map(|(kind, _)| kind.clone()))
+        let of_apis = (!self.apis.is_empty() || !self.api_lists.is_empty()).then(api_topic);
+        of_lookups
+            .chain(self.scopes.iter().map(|(kind, _)| kind.clone()))
+            .chain(of_apis)
+    }
+
+    /// Says which files the render looked for in vain, because they are left out of its sources. An ignored file is
+    /// meant to be absent, so only an error names it.
+    pub fn tell_gaps<T>(&mut self, result: Result<T>) -> Result<T> {
+        let gaps: Vec<_> = self.trees.iter().flat_map(|tree| tree.log.gaps()).collect();
+        let gaps = gaps.into_iter();
+        let note = |error: Diagnostic, (path, gap)| {
+            let reason = match gap {
+                Gap::Link { .. } => "it is a symbolic link, which the controller leaves out",
+                Gap::Ignored(reason) => reason,
+            };
+            error.with_note(format!("`{path}` is not in the source, since {reason}"))
+        };
+        let value = result.map_err(|error| gaps.clone().take(MAX_GAP_NOTES).fold(error, note))?;
+        let links: Vec<_> = gaps
+            .filter(|(_, gap)| matches!(gap, Gap::Link { .. }))
+            .map(|(path, _)| format!("`{path}`"))
+            .collect();
+        if !links.is_empty() {
+            let warning = Diagnostic::listing(
+                "the controller leaves these symbolic links out of their source",
+                links,
+            );
+            self.warnings
+                .push(warning.with_help("replace each with a copy of its target"));
+        }
+        Ok(value)
+    }
+
+    /// Whether a CRD that is not known yet could change an answer.
+    pub fn lacks_api(&self) -> bool {
+        !self.api_lists.is_empty() || self.apis.iter().any(|(.., is_defined)| !is_defined)
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Arc<Known>> {
         self.lookups.iter().flat_map(|lookup| &lookup.answer)
     }
+}
+
+/// The topic of every question about APIs.
+pub fn api_topic() -> Identity {
+    Identity::new(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        "",
+        "",
+    )
 }
 
 impl TreeRead {

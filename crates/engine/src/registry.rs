@@ -3,7 +3,7 @@
 use base::{Diagnostic, Result, did_you_mean};
 use k8s::{Identity, Object};
 use schemars::{Schema, SchemaGenerator};
-use stage::{Decryptor, Stage};
+use stage::{Decryptor, HelmVersion, Stage};
 use yaml::Node;
 
 use crate::{Controller, KindInfo};
@@ -25,6 +25,8 @@ pub struct StageKind {
 /// What the user lets stages do.
 pub struct StageOptions {
     pub lookup: bool,
+    /// The Helm that the object's controller embeds, if that is known and the user has not chosen one.
+    pub helm_version: Option<HelmVersion>,
     /// Why no program may be run, if none may.
     pub exec_refusal: Option<&'static str>,
 }

@@ -59,9 +59,19 @@ pub struct Product {
     pub(crate) printed: Vec<Arc<Known>>,
     /// The custom kinds that it defines as having no namespaces.
     pub(crate) cluster_kinds: Vec<Identity>,
+    /// The APIs that its CRDs define.
+    pub(crate) apis: Vec<String>,
 }
 
 impl Job {
+    /// The cluster that its output goes to. A name means nothing outside the cluster in which it is written.
+    pub fn target(&self, further: Option<String>) -> Destination {
+        match (self.destination(), further) {
+            (Some(own), Some(further)) => Some(format!("{further} in {own}").into()),
+            (own, further) => further.map(Into::into).or(own.clone()),
+        }
+    }
+
     pub fn owner(&self) -> &Identity {
         match self {
             Self::Object { known, .. } => &known.object.id,
@@ -137,9 +147,11 @@ pub fn run_with(
     let view = View::new(side, catalog, job.clone(), mode);
     let result =
         plan(&view).and_then(|pipeline| Ok((run_pipeline(&pipeline, &view, tracer)?, pipeline)));
+    let mut record = view.record();
+    let result = record.tell_gaps(result);
     let render = Arc::new(Render {
         job: job.clone(),
-        record: view.record(),
+        record,
         shadow: OnceLock::new(),
     });
     let result =
@@ -242,6 +254,7 @@ fn product(
         .known()
         .and_then(|known| known.kind)
         .is_some_and(|kind| view.config().recursive || kind.publishes);
+    let apis = defined_apis(&deployed, render, view);
     let mut cluster_kinds = Vec::new();
     let mut printed = Vec::new();
     if let Job::Build(unit) = job {
@@ -264,11 +277,7 @@ fn product(
         known.printer = Some((render.clone(), place));
         known.is_fetched = render.record.has_fetched;
     }
-    // A name means nothing outside the cluster in which it is written.
-    let destination = match (job.destination(), pipeline.destination) {
-        (Some(own), Some(further)) => Some(format!("{further} in {own}").into()),
-        (own, further) => further.map(Into::into).or(own.clone()),
-    };
+    let destination = job.target(pipeline.destination);
     Ok(Product {
         rendered: Rendered {
             owner: job.owner().clone(),
@@ -280,7 +289,32 @@ fn product(
         remarks: deployed.remarks,
         printed: printed.into_iter().map(Arc::new).collect(),
         cluster_kinds,
+        apis,
     })
+}
+
+/// An API that the render has asked about is left out. A chart may define one only where it is missing, and must not
+/// take its own answer back.
+fn defined_apis(deployed: &Deployed, render: &Render, view: &View) -> Vec<String> {
+    // An input file's own definitions are known already.
+    if view.job().known().is_none() {
+        return Vec::new();
+    }
+    let mut apis: Vec<_> = deployed
+        .objects
+        .iter()
+        .flat_map(|object| k8s::defined_apis(&object.node))
+        .collect();
+    // Output that is not deployed has not been parsed, and need not be valid. A chart by itself has no reader.
+    let may_have_reader = !view.config().files.is_empty() && deployed.objects.is_empty();
+    if may_have_reader
+        && memchr::memmem::find(deployed.stream.bytes(), b"CustomResourceDefinition").is_some()
+    {
+        let nodes = manifest::nodes(&deployed.stream).unwrap_or_default();
+        apis.extend(nodes.iter().flat_map(k8s::defined_apis));
+    }
+    apis.retain(|api| render.record.apis.iter().all(|(_, asked, _)| asked != api));
+    apis
 }
 
 /// Whether it is rendered in turn, or another render can refer to it.

@@ -6,6 +6,7 @@ mod merge_keys;
 mod namespaced;
 mod object;
 mod selector;
+mod served;
 mod version;
 mod version_selection;
 
@@ -14,5 +15,6 @@ pub use merge_keys::{Field, is_cluster_scoped, schema_of};
 pub use namespaced::{defined_kind, is_namespaced_built_in};
 pub use object::{Identity, Object, flatten_lists};
 pub use selector::Selector;
+pub use served::{built_in_apis, defined_apis, split_api};
 pub use version::KubeVersion;
 pub use version_selection::{Prereleases, SemverField, VersionSelection};

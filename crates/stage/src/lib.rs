@@ -22,7 +22,7 @@ use yaml::Spanned;
 
 pub use context::{Assignment, Context, Key, Seeds, Setting, Values};
 pub use decryptor::{Decrypted, Decryptor, Encrypted};
-pub use facts::{ApisField, ClusterFacts, HelmVersion, VersionField};
+pub use facts::{ApisField, ClusterFacts, Discovery, HelmVersion, VersionField};
 pub use inline::Inline;
 pub use journal::{Cause, Draft, Journal, KindFilter};
 pub use ledger::{Leaf, Ledger, Mention};

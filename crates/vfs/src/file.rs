@@ -65,6 +65,16 @@ impl File {
         }
     }
 
+    /// Without reading it, where that can be done. It is zero for a file that cannot be read.
+    pub fn size(&self) -> u64 {
+        match &self.content {
+            Content::Stored(real, None) => {
+                std::fs::metadata(real).map_or(0, |metadata| metadata.len())
+            }
+            _ => self.bytes().map_or(0, |bytes| bytes.len() as u64),
+        }
+    }
+
     /// Where it lies, unless it is only in memory.
     pub fn real_path(&self) -> Option<&Path> {
         match &self.content {

@@ -17,4 +17,4 @@ pub use boundary::checkout_around;
 pub use file::File;
 pub use file_system::{Commit, FileSystem, Kind, Regions, list_on_disk};
 pub use path::RelPath;
-pub use tree::{Entry, ReadLog, Tree};
+pub use tree::{Entry, Gap, ReadLog, Tree};

@@ -1,6 +1,6 @@
 //! Fetched files, in memory. Nothing in them is trusted: no path or link leads outside.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base::{Diagnostic, Result, Secrecy, bail};
 use bytes::Bytes;
@@ -55,12 +55,14 @@ impl Snapshot {
     /// For a whole repository, where a link that leads outside is an error only to the render that reads it.
     pub fn into_whole_tree(mut self) -> Result<Tree> {
         let root = RelPath::default();
-        let links = self
+        let members = self
             .members
             .iter()
             .filter(|(_, member)| matches!(member, Member::Link(_)));
+        let links: BTreeSet<_> = members.map(|(path, _)| path.clone()).collect();
         let refused: Vec<_> = links
-            .filter_map(|(path, _)| {
+            .iter()
+            .filter_map(|path| {
                 Some((
                     path.clone(),
                     Member::Refused(self.resolve(path.as_str(), &root).err()?),
@@ -68,7 +70,9 @@ impl Snapshot {
             })
             .collect();
         self.members.extend(refused);
-        self.into_tree(&root)
+        let mut tree = self.into_tree(&root)?;
+        tree.links = links.into();
+        Ok(tree)
     }
 
     /// A link becomes what it leads to, and one to nothing is left out.

@@ -4,15 +4,15 @@ use base::{At, Result};
 use k8s::KubeVersion;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use stage::{ApisField, Context, FileSet, RelPath, Stage, Values, VersionField};
+use stage::{ApisField, Context, FileSet, HelmVersion, RelPath, Stage, Values, VersionField};
 use yaml::{Node, Spanned};
 
-use crate::dialect::Dialect;
 use crate::{Chart, Install, misread};
 
 pub struct HelmTemplate {
     fields: Spanned<Fields>,
     lookup: bool,
+    helm_version: Option<HelmVersion>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -53,8 +53,11 @@ impl Stage for HelmTemplate {
         } else {
             &fields.namespace
         };
-        let install = Install::new(chart.into(), name, namespace, self.lookup);
-        let dialect = Dialect::of(install.client, cx.world.facts().helm_version);
+        let install = Install {
+            helm_version: self.helm_version,
+            ..Install::new(chart.into(), name, namespace, self.lookup)
+        };
+        let dialect = install.dialect(cx);
         for values in &cx.values {
             if let Values::File(file) = values {
                 misread::check_values(file, dialect, cx);
@@ -81,10 +84,15 @@ impl Stage for HelmTemplate {
 }
 
 impl HelmTemplate {
-    pub fn from_app(fields: &Node, lookup: bool) -> Result<Self> {
+    pub fn from_app(
+        fields: &Node,
+        lookup: bool,
+        helm_version: Option<HelmVersion>,
+    ) -> Result<Self> {
         Ok(Self {
             fields: yaml::from_node(fields)?,
             lookup,
+            helm_version,
         })
     }
 

@@ -8,7 +8,7 @@ use base::{Diagnostic, Result};
 use go::semver::{Range, Version};
 use gotemplate::Map;
 use k8s::KubeVersion;
-use stage::{Context, FileSet, Stage, Values};
+use stage::{Context, Discovery, FileSet, HelmVersion, Stage, Values};
 use yaml::{Document, Spanned};
 
 use crate::chart::Chart;
@@ -31,10 +31,14 @@ pub struct Install {
     /// Any but the first is an upgrade.
     pub revision: i64,
     pub client: Client,
+    /// `None` stands for the one that the user chose.
+    pub helm_version: Option<HelmVersion>,
     pub checks_schema: bool,
     pub printed: Printed,
     /// Whether `lookup` asks the World. In `helm template` it finds nothing.
     pub lookup: bool,
+    /// `None` for `helm template`, which has capabilities of its own.
+    pub cluster: Option<Arc<dyn Discovery>>,
 }
 
 #[derive(Clone)]
@@ -58,12 +62,11 @@ pub enum Client {
 impl Stage for Install {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
         let facts = cx.world.facts();
-        self.render(
-            files,
-            facts.kube_version.clone(),
-            facts.api_versions.as_deref(),
-            cx,
-        )
+        let kube_version = match &self.cluster {
+            Some(cluster) => cluster.kube_version()?,
+            None => facts.kube_version.clone(),
+        };
+        self.render(files, kube_version, facts.api_versions.as_deref(), cx)
     }
 }
 
@@ -78,9 +81,11 @@ impl Install {
             defaults: Defaults::Own,
             revision: 1,
             client: Client::Helm,
+            helm_version: None,
             checks_schema: true,
             printed: Printed::default(),
             lookup,
+            cluster: None,
         }
     }
 
@@ -92,11 +97,20 @@ impl Install {
         apis: Option<&[String]>,
         cx: &Context,
     ) -> Result<FileSet> {
-        let dialect = Dialect::of(self.client, cx.world.facts().helm_version);
+        let dialect = self.dialect(cx);
         let kube_version = kube_version.map_or_else(|| dialect.default_kube_version.parse(), Ok)?;
         self.check_name()?;
         let (instance, values) = self.resolve(&cx.values, dialect, cx)?;
-        let api_versions = Rc::new(ApiVersions::new(dialect, apis.unwrap_or_default()));
+        let mut api_versions = ApiVersions::of_template(dialect, apis);
+        if let Some(cluster) = &self.cluster {
+            let crd_files = match self.printed.crds {
+                true => manifests::crd_files(&instance)?,
+                false => Vec::new(),
+            };
+            let crd_files = crd_files.into_iter().map(|(_, source)| source).collect();
+            api_versions = api_versions.of_install(cluster.clone(), &kube_version, crd_files);
+        }
+        let api_versions = Rc::new(api_versions);
         let rendered = engine::while_parsing(&instance, || {
             if self.checks_schema {
                 schema::validate(&instance, &values, cx)?;
@@ -115,13 +129,18 @@ impl Install {
         })?;
         let stream = manifests::assemble(&instance, rendered, &self.printed, dialect, cx)?;
         crate::misread::check_charts(&instance, dialect, cx);
-        if apis.is_none() {
-            warn_of_unknown_apis(&api_versions.unanswered(), cx);
-        }
+        warn_of_unknown_apis(&api_versions.unanswered(), cx);
         Ok(FileSet {
             root: files.root,
             stream: Some(stream),
         })
+    }
+
+    pub(crate) fn dialect(&self, cx: &Context) -> &'static Dialect {
+        Dialect::of(
+            self.client,
+            self.helm_version.unwrap_or(cx.world.facts().helm_version),
+        )
     }
 
     /// The charts that take part, and their values.
@@ -223,6 +242,8 @@ fn warn_of_unknown_apis(asked: &BTreeSet<String>, cx: &Context) {
             "the chart asked about APIs that count as absent",
             asked.iter().cloned(),
         );
-        cx.warn(warning.with_help("name those that your cluster has, as in `--api-versions A,B`"));
+        cx.warn(warning.with_help(
+            "add those that your cluster has to `--api-versions`, each spelt as it is here",
+        ));
     }
 }

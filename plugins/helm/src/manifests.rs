@@ -144,31 +144,41 @@ pub fn assemble(
     Ok(parts)
 }
 
-fn crds(root: &Instance, recording: bool) -> Result<Vec<Document>> {
-    let mut documents = Vec::new();
+/// The files of each `crds/`, with their paths from the top chart's name.
+pub(crate) fn crd_files(root: &Instance) -> Result<Vec<(String, Source)>> {
+    let mut files = Vec::new();
     root.visit("", &mut |instance, chart_path| {
         for (path, file) in &instance.chart.files {
             let extension = go::path::extension(path.as_bytes()).to_ascii_lowercase();
             if path.starts_with("crds/") && matches!(&extension[..], b".yaml" | b".yml" | b".json")
             {
-                let source = crate::chart::read_loosely(file)?;
-                let mut text = Text::from(&source.bytes()[..]);
-                if recording {
-                    text = text.or_origin(Origin::copied(source.span(0..source.bytes().len())));
-                }
-                documents.push(Document {
-                    file: format!("{chart_path}/{path}").into(),
-                    text,
-                    kind: String::new(),
-                    name: String::new(),
-                    role: Role::Crd,
-                    runs_without_tests: false,
-                });
+                files.push((
+                    format!("{chart_path}/{path}"),
+                    crate::chart::read_loosely(file)?,
+                ));
             }
         }
         Ok(())
     })?;
-    Ok(documents)
+    Ok(files)
+}
+
+fn crds(root: &Instance, recording: bool) -> Result<Vec<Document>> {
+    let document = |(path, source): (String, Source)| {
+        let mut text = Text::from(&source.bytes()[..]);
+        if recording {
+            text = text.or_origin(Origin::copied(source.span(0..source.bytes().len())));
+        }
+        Document {
+            file: path.into(),
+            text,
+            kind: String::new(),
+            name: String::new(),
+            role: Role::Crd,
+            runs_without_tests: false,
+        }
+    };
+    Ok(crd_files(root)?.into_iter().map(document).collect())
 }
 
 /// Helm cuts at any line that starts with `---`, even in a block scalar, and takes the white space

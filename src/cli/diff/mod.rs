@@ -92,6 +92,7 @@ fn compare(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Re
     };
     if flags.base.is_none() && flags.saved.is_none() {
         config.as_deployed = Some(true);
+        config.compares_with_cluster = true;
     }
     let session = rendering::session(&flags.input, config, cancel, reporter)?;
     match (&flags.base, &flags.saved) {

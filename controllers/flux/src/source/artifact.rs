@@ -83,6 +83,8 @@ impl Sources<'_> {
             revision,
             place,
         } = self.resolve_git(id, &spec)?;
+        // source-controller archives only files and folders.
+        tree.drop_links();
         if !spec.sparse_checkout.is_empty() {
             let folders = spec
                 .sparse_checkout
@@ -95,7 +97,7 @@ impl Sources<'_> {
             {
                 bail!("it has no folder `{absent}`, which `sparseCheckout` names");
             }
-            tree = files::only(&tree, |path| {
+            tree = tree.filtered("`sparseCheckout` leaves it out", |path| {
                 folders.iter().any(|folder| folder.overlaps(path))
             })?;
         }

@@ -10,16 +10,8 @@ const DEFAULTS: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip .git
     .goreleaser.yml .travis.yml .gitlab-ci.yml .drone.yml appveyor.yml cloudbuild.yaml codeship-services.yml \
     codeship-steps.yml";
 
-pub fn only(tree: &Tree, keeps: impl Fn(&RelPath) -> bool) -> Result<Tree> {
-    let mut kept = Tree::default();
-    for (path, file) in tree.sorted(&RelPath::default())? {
-        let path = RelPath::new(&path)?;
-        if keeps(&path) {
-            kept.insert(path, file);
-        }
-    }
-    Ok(kept)
-}
+const IGNORED: &str =
+    "Flux ignores it, by `.sourceignore`, the source's `ignore` or its own defaults";
 
 /// For git and OCI: every `.sourceignore` counts, the deeper the later, and `field` last.
 pub fn without_ignored(tree: &Tree, field: &str) -> Result<Tree> {
@@ -49,7 +41,7 @@ fn without(tree: &Tree, own: &Ignore) -> Result<Tree> {
     if own.is_empty() {
         built_in.add(&root, DEFAULTS.replace(' ', "\n").as_bytes());
     }
-    only(tree, |path| {
+    tree.filtered(IGNORED, |path| {
         own.hides(path).or_else(|| built_in.hides(path)) != Some(true)
     })
 }
@@ -61,7 +53,8 @@ pub fn of_bucket(tree: &Tree, prefix: &str, field: &str) -> Result<Tree> {
         ignore.add(&root, &file.bytes()?);
     }
     ignore.add(&root, field.as_bytes());
-    only(tree, |path| {
-        path.as_str().starts_with(prefix) && ignore.hides(path) != Some(true)
-    })
+    tree.filtered(
+        "the bucket's `prefix`, `ignore` or `.sourceignore` leaves it out",
+        |path| path.as_str().starts_with(prefix) && ignore.hides(path) != Some(true),
+    )
 }

@@ -119,6 +119,7 @@ impl Pipeline {
         let budget = Budget::new(view.side().session.cancel.clone());
         let build_stage = |name: &str, fields: &Node| {
             let options = StageOptions {
+                helm_version: None,
                 lookup: false,
                 exec_refusal: Some("no stage may run it as a part of itself"),
             };

@@ -112,6 +112,12 @@ impl Member {
         self.root.is_some() && self.known.kind.is_some_and(|kind| kind.publishes)
     }
 
+    pub fn lacks_api(&self) -> bool {
+        self.latest
+            .as_ref()
+            .is_some_and(|render| render.record.lacks_api())
+    }
+
     pub fn has_failed(&self) -> bool {
         self.state == State::Done
             && self

@@ -8,13 +8,17 @@ use k8s::Identity;
 
 use super::{Key, Scheduler, State};
 use crate::catalog::{Known, Publishers};
-use crate::render::Outcome;
+use crate::record::api_topic;
+use crate::render::{Outcome, Product};
 
 impl Scheduler {
     pub(super) fn add_inputs(&mut self) {
         for (_, known) in self.given.values() {
             if let Some((kind, false)) = k8s::defined_kind(&known.object.node) {
                 Arc::make_mut(&mut self.catalog).count_cluster_kind(&kind, 1);
+            }
+            for api in k8s::defined_apis(&known.object.node) {
+                Arc::make_mut(&mut self.catalog).count_api(&None, &api, 1);
             }
         }
         for (place, root) in self.inputs.roots.iter().enumerate() {
@@ -60,7 +64,7 @@ impl Scheduler {
             }
             self.dirty.insert(key);
         }
-        self.count_cluster_kinds(&product.cluster_kinds, -1);
+        self.count_definitions(product, -1);
     }
 
     pub(super) fn publish(&mut self, number: usize, outcome: Arc<Outcome>) {
@@ -74,7 +78,7 @@ impl Scheduler {
                 printers.insert(self.members[number].key.clone(), (number, known.clone()));
                 self.dirty.insert(key);
             }
-            self.count_cluster_kinds(&product.cluster_kinds, 1);
+            self.count_definitions(product, 1);
             if product.destination.is_none() {
                 for unit in self.units_read_by(&outcome) {
                     self.appliers[unit].insert(number);
@@ -249,8 +253,12 @@ impl Scheduler {
             .extend(given.map(|(_, known)| Key::local(&known.object.id)));
     }
 
-    fn count_cluster_kinds(&mut self, kinds: &[Identity], change: isize) {
-        for kind in kinds {
+    fn count_definitions(&mut self, product: &Product, change: isize) {
+        for api in &product.apis {
+            Arc::make_mut(&mut self.catalog).count_api(&product.destination, api, change);
+            self.changed_topics.insert(api_topic());
+        }
+        for kind in &product.cluster_kinds {
             Arc::make_mut(&mut self.catalog).count_cluster_kind(kind, change);
             self.changed_topics.insert(kind.clone());
         }

@@ -46,7 +46,9 @@ impl Scheduler {
         let mut wanted = self.members().filter(|member| member.is_wanted).peekable();
         wanted.peek().is_none()
             || wanted.any(|member| {
-                member.state == State::Waiting || member.has_waited && member.has_failed()
+                member.state == State::Waiting
+                    || member.has_waited && member.has_failed()
+                    || self.side.session.config.recursive && member.lacks_api()
             })
     }
 

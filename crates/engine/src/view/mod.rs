@@ -1,6 +1,7 @@
 //! One render's door to the outside. Whatever passes through it goes into the render's record.
 
 mod credentials;
+mod discovery;
 mod files;
 mod objects;
 mod own_keys;
@@ -122,6 +123,7 @@ impl View {
         };
         StageOptions {
             lookup: self.config().lookup,
+            helm_version: None,
             exec_refusal,
         }
     }

@@ -59,12 +59,19 @@ impl World for View {
     }
 
     fn api_versions(&self) -> Result<Vec<String>> {
-        self.fact(
+        let ask = Cluster::api_versions;
+        let mut apis = self.fact(
             self.facts().api_versions.clone(),
-            Cluster::api_versions,
+            ask,
             "the cluster's APIs",
             "--api-versions",
-        )
+        )?;
+        for api in self.defined_api_versions() {
+            if !apis.contains(&api) {
+                apis.push(api);
+            }
+        }
+        Ok(apis)
     }
 
     fn fetch(&self, remote: &Remote) -> Result<Tree> {

@@ -1,5 +1,6 @@
 //! Looks at a real folder, following only the links that stay inside it.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
@@ -23,6 +24,13 @@ pub struct Folder {
     kinds: Memo<String, Option<Result<Kind, ErrorKind>>>,
 }
 
+#[derive(Default)]
+pub struct Walked {
+    pub files: Vec<(String, File)>,
+    /// A repository's links, from the root.
+    pub links: BTreeSet<RelPath>,
+}
+
 struct Walker<'a> {
     folder: &'a Folder,
     top: &'a RelPath,
@@ -31,7 +39,7 @@ struct Walker<'a> {
     defers_faults: bool,
     ancestors: Vec<PathBuf>,
     entries: usize,
-    found: Vec<(String, File)>,
+    found: Walked,
 }
 
 impl Folder {
@@ -84,7 +92,7 @@ impl Folder {
         top: &RelPath,
         skips: &dyn Fn(&str, bool) -> bool,
         defers_faults: bool,
-    ) -> Result<Vec<(String, File)>> {
+    ) -> Result<Walked> {
         let mut walker = Walker {
             folder: self,
             top,
@@ -92,7 +100,7 @@ impl Folder {
             defers_faults,
             ancestors: Vec::new(),
             entries: 0,
-            found: Vec::new(),
+            found: Walked::default(),
         };
         if let Some((real, _)) = self.locate(top)?.filter(|(_, kind)| *kind == Kind::Folder) {
             walker.enter(top, real)?;
@@ -206,6 +214,10 @@ impl Walker<'_> {
                 continue;
             }
             let file = match if kind == Kind::Link {
+                // A link that crosses the boundary is refused, even in a source that would drop it.
+                if self.defers_faults && folder.resolve(&child, &real).is_ok() {
+                    self.found.links.insert(child.clone());
+                }
                 self.follow(&child, &real)
             } else {
                 Ok((real, kind))
@@ -220,7 +232,7 @@ impl Walker<'_> {
                 Err(fault) if self.defers_faults => File::refused(folder.name_of(&child), fault),
                 file => file?,
             };
-            self.found.push((from_top.to_owned(), file));
+            self.found.files.push((from_top.to_owned(), file));
         }
         self.ancestors.pop();
         Ok(())

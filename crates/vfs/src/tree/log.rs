@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use base::{Result, Secrecy, locked};
 
-use super::{Entry, Tree};
+use super::{Entry, Gap, Tree};
 use crate::{File, RelPath};
 
 /// A file counts as read once it is handed out, and what was absent counts too.
@@ -19,6 +19,7 @@ struct Reads {
     links: BTreeMap<RelPath, Option<RelPath>>,
     walks: Vec<Walk>,
     secret_files: BTreeSet<RelPath>,
+    gaps: BTreeMap<RelPath, Gap>,
 }
 
 struct Walk {
@@ -59,6 +60,15 @@ impl ReadLog {
             }
         }
         files.into_iter().collect()
+    }
+
+    /// What the render would have found, had it not been left out of the source.
+    pub fn gaps(&self) -> BTreeMap<RelPath, Gap> {
+        locked(&self.0).gaps.clone()
+    }
+
+    pub(super) fn add_gaps(&self, gaps: impl IntoIterator<Item = (RelPath, Gap)>) {
+        locked(&self.0).gaps.extend(gaps);
     }
 
     pub(super) fn add_entry(&self, path: &RelPath, seen: &Result<Option<Entry>>) {

@@ -3,17 +3,19 @@
 //! Invariant: nothing in `.git` or outside the folder is ever read, but for what the user has admitted.
 
 mod disk;
+mod gaps;
 mod log;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base::{Result, bail};
 
 use crate::{File, FileSystem, RelPath};
-use disk::Folder;
+use disk::{Folder, Walked};
+pub use gaps::Gap;
 pub use log::ReadLog;
 
 const ONLY_FILE: &str = "file";
@@ -24,6 +26,9 @@ pub struct Tree {
     folder: Option<Arc<Folder>>,
     /// `None` hides the folder's file.
     memory: Arc<BTreeMap<RelPath, Option<File>>>,
+    /// The paths of `memory` that stand for a symbolic link.
+    pub(crate) links: Arc<BTreeSet<RelPath>>,
+    gaps: Arc<BTreeMap<RelPath, Gap>>,
     log: Option<Arc<ReadLog>>,
 }
 
@@ -54,17 +59,25 @@ impl Tree {
         skips: &dyn Fn(&str, bool) -> bool,
     ) -> Result<Self> {
         let root = RelPath::default();
-        let files = Folder::open(files, folder, Vec::new())?
-            .walk(&root, skips, true)?
-            .into_iter();
+        let gaps = RefCell::new(BTreeMap::new());
+        let noted_skips = |path: &str, is_folder| {
+            let is_skipped = skips(path, is_folder);
+            if is_skipped {
+                gaps.borrow_mut()
+                    .insert(root.child(path), Gap::Ignored("git would not commit it"));
+            }
+            is_skipped
+        };
+        let Walked { files, links } =
+            Folder::open(files, folder, Vec::new())?.walk(&root, &noted_skips, true)?;
+        let memory = files
+            .into_iter()
+            .map(|(path, file)| (root.child(&path), Some(file)));
         Ok(Self {
-            folder: None,
-            log: None,
-            memory: Arc::new(
-                files
-                    .map(|(path, file)| (root.child(&path), Some(file)))
-                    .collect(),
-            ),
+            memory: Arc::new(memory.collect()),
+            links: Arc::new(links),
+            gaps: Arc::new(gaps.into_inner()),
+            ..Self::default()
         })
     }
 
@@ -137,6 +150,9 @@ impl Tree {
         let entry = self.find(path);
         if let Some(log) = &self.log {
             log.add_entry(path, &entry);
+            if matches!(entry, Ok(None)) {
+                log.add_gaps(self.gap_at(path));
+            }
         }
         entry
     }
@@ -199,6 +215,7 @@ impl Tree {
             }
             is_skipped
         });
+        log.add_gaps(self.links_below(top, skips));
         log.add_walk(top, skipped.into_inner(), found.clone().ok());
         found
     }
@@ -211,7 +228,10 @@ impl Tree {
         let mut found = self
             .folder
             .as_ref()
-            .map_or(Ok(Vec::new()), |folder| folder.walk(top, skips, false))?;
+            .map_or(Ok(Walked::default()), |folder| {
+                folder.walk(top, skips, false)
+            })?
+            .files;
         let is_kept = |path: &str| {
             !skips(path, false)
                 && !path

@@ -60,7 +60,9 @@ pub fn unpack(archive: &File, allowance: &mut Allowance) -> Result<Vec<(String, 
             File::in_memory(format!("{}/{member}", archive.name), bytes, archive.secrecy),
         ))
     };
-    members.into_iter().map(file).collect()
+    let files = members.into_iter().map(file).collect::<Result<Vec<_>>>()?;
+    super::check_sizes(&files)?;
+    Ok(files)
 }
 
 /// As in Helm, a link is an empty file; it is never followed.

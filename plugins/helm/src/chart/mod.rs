@@ -19,6 +19,7 @@ use ignore::Rules;
 pub use metadata::{Dependency, Metadata};
 pub use needed::Needed;
 
+const MAX_FILE_BYTES: u64 = 5 << 20;
 const MAX_SUBCHART_DEPTH: usize = 50;
 
 pub struct Chart {
@@ -41,6 +42,20 @@ pub struct TemplateFile {
     parsed: OnceLock<Result<(Template, Source)>>,
 }
 
+fn check_sizes(files: &[(String, File)]) -> Result<()> {
+    match files.iter().find(|(_, file)| file.size() > MAX_FILE_BYTES) {
+        None => Ok(()),
+        Some((_, file)) => {
+            let message = format!(
+                "`{}` has more than {} MiB, which Helm refuses in a chart",
+                file.name,
+                MAX_FILE_BYTES >> 20
+            );
+            Err(Diagnostic::new(message).with_help("split the file, or name it in `.helmignore`"))
+        }
+    }
+}
+
 impl Chart {
     /// A folder, or an archive.
     pub fn open(root: &Tree, path: &RelPath) -> Result<Self> {
@@ -54,7 +69,9 @@ impl Chart {
                     Some(Entry::File(file)) => Rules::parse(&read_loosely(&file)?)?,
                     _ => Rules::default(),
                 };
-                root.walk(path, &|path, is_folder| rules.ignores(path, is_folder))?
+                let files = root.walk(path, &|path, is_folder| rules.ignores(path, is_folder))?;
+                check_sizes(&files)?;
+                files
             }
         };
         Self::at_top(&name, files, allowance)

@@ -1,13 +1,12 @@
 //! `.Capabilities`: what templates learn about the cluster.
 
-use std::cell::RefCell;
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use base::Result;
-use gotemplate::{Args, Field, List, Map, Object, Text, Value};
+use gotemplate::{Args, Field, Map, Object, Value};
 use k8s::KubeVersion;
 
+use super::ApiVersions;
 use crate::dialect::Dialect;
 
 #[derive(Clone)]
@@ -15,12 +14,6 @@ pub struct Capabilities {
     pub kube_version: KubeVersion,
     pub api_versions: Rc<ApiVersions>,
     pub dialect: &'static Dialect,
-}
-
-pub struct ApiVersions {
-    known: Vec<String>,
-    dialect: &'static Dialect,
-    missed: RefCell<BTreeSet<String>>,
 }
 
 struct ClusterVersion(KubeVersion);
@@ -58,66 +51,6 @@ impl Object for Capabilities {
 
     fn call_method(&self, args: &mut Args) -> Option<Result<Value>> {
         (args.call.name == b"Copy").then(|| args.apply(|| Value::object(self.clone())))
-    }
-}
-
-impl ApiVersions {
-    pub fn new(dialect: &'static Dialect, added: &[String]) -> Self {
-        let built_in = dialect.built_in_apis().flat_map(|(group, versions)| {
-            versions.iter().map(move |version| {
-                if group.is_empty() {
-                    version.to_string()
-                } else {
-                    format!("{group}/{version}")
-                }
-            })
-        });
-        Self {
-            known: built_in.chain(added.iter().cloned()).collect(),
-            dialect,
-            missed: RefCell::default(),
-        }
-    }
-
-    /// What `Has` denied, apart from Kubernetes' own groups: a real cluster may well have these.
-    pub fn unanswered(&self) -> BTreeSet<String> {
-        let is_own = |api: &str| {
-            let group = api.split('/').next().unwrap_or_default();
-            group == "v1" || self.dialect.built_in_apis().any(|(own, _)| own == group)
-        };
-        self.missed
-            .take()
-            .into_iter()
-            .filter(|api| !is_own(api))
-            .collect()
-    }
-
-    fn has(&self, api: &Text) -> bool {
-        let found = self.known.iter().any(|known| known.as_bytes() == &**api);
-        if !found {
-            self.missed.borrow_mut().insert(api.to_string());
-        }
-        found
-    }
-}
-
-impl Object for ApiVersions {
-    fn type_name(&self) -> &'static str {
-        "common.VersionSet"
-    }
-
-    fn kind(&self) -> &'static str {
-        "slice"
-    }
-
-    fn underlying(&self) -> Option<Result<Value>> {
-        Some(Ok(
-            List::of_strings(self.known.iter().map(String::as_str)).into()
-        ))
-    }
-
-    fn call_method(&self, args: &mut Args) -> Option<Result<Value>> {
-        (args.call.name == b"Has").then(|| args.apply(|api: Text| self.has(&api)))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The built-in objects that templates read: `.Capabilities`, `.Chart`, `.Files`, `.Release`, and the methods of `.Values`.
 
+mod api_versions;
 mod capabilities;
 mod chart;
 mod chart_struct;
@@ -9,7 +10,8 @@ mod release;
 use base::{Result, bail};
 use gotemplate::{Args, Map, MapType, Text, Value};
 
-pub use capabilities::{ApiVersions, Capabilities};
+pub use api_versions::ApiVersions;
+pub use capabilities::Capabilities;
 pub use chart::chart_object;
 pub use files::Files;
 pub use release::release_object;
