@@ -76,7 +76,7 @@ fn a_charts_login_goes_only_to_its_repository() {
     ]);
     let other = Server::start(move |_| Reply::Body(packed.clone()));
     let index = format!(
-        "entries: {{shop: [{{version: 1.0.0, urls: ['http://{}/shop.tgz']}}]}}",
+        "entries: {{shop: [{{name: shop, version: 1.0.0, urls: ['http://{}/shop.tgz']}}]}}",
         other.address
     );
     let server = Server::start(move |request| match request.header("authorization") {
@@ -225,4 +225,45 @@ fn each_source_of_one_url_has_its_own_checksum_checked() {
     Sandbox::with_app(&both, "ytt: {}")
         .render("-f app.yaml")
         .assert_refused(&"a".repeat(64));
+}
+
+#[test]
+fn a_content_encoding_is_undone() {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, b"kind: Decoded").unwrap();
+    let encoded = encoder.finish().unwrap();
+    let server =
+        Server::start(move |_| Reply::Labelled(encoded.clone(), "content-encoding: gzip".into()));
+    assert!(
+        downloading(&server)
+            .render("-f app.yaml")
+            .output()
+            .contains("kind: Decoded")
+    );
+}
+
+#[test]
+fn loopback_is_reached_without_the_environments_proxy() {
+    let proxy = Server::start(|_| Reply::status(403));
+    let sandbox = downloading(&Server::start(|_| Reply::Body("kind: Direct".into())));
+    let mut command = sandbox.command();
+    command.env("HTTP_PROXY", format!("http://{}", proxy.address));
+    assert!(
+        Run::of(command.args(["render", "-f", "app.yaml"]))
+            .output()
+            .contains("kind: Direct")
+    );
+}
+
+#[test]
+fn a_handshake_that_is_cut_is_tried_again() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let fetch = format!(
+        "http: {{url: 'https://{}/a.yml'}}",
+        listener.local_addr().unwrap()
+    );
+    std::thread::spawn(move || listener.incoming().for_each(drop));
+    Sandbox::with_app(&fetch, "ytt: {}")
+        .render("-f app.yaml")
+        .assert_refused("cut the connection, 4 times");
 }

@@ -114,7 +114,8 @@ fn a_kustomization_fetches_files_and_charts() {
     let server = Server::start(|request| match &*request.path {
         "/releases/v1/web.yaml" => Reply::Body(SERVICE.into()),
         "/index.yaml" => Reply::Body(
-            "{apiVersion: v1, entries: {shop: [{version: 1.0.0, urls: [shop.tgz]}]}}".into(),
+            "{apiVersion: v1, entries: {shop: [{name: shop, version: 1.0.0, urls: [shop.tgz]}]}}"
+                .into(),
         ),
         "/shop.tgz" => Reply::Body(archive(&[
             ("shop/Chart.yaml", CHART_YAML.as_bytes()),

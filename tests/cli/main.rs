@@ -4,6 +4,7 @@ mod archives;
 #[cfg(unix)]
 mod boundary;
 mod cases;
+mod chart_repositories;
 mod command_line;
 mod deployed;
 mod diff;
@@ -12,9 +13,13 @@ mod editors;
 mod failures;
 mod further_stages;
 mod generators;
+#[cfg(unix)]
+mod git_servers;
 mod inputs;
 #[cfg(target_os = "linux")]
 mod key_zeroing;
+#[cfg(unix)]
+mod kubeconfig;
 mod limits;
 #[cfg(unix)]
 mod links;

@@ -19,7 +19,10 @@ fn registry(reply: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Server
 }
 
 fn manifest() -> Reply {
-    Reply::Body(MANIFEST.into())
+    Reply::Labelled(
+        MANIFEST.into(),
+        format!("docker-content-digest: {}", digest(MANIFEST)),
+    )
 }
 
 fn naming(server: &Server, names: &[&str]) -> Sandbox {
@@ -51,7 +54,10 @@ fn passing_faults_are_tried_again() {
     let server = registry(|request| match request.earlier {
         0 => Reply::Status(429, "retry-after: 1".into()),
         1 => Reply::status(503),
-        2 => Reply::Cut(MANIFEST.into()),
+        2 => Reply::status(408),
+        // HEAD is not known, so GET follows.
+        3 => Reply::status(501),
+        4 => Reply::Cut(MANIFEST.into()),
         _ => manifest(),
     });
     assert_resolved(render(&naming(&server, &["web:1"]), ""));
@@ -59,11 +65,12 @@ fn passing_faults_are_tried_again() {
 
 #[test]
 fn lasting_faults_end_in_an_error_after_few_attempts() {
+    // A HEAD that gives no digest comes before the last three.
     let faults: [(Script, _, _); 4] = [
         (|_| Reply::status(429), "429 Too Many Requests, 4 times", 4),
-        (|_| Reply::Cut(MANIFEST.into()), "cut the connection", 4),
-        (|_| Reply::Stall(MANIFEST.into()), "timed out", 2),
-        (|_| Reply::Body("<html>".into()), "not a manifest", 1),
+        (|_| Reply::Cut(MANIFEST.into()), "cut the connection", 5),
+        (|_| Reply::Stall(MANIFEST.into()), "timed out", 3),
+        (|_| Reply::Body("<html>".into()), "not a manifest", 2),
     ];
     for (reply, words, attempts) in faults {
         let server = registry(reply);
@@ -260,4 +267,105 @@ spec: {sourceRef: {kind: OCIRepository, name: a}}
     };
     assert!(!sends_login(&[]));
     assert!(sends_login(&["--plain-http", "registry.invalid"]));
+}
+
+#[test]
+fn a_tag_is_resolved_without_a_counted_pull() {
+    let server = registry(|request| {
+        if request.text.starts_with("HEAD") {
+            manifest()
+        } else {
+            Reply::status(429)
+        }
+    });
+    assert_resolved(render(&naming(&server, &["web:1"]), ""));
+    assert_eq!(server.count("manifests"), 1);
+}
+
+/// Wants a token that was asked for with `scope`, and gives the token's request as the token.
+fn wanting_scope(scope: &'static str) -> Server {
+    Server::start(move |request| {
+        let token = request.header("authorization").unwrap_or_default();
+        if let Some(query) = request.path.strip_prefix("/token?") {
+            Reply::Body(format!(r#"{{"token": "{query}"}}"#).into())
+        } else if token.starts_with(&format!("Bearer scope={}&", scope.replace(':', "%3A"))) {
+            manifest()
+        } else {
+            let host = request.header("host").unwrap();
+            Reply::Status(
+                401,
+                format!(r#"www-authenticate: Bearer realm="http://{host}/token",scope="{scope}""#),
+            )
+        }
+    })
+}
+
+#[test]
+fn a_token_is_asked_for_with_the_scope_of_the_challenge() {
+    let server = wanting_scope("repository:web:metadata_read");
+    assert_resolved(render(&naming(&server, &["web:1"]), ""));
+}
+
+#[test]
+fn a_registry_that_is_redirected_to_gives_an_anonymous_token() {
+    let other = wanting_scope("repository:moved:pull");
+    let address = other.address.clone();
+    let server = Server::start(move |request| {
+        Reply::redirect(&format!(
+            "http://{address}{}",
+            request.path.replace("web", "moved")
+        ))
+    });
+    let sandbox = naming(&server, &["web:1"]);
+    log_in(&sandbox, &server, LOGIN);
+    assert_resolved(render(&sandbox, ""));
+    assert!(other.requests().iter().all(|it| !it.text.contains("Basic")));
+}
+
+const LOGIN: &str = r#"{"auth": "bWU6d29yZA=="}"#;
+
+fn wanting_login() -> Server {
+    Server::start(|request| match request.header("authorization") {
+        Some("Basic bWU6d29yZA==") => manifest(),
+        _ => Reply::Status(401, "www-authenticate: Basic realm=test".into()),
+    })
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_logins_of_helm_and_podman_are_found() {
+    let server = wanting_login();
+    for (file, path) in [
+        ("helm/registry/config.json", ""),
+        ("containers/auth.json", "/web"),
+    ] {
+        let sandbox = naming(&server, &["web:1"]);
+        log_in(&sandbox, &server, r#"{"auth": ""}"#);
+        sandbox.write(
+            &format!("home/.config/{file}"),
+            format!(r#"{{"auths": {{"{}{path}": {LOGIN}}}}}"#, server.address),
+        );
+        assert_resolved(render(&sandbox, ""));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_credential_store_goes_before_an_old_login_and_is_asked_once() {
+    let server = wanting_login();
+    let sandbox = naming(&server, &["web:1", "db:1"]);
+    let config = format!(
+        r#"{{"credsStore": "fake", "auths": {{"{}": {{"auth": "bWU6b2xk"}}}}}}"#,
+        server.address
+    );
+    sandbox
+        .write("home/.docker/config.json", config)
+        .write_script(
+            "bin/docker-credential-fake",
+            r#"read -r server; echo >>runs; echo '{"Username": "me", "Secret": "word"}'"#,
+        );
+    let mut command = sandbox.command();
+    command.args(["render", "-f", "app.yaml", "--source", "source"]);
+    assert_resolved(Run::of(command.env("PATH", sandbox.path("bin"))));
+    assert_eq!(std::fs::read(sandbox.path("runs")).unwrap(), b"\n");
 }

@@ -41,6 +41,24 @@ impl Sandbox {
         self
     }
 
+    #[cfg(unix)]
+    pub fn write_script(&self, name: &str, lines: &str) -> &Self {
+        self.write(name, format!("#!/bin/sh\n{lines}\n"));
+        let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+        fs::set_permissions(self.path(name), permissions).unwrap();
+        self
+    }
+
+    /// `user` has fields in flow style.
+    pub fn write_kubeconfig(&self, server: &str, user: &str) -> &Self {
+        let context = "current-context: a\ncontexts: [{name: a, context: {cluster: a, user: a}}]";
+        let cluster = format!("clusters: [{{name: a, cluster: {{server: '{server}'}}}}]");
+        self.write(
+            "home/.kube/config",
+            format!("{context}\n{cluster}\nusers: [{{name: a, user: {{{user}}}}}]\n"),
+        )
+    }
+
     /// Writes `app.yaml`, with entries in flow style.
     pub fn with_app(fetch: &str, template: &str) -> Self {
         let (sandbox, header) = (

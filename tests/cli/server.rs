@@ -23,6 +23,8 @@ pub struct Request {
 
 pub enum Reply {
     Body(Vec<u8>),
+    /// With one more header.
+    Labelled(Vec<u8>, String),
     /// With a link to the next.
     Page(Vec<u8>, &'static str),
     /// With one more header.
@@ -119,6 +121,7 @@ fn serve(
             &body[..],
             body.len(),
         ),
+        Reply::Labelled(body, header) => (200, header.clone(), &body[..], body.len()),
         Reply::Body(body) => (200, "server: test".into(), &body[..], body.len()),
         Reply::Cut(body) | Reply::Stall(body) => {
             (200, "server: test".into(), &body[..], body.len() / 2)
@@ -134,6 +137,9 @@ fn serve(
         "HTTP/1.1 {status} Test\r\nconnection: close\r\n{length}{header}\r\n\r\n"
     )
     .ok()?;
+    if request.text.starts_with("HEAD ") {
+        return Some(());
+    }
     stream.write_all(&body[..sent]).ok()?;
     if matches!(reply, Reply::Stall(_)) {
         reader.read_to_end(&mut Vec::new()).ok()?;

@@ -2,7 +2,11 @@
 //!
 //! Nothing is opened or started until the first question, so a render that asks none needs no kubeconfig.
 
+mod client_keys;
+mod config;
 mod connection;
+mod credentials;
+mod proxy;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -13,8 +17,8 @@ use go::url::{escape_query, escape_segment};
 use k8s::{Identity, KubeVersion, Object};
 use serde_json::{Value, json};
 
+pub use config::context_namespace;
 use connection::Connection;
-pub use connection::context_namespace;
 
 pub struct Options {
     pub kubeconfig: Option<PathBuf>,

@@ -11,11 +11,11 @@ use signatures::Policy;
 
 use crate::http::parse_url;
 use crate::index::{Index, Release};
-use crate::login::without_scheme;
+use crate::login::{host_of, without_scheme};
 use crate::pins::{Kind, Pin, Request};
 use crate::registry::Registry;
 use crate::snapshot::Snapshot;
-use crate::{Session, archive, download, index};
+use crate::{Login, Session, archive, download, index};
 
 /// The second is what Helm wrote before 3.7.
 pub const LAYER_TYPES: [&str; 2] = [
@@ -71,15 +71,21 @@ fn from_index(
     name: &str,
     wanted: &str,
 ) -> Result<Bytes> {
-    let get = |release: &Release| download::get(session, locate(home, &release.url)?, home);
+    let get = |release: &Release| {
+        if is_in_registry(release) {
+            with_layer(session, home, release, |registry, layer| {
+                registry.download_blob(layer)
+            })
+        } else {
+            download::get(session, locate(home, &release.url)?, home)
+        }
+    };
     let pin = session.pin(request, None, || {
         let index = index(session, home)?;
         let release = find(&index, name, wanted)?;
-        let listed = format!(
-            "sha256:{}",
-            release.digest.trim_start_matches("sha256:").to_lowercase()
-        );
-        let digest = if k8s::is_digest(&listed) {
+        let digest = if is_in_registry(release) {
+            with_layer(session, home, release, |_, layer| Ok(layer.to_owned()))?
+        } else if let Some(listed) = listed_digest(release) {
             listed
         } else {
             session.keep(get(release)?)?
@@ -96,6 +102,55 @@ fn from_index(
             pin.version.as_deref().unwrap_or(wanted),
         )?)
     })
+}
+
+pub fn is_in_registry(release: &Release) -> bool {
+    release.url.starts_with("oci://")
+}
+
+fn listed_digest(release: &Release) -> Option<String> {
+    let digits = release.digest.trim_start_matches("sha256:").to_lowercase();
+    Some(format!("sha256:{digits}")).filter(|digest| k8s::is_digest(digest))
+}
+
+/// Follows an index's `oci://` URL, and gives `work` the digest of the chart's layer.
+fn with_layer<T>(
+    session: Session,
+    home: &Url,
+    release: &Release,
+    work: impl FnOnce(Registry, &str) -> Result<T>,
+) -> Result<T> {
+    let ImageName {
+        repository,
+        tag,
+        digest,
+    } = ImageName::parse(&without_scheme(&release.url)?.replace('+', "_"))?;
+    // The Secret is for the index's host alone.
+    let without_secret = Login {
+        connection: session.login.connection.clone(),
+        ..Login::default()
+    };
+    let is_at_home = repository.registry == host_of(home.as_str());
+    let login = if is_at_home {
+        session.login
+    } else {
+        &without_secret
+    };
+    let registry = Registry {
+        session: Session { login, ..session },
+        repository: &repository,
+    };
+    let tag = tag.unwrap_or_else(|| release.version.replace('+', "_"));
+    let manifest = digest.map_or_else(|| registry.digest_of_tag(&tag), Ok)?;
+    let layer = chart_layer(registry, &manifest)?;
+    match listed_digest(release) {
+        Some(listed) if listed != layer && listed != manifest => {
+            bail!(
+                "the checksum does not match: the index has {listed}, but {repository} has {layer}"
+            )
+        }
+        _ => work(registry, &layer),
+    }
 }
 
 pub fn index(session: Session, home: &Url) -> Result<Arc<Index>> {
@@ -119,15 +174,11 @@ pub fn locate(home: &Url, relative: &str) -> Result<Url> {
 }
 
 fn find<'a>(index: &'a Index, name: &str, wanted: &str) -> Result<&'a Release> {
-    let releases: Vec<_> = index
-        .releases(name)?
-        .iter()
-        .filter(|release| !release.url.is_empty())
-        .collect();
-    Ok(releases[choose(
-        releases.iter().map(|release| release.version.as_str()),
-        wanted,
-    )?])
+    index.choose(name, wanted, |mut releases| {
+        releases.retain(|release| !release.url.is_empty());
+        let versions = releases.iter().map(|release| release.version.as_str());
+        Ok(releases[choose(versions, wanted)?])
+    })
 }
 
 /// A tag cannot hold `+`, so `_` stands for it.
@@ -144,9 +195,7 @@ pub fn from_registry(
         repository: &repository,
     };
     let pin = session.pin(request, None, || {
-        let version = match Version::parse(wanted)
-            .filter(|exact| exact.to_string() == wanted.trim_start_matches('v'))
-        {
+        let version = match index::full_version(wanted) {
             Some(_) => wanted.to_owned(),
             None => {
                 let mut tags: Vec<_> = registry
@@ -169,16 +218,14 @@ pub fn from_registry(
     policy
         .map(|policy| registry.verify(&pin.digest, policy))
         .transpose()?;
-    let manifest = registry.manifest(&pin.digest)?;
-    let layer = manifest
-        .layers
-        .iter()
-        .flatten()
-        .find(|layer| LAYER_TYPES.contains(&layer.media_type.as_str()));
-    Ok((
-        pin,
-        registry.blob(&layer.ok_or("it has no layer that is a Helm chart")?.digest)?,
-    ))
+    let packed = registry.blob(&chart_layer(registry, &pin.digest)?)?;
+    Ok((pin, packed))
+}
+
+fn chart_layer(registry: Registry, manifest: &str) -> Result<String> {
+    let mut layers = registry.manifest(manifest)?.layers.into_iter().flatten();
+    let layer = layers.find(|layer| LAYER_TYPES.contains(&layer.media_type.as_str()));
+    Ok(layer.ok_or("it has no layer that is a Helm chart")?.digest)
 }
 
 /// The place of the version that is spelled as `wanted`, or else of the highest in that range.

@@ -1,9 +1,9 @@
 //! How one source's server is reached: whom we trust, who we are, and through which proxy.
 
 use base::{Result, causes};
-use reqwest::{Certificate, Identity, blocking};
+use reqwest::blocking;
 
-use crate::Options;
+use crate::{Options, tls};
 
 /// The default is what the flags and the environment say.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -61,23 +61,24 @@ impl Connection {
         &self,
         options: &Options,
         identity: Option<&ClientIdentity>,
+        is_loopback: bool,
     ) -> Result<blocking::Client> {
-        install_tls();
+        let mut trusted = Vec::new();
+        for file in &options.ca_files {
+            let text = file.text()?;
+            trusted.extend(tls::certificates(text.bytes(), text.name())?);
+        }
+        if let Some(pem) = &self.authorities {
+            trusted.extend(tls::certificates(pem, "ca.crt")?);
+        }
         let mut builder = blocking::Client::builder()
             .user_agent(concat!("kubectl-apptemplate/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
-            .timeout(Some(options.timeout).filter(|timeout| !timeout.is_zero()));
-        for file in &options.ca_files {
-            let text = file.text()?;
-            builder = builder.tls_certs_merge(certificates(text.bytes(), text.name())?);
-        }
-        if let Some(pem) = &self.authorities {
-            builder = builder.tls_certs_merge(certificates(pem, "ca.crt")?);
-        }
-        if let Some(ClientIdentity { pem, .. }) = identity {
-            let read = Identity::from_pem(pem)
-                .map_err(|_| "`tls.crt` and `tls.key` are no PEM certificate and key")?;
-            builder = builder.identity(read);
+            .timeout(Some(options.timeout).filter(|timeout| !timeout.is_zero()))
+            .tls_backend_preconfigured(tls::config(trusted, identity.map(|it| &it.pem[..]))?);
+        // As in Go, the environment's proxy is not for this machine's own servers.
+        if is_loopback {
+            builder = builder.no_proxy();
         }
         if let Some(Proxy {
             address,
@@ -101,17 +102,4 @@ impl Connection {
             .build()
             .map_err(|error| format!("cannot set up TLS: {}", causes(&error)).into())
     }
-}
-
-fn certificates(pem: &[u8], name: &str) -> Result<Vec<Certificate>> {
-    let found = Certificate::from_pem_bundle(pem)
-        .ok()
-        .filter(|found| !found.is_empty());
-    Ok(found.ok_or_else(|| format!("`{name}` holds no PEM certificate"))?)
-}
-
-// It is deprecated for lack of post-quantum key exchange, but the other provider needs CMake to build.
-#[allow(deprecated)]
-fn install_tls() {
-    let _already_installed = rustls::crypto::ring::default_provider().install_default();
 }

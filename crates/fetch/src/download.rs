@@ -1,16 +1,19 @@
 //! The `http` source: an archive, or one file.
 
+use std::io::Read;
+
 use base::{Result, bail};
 use bytes::Bytes;
+use flate2::read::MultiGzDecoder;
 use reqwest::{StatusCode, Url};
 
-use crate::http::{Authorization, Request, parse_url};
+use crate::http::{Authorization, MAX_DOWNLOAD_BYTES, Request, Response, parse_url};
 use crate::pins::{self, Kind, Pin};
 use crate::snapshot::{Member, Snapshot};
 use crate::{Session, archive};
 
 pub fn fetch(session: Session, url: &str, sha256: Option<&str>) -> Result<Snapshot> {
-    let (content, mut snapshot) = (bytes(session, url, sha256)?, Snapshot::default());
+    let (content, mut snapshot) = (bytes(session, url, sha256, decoded)?, Snapshot::default());
     if !archive::unpack_any(&content, &mut snapshot)? {
         let path = go::url::decode(parse_url(url)?.path())?;
         let name =
@@ -23,7 +26,13 @@ pub fn fetch(session: Session, url: &str, sha256: Option<&str>) -> Result<Snapsh
     Ok(snapshot)
 }
 
-pub fn bytes(session: Session, url: &str, sha256: Option<&str>) -> Result<Bytes> {
+/// `content` takes the bytes from a response.
+pub fn bytes(
+    session: Session,
+    url: &str,
+    sha256: Option<&str>,
+    content: fn(Response) -> Result<Bytes>,
+) -> Result<Bytes> {
     let (request, url) = (pins::Request::new(Kind::Http, url, ""), parse_url(url)?);
     let known = sha256.map(|hex| Pin::to(format!("sha256:{hex}")));
     if known
@@ -32,7 +41,14 @@ pub fn bytes(session: Session, url: &str, sha256: Option<&str>) -> Result<Bytes>
     {
         bail!("`sha256` must be 64 lower-case hexadecimal digits");
     }
-    let download = || get(session, url.clone(), &url);
+    let download = || {
+        content(
+            session
+                .http()
+                .send(&request_for(session, url.clone(), &url))?
+                .ok()?,
+        )
+    };
     let pin = session.pin(request, known.clone(), || {
         session.keep(download()?).map(Pin::to)
     })?;
@@ -40,11 +56,35 @@ pub fn bytes(session: Session, url: &str, sha256: Option<&str>) -> Result<Bytes>
     session.content(&known.unwrap_or(pin).digest, download)
 }
 
+/// Go's client undoes this encoding, which an object store sends unasked. Helm turns that off, so charts do not come here.
+fn decoded(response: Response) -> Result<Bytes> {
+    if !response
+        .header("content-encoding")
+        .eq_ignore_ascii_case("gzip")
+    {
+        return Ok(response.body);
+    }
+    let mut content = Vec::new();
+    MultiGzDecoder::new(&response.body[..])
+        .take(MAX_DOWNLOAD_BYTES + 1)
+        .read_to_end(&mut content)
+        .map_err(|cause| {
+            format!("its `Content-Encoding` is gzip, but it cannot be decoded: {cause}")
+        })?;
+    if content.len() as u64 > MAX_DOWNLOAD_BYTES {
+        bail!(
+            "the download is larger than {} MiB",
+            MAX_DOWNLOAD_BYTES >> 20
+        );
+    }
+    Ok(content.into())
+}
+
 /// The source's login goes along if `url` has the origin of `home`.
 pub fn get(session: Session, url: Url, home: &Url) -> Result<Bytes> {
     Ok(session
         .http()
-        .send(&request(session, url, home))?
+        .send(&request_for(session, url, home))?
         .ok()?
         .body)
 }
@@ -66,7 +106,7 @@ pub fn get_if_changed(session: Session, url: Url, home: &Url) -> Result<Bytes> {
         .collect();
     let response = session.http().send(&Request {
         headers,
-        ..request(session, url, home)
+        ..request_for(session, url, home)
     })?;
     if let Some((_, content)) = kept.filter(|_| response.status == StatusCode::NOT_MODIFIED) {
         return Ok(content);
@@ -78,7 +118,7 @@ pub fn get_if_changed(session: Session, url: Url, home: &Url) -> Result<Bytes> {
     Ok(response.body)
 }
 
-fn request(session: Session, url: Url, home: &Url) -> Request {
+fn request_for(session: Session, url: Url, home: &Url) -> Request {
     let authorization = session
         .login
         .basic_or_bearer()

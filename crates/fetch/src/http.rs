@@ -2,7 +2,8 @@
 //!
 //! Invariant: a login is sent only to the origin that it is for, wherever redirects lead.
 
-use std::io::Read;
+use std::error::Error;
+use std::io::{self, ErrorKind, Read};
 use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -26,9 +27,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 pub struct Client {
     options: Arc<Options>,
     connection: Connection,
-    /// Without and with the client certificate. Each is made on first use, since that starts a thread
-    /// and loads the system's certificates.
-    inner: [OnceLock<Result<blocking::Client>>; 2],
+    /// Without and with the client certificate, each for other hosts and for loopback. Each is made on
+    /// first use, since that starts a thread and loads the system's certificates.
+    inner: [[OnceLock<Result<blocking::Client>>; 2]; 2],
 }
 
 #[derive(Clone)]
@@ -36,6 +37,8 @@ pub struct Request {
     pub url: Url,
     pub method: Method,
     pub headers: Vec<(String, String)>,
+    /// Headers that may hold a login, and so do not follow a redirect to another origin.
+    pub private_headers: Vec<(String, String)>,
     pub body: Vec<u8>,
     pub authorization: Option<Authorization>,
     pub max_bytes: u64,
@@ -67,6 +70,7 @@ impl Request {
             url,
             method: Method::GET,
             headers,
+            private_headers: Vec::new(),
             body,
             authorization: None,
             max_bytes: MAX_DOWNLOAD_BYTES,
@@ -89,12 +93,21 @@ impl Response {
         )
     }
 
+    /// Whether another attempt might get another answer.
+    pub fn is_transient(&self) -> bool {
+        match self.status {
+            StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS => true,
+            StatusCode::NOT_IMPLEMENTED => false,
+            other => other.is_server_error(),
+        }
+    }
+
     /// What the server says of a failure is left out: it might repeat a credential.
     pub fn ok(self) -> Result<Self> {
         if self.status == StatusCode::OK {
             return Ok(self);
         }
-        let attempts = if is_passing(self.status) {
+        let attempts = if self.is_transient() {
             format!(", {MAX_ATTEMPTS} times")
         } else {
             String::new()
@@ -160,7 +173,7 @@ impl Client {
             let (is_last, mut pause) =
                 (attempt == MAX_ATTEMPTS, FIRST_PAUSE * (1 << (attempt - 1)));
             match self.follow(request) {
-                Ok(response) if is_last || !is_passing(response.status) => return Ok(response),
+                Ok(response) if is_last || !response.is_transient() => return Ok(response),
                 Ok(response) => {
                     pause = response
                         .header(RETRY_AFTER.as_str())
@@ -226,8 +239,11 @@ impl Client {
             .identity
             .as_ref()
             .filter(|identity| is_at(url, &identity.host));
-        let build = || self.connection.client(&self.options, identity);
-        let client = self.inner[usize::from(identity.is_some())]
+        let build = || {
+            self.connection
+                .client(&self.options, identity, is_loopback(url))
+        };
+        let client = self.inner[usize::from(identity.is_some())][usize::from(is_loopback(url))]
             .get_or_init(build)
             .clone()
             .map_err(Fault::Final)?;
@@ -238,6 +254,11 @@ impl Client {
             .fold(builder, |builder, (name, value)| {
                 builder.header(name, value)
             });
+        if url.origin() == request.url.origin() {
+            for (name, value) in &request.private_headers {
+                builder = builder.header(name, value);
+            }
+        }
         if let Some(Authorization(value, _)) = request
             .authorization
             .as_ref()
@@ -320,15 +341,25 @@ fn is_loopback(url: &Url) -> bool {
             .is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
-fn is_passing(status: StatusCode) -> bool {
-    status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error()
+/// Whether the other side ended a connection that it had accepted.
+fn is_cut(error: &(dyn Error + 'static)) -> bool {
+    let Some(error) = error.downcast_ref::<io::Error>() else {
+        return error.source().is_some_and(is_cut);
+    };
+    let kinds = [
+        ErrorKind::ConnectionReset,
+        ErrorKind::ConnectionAborted,
+        ErrorKind::BrokenPipe,
+        ErrorKind::UnexpectedEof,
+    ];
+    kinds.contains(&error.kind()) || error.get_ref().is_some_and(|inner| is_cut(inner))
 }
 
 fn classify(error: reqwest::Error, url: &Url) -> Fault {
-    let cause = std::error::Error::source(&error).map_or_else(|| error.to_string(), causes);
+    let cause = error.source().map_or_else(|| error.to_string(), causes);
     if error.is_timeout() {
         Fault::Stalled
-    } else if error.is_connect() || error.is_builder() {
+    } else if error.is_connect() && !is_cut(&error) || error.is_builder() {
         let cause = cause.trim_start_matches("client error (Connect): ");
         let mut failure = Diagnostic::new(format!("{} is unreachable: {cause}", address(url)));
         if cause.contains("certificate") {

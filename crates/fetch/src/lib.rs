@@ -18,9 +18,10 @@ mod lock_file;
 mod login;
 mod pins;
 mod registry;
+mod tls;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use base::{Diagnostic, Memo, Result, bail, locked};
@@ -68,6 +69,7 @@ pub struct Fetcher {
     options: Arc<Options>,
     clients: Memo<Connection, Arc<http::Client>>,
     registries: registry::Known,
+    git_config: OnceLock<git::OwnConfig>,
     pins: ByLogin<Request, Pin>,
     contents: ByLogin<String, Bytes>,
     commits: ByLogin<String, Arc<snapshot::Snapshot>>,
@@ -89,6 +91,7 @@ impl Fetcher {
             options: Arc::new(options),
             clients: Memo::default(),
             registries: Default::default(),
+            git_config: OnceLock::new(),
             pins: Memo::default(),
             contents: Memo::default(),
             commits: Memo::default(),
@@ -120,6 +123,10 @@ impl Fetcher {
                     version,
                 } => chart::fetch(session, repository, name, version)?,
             };
+            // A stage reads only a part of what it fetches for itself, such as a remote base.
+            if !remote.is_source && remote.sub_path.is_root() {
+                return snapshot.into_whole_tree();
+            }
             snapshot.into_tree(&remote.sub_path)
         };
         fetch()
@@ -224,7 +231,11 @@ impl<'a> Session<'a> {
     }
 
     fn http(self) -> Arc<http::Client> {
-        let (fetcher, connection) = (self.fetcher, &self.login.connection);
+        self.http_over(&self.login.connection)
+    }
+
+    fn http_over(self, connection: &Connection) -> Arc<http::Client> {
+        let fetcher = self.fetcher;
         fetcher.clients.get(connection.clone(), || {
             http::Client::new(fetcher.options.clone(), connection.clone()).into()
         })

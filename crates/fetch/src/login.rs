@@ -41,6 +41,12 @@ impl Login {
             .or_else(|| Some(format!("Bearer {}", self.get(BEARER_TOKEN)?.trim())))
     }
 
+    pub(crate) fn has_git_login(&self) -> bool {
+        ["password", BEARER_TOKEN, SSH_KEY]
+            .iter()
+            .any(|key| self.data.contains_key(*key))
+    }
+
     /// A misspelt key would look like a wrong password.
     pub(crate) fn check_keys(&self, location: &Location) -> Result<()> {
         let further: &[&str] = match location {

@@ -3,7 +3,6 @@
 use base::{Diagnostic, Result, bail};
 use k8s::{Identity, Object};
 use sources::{Address, Artifact, ChartAddress, Place};
-use stage::World;
 use yaml::Node;
 
 use super::login::Server;
@@ -39,11 +38,9 @@ impl Sources<'_> {
         let has_url = |object: &Object| {
             object.node.text_at(&["spec", "url"]).trim_end_matches('/') == url.trim_end_matches('/')
         };
-        if let Some(object) = self
-            .view
-            .list(HELM_REPOSITORY.api_version(), &unnamed)?
-            .into_iter()
-            .find(has_url)
+        if let Some(object) =
+            self.view
+                .find_optional(HELM_REPOSITORY.api_version(), &unnamed, has_url)?
         {
             return self.chart_of(
                 &HELM_REPOSITORY.identity(namespace, &object.id.name),

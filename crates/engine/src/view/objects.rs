@@ -146,6 +146,42 @@ impl View {
         Ok(by_name.into_values().collect())
     }
 
+    /// An object of `like`'s kind that `fits`, for a render that can do without one. The cluster is asked only if the
+    /// files have none, and its failure is a warning.
+    pub fn find_optional(
+        &self,
+        api_version: &str,
+        like: &Identity,
+        fits: impl Fn(&Object) -> bool,
+    ) -> Result<Option<Object>> {
+        let known = self.all_known(like)?;
+        if let Some(object) = known.iter().find(|object| fits(object)) {
+            return self.hand_out(object.clone()).map(Some);
+        } else if self.may_be_printed() {
+            return Err(self.stop(Halt::Wait));
+        }
+        let stored = match self.ask_cluster(|cluster| cluster.list(api_version, like)) {
+            Err(Fault::Failed(cause)) => {
+                self.warn(
+                    cause.prefixed(format!("going on without any {} of the cluster", like.kind)),
+                );
+                Vec::new()
+            }
+            listed => listed.unwrap_or_default(),
+        };
+        let is_replaced = |object: &Object| {
+            known
+                .iter()
+                .any(|it| it.id.or_in_namespace(self.default_namespace()) == object.id)
+        };
+        let found = stored
+            .into_iter()
+            .find(|object| fits(object) && !is_replaced(object));
+        found
+            .map(|object| self.hand_out(self.taken_from_cluster(object)))
+            .transpose()
+    }
+
     /// The object as this render must see it: decrypted, and in a shadow as its printer's shadow has it.
     pub(crate) fn open(&self, known: &Arc<Known>) -> Result<Object> {
         self.note(|record| {

@@ -48,7 +48,10 @@ impl Flux<'_> {
             GitRef::Semver(range) => (range, ""),
             GitRef::Name(name) | GitRef::Tag(name) | GitRef::Branch(name) => (name, name),
         };
-        let (remote, request) = (Remote::new(self.0, url)?, reference.request(url));
+        let (remote, request) = (
+            Remote::new(self.0, url)?.with_ssh_user("git"),
+            reference.request(url),
+        );
         let known =
             matches!(reference, GitRef::Commit { .. }).then(|| Pin::to(wanted.to_lowercase()));
         let Pin {
@@ -98,7 +101,7 @@ fn highest_tag(remote: &Remote, range: &str) -> Result<Pin> {
     };
     let (tag, commit) = index::highest(tags().map(|entry| (entry.0, entry)), range, |_| ())?;
     let ties = |other| {
-        Version::parse_whole(other)
+        index::full_version(other)
             .zip(Version::parse(tag))
             .is_some_and(|(a, b)| a.compare(&b).is_eq())
     };

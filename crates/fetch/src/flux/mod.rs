@@ -4,7 +4,7 @@ mod bucket;
 mod git;
 mod oci;
 
-use base::{Result, Secrecy};
+use base::{Diagnostic, Result, Secrecy};
 use bytes::Bytes;
 use signatures::Policy;
 use stage::{File, Tree};
@@ -27,8 +27,9 @@ pub struct Fetched {
 }
 
 impl Flux<'_> {
+    /// A chart's archive, as it is stored.
     pub fn file(self, url: &str) -> Result<Bytes> {
-        download::bytes(self.0, url, None)
+        download::bytes(self.0, url, None, |response| Ok(response.body))
     }
 
     /// Flux does not check the index's digest, so what is pinned is that of the download.
@@ -45,6 +46,21 @@ impl Flux<'_> {
         let get = |wanted: &str| {
             let index = chart::index(session, &home)?;
             let release = index.choose_as_flux(name, wanted)?;
+            if chart::is_in_registry(release) {
+                let folder = release
+                    .url
+                    .rsplit_once('/')
+                    .map_or("", |(folder, _)| folder);
+                let message = format!(
+                    "the index has version {} in a registry, and Flux does not follow it there",
+                    release.version
+                );
+                let help = format!(
+                    "give the HelmRepository `type: oci` and `url: {}`",
+                    crate::public_url(folder)
+                );
+                return Err(Diagnostic::new(message).with_help(help));
+            }
             let url = chart::locate(&home, &release.url)?;
             let download = || {
                 download::get(

@@ -1,6 +1,7 @@
 //! The `git` source. The cache holds one commit's files at a time, and no repository.
 
 mod checkout;
+mod own_config;
 mod remote;
 mod smart_http;
 mod ssh;
@@ -14,6 +15,7 @@ use stage::{RelPath, Wanted};
 use crate::pins::{Kind, Pin, Request};
 use crate::snapshot::{Member, Snapshot};
 use crate::{Login, Session, archive, login};
+pub use own_config::OwnConfig;
 pub use remote::Remote;
 
 const MAX_SUBMODULE_DEPTH: usize = 10;

@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use base::{Diagnostic, Result, causes};
@@ -16,9 +17,9 @@ use gix::url::Scheme;
 use tempfile::TempDir;
 
 use super::smart_http::SmartHttp;
-use super::{checkout, ssh};
-use crate::Session;
-use crate::http::Authorization;
+use super::{OwnConfig, checkout, ssh};
+use crate::http::{Authorization, Client, parse_url};
+use crate::{Session, login};
 
 const HISTORY: [&str; 2] = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
 
@@ -29,8 +30,8 @@ pub struct Remote<'a> {
     pub text: String,
     /// What went wrong in our own transport, which says more than gix's words for it.
     pub fault: RefCell<Option<Diagnostic>>,
-    /// Once the server has asked for a login that no Secret gives.
-    pub own_login: OnceCell<Option<Authorization>>,
+    /// The one that the server took, once it has asked for a login that no Secret gives.
+    pub accepted_login: OnceCell<Authorization>,
 }
 
 struct Scratch {
@@ -41,10 +42,7 @@ struct Scratch {
 impl<'a> Remote<'a> {
     /// A URL that names a folder or a program is refused: a submodule must not read this machine.
     pub fn new(session: Session<'a>, text: &str) -> Result<Self> {
-        let url = gix::url::parse(text)
-            .ok()
-            .filter(|url| matches!(url.scheme, Scheme::Https | Scheme::Http | Scheme::Ssh));
-        let url = url.ok_or_else(|| {
+        let url = parse(text).ok_or_else(|| {
             Diagnostic::new("only HTTP and SSH URLs are fetched")
                 .with_help("`--source DIR` takes a local folder")
         })?;
@@ -53,8 +51,47 @@ impl<'a> Remote<'a> {
             url,
             text: text.into(),
             fault: RefCell::default(),
-            own_login: OnceCell::new(),
+            accepted_login: OnceCell::new(),
         })
+    }
+
+    /// Sets the user of an SSH URL that names none.
+    pub fn with_ssh_user(mut self, user: &str) -> Self {
+        if self.url.scheme == Scheme::Ssh && self.url.user().is_none() {
+            self.url.set_user(Some(user.into()));
+        }
+        self
+    }
+
+    pub(super) fn own_config(&self) -> &'a OwnConfig {
+        self.session.fetcher.git_config.get_or_init(OwnConfig::read)
+    }
+
+    /// The source's client, which also trusts the authorities that the user's git trusts for this URL.
+    pub(super) fn http(&self, url: &reqwest::Url) -> Arc<Client> {
+        let mut connection = self.session.login.connection.clone();
+        if url.scheme() == "https" && connection.authorities.is_none() {
+            connection.authorities = self.own_config().authorities(url);
+        }
+        self.session.http_over(&connection)
+    }
+
+    /// The URL to contact, and its text. `insteadOf` must not take a Secret to another host, nor lay its own login open.
+    fn destination(&self) -> (gix::Url, String) {
+        let rewritten = || {
+            let (text, has_login) = self.own_config().rewrite(&self.text)?;
+            let url = parse(&text)?;
+            let is_allowed = if url.scheme == Scheme::Ssh {
+                self.session.login.connection.proxy.is_none()
+            } else {
+                let home = parse_url(&login::public(&text)).ok()?;
+                !has_login || self.http(&home).guards_own_login(&home)
+            };
+            is_allowed.then_some((url, text))
+        };
+        let has_secret = self.session.login.has_git_login() || self.url.password().is_some();
+        let rewritten = if has_secret { None } else { rewritten() };
+        rewritten.unwrap_or_else(|| (self.url.clone(), self.text.clone()))
     }
 
     /// The commit of HEAD and of each branch and tag, by its full name.
@@ -152,14 +189,15 @@ impl<'a> Remote<'a> {
                     .with_credentials(|_| Ok(None)),
             )
         };
-        let result = if self.url.scheme == Scheme::Ssh {
-            ssh::with_connection(self, run)
+        let (url, text) = self.destination();
+        let result = if url.scheme == Scheme::Ssh {
+            ssh::with_connection(self, &url, run)
         } else {
-            let mut public = self.url.clone();
+            let mut public = url.clone();
             public.set_user(None);
             public.set_password(None);
             run(Box::new(http::Transport::new_http(
-                SmartHttp::new(self)?,
+                SmartHttp::new(self, &url, &text)?,
                 public,
                 Protocol::V2,
                 false,
@@ -185,6 +223,11 @@ impl Scratch {
             _folder: folder,
         })
     }
+}
+
+fn parse(text: &str) -> Option<gix::Url> {
+    let url = gix::url::parse(text).ok()?;
+    matches!(url.scheme, Scheme::Https | Scheme::Http | Scheme::Ssh).then_some(url)
 }
 
 pub fn failed(error: impl std::error::Error + 'static) -> Diagnostic {

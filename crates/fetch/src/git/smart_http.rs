@@ -4,6 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::io::{self, BufRead, Cursor, Read, Write};
 use std::process::{Command, Stdio};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use base::{Result, bail};
 use bytes::Bytes;
@@ -13,12 +14,17 @@ use gix::protocol::transport::client::blocking_io::http::{
 use reqwest::{Method, StatusCode, Url};
 
 use super::remote::Remote;
-use crate::http::{Authorization, Request, Response, parse_url};
+use crate::http::{Authorization, Client, Request, Response, parse_url};
 use crate::login;
 
 pub struct SmartHttp<'a> {
     remote: &'a Remote<'a>,
+    http: Arc<Client>,
     home: Url,
+    /// The URL's, if it has no password.
+    lone_user: Option<String>,
+    /// From the user's git configuration.
+    extra_headers: Vec<(String, String)>,
     /// From the Secret, or from the URL.
     given_login: Option<Authorization>,
     /// Where the first request was redirected to.
@@ -28,6 +34,7 @@ pub struct SmartHttp<'a> {
 /// gix takes the readers of a response before it writes the request, so the first read sends it.
 struct Exchange<'a> {
     remote: &'a Remote<'a>,
+    http: Arc<Client>,
     request: RefCell<Request>,
     response: OnceCell<Option<Response>>,
 }
@@ -41,23 +48,33 @@ pub struct ResponsePart<'a> {
 }
 
 impl<'a> SmartHttp<'a> {
-    pub fn new(remote: &'a Remote<'a>) -> Result<Self> {
-        let (home, url) = (parse_url(&login::public(&remote.text))?, &remote.url);
-        let in_url = url
+    /// `text` is `url` as it was written.
+    pub fn new(remote: &'a Remote<'a>, url: &gix::Url, text: &str) -> Result<Self> {
+        let home = parse_url(&login::public(text))?;
+        let http = remote.http(&home);
+        let secret = remote.session.login;
+        let password = secret.get("password").or(url.password().map(str::to_owned));
+        let with_user_of_url = url
             .user()
-            .map(|user| login::basic(user, url.password().unwrap_or_default()));
-        let given_login = remote
-            .session
-            .login
+            .zip(password)
+            .map(|(user, password)| login::basic(user, &password));
+        let given_login = secret
             .basic_or_bearer()
-            .or(in_url)
+            .or(with_user_of_url)
             .map(|value| Authorization(value, home.clone()));
-        if given_login.is_some() && !remote.session.http().is_safe(&home) {
+        if given_login.is_some() && !http.is_safe(&home) {
             bail!("a password for git is sent only over HTTPS");
+        }
+        let mut extra_headers = Vec::new();
+        if given_login.is_none() && http.guards_own_login(&home) {
+            extra_headers = remote.own_config().extra_headers(&home);
         }
         Ok(Self {
             remote,
+            http,
             home,
+            lone_user: url.user().map(str::to_owned),
+            extra_headers,
             given_login,
             moved: None,
         })
@@ -72,35 +89,45 @@ impl<'a> SmartHttp<'a> {
             line.split_once(": ")
                 .map(|(name, value)| (name.to_owned(), value.to_owned()))
         };
+        let url = parse_url(url)?;
+        let is_at_home = url.origin() == self.home.origin();
         Ok(Request {
+            private_headers: if is_at_home {
+                self.extra_headers.clone()
+            } else {
+                Vec::new()
+            },
             headers: headers
                 .into_iter()
                 .filter_map(|line| header(line.as_ref()))
                 .collect(),
-            authorization: self.given_login.clone().or(self
-                .remote
-                .own_login
-                .get()
-                .cloned()
-                .flatten()),
-            ..Request::get(parse_url(url)?)
+            authorization: self
+                .given_login
+                .as_ref()
+                .or(self.remote.accepted_login.get())
+                .cloned(),
+            ..Request::get(url)
         })
     }
 
+    /// If the server asks for a login, it gets that of the user's git, or else the URL's user, which may be a token.
     fn first_response(&self, mut request: Request) -> Result<Response> {
-        let http = self.remote.session.http();
-        let response = http.send(&request)?;
-        if response.status == StatusCode::UNAUTHORIZED
-            && request.authorization.is_none()
-            && http.guards_own_login(&self.home)
-        {
-            request.authorization = self
-                .remote
-                .own_login
-                .get_or_init(|| own_login(&self.home))
-                .clone();
-            if request.authorization.is_some() {
-                return http.send(&request)?.ok();
+        let (http, home, user) = (&self.http, &self.home, self.lone_user.as_deref());
+        let mut response = http.send(&request)?;
+        if response.status != StatusCode::UNAUTHORIZED || request.authorization.is_some() {
+            return response.ok();
+        }
+        let own = http.guards_own_login(home).then(|| own_login(home, user));
+        let as_token = user
+            .filter(|_| http.is_safe(home))
+            .map(|user| login::basic(user, ""));
+        for value in own.flatten().into_iter().chain(as_token) {
+            let login = Authorization(value, home.clone());
+            request.authorization = Some(login.clone());
+            response = http.send(&request)?;
+            if response.status != StatusCode::UNAUTHORIZED {
+                self.remote.accepted_login.get_or_init(|| login);
+                break;
             }
         }
         response.ok()
@@ -115,7 +142,13 @@ impl<'a> SmartHttp<'a> {
 }
 
 /// What the user's git would use, if git is installed and has one without asking.
-fn own_login(home: &Url) -> Option<Authorization> {
+fn own_login(home: &Url, user: Option<&str>) -> Option<String> {
+    let user = match user {
+        // A line end would let the URL name another host to the helper.
+        Some(user) if user.contains(char::is_control) => return None,
+        Some(user) => format!("username={user}\n"),
+        None => String::new(),
+    };
     let mut command = Command::new("git");
     command.args([
         "-c",
@@ -135,7 +168,7 @@ fn own_login(home: &Url) -> Option<Authorization> {
         .stderr(Stdio::null())
         .spawn()
         .ok()?;
-    let asked = writeln!(git.stdin.take()?, "url={home}\n");
+    let asked = writeln!(git.stdin.take()?, "url={home}\n{user}");
     let answer = String::from_utf8(
         git.wait_with_output()
             .ok()
@@ -144,10 +177,7 @@ fn own_login(home: &Url) -> Option<Authorization> {
     )
     .ok()?;
     let field = |name| answer.lines().find_map(|line| line.strip_prefix(name));
-    Some(Authorization(
-        login::basic(field("username=")?, field("password=")?),
-        home.clone(),
-    ))
+    Some(login::basic(field("username=")?, field("password=")?))
 }
 
 impl<'a> Http for SmartHttp<'a> {
@@ -170,6 +200,7 @@ impl<'a> Http for SmartHttp<'a> {
             .map(|(base, _)| base.to_owned());
         Ok(Exchange {
             remote: self.remote,
+            http: self.http.clone(),
             request: request.into(),
             response: Some(response).into(),
         }
@@ -190,6 +221,7 @@ impl<'a> Http for SmartHttp<'a> {
         };
         Ok(Exchange {
             remote: self.remote,
+            http: self.http.clone(),
             request: request.into(),
             response: OnceCell::new(),
         }
@@ -225,9 +257,7 @@ impl<'a> Exchange<'a> {
     fn response(&self) -> io::Result<&Response> {
         let send = || {
             let response = self
-                .remote
-                .session
-                .http()
+                .http
                 .send(&self.request.borrow())
                 .and_then(Response::ok);
             response

@@ -30,6 +30,7 @@ exec ssh "$@""#;
 
 pub fn with_connection<'a, T>(
     remote: &Remote,
+    url: &gix::Url,
     work: impl FnOnce(Box<dyn Transport + 'a>) -> Result<T>,
 ) -> Result<T> {
     if remote.session.login.connection.proxy.is_some() {
@@ -39,7 +40,7 @@ pub fn with_connection<'a, T>(
         NamedTempFile::new().map_err(failed)?,
         tempfile::tempfile().map_err(failed)?,
     );
-    let mut command = command(remote, &mut known_hosts)?;
+    let mut command = command(remote, url, &mut known_hosts)?;
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -94,13 +95,13 @@ pub fn with_connection<'a, T>(
     })
 }
 
-fn command(remote: &Remote, known_hosts: &mut NamedTempFile) -> Result<Command> {
-    let (login, url) = (remote.session.login, &remote.url);
+fn command(remote: &Remote, url: &gix::Url, known_hosts: &mut NamedTempFile) -> Result<Command> {
+    let login = remote.session.login;
     let seconds = remote.session.options().timeout.as_secs_f64().ceil();
     let mut options = format!(
         "BatchMode=yes SendEnv=GIT_PROTOCOL ConnectTimeout={seconds} ServerAliveInterval={seconds}"
     );
-    let mut command = match (login.get(SSH_KEY), std::env::var("GIT_SSH_COMMAND")) {
+    let mut command = match (login.get(SSH_KEY), remote.own_config().ssh_command()) {
         (Some(_), _) if cfg!(windows) => {
             return Err(
                 Diagnostic::new("a Secret's SSH key cannot be used on Windows")
@@ -116,12 +117,12 @@ fn command(remote: &Remote, known_hosts: &mut NamedTempFile) -> Result<Command> 
             command.env("PASSPHRASE", login.get(SSH_PASSPHRASE).unwrap_or_default());
             command
         }
-        (None, Ok(own)) if !own.is_empty() => {
+        (None, Some(own)) => {
             let mut command = Command::new("sh");
             command.args(["-c", &format!("exec {own} \"$@\""), "ssh"]);
             command
         }
-        (None, _) => Command::new("ssh"),
+        (None, None) => Command::new("ssh"),
     };
     // As in kapp-controller, a Secret with a key and no known hosts checks no host.
     let hosts = login.get(KNOWN_HOSTS);

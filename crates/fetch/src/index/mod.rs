@@ -57,7 +57,35 @@ impl Index {
             .map_err(Clone::clone)
     }
 
-    pub(crate) fn releases(&self, name: &str) -> Result<&[Release]> {
+    /// Lets `choose` take one of the chart's valid releases. Helm and Flux skip the others.
+    pub(crate) fn choose<'a>(
+        &'a self,
+        name: &str,
+        wanted: &str,
+        choose: impl FnOnce(Vec<&'a Release>) -> Result<&'a Release>,
+    ) -> Result<&'a Release> {
+        let releases = self.releases(name)?;
+        let valid = releases.iter().filter(|release| release.fault().is_none());
+        choose(valid.collect()).map_err(|error| {
+            let fits = |release: &&Release| {
+                let in_range = range(wanted).ok().zip(Version::parse(&release.version));
+                release.version == wanted
+                    || in_range.is_some_and(|(range, version)| range.contains(&version))
+            };
+            match releases
+                .iter()
+                .filter(fits)
+                .find_map(|release| Some((&release.version, release.fault()?)))
+            {
+                Some((version, fault)) => error.with_note(format!(
+                    "the index's entry for `{version}` is skipped, because {fault}"
+                )),
+                None => error,
+            }
+        })
+    }
+
+    fn releases(&self, name: &str) -> Result<&[Release]> {
         let alone = self.sections.get(name).and_then(|(lines, read)| {
             let alone = || {
                 Source::new(
@@ -83,21 +111,17 @@ impl Index {
 
     /// The release that is spelled as `wanted`, or else the highest in that range, and of equals the latest.
     pub fn choose_as_flux(&self, name: &str, wanted: &str) -> Result<&Release> {
-        let releases = self.releases(name)?;
-        let exact = releases
-            .iter()
-            .find(|release| !wanted.is_empty() && release.version == wanted);
-        let versions = releases
-            .iter()
-            .map(|release| (release.version.as_str(), release));
-        let chosen = exact.map_or_else(
-            || {
-                highest(versions, wanted, |release| {
-                    release.created.parse::<Timestamp>().ok()
-                })
-            },
-            Ok,
-        )?;
+        let chosen = self.choose(name, wanted, |releases| {
+            if let Some(exact) = releases.iter().find(|release| release.version == wanted) {
+                return Ok(exact);
+            }
+            let versions = releases
+                .into_iter()
+                .map(|release| (release.version.as_str(), release));
+            highest(versions, wanted, |release| {
+                release.created.parse::<Timestamp>().ok()
+            })
+        })?;
         if chosen.url.is_empty() {
             return Err(format!("the index gives no URL for version {}", chosen.version).into());
         }
@@ -105,7 +129,12 @@ impl Index {
     }
 }
 
-/// Flux's choice within a range: only versions of three numbers count. Among equals, `rank` decides, then the order.
+/// Flux wants three parts, and lets a number start with zeros, as in `2025.01.15`.
+pub fn full_version(text: &str) -> Option<Version> {
+    Version::parse(text).filter(|_| text.split('.').count() >= 3)
+}
+
+/// Flux's choice within a range: only full versions count. Among equals, `rank` decides, then the order.
 pub fn highest<'a, T, R: Ord>(
     candidates: impl Iterator<Item = (&'a str, T)>,
     wanted: &str,
@@ -113,17 +142,17 @@ pub fn highest<'a, T, R: Ord>(
 ) -> Result<T> {
     let range = range(wanted)?;
     let mut parsed: Vec<_> = candidates
-        .filter_map(|(text, item)| Some((Version::parse_whole(text)?, item)))
+        .filter_map(|(text, item)| Some((full_version(text)?, text, item)))
         .collect();
-    parsed.sort_by(|(a, first), (b, second)| {
+    parsed.sort_by(|(a, _, first), (b, _, second)| {
         b.compare(a).then_with(|| rank(second).cmp(&rank(first)))
     });
     match parsed
         .iter()
-        .position(|(version, _)| range.contains(version))
+        .position(|(version, ..)| range.contains(version))
     {
-        Some(place) => Ok(parsed.swap_remove(place).1),
-        None => Err(none_fits(wanted, parsed.iter().map(|(version, _)| version))),
+        Some(place) => Ok(parsed.swap_remove(place).2),
+        None => Err(none_fits(wanted, parsed.iter().map(|(_, text, _)| text))),
     }
 }
 
@@ -152,15 +181,24 @@ annotations: {entries: {web: [{version: 9.0.0, urls: [no]}]}}
 entries:
   empty:
   web:
-  - {version: 1.0.0+a, created: '2024-01-01T12:00:00+09:00', urls: [a, mirror]}
+  - {name: web, version: 1.0.0+a, created: '2024-01-01T12:00:00+09:00', urls: [a, mirror]}
   - dependencies: [{name: db, version: 7.0.0, urls: [no]}]
     urls:
     - b # the latest
+    name: web
     version: 1.0.0+b
     created: 2024-01-01T06:00:00Z
-  - {version: '2.0', urls: [short]}
-  - {version: 3.0.0-rc.1, urls: [rc]}
-  - {version: 0.1.0}
+  - {name: web, version: '2.0', urls: [short]}
+  - {name: web, version: 3.0.0-rc.1, urls: [rc]}
+  - {name: web, version: 0.1.0}
+  - {version: 4.0.0, urls: [nameless]}
+  - {name: a/web, version: 4.1.0, urls: [path]}
+  - {name: web, version: 4.2.0, type: plugin, urls: [type]}
+  - {name: web, version: 4.3.0, dependencies: [{name: db}, {name: db, alias: a.b}], urls: [alias]}
+  - {name: web, version: 4.4.0, dependencies: [{name: db}, null], urls: [dependency]}
+  - {name: web, version: 4.5.0, maintainers: [null], urls: [maintainer]}
+  - {name: web, version: latest, urls: [word]}
+  - {name: web, version: 0.02.01, type: null, dependencies: [{name: db}, {name: db}], urls: [padded]}
 ";
 
     #[test]
@@ -184,6 +222,10 @@ entries:
                 wanted.map(url),
                 [Some("b"), Some("a"), Some("short"), None, Some("rc"), None]
             );
+            assert_eq!(
+                ["0.2.x", "4.x", "4.2.0", "latest"].map(url),
+                [Some("padded"), None, None, None]
+            );
         }
     }
 
@@ -198,7 +240,7 @@ entries:
     #[test]
     fn a_large_index_is_parsed_only_where_it_is_needed() {
         let index = large(
-            "  db:\n  - urls: [\n  web:\n  - version: 1.0.0\n    notes: |\n      db:\n\n    urls: [a]\n",
+            "  db:\n  - urls: [\n  web:\n  - version: 1.0.0\n    name: web\n    notes: |\n      db:\n\n    urls: [a]\n",
         );
         assert_eq!(index.choose_as_flux("web", "").unwrap().url, "a");
         assert!(index.whole.get().is_none());
@@ -211,7 +253,7 @@ entries:
 
     #[test]
     fn a_large_index_of_another_layout_is_parsed_whole() {
-        let release = "{version: 1.0.0, urls: [a]}";
+        let release = "{name: web, version: 1.0.0, urls: [a]}";
         for entries in [
             format!("  db:\n  - &it {release}\n  web:\n  - *it\n"),
             format!("  web:\n  - {release}\n  'db': []\n"),

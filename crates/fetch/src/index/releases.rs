@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use base::{Result, Source};
+use go::semver::Version;
 use yaml::Node;
 use yaml::parser::{self, Event};
 
@@ -16,6 +17,9 @@ pub struct Release {
     pub url: String,
     pub digest: String,
     pub created: String,
+    name: String,
+    /// What Helm refuses in a field that is not kept.
+    flaw: Option<&'static str>,
 }
 
 /// Where the parser is in an open list or map.
@@ -47,14 +51,18 @@ pub fn read(source: &Source) -> Result<Charts> {
                 }
                 open.pop();
             }
-            (
-                Event::Scalar { text, .. },
-                [_, Item(_), Value(key)] | [_, Item(_), Value(key), Item(0)],
-            ) => {
-                releases
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|release| release.set(key, &text));
+            (Event::Scalar { text, .. }, [_, Item(_), Value(key), inner @ ..]) => {
+                if let Some(release) = releases.last_mut() {
+                    match (&**key, inner) {
+                        (_, []) | ("urls", [Item(0)]) => release.set(key, &text),
+                        (_, [Item(_)]) => release.check_scalar_item(key),
+                        ("dependencies", [Item(_), Value(field)]) if field == "alias" => {
+                            release.check_alias(&text)
+                        }
+                        _ => {}
+                    }
+                }
+                ended = text;
             }
             (Event::Scalar { text, .. }, _) => ended = text,
             (Event::Alias(_), _) => has_alias = true,
@@ -83,25 +91,75 @@ fn from_tree(source: &Source) -> Result<Charts> {
         .and_then(|root| root.get("entries"))
         .filter(|entries| entries.is_map());
     for (name, listed) in entries.map(Node::entries).transpose()?.unwrap_or_default() {
-        let read = |entry: &Node| Release {
-            version: entry.text_at(&["version"]).into(),
-            url: entry
-                .get("urls")
-                .and_then(|urls| urls.items()?.first()?.text())
-                .unwrap_or_default()
-                .into(),
-            digest: entry.text_at(&["digest"]).into(),
-            created: entry.text_at(&["created"]).into(),
-        };
-        let releases = listed.items().into_iter().flatten().map(read).collect();
+        let releases = listed
+            .items()
+            .into_iter()
+            .flatten()
+            .map(Release::of)
+            .collect();
         charts.insert(name.text().unwrap_or_default().into(), releases);
     }
     Ok(charts)
 }
 
 impl Release {
+    /// Why Helm's validation refuses this entry, if it does.
+    pub fn fault(&self) -> Option<&'static str> {
+        if self.name.is_empty() {
+            Some("it has no `name`")
+        } else if self.name.contains('/') {
+            Some("its `name` is a path")
+        } else if Version::parse(&self.version).is_none() {
+            Some("its `version` is not valid")
+        } else {
+            self.flaw
+        }
+    }
+
+    fn of(entry: &Node) -> Self {
+        let mut release = Self::default();
+        for key in ["name", "version", "type", "digest", "created"] {
+            release.set(key, entry.text_at(&[key]));
+        }
+        let items = |key| entry.get(key).and_then(Node::items).into_iter().flatten();
+        release.set(
+            "urls",
+            items("urls")
+                .next()
+                .and_then(Node::text)
+                .unwrap_or_default(),
+        );
+        for key in ["dependencies", "maintainers"] {
+            if items(key).any(|item| !item.is_map()) {
+                release.check_scalar_item(key);
+            }
+        }
+        for dependency in items("dependencies") {
+            release.check_alias(dependency.text_at(&["alias"]));
+        }
+        release
+    }
+
+    fn check_scalar_item(&mut self, list: &str) {
+        if matches!(list, "dependencies" | "maintainers") {
+            self.flaw = Some("one of its dependencies or maintainers is empty");
+        }
+    }
+
+    fn check_alias(&mut self, alias: &str) {
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+        if !is_null(alias) && !alias.chars().all(is_allowed) {
+            self.flaw = Some("the `alias` of a dependency has a character that is not allowed");
+        }
+    }
+
     fn set(&mut self, key: &str, text: &str) {
         match key {
+            "name" | "type" if is_null(text) => {}
+            "name" => self.name = text.into(),
+            "type" if !matches!(text, "application" | "library") => {
+                self.flaw = Some("its `type` is neither `application` nor `library`");
+            }
             "version" => self.version = text.into(),
             "urls" => self.url = text.into(),
             "digest" => self.digest = text.into(),
@@ -109,4 +167,8 @@ impl Release {
             _ => {}
         }
     }
+}
+
+fn is_null(text: &str) -> bool {
+    matches!(text, "" | "~" | "null")
 }

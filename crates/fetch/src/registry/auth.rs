@@ -1,11 +1,13 @@
 //! Finds out how a registry is reached, and logs in to it.
 
-use base::{Diagnostic, Memo, Result};
+use base::{Diagnostic, Memo, Result, bail};
 use k8s::Repository;
 use reqwest::{Method, StatusCode, Url};
 use serde_json::Value as Json;
 
 use super::credentials::{self, Credential, Found};
+use super::own_logins::OwnLogins;
+use super::signatures::Gathered;
 use super::{MAX_JSON_BYTES, Registry};
 use crate::http::{Authorization, Request, Response, parse_url};
 use crate::{ByLogin, Connection};
@@ -14,7 +16,8 @@ use crate::{ByLogin, Connection};
 #[derive(Default)]
 pub struct Known {
     endpoints: Memo<(Connection, String), Result<Endpoint>>,
-    own_credentials: Memo<String, Found>,
+    own_logins: OwnLogins,
+    pub(super) signatures: ByLogin<String, Gathered>,
     authorizations: ByLogin<Repository, Option<Authorization>>,
 }
 
@@ -28,6 +31,8 @@ enum Challenge {
     Bearer {
         realm: String,
         service: String,
+        /// Those that the refused request needs, with spaces between them.
+        scopes: String,
     },
 }
 
@@ -52,22 +57,57 @@ impl Registry<'_> {
         let authorization =
             self.session
                 .once(&known.authorizations, self.repository.clone(), || {
-                    authorize(challenge)
+                    authorize(challenge.map(Challenge::without_scopes))
                 })?;
         let mut request = Request {
             authorization,
             ..request(&base)?
         };
         let response = http.send(&request)?;
-        // A token may have run out, or only this repository needs a login. Another host's challenge is not answered.
-        if response.status == StatusCode::UNAUTHORIZED && response.url.origin() == base.origin() {
-            let fresh = authorize(Challenge::of(&response))?;
-            if fresh.is_some() && fresh != request.authorization {
-                request.authorization = fresh;
-                return http.send(&request);
-            }
+        if response.status != StatusCode::UNAUTHORIZED {
+            return Ok(response);
         }
-        Ok(response)
+        let challenge = Challenge::of(&response);
+        let fresh = if response.url.origin() == base.origin() {
+            // A token may have run out or lack a scope, or only this repository needs a login.
+            authorize(challenge)?
+        } else {
+            request.url = response.url.clone();
+            self.answer_anonymously(challenge, &response.url)?
+        };
+        if fresh.is_none() || fresh == request.authorization {
+            return Ok(response);
+        }
+        request.authorization = fresh;
+        http.send(&request)
+    }
+
+    /// For a host that the registry redirected to, which gets no login.
+    fn answer_anonymously(
+        self,
+        challenge: Option<Challenge>,
+        url: &Url,
+    ) -> Result<Option<Authorization>> {
+        let Some(Challenge::Bearer {
+            realm,
+            service,
+            scopes,
+        }) = challenge
+        else {
+            return Ok(None);
+        };
+        let realm = self.checked_realm(&realm, url)?;
+        // The repository may have another name there.
+        let scopes = if scopes.is_empty() {
+            self.pull_scope()
+        } else {
+            scopes
+        };
+        let response = self.ask_for_token(&realm, &service, &scopes, &Credential::None)?;
+        if response.is_denied() {
+            return Ok(None);
+        }
+        Ok(Some(Authorization(bearer_of(response)?, url.clone())))
     }
 
     /// Where plain HTTP is allowed it goes first: a TLS server refuses it at once, but a plain one may wait out a handshake.
@@ -84,6 +124,7 @@ impl Registry<'_> {
             })
         };
         let is_from = |response: &Response, base: &Url| response.url.origin() == base.origin();
+        let mut redirects = false;
         let earlier = match http.is_safe(&plain).then(|| ping(&plain)) {
             Some(Ok(response))
                 if response.status != StatusCode::BAD_REQUEST && is_from(&response, &plain) =>
@@ -91,6 +132,10 @@ impl Registry<'_> {
                 return Ok((plain, Challenge::of(&response)));
             }
             Some(Err(error)) if error.kind == base::Kind::Stalled => return Err(error),
+            Some(Ok(response)) => {
+                redirects = !is_from(&response, &plain);
+                None
+            }
             other => other.and_then(Result::err),
         };
         match ping(&secure) {
@@ -99,6 +144,7 @@ impl Registry<'_> {
                 Challenge::of(&response).filter(|_| is_from(&response, &secure)),
             )),
             Err(error) if error.kind == base::Kind::Untrusted => Err(error),
+            Err(_) if redirects => Ok((plain, None)),
             Err(error) if http.is_safe(&plain) => Err(earlier.unwrap_or(error)),
             Err(error) => Err(error.with_help(format!(
                 "if this registry has no TLS, pass `--plain-http {host}`"
@@ -108,19 +154,25 @@ impl Registry<'_> {
 
     /// `urls` are those that it would be sent to.
     fn credential(self, urls: &[&Url]) -> Result<Found> {
-        let own = &self.session.fetcher.registries.own_credentials;
-        let host = &self.repository.registry;
-        let given = credentials::from_secret(self.session.login, self.repository)?;
+        if let Some(given) = credentials::from_secret(self.session.login, self.repository)? {
+            return Ok(given);
+        }
         let http = self.session.http();
-        Ok(match given {
-Some(given) => given,
-None if urls.iter().all(|url| http.guards_own_login(url)) => own.get(host.clone(), || credentials::own(host)),
-None => Found {
-credential: Credential::None,
-is_own: true,
-description: "without your own login, which the source's `insecure` or its proxy would lay open".into(),
-},
-})
+        if urls.iter().all(|url| http.guards_own_login(url)) {
+            return Ok(self
+                .session
+                .fetcher
+                .registries
+                .own_logins
+                .find(self.repository));
+        }
+        let description =
+            "without your own login, which the source's `insecure` or its proxy would lay open";
+        Ok(Found {
+            credential: Credential::None,
+            is_own: true,
+            description: description.into(),
+        })
     }
 
     /// The value of the `Authorization` header.
@@ -132,53 +184,74 @@ description: "without your own login, which the source's `insecure` or its proxy
         let Found {
             credential, is_own, ..
         } = self.credential(&[base, realm.as_ref().unwrap_or(base)])?;
-        let (realm, service) = match (challenge, &credential) {
+        let (realm, service, scopes) = match (challenge, &credential) {
             (_, Credential::Token(token)) => return Ok(Some(format!("Bearer {token}"))),
             (Challenge::Basic, Credential::Basic(value)) => return Ok(Some(value.clone())),
             (Challenge::Basic, _) => return Ok(None),
-            (Challenge::Bearer { realm, service }, _) => (parse_url(realm)?, service),
+            (
+                Challenge::Bearer {
+                    realm,
+                    service,
+                    scopes,
+                },
+                _,
+            ) => (self.checked_realm(realm, base)?, service, scopes),
         };
-        let http = self.session.http();
-        if !http.is_safe(&realm) || !http.may_lead(base, &realm) {
-            return Err(format!(
-                "the registry's login service, {}, has no TLS",
-                realm.authority()
-            )
-            .into());
+        // Some services read only the first scope, so the challenge's goes first.
+        let pull = self.pull_scope();
+        let mut scopes: Vec<_> = scopes.split_whitespace().collect();
+        if !scopes.contains(&pull.as_str()) {
+            scopes.push(&pull);
         }
-        let mut response = self.ask_for_token(&realm, service, &credential)?;
+        let scopes = scopes.join(" ");
+        let mut response = self.ask_for_token(&realm, service, &scopes, &credential)?;
         // A login of the user's that has run out must not bar a public image.
         if is_own && !matches!(credential, Credential::None) && response.status.is_client_error() {
-            response = self.ask_for_token(&realm, service, &Credential::None)?;
+            response = self.ask_for_token(&realm, service, &scopes, &Credential::None)?;
         }
         if response.is_denied() {
             return Err(self.denied(&response));
         }
-        let answer: Json = serde_json::from_slice(&response.ok()?.body).unwrap_or_default();
-        let token = ["token", "access_token"]
-            .into_iter()
-            .find_map(|key| answer[key].as_str().filter(|it| !it.is_empty()));
-        Ok(Some(format!(
-            "Bearer {}",
-            token.ok_or("the registry's login service sent no token")?
-        )))
+        bearer_of(response).map(Some)
+    }
+
+    fn pull_scope(self) -> String {
+        format!("repository:{}:pull", self.repository.path)
+    }
+
+    fn checked_realm(self, realm: &str, named_by: &Url) -> Result<Url> {
+        let (http, realm) = (self.session.http(), parse_url(realm)?);
+        if !http.is_safe(&realm) || !http.may_lead(named_by, &realm) {
+            bail!(
+                "the registry's login service, {}, has no TLS",
+                realm.authority()
+            );
+        }
+        Ok(realm)
     }
 
     fn ask_for_token(
         self,
         realm: &Url,
         service: &str,
+        scopes: &str,
         credential: &Credential,
     ) -> Result<Response> {
         let mut request = Request {
             max_bytes: MAX_JSON_BYTES,
             ..Request::get(realm.clone())
         };
-        let scope = format!("repository:{}:pull", self.repository.path);
+        // A form has all scopes in one field, and a query has one in each.
+        let scopes = match credential {
+            Credential::Identity(_) => vec![scopes],
+            _ => scopes.split_whitespace().collect(),
+        };
+        let fields = scopes.into_iter().map(|scope| ("scope", scope));
         request
             .url
             .query_pairs_mut()
-            .extend_pairs([("scope", &*scope), ("service", service)]);
+            .extend_pairs(fields)
+            .append_pair("service", service);
         match credential {
             Credential::Basic(value) => {
                 request.authorization = Some(Authorization(value.clone(), realm.clone()))
@@ -217,7 +290,27 @@ description: "without your own login, which the source's `insecure` or its proxy
     }
 }
 
+/// The `Authorization` value for the token that a login service sent.
+fn bearer_of(response: Response) -> Result<String> {
+    let answer: Json = serde_json::from_slice(&response.ok()?.body).unwrap_or_default();
+    let token = ["token", "access_token"]
+        .into_iter()
+        .find_map(|key| answer[key].as_str().filter(|it| !it.is_empty()));
+    Ok(format!(
+        "Bearer {}",
+        token.ok_or("the registry's login service sent no token")?
+    ))
+}
+
 impl Challenge {
+    /// The scope in the answer to a greeting is only an example.
+    fn without_scopes(mut self) -> Self {
+        if let Self::Bearer { scopes, .. } = &mut self {
+            scopes.clear();
+        }
+        self
+    }
+
     fn of(response: &Response) -> Option<Self> {
         let values = response
             .headers
@@ -240,6 +333,7 @@ impl Challenge {
                     "bearer" => Some(Self::Bearer {
                         realm: parameter("realm")?,
                         service: parameter("service").unwrap_or_default(),
+                        scopes: parameter("scope").unwrap_or_default(),
                     }),
                     _ => None,
                 }

@@ -1,7 +1,6 @@
-//! Which login goes to a registry: one from the source's Secret, or the user's own.
+//! The login for a registry that a source's Secret holds.
 
 use base::Result;
-use docker_credential::{CredentialRetrievalError as Fault, DockerCredential};
 use k8s::{DOCKER_HUB, Repository};
 use serde_json::Value as Json;
 
@@ -50,13 +49,9 @@ pub fn from_secret(secret: &Login, repository: &Repository) -> Result<Option<Fou
     }))
 }
 
-/// Only `auths` is read: a Secret must not be able to name a program to run. The longest key that fits counts.
+/// Only `auths` is read: a Secret must not be able to name a program to run.
 fn from_config(config: &Json, repository: &Repository) -> Option<Credential> {
-    let fitting = config["auths"]
-        .as_object()?
-        .iter()
-        .filter(|(key, _)| covers(key, repository));
-    let (_, entry) = fitting.max_by_key(|(key, _)| key.len())?;
+    let entry = entry_for(&config["auths"], repository)?;
     let field = |name: &str| entry[name].as_str().filter(|text| !text.is_empty());
     let pair = || Some(login::basic(field("username")?, field("password")?));
     let basic = field("auth")
@@ -65,6 +60,25 @@ fn from_config(config: &Json, repository: &Repository) -> Option<Credential> {
     field("identitytoken")
         .map(|token| Credential::Identity(token.into()))
         .or(basic.map(Credential::Basic))
+}
+
+/// The longest key that fits counts.
+pub fn entry_for<'a>(entries: &'a Json, repository: &Repository) -> Option<&'a Json> {
+    let fitting = entries
+        .as_object()?
+        .iter()
+        .filter(|(key, _)| covers(key, repository));
+    fitting
+        .max_by_key(|(key, _)| key.len())
+        .map(|(_, entry)| entry)
+}
+
+/// Docker Hub has three names.
+pub fn canonical_host(host: &str) -> &str {
+    match host {
+        "docker.io" | "registry-1.docker.io" => DOCKER_HUB,
+        other => other,
+    }
 }
 
 /// A key is a host, whose labels may be `*`, perhaps with a scheme and a path.
@@ -77,52 +91,13 @@ fn covers(key: &str, repository: &Repository) -> bool {
         .split_once('/')
         .filter(|(_, path)| !["v1", "v2"].contains(path))
         .unwrap_or((key, ""));
-    let host = match host.split('/').next().unwrap_or(host) {
-        "docker.io" | "registry-1.docker.io" => DOCKER_HUB,
-        other => other,
-    };
-    let (wanted, labels) = (host.split('.'), repository.registry.split('.'));
+    let wanted = canonical_host(host.split('/').next().unwrap_or(host)).split('.');
+    let labels = canonical_host(&repository.registry).split('.');
     wanted.clone().count() == labels.clone().count()
         && wanted
             .zip(labels)
             .all(|(wanted, label)| wanted == "*" || wanted == label)
         && (path.is_empty() || format!("{}/", repository.path).starts_with(&format!("{path}/")))
-}
-
-/// From Docker's config file, and the credential helpers that it names.
-pub fn own(registry: &str) -> Found {
-    let server = if registry == DOCKER_HUB {
-        "https://index.docker.io/v1/"
-    } else {
-        registry
-    };
-    let without = |cause: &str| (Credential::None, format!("without a login{cause}"));
-    let with = |credential| {
-        (
-            credential,
-            "to your own login from Docker's config".to_owned(),
-        )
-    };
-    let (credential, description) = match docker_credential::get_credential(server) {
-        Ok(DockerCredential::UsernamePassword(user, password)) => {
-            with(Credential::Basic(login::basic(&user, &password)))
-        }
-        Ok(DockerCredential::IdentityToken(token)) => with(Credential::Identity(token)),
-        Err(Fault::NoCredentialConfigured | Fault::ConfigNotFound | Fault::ConfigReadError) => {
-            without("")
-        }
-        // What a helper printed is left out, since it may be a credential.
-        Err(Fault::HelperFailure { helper, .. }) => without(&format!(" (`{helper}` gave none)")),
-        Err(Fault::HelperCommunicationError) => {
-            without(" (Docker's credential helper cannot be started)")
-        }
-        Err(_) => without(" (the one in Docker's config is damaged)"),
-    };
-    Found {
-        credential,
-        is_own: true,
-        description,
-    }
 }
 
 #[cfg(test)]
@@ -133,6 +108,13 @@ mod tests {
     fn a_key_covers_only_its_host_and_path() {
         let covers = |key, image| covers(key, &k8s::ImageName::parse(image).unwrap().repository);
         assert!(covers("https://index.docker.io/v1/", "nginx") && covers("docker.io", "nginx"));
+        for key in [
+            "registry-1.docker.io",
+            "docker.io",
+            "https://index.docker.io/v1/",
+        ] {
+            assert!(covers(key, "registry-1.docker.io/charts/web"), "{key}");
+        }
         assert!(
             covers("*.r.example", "eu.r.example/web")
                 && covers("r.example/team", "r.example/team/web")

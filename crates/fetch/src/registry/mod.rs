@@ -5,6 +5,7 @@
 
 mod auth;
 mod credentials;
+mod own_logins;
 mod signatures;
 
 use std::collections::BTreeMap;
@@ -22,6 +23,7 @@ pub use auth::Known;
 const MANIFEST_TYPES: &str = "application/vnd.oci.image.index.v1+json, \
     application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.oci.image.manifest.v1+json, \
     application/vnd.docker.distribution.manifest.v2+json";
+const SCHEMA_1_TYPE: &str = "application/vnd.docker.distribution.manifest.v1";
 /// For manifests, tokens and each page of tags.
 const MAX_JSON_BYTES: u64 = 16 << 20;
 const MAX_TAG_PAGES: usize = 1000;
@@ -58,8 +60,17 @@ struct Tags {
 }
 
 impl Registry<'_> {
-    /// That of the bytes served, whatever the registry says it is.
+    /// HEAD goes first, since Docker Hub counts each GET of a manifest as a pull. Whatever is
+    /// later downloaded by this digest is checked against it.
     pub fn digest_of_tag(self, tag: &str) -> Result<String> {
+        let response = self.send(Method::HEAD, &format!("manifests/{tag}"), MAX_JSON_BYTES)?;
+        let digest = response.header("docker-content-digest").to_owned();
+        let is_old = response.header("content-type").starts_with(SCHEMA_1_TYPE);
+        if response.is_transient()
+            || response.status == StatusCode::OK && k8s::is_digest(&digest) && !is_old
+        {
+            return self.accepted(response).map(|_| digest);
+        }
         let bytes = self.manifest_bytes(tag)?;
         read_manifest(&bytes)?;
         self.session.keep(bytes)
@@ -83,11 +94,14 @@ impl Registry<'_> {
     }
 
     pub fn blob(self, digest: &str) -> Result<Bytes> {
-        self.session.content(digest, || {
-            Ok(self
-                .get(&format!("blobs/{digest}"), MAX_DOWNLOAD_BYTES)?
-                .body)
-        })
+        self.session.content(digest, || self.download_blob(digest))
+    }
+
+    /// The caller must check it against its digest.
+    pub fn download_blob(self, digest: &str) -> Result<Bytes> {
+        Ok(self
+            .get(&format!("blobs/{digest}"), MAX_DOWNLOAD_BYTES)?
+            .body)
     }
 
     pub fn tags(self) -> Result<Vec<String>> {
@@ -116,12 +130,22 @@ impl Registry<'_> {
     }
 
     fn get(self, path: &str, max_bytes: u64) -> Result<Response> {
-        let response = self.send(Method::GET, path, max_bytes)?;
+        self.accepted(self.send(Method::GET, path, max_bytes)?)
+    }
+
+    fn accepted(self, response: Response) -> Result<Response> {
         if response.is_denied() {
-            Err(self.denied(&response))
-        } else {
-            response.ok()
+            return Err(self.denied(&response));
         }
+        let help = (response.status == StatusCode::TOO_MANY_REQUESTS).then(|| {
+            format!(
+                "`docker login {}` may raise the limit, and `--offline` or `--locked` takes what the cache has",
+                self.repository.registry
+            )
+        });
+        response
+            .ok()
+            .map_err(|error| error.with_optional_help(help))
     }
 
     fn send(self, method: Method, path: &str, max_bytes: u64) -> Result<Response> {
