@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use reqwest::Url;
 
-use crate::login;
+use crate::{login, tls};
 
 const KEYS: &str = r"^(url\..*\.insteadof|http\.(.*\.)?(extraheader|sslcainfo)|core\.sshcommand)$";
 
@@ -69,7 +69,7 @@ impl OwnConfig {
         headers
     }
 
-    /// The certificates of `http.sslCAInfo`, in PEM.
+    /// The certificates of `http.sslCAInfo`, in PEM. A file that cannot be used must not bar the system's.
     pub fn authorities(&self, url: &Url) -> Option<Vec<u8>> {
         let configured = || {
             let (_, path) = self
@@ -81,7 +81,8 @@ impl OwnConfig {
             }
         };
         let path = std::env::var_os("GIT_SSL_CAINFO").map(PathBuf::from);
-        std::fs::read(path.or_else(configured)?).ok()
+        let pem = std::fs::read(path.or_else(configured)?).ok()?;
+        tls::certificates(&pem, "").is_ok().then_some(pem)
     }
 
     pub fn ssh_command(&self) -> Option<String> {
