@@ -5,6 +5,7 @@ mod archives;
 mod boundary;
 mod capabilities;
 mod cases;
+mod chart_repositories;
 mod command_line;
 mod deployed;
 mod diff;
@@ -13,9 +14,13 @@ mod editors;
 mod failures;
 mod further_stages;
 mod generators;
+#[cfg(unix)]
+mod git_servers;
 mod inputs;
 #[cfg(target_os = "linux")]
 mod key_zeroing;
+#[cfg(unix)]
+mod kubeconfig;
 mod limits;
 #[cfg(unix)]
 mod links;
