@@ -16,9 +16,10 @@ jobs:
   archive:
     strategy:
       matrix:
-        # The oldest Linux, so that the binary runs with an old libc too.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15-intel, macos-15, windows-2025]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025]
     runs-on: ${{ matrix.runner }}
+    # The binary needs the glibc that it is built with, which is 2.31 in this image.
+    container: ${{ startsWith(matrix.runner, 'ubuntu') && 'rust:1.95-bullseye' || '' }}
     steps:
     - uses: actions/checkout@v5
     - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95

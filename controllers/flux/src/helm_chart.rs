@@ -360,7 +360,7 @@ fn with_dependencies(
         repository,
         span,
     } in if is_folder {
-        chart.needed()?
+        chart.needed()
     } else {
         Vec::new()
     } {

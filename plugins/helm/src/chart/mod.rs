@@ -25,7 +25,7 @@ const MAX_SUBCHART_DEPTH: usize = 50;
 pub struct Chart {
     pub(crate) metadata: Metadata,
     values_file: Option<File>,
-    lock: Option<File>,
+    locked: Option<Vec<Dependency>>,
     pub(crate) values: Vec<Document>,
     pub(crate) schema: Option<File>,
     pub(crate) templates: Vec<TemplateFile>,
@@ -158,7 +158,8 @@ impl Chart {
         };
         let metadata = Metadata::read(description, named("requirements.yaml"))?;
         let values_file = named("values.yaml").cloned();
-        let lock = named("Chart.lock").or(named("requirements.lock")).cloned();
+        let lock = named("Chart.lock").or(named("requirements.lock"));
+        let locked = lock.map(needed::read_lock).transpose()?;
         let values = values_file.as_ref().map_or(Ok(Vec::new()), |file| {
             crate::values::parse_file(&file.text()?)
         })?;
@@ -166,7 +167,7 @@ impl Chart {
         let mut chart = Self {
             metadata,
             values_file,
-            lock,
+            locked,
             values,
             schema,
             templates: Vec::new(),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use base::{Result, Span};
+use stage::File;
 
 use super::{Chart, Dependency};
 use crate::loose::{Fields, list};
@@ -15,16 +16,17 @@ pub struct Needed {
     pub span: Span,
 }
 
+/// Helm reads a chart's lock file, and refuses a malformed one, even if it fetches nothing.
+pub(super) fn read_lock(file: &File) -> Result<Vec<Dependency>> {
+    let root = yaml::parse_first(&file.text()?)?;
+    list(Fields::of(&root)?.get("dependencies"), Dependency::read)
+}
+
 impl Chart {
     /// As its lock file lists them, if it has one.
-    pub fn needed(&self) -> Result<Vec<Needed>> {
-        let listed = match &self.lock {
-            Some(lock) => list(
-                Fields::of(&yaml::parse_first(&lock.text()?)?)?.get("dependencies"),
-                Dependency::read,
-            )?,
-            None => self.metadata.dependencies.clone().unwrap_or_default(),
-        };
+    pub fn needed(&self) -> Vec<Needed> {
+        let listed = self.locked.as_ref().or(self.metadata.dependencies.as_ref());
+        let listed = listed.cloned().unwrap_or_default();
         let is_absent = |wanted: &Dependency| {
             self.subcharts
                 .iter()
@@ -42,7 +44,7 @@ impl Chart {
             repository,
             span,
         };
-        Ok(listed.into_iter().filter(is_absent).map(needed).collect())
+        listed.into_iter().filter(is_absent).map(needed).collect()
     }
 
     /// Two aliases of one chart need it once.
