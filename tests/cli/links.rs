@@ -74,3 +74,25 @@ fn a_link_on_the_way_to_a_file_counts_too() {
         .render("-k base")
         .assert_refused("`base/real/out/deep/a.yaml` is behind a link that leads outside");
 }
+
+#[test]
+fn ytt_takes_no_link_among_its_inputs() {
+    let sandbox = Sandbox::new();
+    let render = |path: &str| {
+        let app = "{apiVersion: kappctrl.k14s.io/v1alpha1, kind: App, metadata: {name: web}";
+        sandbox
+            .write(
+                "app.yaml",
+                format!("{app}, spec: {{template: [ytt: {{paths: [{path}]}}]}}}}"),
+            )
+            .render("-f app.yaml --source src")
+    };
+    sandbox.write("src/real/deep/a.yaml", "kind: A");
+    sandbox.write("src/files/b.yaml", "kind: B");
+    symlink("../real/deep/a.yaml", sandbox.path("src/files/link.yaml")).unwrap();
+    symlink("deep", sandbox.path("src/real/same")).unwrap();
+    render("files").assert_refused("symbolic link `link.yaml`");
+    render("files/link.yaml").assert_refused("symbolic link `link.yaml`");
+    render("real").assert_refused("symbolic link `same`");
+    assert!(render("real/same/a.yaml").output().contains("kind: A"));
+}

@@ -341,7 +341,11 @@ fn a_link_reaches_only_what_a_commit_would_hold() {
     link("absent", "broken");
     link("../shared/b.yaml", "apps/b.yaml");
     replace(&sandbox, "app.yaml", "subPath: apps", "subPath: .");
-    replace(&sandbox, "app.yaml", "ytt: {}", "ytt: {paths: [apps]}");
+    replace(&sandbox, "app.yaml", "ytt: {}", "kustomize: {}");
+    sandbox.write(
+        "kustomization.yaml",
+        "resources: [apps/a.yaml, apps/b.yaml]",
+    );
     assert_eq!(names(&sandbox, "app.yaml"), ["a", "b"]);
     for (target, words) in [
         ("../local/b.yaml", "not part of the source"),

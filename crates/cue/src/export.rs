@@ -82,12 +82,12 @@ pub fn export(request: &Request, files: &dyn Files, budget: &Budget) -> Result<S
             continue;
         }
         for document in loader.documents(source, *format)? {
-            shared.push(
-                request
-                    .data_path
-                    .as_ref()
-                    .map_or(Ok(document), |path| place(&mut loader, document, path))?,
-            );
+            match (&request.data_path, document.node) {
+                (Some(path), _) => shared.push(place(&mut loader, document, path)?),
+                // A file without a document adds nothing to a package.
+                (None, Node::Disjunction(_)) => {}
+                (None, _) => shared.push(document),
+            }
         }
     }
     // CUE looks at the whole package only if no file is named beside it.

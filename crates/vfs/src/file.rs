@@ -15,6 +15,8 @@ pub struct File {
     /// How messages call it.
     pub name: String,
     pub secrecy: Secrecy,
+    /// How many names up its path the nearest symbolic link is: 0 if it is one itself.
+    pub link_distance: Option<usize>,
     content: Content,
 }
 
@@ -31,6 +33,7 @@ impl File {
         Self {
             name: name.into(),
             secrecy,
+            link_distance: None,
             content: Content::Memory(bytes.into()),
         }
     }
@@ -40,6 +43,7 @@ impl File {
         Self {
             name,
             secrecy: Secrecy::Public,
+            link_distance: None,
             content: Content::Refused(reason),
         }
     }
@@ -48,8 +52,14 @@ impl File {
         Self {
             name,
             secrecy: Secrecy::Public,
+            link_distance: None,
             content: Content::Stored(real, commit),
         }
+    }
+
+    pub(crate) fn behind_link(mut self, distance: Option<usize>) -> Self {
+        self.link_distance = distance;
+        self
     }
 
     pub fn bytes(&self) -> Result<Bytes> {

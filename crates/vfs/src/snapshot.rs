@@ -109,10 +109,16 @@ impl Snapshot {
                     _ => Some(path.clone()),
                 };
                 let Some(real) = real else { continue };
+                let link_distance = if real != path {
+                    Some(0)
+                } else {
+                    (!links.is_empty()).then(|| inner.split('/').count())
+                };
                 match self.members.get(&real) {
                     Some(Member::File(bytes)) => tree.insert(
                         place,
-                        File::in_memory(path.as_str(), bytes.clone(), Secrecy::Public),
+                        File::in_memory(path.as_str(), bytes.clone(), Secrecy::Public)
+                            .behind_link(link_distance),
                     ),
                     Some(Member::Refused(reason)) => {
                         tree.insert(place, File::refused(path.to_string(), reason.clone()))

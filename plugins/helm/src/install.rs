@@ -127,7 +127,7 @@ impl Install {
             };
             engine::render(&instance, values, self, capabilities, cx)
         })?;
-        let stream = manifests::assemble(&instance, rendered, &self.printed, dialect, cx)?;
+        let stream = manifests::assemble(&instance, rendered, self, dialect, cx)?;
         crate::misread::check_charts(&instance, dialect, cx);
         warn_of_unknown_apis(&api_versions.unanswered(), cx);
         Ok(FileSet {

@@ -10,6 +10,7 @@ use gotemplate::{Text, TextBuilder};
 use serde::Deserialize;
 use stage::{Context, Part, Role};
 
+use crate::Install;
 use crate::dialect::Dialect;
 use crate::instance::Instance;
 use crate::loose::{Fields, string, string_map};
@@ -93,10 +94,11 @@ impl Printed {
 pub fn assemble(
     root: &Instance,
     rendered: BTreeMap<Text, Text>,
-    printed: &Printed,
+    install: &Install,
     dialect: &Dialect,
     cx: &Context,
 ) -> Result<Vec<Part>> {
+    let printed = &install.printed;
     let mut templated = Vec::new();
     for (file, text) in rendered
         .iter()
@@ -123,18 +125,10 @@ pub fn assemble(
         Vec::new()
     };
     let mut parts: Vec<_> = crds.iter().chain(&manifests).map(to_part).collect();
-    // Helm trims what stands before the hooks, and ends it with one line feed even if it is empty.
-    let last = parts.pop().unwrap_or(Part {
-        role: Role::Manifest,
-        text: Default::default(),
-        origins: Origins::NONE,
-    });
-    parts.push(Part {
-        text: [trim_end_by(&last.text, char::is_whitespace), b"\n"]
-            .concat()
-            .into(),
-        ..last
-    });
+    // An install applies the manifests as they are, with any blank lines at the end of a `|+` scalar.
+    if install.cluster.is_none() {
+        trim_last(&mut parts);
+    }
     parts.extend(
         hooks
             .iter()
@@ -142,6 +136,20 @@ pub fn assemble(
             .map(to_part),
     );
     Ok(parts)
+}
+
+/// `helm template` trims what stands before the hooks, and ends it with one line feed even if it is empty.
+fn trim_last(parts: &mut Vec<Part>) {
+    let last = parts.pop().unwrap_or(Part {
+        role: Role::Manifest,
+        text: Default::default(),
+        origins: Origins::NONE,
+    });
+    let text = [trim_end_by(&last.text, char::is_whitespace), b"\n"].concat();
+    parts.push(Part {
+        text: text.into(),
+        ..last
+    });
 }
 
 /// The files of each `crds/`, with their paths from the top chart's name.

@@ -40,7 +40,7 @@ pub fn of_loading(error: LoadError, locate: &Locate) -> Diagnostic {
         .fold(Diagnostic::new(message), Diagnostic::at)
 }
 
-/// `failure` is why an import failed.
+/// `failure` is why an import or a native function failed.
 pub fn of_evaluation(error: EvalError, failure: Option<Diagnostic>, locate: &Locate) -> Diagnostic {
     let (id, message) = of_running(error.kind);
     let links = id
@@ -271,7 +271,7 @@ fn of_running(kind: EvalErrorKind) -> (Option<SpanId>, String) {
         ),
         CompareFunctions => (None, "functions cannot be compared".into()),
         ManifestFunction => (None, "a function cannot be printed".into()),
-        NativeCallFailed => (None, "there are no native functions".into()),
+        NativeCallFailed => (None, "a function of `std` failed".into()),
         NumberNotBitwiseSafe { span } | NumberOverflow { span } => {
             (span, "the number is too large".into())
         }

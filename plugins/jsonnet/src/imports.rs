@@ -10,6 +10,8 @@ use rsjsonnet_lang::program::{
 use rsjsonnet_lang::span::{SpanContextId, SpanId};
 use stage::{Context, Entry, File, FileSet, RelPath};
 
+use crate::dialect::rewrite::{Offsets, rewrite};
+use crate::dialect::{LIBRARY, LIBRARY_NAME, natives};
 use crate::{errors, nesting};
 
 pub struct Imports<'a, 'p> {
@@ -17,7 +19,8 @@ pub struct Imports<'a, 'p> {
     libraries: Vec<RelPath>,
     cx: &'a Context<'a>,
     loaded: BTreeMap<RelPath, Thunk<'p>>,
-    sources: HashMap<SpanContextId, (RelPath, Source)>,
+    sources: HashMap<SpanContextId, (RelPath, Source, Offsets)>,
+    library: Option<Thunk<'p>>,
     /// The interpreter can carry no error of ours.
     failure: Option<Diagnostic>,
 }
@@ -30,6 +33,7 @@ impl<'a, 'p> Imports<'a, 'p> {
             cx,
             loaded: BTreeMap::new(),
             sources: HashMap::new(),
+            library: None,
             failure: None,
         }
     }
@@ -60,28 +64,41 @@ impl<'a, 'p> Imports<'a, 'p> {
         source: Source,
     ) -> Result<Thunk<'p>> {
         nesting::check(&source)?;
-        let (context, _) = program
-            .span_manager_mut()
-            .insert_source_context(source.bytes().len());
-        self.sources.insert(context, (path.clone(), source.clone()));
-        let loaded = program.load_source(context, source.bytes(), true, path.as_str());
+        let (text, offsets) = rewrite(&source)?;
+        let (context, _) = program.span_manager_mut().insert_source_context(text.len());
+        self.sources
+            .insert(context, (path.clone(), source, offsets));
+        let loaded = program.load_source(context, &text, true, path.as_str());
         let thunk =
             loaded.map_err(|error| errors::of_loading(error, &|id| self.span(id, program)))?;
         self.loaded.insert(path, thunk.clone());
         Ok(thunk)
     }
 
+    fn library(&mut self, program: &mut Program<'p>) -> Result<Thunk<'p>> {
+        if let Some(library) = &self.library {
+            return Ok(library.clone());
+        }
+        let (context, _) = program
+            .span_manager_mut()
+            .insert_source_context(LIBRARY.len());
+        let loaded = program.load_source(context, LIBRARY.as_bytes(), true, LIBRARY_NAME);
+        let library = loaded.map_err(|error| errors::of_loading(error, &|_| None))?;
+        Ok(self.library.insert(library).clone())
+    }
+
     /// `None` inside the standard library.
     fn span(&self, id: SpanId, program: &Program) -> Option<Span> {
         let (context, start, end) = program.span_manager().get_span(id);
-        Some(self.sources.get(&context)?.1.span(start..end))
+        let (_, source, offsets) = self.sources.get(&context)?;
+        Some(source.span(offsets.original(start)..offsets.original(end)))
     }
 
     /// Beside the importing file, or else in a library.
     fn find(&self, name: &str, from: SpanId, program: &Program) -> Result<(RelPath, File)> {
         let _level = self.cx.budget.enter()?;
         let importer = self.sources.get(&program.span_manager().get_span(from).0);
-        let beside = importer.map(|(path, _)| format!("{path}/../{name}"));
+        let beside = importer.map(|(path, ..)| format!("{path}/../{name}"));
         let candidates = beside.into_iter().chain(
             self.libraries
                 .iter()
@@ -114,6 +131,10 @@ impl<'p> Callbacks<'p> for Imports<'_, 'p> {
         from: SpanId,
         name: &str,
     ) -> Result<Thunk<'p>, ImportError> {
+        if name == LIBRARY_NAME {
+            let library = self.library(program);
+            return self.reported(library);
+        }
         let thunk =
             self.find(name, from, program)
                 .and_then(|(path, file)| match self.loaded.get(&path) {
@@ -163,13 +184,14 @@ impl<'p> Callbacks<'p> for Imports<'_, 'p> {
         );
     }
 
-    /// None is registered, so `std.native` gives null.
     fn native_call(
         &mut self,
-        _: &mut Program<'p>,
-        _: InternedStr<'p>,
-        _: &[Value<'p>],
+        program: &mut Program<'p>,
+        name: InternedStr<'p>,
+        arguments: &[Value<'p>],
     ) -> Result<Value<'p>, NativeError> {
-        Err(NativeError)
+        let budget = self.cx.budget;
+        let result = natives::call(name.value(), arguments, program, self, budget);
+        self.reported(result).map_err(|_| NativeError)
     }
 }

@@ -1,8 +1,10 @@
 //! The `jsonnet` stage, on the `rsjsonnet-lang` interpreter.
 //!
 //! [`imports`] serves it files from the root, [`errors`] words its failures, and [`convert`] passes values in and out.
+//! [`dialect`] makes its answers those of go-jsonnet.
 
 mod convert;
+mod dialect;
 mod errors;
 mod imports;
 mod nesting;
@@ -67,6 +69,7 @@ impl Stage for Jsonnet {
         let arena = Arena::new();
         let mut program = Program::new(&arena);
         program.set_max_stack(MAX_FRAMES);
+        dialect::natives::register(&mut program);
         for (name, text) in &self.ext_vars {
             let thunk = program.value_to_thunk(&Value::string(text));
             program.add_ext_var(program.intern_str(name), &thunk);

@@ -63,6 +63,9 @@ pub struct Kustomization {
 
     #[serde(skip)]
     has_fields: bool,
+    /// Whether `resources` had entries before those of `bases` joined them.
+    #[serde(skip)]
+    pub lists_resources: bool,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -88,6 +91,7 @@ impl Kustomization {
                 && value.text() != Some("")
         };
         it.has_fields = node.is_map() && node.entries()?.iter().any(is_set);
+        it.lists_resources = !it.resources.is_empty();
         it.resources.append(&mut it.bases);
         it.images.append(&mut it.image_tags);
         for Spanned { value: old, span } in std::mem::take(&mut it.helm_chart_inflation_generator) {

@@ -120,11 +120,14 @@ fn sorted_entries(map: &Node, is_root: bool) -> Result<Vec<(&str, &Node)>> {
     for (key, value) in map.pairs() {
         match key.text() {
             Some(text) if is_root || key.is_string() => entries.push((text, value)),
-            _ => {
+            Some(text) => {
                 return Err(key
-                    .expected("a string as the key")
-                    .with_help("put the key in quotes"));
+                    .expected(&format!("a string as the key `{text}`"))
+                    .with_help(
+                        "put the key in quotes; a generator cannot make or merge such a key",
+                    ));
             }
+            None => return Err(key.expected("a string as the key")),
         }
     }
     if entries.is_sorted_by(|(a, _), (b, _)| a < b) {

@@ -13,7 +13,7 @@ mod private;
 mod template;
 mod values;
 
-use base::{At, Result, bail};
+use base::{At, Diagnostic, Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -149,15 +149,34 @@ fn inputs_at(path: &str, files: &FileSet) -> Result<Vec<Input>> {
         )]);
     }
     let path = RelPath::new(path)?;
-    Ok(match files.files_at(&path)? {
+    let found = match files.files_at(&path)? {
         Found::File(file) => {
-            vec![Input::new(
+            vec![(
                 path.as_str().rsplit('/').next().unwrap_or_default().into(),
-                Content::File(file),
+                file,
             )]
         }
-        Found::Folder(found) => folder_inputs(found),
-    })
+        Found::Folder(found) => found,
+    };
+    for (path, file) in &found {
+        refuse_link(path, file)?;
+    }
+    Ok(folder_inputs(found))
+}
+
+/// ytt takes no link among its inputs, even one that no template reads. The way to them may hold links.
+fn refuse_link(path: &str, file: &File) -> Result<()> {
+    let link = file
+        .link_distance
+        .and_then(|distance| path.rsplit('/').nth(distance));
+    let Some(link) = link else {
+        return Ok(());
+    };
+    Err(Diagnostic::new(format!(
+        "ytt refuses the symbolic link `{link}`, by which it reaches `{}`",
+        file.name
+    ))
+    .with_help("name the link's target in `paths` instead, or put a copy in its place"))
 }
 
 fn folder_inputs(found: Vec<(String, File)>) -> Vec<Input> {

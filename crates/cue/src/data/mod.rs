@@ -5,7 +5,8 @@ mod write;
 
 use crate::value::Atom;
 pub use read::{
-    Dialect, Format, from_json, from_toml, from_yaml, from_yaml_with_empty, record, sequence,
+    Dialect, Format, from_json, from_toml, from_yaml, from_yaml_file, from_yaml_with_empty, record,
+    sequence,
 };
 
 pub enum Data<'a> {

@@ -5,8 +5,10 @@ use yaml::{Kind, Preset, Scalar, Style};
 
 use crate::store::{Pos, Store};
 use crate::syntax::Parser;
-use crate::syntax::ast::{Decl, Expr, Field, Item, ListLiteral, Node, Presence, Struct};
-use crate::value::{Atom, number};
+use crate::syntax::ast::{
+    Alternative, Decl, Expr, Field, Item, ListLiteral, Node, Presence, Struct,
+};
+use crate::value::{Atom, Kinds, number};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -100,6 +102,21 @@ pub fn from_yaml_with_empty<'a>(store: &Store<'a>, source: &Source) -> Result<Ve
         .iter()
         .map(|document| yaml_node(store, &document.root, file, Dialect::Cue))
         .collect()
+}
+
+/// For a data file. An empty document is `null`, but a file without any is `*null | _`, which fits everything.
+pub fn from_yaml_file<'a>(store: &Store<'a>, source: &Source) -> Result<Vec<&'a Expr<'a>>> {
+    let documents = from_yaml_with_empty(store, source)?;
+    let [null @ Expr { pos: Pos::NONE, .. }] = documents[..] else {
+        return Ok(documents);
+    };
+    let any = store.expr(Node::Type(Kinds::ALL), Pos::NONE);
+    let alternatives =
+        [(null, true), (any, false)].map(|(expr, is_default)| Alternative { expr, is_default });
+    Ok(vec![store.expr(
+        Node::Disjunction(store.keep_all(&alternatives)),
+        Pos::NONE,
+    )])
 }
 
 fn yaml_node<'a>(

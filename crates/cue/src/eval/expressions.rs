@@ -3,7 +3,6 @@
 use super::Evaluator;
 use super::fault::{Fault, Res, Severity, Wait};
 use super::vertex::{Outcome, Site, Value, Vertex};
-use crate::library::Builtin;
 use crate::store::Pos;
 use crate::syntax::ast::{Expr, Item, ListLiteral, Node, Op};
 use crate::value::{Atom, Kinds};
@@ -74,7 +73,7 @@ impl<'a> Evaluator<'a, '_> {
             Node::Interpolation(parts) => self.interpolate(parts, site, pos).map(Node::Atom),
             Node::Slice(of, bounds) => self.slice(self.operand(of, site)?, bounds, site, pos),
             Node::Call(callee, arguments) => {
-                let function = self.function(callee, site, callee.pos)?;
+                let function = self.callee(callee, site)?;
                 let values = arguments.iter().map(|argument| match argument.node {
                     Node::Interpolation(_) if function.name == "error" => {
                         Ok(Value::Vertex(self.inline(argument, site)))
@@ -212,28 +211,5 @@ impl<'a> Evaluator<'a, '_> {
             items: self.store.keep_all(&items),
             rest: None,
         }))
-    }
-
-    fn function(
-        &self,
-        callee: &'a Expr<'a>,
-        site: Site<'a>,
-        pos: Pos,
-    ) -> Res<'a, &'static Builtin> {
-        let _level = self.enter(callee.pos)?;
-        let first = match callee.meaning() {
-            Node::Function(function) => return Ok(function),
-            Node::Refused(name) => return Err(self.refuse(name, pos)),
-            Node::Name(_) | Node::Select(..) | Node::Index(..) => {
-                self.vertex_of(callee, site)?.each_conjunct().next()
-            }
-            _ => None,
-        };
-        match first.map(|conjunct| (conjunct.expr, conjunct.place)) {
-            Some((expr, super::vertex::Place::Plain(env))) => {
-                self.function(expr, Site { env, ..site }, pos)
-            }
-            _ => Err(self.conflict("this is not a function", pos)),
-        }
     }
 }

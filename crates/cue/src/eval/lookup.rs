@@ -78,10 +78,20 @@ impl<'a> Evaluator<'a, '_> {
                     .find(|(known, _)| ptr::eq(*known, value));
                 let vertex =
                     known.map_or_else(|| self.inline(value, declared), |(_, vertex)| vertex);
-                if known.is_none() {
+                let remember = |vertex| {
                     frame
                         .lets
-                        .set(frame.lets.get().with(self.store, (value, vertex)));
+                        .set(frame.lets.get().with(self.store, (value, vertex)))
+                };
+                if known.is_none() {
+                    remember(vertex);
+                    if let Some(outer) = self.enclosing_struct(value, declared) {
+                        remember(outer);
+                        return Ok(Target {
+                            value: Value::Vertex(outer),
+                            anchor: holder,
+                        });
+                    }
                 }
                 (vertex, holder)
             }
@@ -102,6 +112,25 @@ impl<'a> Evaluator<'a, '_> {
             value: Value::Vertex(vertex),
             anchor,
         })
+    }
+
+    /// What a `let` stands for, if it only names a struct around it, or one that it was copied from. A copy of that would hold the `let` again.
+    fn enclosing_struct(&self, value: &'a Expr<'a>, site: Site<'a>) -> Option<&'a Vertex<'a>> {
+        if !matches!(
+            value.meaning(),
+            Node::Name(_) | Node::Select(..) | Node::Index(..)
+        ) {
+            return None;
+        }
+        match self.target(value, site).ok()?.value {
+            Value::Vertex(named)
+                if site.vertex.ancestors().any(|outer| outer.is(named))
+                    || site.route.steps().any(|step| step.leads_to(named)) =>
+            {
+                Some(named)
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn computed_label(&self, expr: &'a Expr<'a>, site: Site<'a>) -> Res<'a, Label<'a>> {

@@ -1,5 +1,6 @@
 //! The evaluator. The crate's first comment gives its design.
 
+mod callee;
 mod closedness;
 mod comprehension;
 mod constraints;

@@ -54,6 +54,34 @@ pub fn classify<'a>(
     }
 }
 
+/// A struct that is being worked on may need a copy of itself, as in `S={for x in (S & {}).a {…}}`. That copy has
+/// the same need, and so on. The third such copy in a row waits for the first struct, whose level this gives.
+pub fn copied_again<'a>(
+    route: &'a Route<'a>,
+    target: &'a Vertex<'a>,
+    vertex: &'a Vertex<'a>,
+) -> Option<u32> {
+    let level_if_around = |outer: &'a Vertex<'a>, copy: &'a Vertex<'a>| {
+        let level = outer.state.get()?.level.get();
+        let is_around =
+            level != 0 && !copy.is_rooted && copy.ancestors().any(|above| above.is(outer));
+        is_around.then_some(level)
+    };
+    let originals_of = |copy: &'a Vertex<'a>| {
+        route.steps().filter_map(move |step| match step.step {
+            Step::Reference(made) if made.from.is(copy) => {
+                Some((made.target, level_if_around(made.target, copy)?))
+            }
+            _ => None,
+        })
+    };
+    level_if_around(target, vertex)?;
+    originals_of(target)
+        .flat_map(|(earlier, _)| originals_of(earlier))
+        .map(|(_, level)| level)
+        .min()
+}
+
 fn passes<'a>(route: &'a Route<'a>, step: &Route<'a>) -> bool {
     route.steps().any(|other| ptr::eq(other, step))
 }

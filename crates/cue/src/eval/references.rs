@@ -8,7 +8,7 @@ use super::lookup::Target;
 use super::recursion::{self, Recursion};
 use super::route::{Reference, Route, Step};
 use super::tasks::{Job, Status};
-use super::vertex::{Conjunct, Outcome, Site, State, Value, Vertex, each};
+use super::vertex::{Conjunct, Outcome, Place, Site, State, Value, Vertex, each};
 use crate::store::Label;
 use crate::syntax::ast::{Binding, Expr, Node};
 use crate::value::Kinds;
@@ -87,7 +87,22 @@ impl<'a> Evaluator<'a, '_> {
             }
             return Ok(());
         }
-        match recursion::classify(site.route, target, vertex, state) {
+        if let Some(level) = recursion::copied_again(site.route, target, vertex) {
+            // Trials that wait are made afresh each time, and so they would multiply.
+            return Err(if vertex.trial_of.is_some() {
+                self.abort(
+                    "structural cycle: this alternative needs the struct that it decides",
+                    expr.pos,
+                )
+            } else {
+                self.cycle(level, Wait::Value, expr.pos)
+            });
+        }
+        let recursion = match recursion::classify(site.route, target, vertex, state) {
+            Recursion::Endless if self.is_chosen_call(state, target, site) => Recursion::Bounded,
+            recursion => recursion,
+        };
+        match recursion {
             Recursion::None => {}
             Recursion::Bounded
                 if site
@@ -124,6 +139,36 @@ impl<'a> Evaluator<'a, '_> {
             .set(state.included.get().with(self.store, route));
         self.include(state, target, Site { route, ..site });
         Ok(())
+    }
+
+    /// Whether this is `F & {x: …}` inside an alternative of `F`, with an argument that is a concrete part of another value.
+    /// That argument may choose an alternative that ends the recursion.
+    fn is_chosen_call(&self, state: &State<'a>, target: &'a Vertex<'a>, site: Site<'a>) -> bool {
+        let last = site.route.steps().find(|step| step.leads_to(target));
+        let has_chosen = |outer: &Vertex| {
+            outer
+                .state
+                .get()
+                .is_some_and(|state| !state.choices.get().is_empty())
+        };
+        let is_in_alternative = site
+            .vertex
+            .ancestors()
+            .skip(1)
+            .take_while(|outer| last.is_none_or(|last| outer.depth >= last.depth))
+            .any(has_chosen);
+        let Some(shape) = state.shape.get().filter(|_| is_in_alternative) else {
+            return false;
+        };
+        each(&shape.layouts).any(|layout| {
+            let Place::Plain(env) = layout.place else {
+                return false;
+            };
+            layout.literal.fields().any(|field| {
+                let is_part = matches!(field.value.node, Node::Select(..) | Node::Index(..));
+                is_part && self.operand(field.value, Site { env, ..site }).is_ok()
+            })
+        })
     }
 
     /// CUE skips a field that only names another, and with it any definition on the path that it names.

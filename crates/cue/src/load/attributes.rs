@@ -159,9 +159,14 @@ impl<'a> Loader<'a, '_> {
 
     pub fn documents(&self, source: &Source, format: Format) -> Result<Vec<&'a Expr<'a>>> {
         match format {
+            Format::Json
+                if source.name().ends_with(".json") && source.bytes().trim_ascii().is_empty() =>
+            {
+                bail!("`{}` is empty, which is not valid JSON", source.name())
+            }
             Format::Json => data::from_json(self.store, self.budget, source),
             Format::Toml => Ok(vec![data::from_toml(self.store, source)?]),
-            Format::Yaml | Format::Cue => data::from_yaml(self.store, source, data::Dialect::Cue),
+            Format::Yaml | Format::Cue => data::from_yaml_file(self.store, source),
         }
     }
 }

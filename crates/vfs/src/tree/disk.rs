@@ -68,9 +68,12 @@ impl Folder {
 
     pub fn entry(&self, path: &RelPath) -> Result<Option<Entry>> {
         let resolved = self.locate(path)?;
+        let is_link = self.plain_kind(path.as_str()) == Some(Ok(Kind::Link));
         let entry = |(real, kind): (PathBuf, Kind)| match kind {
             Kind::Folder => Ok(Entry::Folder),
-            _ => self.file(path, real, kind).map(Entry::File),
+            _ => self
+                .file(path, real, kind)
+                .map(|file| Entry::File(file.behind_link(is_link.then_some(0)))),
         };
         resolved.map(entry).transpose()
     }
@@ -103,7 +106,7 @@ impl Folder {
             found: Walked::default(),
         };
         if let Some((real, _)) = self.locate(top)?.filter(|(_, kind)| *kind == Kind::Folder) {
-            walker.enter(top, real)?;
+            walker.enter(top, real, None)?;
         }
         Ok(walker.found)
     }
@@ -186,7 +189,7 @@ impl Folder {
 }
 
 impl Walker<'_> {
-    fn enter(&mut self, path: &RelPath, real: PathBuf) -> Result<()> {
+    fn enter(&mut self, path: &RelPath, real: PathBuf, link_distance: Option<usize>) -> Result<()> {
         let folder = self.folder;
         let failed = |error| unreadable(&folder.name_of(path), &error);
         if self.ancestors.contains(&real) {
@@ -213,6 +216,10 @@ impl Walker<'_> {
             ) {
                 continue;
             }
+            let link_distance = match kind {
+                Kind::Link => Some(0),
+                _ => link_distance.map(|distance| distance + 1),
+            };
             let file = match if kind == Kind::Link {
                 // A link that crosses the boundary is refused, even in a source that would drop it.
                 if self.defers_faults && folder.resolve(&child, &real).is_ok() {
@@ -223,7 +230,7 @@ impl Walker<'_> {
                 Ok((real, kind))
             } {
                 Ok((real, Kind::Folder)) => {
-                    self.enter(&child, real)?;
+                    self.enter(&child, real, link_distance)?;
                     continue;
                 }
                 found => found.and_then(|(real, kind)| folder.file(&child, real, kind)),
@@ -232,7 +239,9 @@ impl Walker<'_> {
                 Err(fault) if self.defers_faults => File::refused(folder.name_of(&child), fault),
                 file => file?,
             };
-            self.found.files.push((from_top.to_owned(), file));
+            self.found
+                .files
+                .push((from_top.to_owned(), file.behind_link(link_distance)));
         }
         self.ancestors.pop();
         Ok(())

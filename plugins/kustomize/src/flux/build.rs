@@ -42,7 +42,7 @@ impl Stage for FluxBuild {
             }
             None => self.generate(&folder)?,
         };
-        if file.is_some() && own.resources.is_empty() {
+        if file.is_some() && !own.lists_resources {
             own.build_metadata = vec![self.text("originAnnotations")];
         }
         self.edit(&mut own, &folder)?;

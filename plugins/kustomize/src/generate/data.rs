@@ -7,6 +7,7 @@ use bytes::Bytes;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use stage::Context;
+use yaml::Node;
 
 use super::Behavior;
 use crate::folder::Folder;
@@ -89,7 +90,7 @@ impl Generator {
                 Ok(text) => ("data", text.to_owned()),
                 Err(_) => ("binaryData", yaml::base64_lines(&bytes)),
             };
-            let entry = (node::string(key, &span), node::string(text, &span));
+            let entry = (data_key(key, &span), node::string(text, &span));
             object
                 .field_or(section, || node::empty_map(&span))?
                 .pairs_mut()?
@@ -182,6 +183,16 @@ impl Data {
         Err(Diagnostic::new(format!("the key `{key}` is given twice"))
             .at(span.clone())
             .with_note_at("first at", first))
+    }
+}
+
+/// kustomize does not quote a generator's key, so `5432` is a number, which cannot be printed as a key.
+pub fn data_key(key: String, span: &Span) -> Node {
+    let plain = node::plain(&key, span);
+    if plain.is_string() {
+        node::string(key, span)
+    } else {
+        plain
     }
 }
 

@@ -73,6 +73,11 @@ fn succeed(old: &Resource, mut new: Resource, behavior: Behavior) -> Result<Reso
                 old.node.field(section),
                 Edit::text_or_empty,
             )?;
+            if let Some(merged) = new.node.field_mut(section) {
+                for (key, _) in merged.pairs_mut()? {
+                    *key = data::data_key(key.text_or_empty().to_owned(), &key.span);
+                }
+            }
         }
     } else if let Some((origin, newer)) = history
         .provenance

@@ -3,6 +3,7 @@
 use base::{At, Diagnostic, Result, Secrecy, Source};
 use yaml::{Kind, Node, Preset, Style, Writer};
 
+use super::comments;
 use crate::node::Edit;
 use crate::write;
 
@@ -21,18 +22,21 @@ pub fn edit(string: &mut Node, change: impl FnOnce(&mut Node) -> Result<usize>) 
     else {
         return Ok(0);
     };
+    let original = (!document.comments.is_empty()).then(|| document.root.clone());
     let count = change(&mut document.root)?;
     let new = if text.trim_start().starts_with(['{', '[']) {
         go::json::write(
             &write::to_json(&document.root)?,
             (text.contains('\n') && text.contains("  ")).then_some("  "),
         )
-    } else if document.comments.is_empty() {
+    } else {
         let mut writer = Writer::new(&Preset::KYAML);
         print(&document.root, &mut writer).at(&span)?;
-        writer.finish().trim().to_owned()
-    } else {
-        return Err(unsupported("comments").at(span));
+        let mut printed = writer.finish();
+        if let Some(original) = &original {
+            printed = comments::restore(text, original, &document.comments, &printed).at(&span)?;
+        }
+        printed.trim().to_owned()
     };
     string.set_string(new, &span).map(|()| count)
 }

@@ -1,5 +1,6 @@
 //! The transformers that set one kind of field.
 
+mod comments;
 mod embedded;
 pub mod field_path;
 mod images;

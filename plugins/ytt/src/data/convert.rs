@@ -26,6 +26,7 @@ impl Size {
 
     fn measure(&mut self, data: &Data, depth: usize) -> Result<()> {
         self.count(data.items().len(), depth)?;
+        data.check_current()?;
         data.items()
             .iter()
             .try_for_each(|item| self.measure(&item.value, depth + 1))
@@ -71,6 +72,7 @@ impl Size {
             shape,
             items: entries.iter().map(item).collect::<Result<_>>()?,
             is_plain: true,
+            is_outdated: false.into(),
         })))
     }
 }

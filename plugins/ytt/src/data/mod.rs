@@ -4,10 +4,12 @@
 
 mod convert;
 mod objects;
+mod outdated;
 mod places;
 mod read;
 mod write;
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use base::reads::Feed;
@@ -36,6 +38,8 @@ pub struct Collection {
     pub items: Vec<Item>,
     /// Made of a dict or a list, which it turns back into when code takes it out of a fragment.
     pub is_plain: bool,
+    /// Whether `overlay.apply` has replaced it.
+    is_outdated: Cell<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,6 +84,7 @@ impl Data {
             shape,
             items,
             is_plain: false,
+            is_outdated: Cell::new(false),
         }))
     }
 
@@ -145,7 +150,14 @@ impl Data {
                 changed.get_or_insert_with(|| collection.items.clone())[index].value = value;
             }
         }
-        changed.map(|items| Self::many(collection.shape, items))
+        changed.map(|items| {
+            Self::Many(Rc::new(Collection {
+                shape: collection.shape,
+                items,
+                is_plain: false,
+                is_outdated: collection.is_outdated.clone(),
+            }))
+        })
     }
 
     /// The documents that stand for this value in a text.

@@ -87,6 +87,9 @@ impl Object for Fragment {
 
     fn get(&self, key: &Value) -> Option<Result<Option<Value>>> {
         let data = self.data();
+        if let Err(error) = data.check_current() {
+            return Some(Err(error));
+        }
         Some(match data.shape() {
             None | Some(Shape::Map) => {
                 Data::from_value(key).map(|key| data.get(&key).map(Data::to_value))

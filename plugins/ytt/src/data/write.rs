@@ -33,6 +33,9 @@ impl Printer {
     fn item(&mut self, item: &Item, has_key: bool) -> Result<()> {
         let offset = self.writer.offset();
         check_bytes(offset)?;
+        item.value
+            .check_current()
+            .map_err(|error| item.blame(error))?;
         if let Some((origins, span)) = self.origins.as_mut().zip(item.span.as_ref()) {
             let origin = span
                 .origin()

@@ -127,7 +127,7 @@ pub fn is_subset(pattern: &Data, actual: &Data) -> bool {
     }
 }
 
-/// As in ytt, a fragment on the left is changed too.
+/// As in ytt, a fragment on the left is changed too, and is the result.
 fn apply(thread: &Thread, args: Args) -> Result<Value> {
     let (first, overlays) = args
         .positional
@@ -138,8 +138,15 @@ fn apply(thread: &Thread, args: Args) -> Result<Value> {
         Overlay::new(thread).onto_value(&mut left, &Data::from_value(right)?.into_nodes())?;
     }
     strip_annotations(&mut left);
-    first
-        .downcast::<Fragment>()
-        .inspect(|fragment| fragment.set(left.clone()));
+    // The parts that came from an overlay must not be marked in that overlay too.
+    let left = left.unshared();
+    if let Some(fragment) = first.downcast::<Fragment>() {
+        let old = fragment.data();
+        if !old.equals(&left) {
+            old.mark_outdated();
+        }
+        fragment.set(left);
+        return Ok(first.clone());
+    }
     Ok(left.to_fragment())
 }

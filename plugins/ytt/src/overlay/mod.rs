@@ -262,7 +262,10 @@ impl<'a> Overlay<'a> {
         let ask = |via: &Value, old: &Data| {
             self.thread.call(
                 via,
-                Args::of([old.to_fragment(), right.value.to_fragment()]),
+                Args::of([
+                    old.unshared().to_fragment(),
+                    right.value.unshared().to_fragment(),
+                ]),
             )
         };
         let new_item = |via: &Option<Value>, old: &Item| -> Result<Item> {
