@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use base::{At, Diagnostic, Result, Span, bail};
+use base::{At, Diagnostic, Result, bail};
 use engine::{Pipeline, View};
-use go::semver::{Range, Version};
+use go::semver::Version;
 use helm::{Chart, Defaults, Needed};
 use k8s::{Identity, Object};
 use release::{HelmRules, Release};
@@ -354,23 +354,20 @@ fn with_dependencies(
 ) -> Result<Chart> {
     let mut chart = Chart::open(tree, path)?;
     let is_folder = matches!(tree.entry(path)?, Some(Entry::Folder));
-    for Needed {
-        name,
-        version,
-        repository,
-        span,
-    } in if is_folder {
+    let needed = if is_folder {
         chart.needed()
     } else {
         Vec::new()
-    } {
-        let get = || match repository.strip_prefix("file://") {
-            Some(relative) => local_dependency(
-                tree,
-                &RelPath::new(&format!("{path}/{relative}"))?,
-                &version,
-                &span,
-            ),
+    };
+    for wanted in needed {
+        let Needed {
+            name,
+            version,
+            repository,
+            span,
+        } = &wanted;
+        let get = || match wanted.local(tree, path) {
+            Some(local) => local,
             None if repository.contains("://") => {
                 let repository = Repository::Url {
                     url: repository.clone(),
@@ -389,20 +386,8 @@ fn with_dependencies(
         chart.add_subchart(
             get()
                 .map_err(|error| error.prefixed(format!("cannot add the dependency `{name}`")))
-                .at(&span)?,
+                .at(span)?,
         );
     }
     Ok(chart)
-}
-
-fn local_dependency(tree: &Tree, path: &RelPath, wanted: &str, span: &Span) -> Result<Arc<Chart>> {
-    let chart = Chart::open(tree, path)?;
-    match Range::parse(wanted).zip(Version::parse(chart.version())) {
-        Some((range, version)) if range.contains(&version) => Ok(chart.into()),
-        _ => Err(format!(
-            "its version, {}, does not satisfy `{wanted}`",
-            chart.version()
-        ))
-        .at(span),
-    }
 }

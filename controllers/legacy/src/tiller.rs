@@ -200,6 +200,7 @@ fn load(history: &[Revision], id: &Identity, view: &View) -> Result<Release> {
                 takes_all_subcharts: request.chart.is_some(),
             },
             checks_schema: false,
+            is_template: true,
             cluster: None,
             printed: Printed {
                 crds: false,
@@ -304,6 +305,7 @@ impl Request {
             version,
             is_in_registry: false,
             passes_login: false,
+            is_pulled_by_helm: false,
         };
         crate::download(release, Address::Chart(chart), BTreeMap::new(), view)
     }

@@ -36,6 +36,7 @@ pub fn first_install(
     };
     Install {
         printed,
+        is_template: false,
         cluster: Some(view.discovery(None)),
         ..Install::new(chart, name, namespace, view.config().lookup)
     }
@@ -60,9 +61,9 @@ pub fn step(
             revision,
         } = load(view)?;
         Ok(Loaded {
-            stage: Arc::new(install),
             source: Some(source),
             revision,
+            ..Loaded::of(Arc::new(install))
         })
     };
     Step::loading("helm", load).with_values(values)

@@ -10,7 +10,7 @@ use stage::Encrypted;
 use yaml::Preset;
 
 use crate::render::Render;
-use crate::{KindInfo, Registry};
+use crate::{KindInfo, Registry, Role};
 
 /// The cluster that objects go to. `None` is the one that the inputs are in.
 pub type Destination = Option<Arc<str>>;
@@ -29,6 +29,8 @@ pub struct Known {
     pub is_fetched: bool,
     pub alias: Option<String>,
     pub made_secret: Option<Identity>,
+    pub role: Option<Role>,
+    pub tag: Option<&'static str>,
     digest: OnceLock<[u8; 32]>,
 }
 
@@ -76,14 +78,16 @@ pub enum Publishers {
 impl Known {
     pub fn new(object: Object, registry: &Registry) -> Self {
         let kind = registry.kind_of(&object.id);
-        let links = kind
-            .and_then(|_| registry.controller_of(&object.id))
-            .map(|controller| controller.links(&object));
+        let controller = kind.and_then(|_| registry.controller_of(&object.id));
+        let links = controller.map(|controller| controller.links(&object));
+        let role = controller.and_then(|controller| controller.role(&object));
         Self {
             alias: kind
                 .and_then(|kind| kind.alias_of(&object))
                 .map(str::to_owned),
             made_secret: links.and_then(|links| links.made_secret),
+            role: role.or(kind.map(|kind| kind.role)),
+            tag: registry.tag_of(&object),
             object,
             kind,
             seal: None,
@@ -128,7 +132,10 @@ impl Known {
             name,
             ..self.object.id.only_kind()
         });
-        alias.into_iter().chain(self.made_secret.clone())
+        alias
+            .into_iter()
+            .chain(self.made_secret.clone())
+            .chain(self.tag.map(Query::tag))
     }
 
     fn digest(&self) -> &[u8; 32] {
@@ -160,6 +167,10 @@ impl Known {
 }
 
 impl Query {
+    /// The second name of the objects with a [`crate::Controller::tag`].
+    pub fn tag(word: &str) -> Identity {
+        Identity::new("", "", "", word)
+    }
     /// Any change of its answer is a change to an object with this kind and name, or with this kind if it has no name.
     pub fn topic(&self) -> Identity {
         let (Self::Object(id) | Self::MakerOf(id) | Self::Kind(id) | Self::Alias(id)) = self;

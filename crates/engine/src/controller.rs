@@ -27,6 +27,16 @@ pub trait Controller: Send + Sync {
         Links::default()
     }
 
+    /// The role of one of its objects, where that is not the same for the whole kind.
+    fn role(&self, _object: &Object) -> Option<Role> {
+        None
+    }
+
+    /// A word by which its renders find an object of any kind and name, such as a Secret with a certain label.
+    fn tag(&self, _object: &Object) -> Option<&'static str> {
+        None
+    }
+
     /// The sources that an input file's object reads. `find` gives the other objects of the files.
     fn sources(
         &self,
@@ -119,6 +129,8 @@ pub struct KindInfo {
     pub publishes: bool,
     /// Whether it may apply the input files themselves, so that the cluster gets its output in their place.
     pub applies_folders: bool,
+    /// Whether it seldom prints objects that are rendered in turn, so that origins are recorded only when it has.
+    pub prints_few_inputs: bool,
     /// Whether a change of its labels or annotations can change a render.
     pub reads_labels: bool,
     /// Whether it holds its sources itself, so that `--source` can only mean one of the inputs.
@@ -159,6 +171,7 @@ impl KindInfo {
             precedence: 0,
             publishes: false,
             applies_folders: false,
+            prints_few_inputs: false,
             reads_labels: false,
             holds_sources: false,
             holds_credentials: false,

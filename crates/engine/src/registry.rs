@@ -34,7 +34,8 @@ pub struct StageOptions {
 /// `KIND/NAME` or `KIND.GROUP/NAME`.
 #[derive(Clone)]
 pub struct Selection {
-    pub kind: &'static KindInfo,
+    /// Each kind that has this spelling. Of two objects with the name, that of the earlier kind is meant.
+    pub kinds: Vec<&'static KindInfo>,
     pub name: String,
 }
 
@@ -52,6 +53,12 @@ impl Registry {
     pub fn controller_of(&self, id: &Identity) -> Option<&dyn Controller> {
         let mut controllers = self.controllers.iter().map(Box::as_ref);
         controllers.find(|controller| controller.kinds().iter().any(|kind| kind.is_kind_of(id)))
+    }
+
+    pub fn tag_of(&self, object: &Object) -> Option<&'static str> {
+        self.controllers
+            .iter()
+            .find_map(|controller| controller.tag(object))
     }
 
     /// The error for an object of a controller's own group, of a kind that the controller does not have.
@@ -86,6 +93,10 @@ impl Registry {
 
     /// The kind that `KIND`, `KIND.GROUP` or `KIND.VERSION.GROUP` stands for.
     pub fn kind_called(&self, word: &str) -> Option<&'static KindInfo> {
+        self.kinds_called(word).first().copied()
+    }
+
+    fn kinds_called(&self, word: &str) -> Vec<&'static KindInfo> {
         let word = word.to_lowercase();
         let (name, group) = word.split_once('.').unwrap_or((&word, ""));
         let is_group_of = |api_version: &&str| {
@@ -98,10 +109,11 @@ impl Registry {
             own.strip_prefix(wanted)
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        self.kinds().find(|kind| {
+        let is_called = |kind: &&KindInfo| {
             kind.spellings.contains(&name)
                 && (group.is_empty() || kind.api_versions.iter().any(is_group_of))
-        })
+        };
+        self.kinds().filter(is_called).collect()
     }
 
     pub fn selection(&self, text: &str) -> Result<Selection> {
@@ -109,16 +121,18 @@ impl Registry {
             return Err(Diagnostic::new(format!("`{text}` names no kind"))
                 .with_help(format!("write `app/{text}`")));
         };
-        let Some(kind) = self.kind_called(word).filter(|kind| kind.is_rendered()) else {
+        let mut kinds = self.kinds_called(word);
+        kinds.retain(|kind| kind.is_rendered());
+        if kinds.is_empty() {
             let rendered = self.kinds().filter(|kind| kind.is_rendered());
             let known: Vec<_> = rendered
                 .filter_map(|kind| kind.spellings.first().copied())
                 .collect();
             let error = Diagnostic::new(format!("this release cannot render a `{word}`"));
             return Err(error.with_help(format!("the kinds are: {}", known.join(", "))));
-        };
+        }
         Ok(Selection {
-            kind,
+            kinds,
             name: name.into(),
         })
     }
@@ -140,23 +154,41 @@ impl Registry {
 impl Selection {
     /// The places of the objects that are meant. Of several with the name, that is the one in `namespace`.
     pub(crate) fn among(&self, objects: &[&Object], namespace: &str) -> Result<Vec<usize>> {
-        let of_kind =
-            || (0..objects.len()).filter(|&place| self.kind.is_kind_of(&objects[place].id));
+        for kind in &self.kinds {
+            let places = self.among_kind(kind, objects, namespace)?;
+            if !places.is_empty() {
+                return Ok(places);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// "App or Application".
+    pub(crate) fn kind_names(&self) -> String {
+        let names: Vec<_> = self.kinds.iter().map(|kind| kind.name).collect();
+        names.join(" or ")
+    }
+
+    fn among_kind(
+        &self,
+        kind: &KindInfo,
+        objects: &[&Object],
+        namespace: &str,
+    ) -> Result<Vec<usize>> {
+        let of_kind = || (0..objects.len()).filter(|&place| kind.is_kind_of(&objects[place].id));
         let mut named: Vec<_> = of_kind()
             .filter(|&place| objects[place].id.name == self.name)
             .collect();
         if named.is_empty() {
             return Ok(of_kind()
-                .filter(|&place| self.kind.alias_of(objects[place]) == Some(&self.name))
+                .filter(|&place| kind.alias_of(objects[place]) == Some(&self.name))
                 .collect());
         } else if named.len() > 1 {
             named.retain(|&place| objects[place].id.namespace == namespace);
         }
         if named.is_empty() {
-            let error = Diagnostic::new(format!(
-                "several {}s are named `{}`",
-                self.kind.name, self.name
-            ));
+            let error =
+                Diagnostic::new(format!("several {}s are named `{}`", kind.name, self.name));
             return Err(error.with_help("choose a namespace with `-n`"));
         }
         Ok(named)
@@ -165,10 +197,11 @@ impl Selection {
     pub(crate) fn not_among(&self, objects: &[&Object], holders: &str) -> Diagnostic {
         let of_kind = objects
             .iter()
-            .filter(|object| self.kind.is_kind_of(&object.id));
+            .filter(|object| self.kinds.iter().any(|kind| kind.is_kind_of(&object.id)));
         Diagnostic::new(format!(
             "{holders} hold no {} named `{}`",
-            self.kind.name, self.name
+            self.kind_names(),
+            self.name
         ))
         .with_optional_help(did_you_mean(
             &self.name,

@@ -217,13 +217,17 @@ fn run_pipeline(
     let kind = job.known().and_then(|known| known.kind);
     let is_followed = kind.is_some_and(|kind| view.config().recursive || kind.publishes);
     // With origins, an error in an object of the output can point at the file that holds it.
-    let prints_inputs = matches!(job, Job::Build(_))
-        || is_followed && kind.is_some_and(|kind| kind.role == Role::Producer);
-    let recording = prints_inputs
+    let is_producer = is_followed && kind.is_some_and(|kind| kind.role == Role::Producer);
+    let is_on_demand = is_producer && kind.is_some_and(|kind| kind.prints_few_inputs);
+    let recording = matches!(job, Job::Build(_))
+        || is_producer && !is_on_demand
         || tracer
             .as_ref()
             .is_some_and(|tracer| tracer.records_origins());
-    let stream = pipeline.run(view, recording, tracer.as_deref_mut())?;
+    let mut stream = pipeline.run(view, recording, tracer.as_deref_mut())?;
+    if is_on_demand && tracer.is_none() && may_hold_inputs(&stream, view) {
+        stream = pipeline.run(view, true, None)?;
+    }
 
     let running = tracer.as_ref().map(|tracer| tracer.begin_deploying());
     let deployed = match view.config().is_deployed() && !pipeline.rules.is_idle() {
@@ -237,6 +241,12 @@ fn run_pipeline(
         tracer.end(running, Some(deployed.stream.clone()));
     }
     Ok(deployed)
+}
+
+fn may_hold_inputs(stream: &Source, view: &View) -> bool {
+    let has = |text: &str| memchr::memmem::find(stream.bytes(), text.as_bytes()).is_some();
+    let mut followed = view.registry().kinds().filter(|kind| kind.is_followed);
+    followed.any(|kind| has(&format!("{}/", kind.group())) && has(kind.name))
 }
 
 pub fn in_output_of(owner: &Identity, error: Diagnostic) -> Diagnostic {
@@ -326,6 +336,7 @@ fn may_be_needed(object: &Object, view: &View) -> bool {
             id.is_secret()
                 || id.is_config_map()
                 || kind.is_some()
+                || view.registry().tag_of(object).is_some()
                 || view.registry().misspelling(object).is_some()
         }
         false => kind.is_some(),

@@ -45,7 +45,7 @@ pub fn fetch(session: Session, repository: &str, name: &str, version: &str) -> R
             )?
             .1
         }
-        false => from_index(session, request, &parse_url(repository)?, name, version)?,
+        false => from_index(session, repository, name, version, false)?.1,
     };
     let mut snapshot = Snapshot::default();
     archive::untar(&packed, &mut snapshot, |snapshot, path, member| match path
@@ -64,20 +64,24 @@ pub fn spell(name: &str, version: &str) -> String {
     format!("{name} {version}").trim_end().to_owned()
 }
 
-fn from_index(
+/// With `passes_login`, the login goes to whichever host the index names.
+pub fn from_index(
     session: Session,
-    request: Request,
-    home: &Url,
+    repository: &str,
     name: &str,
     wanted: &str,
-) -> Result<Bytes> {
+    passes_login: bool,
+) -> Result<(Pin, Bytes)> {
+    let request = request(repository, name, wanted);
+    let home = &parse_url(repository)?;
     let get = |release: &Release| {
         if is_in_registry(release) {
             with_layer(session, home, release, |registry, layer| {
                 registry.download_blob(layer)
             })
         } else {
-            download::get(session, locate(home, &release.url)?, home)
+            let url = locate(home, &release.url)?;
+            download::get(session, url.clone(), if passes_login { &url } else { home })
         }
     };
     let pin = session.pin(request, None, || {
@@ -95,13 +99,14 @@ fn from_index(
             ..Pin::to(digest)
         })
     })?;
-    session.content(&pin.digest, || {
+    let packed = session.content(&pin.digest, || {
         get(find(
             &*index(session, home)?,
             name,
             pin.version.as_deref().unwrap_or(wanted),
         )?)
-    })
+    })?;
+    Ok((pin, packed))
 }
 
 pub fn is_in_registry(release: &Release) -> bool {

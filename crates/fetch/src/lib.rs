@@ -41,6 +41,7 @@ pub use index::{Index, highest};
 pub use lock_file::Lock;
 pub use login::{
     BEARER_TOKEN, KNOWN_HOSTS, Login, SSH_KEY, SSH_PASSPHRASE, host_of, public as public_url,
+    with_ssh_scheme,
 };
 use pins::{Kind, Pin, Request};
 

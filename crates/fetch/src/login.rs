@@ -1,5 +1,6 @@
 //! The credentials of a source, and keeping them out of what is shown or stored.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use base::{Diagnostic, Result, bail};
@@ -95,6 +96,16 @@ pub fn public(url: &str) -> String {
         .next()
         .unwrap_or_default()
         .to_owned()
+}
+
+/// Argo CD takes `user@host/path` for an SSH address, where git wants a colon or a scheme.
+pub fn with_ssh_scheme(url: &str) -> Cow<'_, str> {
+    match url.split_once('/') {
+        Some((host, _)) if host.contains('@') && !host.contains(':') => {
+            format!("ssh://{url}").into()
+        }
+        _ => url.into(),
+    }
 }
 
 /// With its port.

@@ -109,11 +109,10 @@ impl Resolver {
                 Version::commit(checkout, branch, commit)?
             }
             GitRef::Commit { .. } => return None,
-            GitRef::Semver(range) => {
-                let tags = checkout.tags();
-                let tag = fetch::highest(tags.iter().map(|tag| (tag.as_str(), tag)), range, |_| ())
-                    .ok()?;
-                Version::commit(checkout, tag, tag)?
+            GitRef::Revision(name) => Version::of_revision(checkout, name, git.url)?,
+            GitRef::Semver(range) => Version::highest_tag(checkout, "", range)?,
+            GitRef::PrefixedSemver { prefix, range } => {
+                Version::highest_tag(checkout, prefix, range)?
             }
         };
         Some((version, checkout))
@@ -123,6 +122,36 @@ impl Resolver {
 impl Version {
     fn working_tree(reference: &str, url: &str) -> Self {
         Self::WorkingTree(format!("{reference} of {}", public_url(url)))
+    }
+
+    /// A pull request's clone knows no branch, so a name that looks like neither a version nor a commit counts as one.
+    fn of_revision(checkout: &Checkout, name: &str, url: &str) -> Option<Self> {
+        let is_fixed = || {
+            let has_version = name
+                .as_bytes()
+                .windows(3)
+                .any(|text| matches!(text, [b'0'..=b'9', b'.', b'0'..=b'9']));
+            let is_hexadecimal =
+                name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+            has_version
+                || is_hexadecimal
+                || name.starts_with("refs/tags/")
+                || checkout.commit(name).is_some()
+        };
+        if !checkout.is_branch(name) && is_fixed() {
+            return Self::commit(checkout, "", name);
+        }
+        let is_apart = checkout.is_apart_from(name.trim_start_matches("refs/heads/"));
+        (!is_apart).then(|| Self::working_tree(&format!("`{name}`"), url))
+    }
+
+    fn highest_tag(checkout: &Checkout, prefix: &str, range: &str) -> Option<Self> {
+        let tags = checkout.tags();
+        let versions = tags
+            .iter()
+            .filter_map(|tag| Some((tag.strip_prefix(prefix)?, tag)));
+        let tag = fetch::highest(versions, range, |_| ()).ok()?;
+        Self::commit(checkout, tag, tag)
     }
 
     /// `None` if the local git lacks it, so that it is fetched.

@@ -17,7 +17,7 @@ use vfs::{File, FileSystem, RelPath, Tree};
 
 use checkout::Checkout;
 pub use checkout::Revision;
-pub use overrides::Overrides;
+pub use overrides::{Overrides, is_same_url};
 pub use request::{
     Access, Address, Artifact, ChartAddress, GitAddress, Place, Request, image_as_sent,
 };
@@ -89,6 +89,14 @@ impl Resolver {
             Address::Chart(chart) if chart.is_in_registry => flux
                 .chart_of_registry(chart.repository, chart.name, chart.version, policy)
                 .map(of_file),
+            Address::Chart(chart) if chart.is_pulled_by_helm => flux
+                .chart_as_helm(
+                    chart.repository,
+                    chart.name,
+                    chart.version,
+                    chart.passes_login,
+                )
+                .map(of_file),
             Address::Chart(chart) => flux
                 .chart_of_index(
                     chart.repository,
@@ -113,6 +121,15 @@ impl Resolver {
     /// The top of the checkout that stands for git sources, from the working directory.
     pub fn checkout_top(&self) -> Option<&std::path::Path> {
         self.checkout().map(Checkout::top)
+    }
+
+    /// The commit that is checked out around a folder, or else around the inputs. On the earlier side of a diff, it is
+    /// the revision that stands in the checkout's place.
+    pub fn head(&self, folder: Option<&std::path::Path>) -> Option<String> {
+        match folder {
+            Some(folder) => Checkout::around(&self.files, &[folder.to_owned()])?.head(),
+            None => self.checkout()?.head(),
+        }
     }
 
     /// All that a commit of the checkout would hold.

@@ -154,7 +154,7 @@ fn split(argument: &Path, kind_of: &dyn Fn(&str) -> Option<Identity>) -> (Target
 }
 
 /// Whether two URLs name one repository, whatever their spelling.
-pub(crate) fn is_same_url(one: &str, other: &str) -> bool {
+pub fn is_same_url(one: &str, other: &str) -> bool {
     fn plain(url: &str) -> &str {
         url.trim_start_matches("oci://").trim_end_matches('/')
     }

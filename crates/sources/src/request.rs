@@ -46,6 +46,8 @@ pub struct ChartAddress<'a> {
     pub name: &'a str,
     pub version: &'a str,
     pub is_in_registry: bool,
+    /// Whether Helm itself reads the index, and not Flux.
+    pub is_pulled_by_helm: bool,
     /// Whether the login goes to whichever host the index names.
     pub passes_login: bool,
 }
@@ -111,7 +113,9 @@ impl Address<'_> {
                 | GitRef::Name(text)
                 | GitRef::Semver(text)
                 | GitRef::Tag(text)
+                | GitRef::Revision(text)
                 | GitRef::Branch(text) => text.into(),
+                GitRef::PrefixedSemver { prefix, range } => format!("{prefix} {range}"),
             },
             Self::Oci(artifact) => match artifact.reference {
                 OciRef::Digest(text) | OciRef::Tag(text) => text.into(),

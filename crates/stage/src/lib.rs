@@ -33,7 +33,7 @@ pub use remote::{Image, ImageAnswer, ImageQuery, Location, Remote, Wanted};
 pub use vfs::{Entry, File, RelPath, Tree};
 pub use world::{Finished, KeyFile, Missing, World};
 
-const STREAM_NAME: &str = "the stage's output";
+pub const STREAM_NAME: &str = "the stage's output";
 
 pub trait Stage: Send + Sync {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet>;

@@ -40,6 +40,8 @@ pub enum Kind {
 
 /// A commit in the place of its checkout. Its paths are absolute, and only their last name may be a link.
 pub trait Commit: Send + Sync {
+    fn id(&self) -> Option<String>;
+
     fn kind(&self, path: &Path) -> io::Result<Kind>;
 
     fn list(&self, folder: &Path) -> io::Result<Vec<(PathBuf, Kind)>>;
@@ -194,6 +196,12 @@ impl FileSystem {
         }
         entries.sort_by(|(one, _), (other, _)| one.cmp(other));
         Ok(entries)
+    }
+
+    /// The commit that is laid over this folder, if one is.
+    pub fn commit_at(&self, folder: &Path) -> Option<String> {
+        self.is_committed(&self.real_path(folder).ok()?)?;
+        self.commit.as_ref()?.id()
     }
 
     /// Whether the commit has this absolute path. `None` if no commit is laid over it.

@@ -1,18 +1,24 @@
 //! The stage's fields in an App, and what they mean when they are absent.
 
+use std::sync::Arc;
+
 use base::{At, Result};
 use k8s::KubeVersion;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use stage::{ApisField, Context, FileSet, HelmVersion, RelPath, Stage, Values, VersionField};
+use stage::{
+    ApisField, Context, Discovery, FileSet, HelmVersion, RelPath, Stage, Values, VersionField,
+};
 use yaml::{Node, Spanned};
 
-use crate::{Chart, Install, misread};
+use crate::{Chart, Install, Overrides, misread};
 
 pub struct HelmTemplate {
     fields: Spanned<Fields>,
     lookup: bool,
     helm_version: Option<HelmVersion>,
+    cluster: Option<Arc<dyn Discovery>>,
+    overrides: Overrides,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -55,6 +61,8 @@ impl Stage for HelmTemplate {
         };
         let install = Install {
             helm_version: self.helm_version,
+            cluster: self.cluster.clone(),
+            overrides: self.overrides.clone(),
             ..Install::new(chart.into(), name, namespace, self.lookup)
         };
         let dialect = install.dialect(cx);
@@ -93,7 +101,18 @@ impl HelmTemplate {
             fields: yaml::from_node(fields)?,
             lookup,
             helm_version,
+            cluster: None,
+            overrides: Overrides::default(),
         })
+    }
+
+    /// For a controller that tells Helm of its cluster. That goes before the fields.
+    pub fn for_cluster(self, cluster: Arc<dyn Discovery>, overrides: Overrides) -> Self {
+        Self {
+            cluster: Some(cluster),
+            overrides,
+            ..self
+        }
     }
 
     fn kube_version(&self, cx: &Context) -> Result<Option<KubeVersion>> {

@@ -37,8 +37,17 @@ pub struct Install {
     pub printed: Printed,
     /// Whether `lookup` asks the World. In `helm template` it finds nothing.
     pub lookup: bool,
-    /// `None` for `helm template`, which has capabilities of its own.
+    /// Whether `helm template` renders it, which has a list of APIs of its own.
+    pub is_template: bool,
     pub cluster: Option<Arc<dyn Discovery>>,
+    pub overrides: Overrides,
+}
+
+/// What an object gives in the place of the cluster's facts, and of the user's.
+#[derive(Clone, Default)]
+pub struct Overrides {
+    pub kube_version: Option<KubeVersion>,
+    pub apis: Option<Vec<String>>,
 }
 
 #[derive(Clone)]
@@ -62,11 +71,8 @@ pub enum Client {
 impl Stage for Install {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
         let facts = cx.world.facts();
-        let kube_version = match &self.cluster {
-            Some(cluster) => cluster.kube_version()?,
-            None => facts.kube_version.clone(),
-        };
-        self.render(files, kube_version, facts.api_versions.as_deref(), cx)
+        let apis = facts.api_versions.as_deref();
+        self.render(files, facts.kube_version.clone(), apis, cx)
     }
 }
 
@@ -85,7 +91,9 @@ impl Install {
             checks_schema: true,
             printed: Printed::default(),
             lookup,
+            is_template: true,
             cluster: None,
+            overrides: Overrides::default(),
         }
     }
 
@@ -98,17 +106,26 @@ impl Install {
         cx: &Context,
     ) -> Result<FileSet> {
         let dialect = self.dialect(cx);
+        let kube_version = self.kube_version()?.or(kube_version);
         let kube_version = kube_version.map_or_else(|| dialect.default_kube_version.parse(), Ok)?;
+        let apis = self.overrides.apis.as_deref().or(apis);
         self.check_name()?;
         let (instance, values) = self.resolve(&cx.values, dialect, cx)?;
         let mut api_versions = ApiVersions::of_template(dialect, apis);
-        if let Some(cluster) = &self.cluster {
+        if let Some(cluster) = &self.cluster
+            && self.overrides.apis.is_none()
+        {
             let crd_files = match self.printed.crds {
                 true => manifests::crd_files(&instance)?,
                 false => Vec::new(),
             };
             let crd_files = crd_files.into_iter().map(|(_, source)| source).collect();
-            api_versions = api_versions.of_install(cluster.clone(), &kube_version, crd_files);
+            api_versions = api_versions.of_cluster(
+                cluster.clone(),
+                &kube_version,
+                crd_files,
+                self.is_template,
+            );
         }
         let api_versions = Rc::new(api_versions);
         let rendered = engine::while_parsing(&instance, || {
@@ -134,6 +151,22 @@ impl Install {
             root: files.root,
             stream: Some(stream),
         })
+    }
+
+    /// A controller that runs `helm template` passes the version without a vendor's suffix.
+    fn kube_version(&self) -> Result<Option<KubeVersion>> {
+        let version = match (&self.overrides.kube_version, &self.cluster) {
+            (Some(given), _) => Some(given.clone()),
+            (None, Some(cluster)) => cluster.kube_version()?,
+            (None, None) => None,
+        };
+        Ok(version.map(|version| {
+            if self.is_template {
+                version.cut()
+            } else {
+                version
+            }
+        }))
     }
 
     pub(crate) fn dialect(&self, cx: &Context) -> &'static Dialect {

@@ -21,6 +21,6 @@ mod values;
 
 pub use chart::{Chart, Needed};
 pub use fields::{Fields, HelmTemplate};
-pub use install::{Client, Defaults, Install};
+pub use install::{Client, Defaults, Install, Overrides};
 pub use manifests::{Printed, TestFilter};
 pub use values::parse_file as parse_values;

@@ -124,9 +124,9 @@ pub fn assemble(
     } else {
         Vec::new()
     };
+    let to_part = |document| to_part(document, install.is_template);
     let mut parts: Vec<_> = crds.iter().chain(&manifests).map(to_part).collect();
-    // An install applies the manifests as they are, with any blank lines at the end of a `|+` scalar.
-    if install.cluster.is_none() {
+    if install.is_template {
         trim_last(&mut parts);
     }
     parts.extend(
@@ -275,11 +275,11 @@ fn classify(file: &Text, text: Text, dialect: &Dialect, cx: &Context) -> Result<
     }))
 }
 
-fn to_part(
-    Document {
+/// An install hands each document to its post-renderer as it is, with the blank lines at the end of a `|+` scalar.
+fn to_part(document: &Document, is_template: bool) -> Part {
+    let Document {
         file, text, role, ..
-    }: &Document,
-) -> Part {
+    } = document;
     let mut out = TextBuilder {
         bytes: Vec::with_capacity(text.len() + file.len() + 16),
         origins: Origins::NONE,
@@ -287,7 +287,9 @@ fn to_part(
     out.bytes
         .extend([b"---\n# Source: ", &**file, b"\n"].concat());
     out.push_part(text, 0..text.len());
-    out.bytes.push(b'\n');
+    if is_template || !text.ends_with(b"\n") {
+        out.bytes.push(b'\n');
+    }
     Part {
         role: *role,
         text: out.bytes.into(),

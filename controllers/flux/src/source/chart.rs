@@ -97,6 +97,7 @@ impl Sources<'_> {
             name: &request.name,
             version: &request.version,
             is_in_registry: spec.r#type == "oci",
+            is_pulled_by_helm: false,
             passes_login: spec.pass_credentials,
         });
         let server = Server {

@@ -42,6 +42,7 @@ impl Sources<'_> {
             url: &spec.url,
             reference,
             media_type: &spec.layer_selector.media_type,
+            has_one_archive: false,
         };
         let server = Server {
             secret: spec.secret_ref.as_ref(),

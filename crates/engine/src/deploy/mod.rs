@@ -1,10 +1,10 @@
 //! Turns the last stage's output into what its controller applies. Documents keep their text and their comments.
 
-mod namespace;
+mod metadata;
 mod rules;
 mod writer;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use base::{Result, Source};
@@ -12,7 +12,7 @@ use k8s::{Identity, Object};
 use yaml::Node;
 
 use crate::View;
-pub use rules::{Applied, DeployRules, Inventory, KubectlRules, Remark, Verdict};
+pub use rules::{Applied, DeployRules, Inventory, KubectlRules, Mark, Remark, Verdict};
 use writer::{Edit, Writer};
 
 pub struct Deployed {
@@ -37,13 +37,14 @@ enum Piece {
     Copied {
         range: Range<usize>,
         has_marker: bool,
-        edit: Option<Edit>,
+        edits: Vec<Edit>,
     },
     /// An object that is written anew, after these comments.
     Written {
         comments: Range<usize>,
         node: Node,
         namespace: String,
+        marks: Vec<Mark>,
     },
 }
 
@@ -73,17 +74,32 @@ pub fn undeployed(
     })
 }
 
+/// One document of the stream.
+struct Document {
+    range: Range<usize>,
+    /// That of its root node.
+    whole: Range<usize>,
+    has_marker: bool,
+    is_blank: bool,
+    objects: Vec<Object>,
+}
+
 pub fn deployed(stream: Source, rules: &dyn DeployRules, view: &View) -> Result<Deployed> {
     let mut documents = Vec::new();
     for (document, range) in yaml::parse_with_ranges(&stream)? {
-        let whole = document.root.span.range.clone();
-        let objects: Vec<_> = k8s::flatten_lists(document.root)
-            .into_iter()
-            .map(object_of)
-            .collect();
-        documents.push((range, whole, document.marker.is_some(), objects));
+        documents.push(Document {
+            range,
+            whole: document.root.span.range.clone(),
+            has_marker: document.marker.is_some(),
+            is_blank: document.root.is_null(),
+            objects: rules
+                .objects_in(document.root)?
+                .into_iter()
+                .map(object_of)
+                .collect(),
+        });
     }
-    let all = documents.iter().flat_map(|(.., objects)| objects);
+    let all = documents.iter().flat_map(|document| &document.objects);
     let mut scopes = Scopes {
         known: all
             .filter_map(|object| k8s::defined_kind(&object.node))
@@ -98,68 +114,58 @@ pub fn deployed(stream: Source, rules: &dyn DeployRules, view: &View) -> Result<
         remarks: Vec::new(),
     };
     let mut pieces = Vec::new();
+    let mut seen = HashSet::new();
     let mut is_changed = false;
-    for (range, whole, has_marker, objects) in documents {
-        if objects.is_empty() {
-            pieces.push((
-                Rank::Other,
-                Piece::Copied {
-                    range: range.clone(),
-                    has_marker,
-                    edit: None,
-                },
-            ));
+    // From the end, so that the first copy of an object to be met is the one that counts.
+    for mut document in documents.into_iter().rev() {
+        if document.objects.is_empty() {
+            // An empty list is dropped, since kubectl may not take it for one.
+            is_changed |= !document.is_blank;
+            pieces.extend(
+                document
+                    .is_blank
+                    .then(|| (Rank::Other, document.copied(Vec::new()))),
+            );
         }
-        for mut object in objects {
-            if !result.admits(rules.verdict(&object)) {
-                is_changed = true;
-                continue;
-            }
+        while let Some(mut object) = document.objects.pop() {
             // What is no object is left for kubectl to refuse.
             let is_object =
                 !object.id.kind.is_empty() && object.node.get("metadata").is_some_and(Node::is_map);
-            let namespace = match is_object {
+            let verdict = rules.verdict(&object);
+            let needs_place = is_object && (verdict.is_applied() || rules.keeps_last_copy());
+            let namespace = match needs_place {
                 true => rules.namespace_of(&object, scopes.is_namespaced(&object))?,
                 false => object.id.namespace.clone(),
             };
-            let is_document = object.node.span.range == whole;
-            let is_moved = namespace != object.id.namespace;
-            let edit = if is_document && is_moved {
-                namespace::edit(&object.node, &namespace)
-            } else {
-                None
+            let placed = Identity {
+                namespace,
+                ..object.id.clone()
             };
-            let piece = if is_document && (edit.is_some() || !is_moved) {
-                Piece::Copied {
-                    range: range.clone(),
-                    has_marker,
-                    edit,
-                }
+            let is_replaced =
+                rules.keeps_last_copy() && !placed.name.is_empty() && !seen.insert(placed.clone());
+            if !result.admits(if is_replaced {
+                replaced(&placed)
             } else {
-                let comments = range.start..if is_document {
-                    whole.start
-                } else {
-                    range.start
-                };
-                Piece::Written {
-                    comments,
-                    node: object.node.clone(),
-                    namespace: namespace.clone(),
-                }
+                verdict
+            }) {
+                is_changed = true;
+                continue;
+            }
+            let marks = rules.marks(&object, &placed.namespace)?;
+            let piece = document.piece_for(&object, &placed.namespace, marks);
+            is_changed |= !matches!(&piece, Piece::Copied { edits, .. } if edits.is_empty());
+            let rank = if rules.keeps_order() {
+                Rank::Other
+            } else {
+                rank_of(&placed)
             };
-            is_changed |= is_moved || !is_document;
-            pieces.push((
-                if rules.keeps_order() {
-                    Rank::Other
-                } else {
-                    rank_of(&object.id)
-                },
-                piece,
-            ));
-            object.id.namespace = namespace;
+            pieces.push((rank, piece));
+            object.id = placed;
             result.objects.push(object);
         }
     }
+    result.objects.reverse();
+    pieces.reverse();
     if is_changed || pieces.iter().any(|(rank, _)| *rank != Rank::Other) {
         pieces.sort_by_key(|(rank, _)| *rank);
         let mut writer = Writer::new(&stream);
@@ -168,13 +174,14 @@ pub fn deployed(stream: Source, rules: &dyn DeployRules, view: &View) -> Result<
                 Piece::Copied {
                     range,
                     has_marker,
-                    edit,
-                } => writer.copy(range, has_marker, edit),
+                    edits,
+                } => writer.copy(range, has_marker, edits),
                 Piece::Written {
                     comments,
                     node,
                     namespace,
-                } => writer.write(comments, &node, &namespace)?,
+                    marks,
+                } => writer.write(comments, &node, &namespace, marks)?,
             }
             if rank != Rank::Other {
                 result.prerequisites = writer.len();
@@ -185,9 +192,47 @@ pub fn deployed(stream: Source, rules: &dyn DeployRules, view: &View) -> Result<
     Ok(result)
 }
 
+impl Document {
+    fn copied(&self, edits: Vec<Edit>) -> Piece {
+        Piece::Copied {
+            range: self.range.clone(),
+            has_marker: self.has_marker,
+            edits,
+        }
+    }
+
+    /// The object's own text is edited, unless it is an item of a list or too unusual.
+    fn piece_for(&self, object: &Object, namespace: &str, marks: Vec<Mark>) -> Piece {
+        let is_whole = object.node.span.range == self.whole;
+        let moved_to = Some(namespace).filter(|namespace| *namespace != object.id.namespace);
+        if is_whole && let Some(edits) = metadata::edits(&object.node, moved_to, &marks) {
+            return self.copied(edits);
+        }
+        let comments_end = if is_whole {
+            self.whole.start
+        } else {
+            self.range.start
+        };
+        Piece::Written {
+            comments: self.range.start..comments_end,
+            node: object.node.clone(),
+            namespace: namespace.into(),
+            marks,
+        }
+    }
+}
+
+fn replaced(id: &Identity) -> Verdict {
+    Verdict::OmitWith(Remark {
+        is_warning: true,
+        heading: "these are rendered more than once, and only the last copy is applied",
+        item: id.to_string(),
+    })
+}
+
 impl Deployed {
     fn admits(&mut self, verdict: Verdict) -> bool {
-        let is_applied = matches!(verdict, Verdict::Apply | Verdict::ApplyWith(_));
+        let is_applied = verdict.is_applied();
         if let Verdict::ApplyWith(remark) | Verdict::OmitWith(remark) = verdict {
             self.remarks.push(remark);
         }

@@ -5,6 +5,7 @@ use cluster::{Cluster, Fault};
 use k8s::{Identity, Object};
 use manifest::{Manifest, Path};
 use serde_json::Value;
+use yaml::Node;
 
 pub trait DeployRules: Send + Sync {
     /// Where an object ends up. The empty name leaves it without a namespace.
@@ -12,6 +13,21 @@ pub trait DeployRules: Send + Sync {
 
     fn verdict(&self, _object: &Object) -> Verdict {
         Verdict::Apply
+    }
+
+    /// The objects that one document of the output stands for.
+    fn objects_in(&self, document: Node) -> Result<Vec<Node>> {
+        Ok(k8s::flatten_lists(document))
+    }
+
+    /// The labels and annotations that the controller sets on an object, which ends up in `namespace`.
+    fn marks(&self, _object: &Object, _namespace: &str) -> Result<Vec<Mark>> {
+        Ok(Vec::new())
+    }
+
+    /// Whether only the last of several objects with one identity is applied.
+    fn keeps_last_copy(&self) -> bool {
+        false
     }
 
     /// Whether the output stays in the order of its last stage, since no controller applies it.
@@ -29,10 +45,22 @@ pub trait DeployRules: Send + Sync {
         Ok(vec![Vec::new(); objects.len()])
     }
 
+    /// More such fields, which only the cluster's copy of an object tells.
+    fn ignored_live_fields(&self, _live: &Manifest) -> Vec<Path> {
+        Vec::new()
+    }
+
     /// What the controller has applied before. `live` is what the cluster has of the present objects.
     fn inventory(&self, _cluster: &Cluster, _live: &[&Manifest]) -> Result<Inventory, Fault> {
         Ok(Inventory::NotFound)
     }
+}
+
+pub struct Mark {
+    /// `labels` or `annotations`.
+    pub section: &'static str,
+    pub key: String,
+    pub value: String,
 }
 
 pub enum Verdict {
@@ -41,6 +69,12 @@ pub enum Verdict {
     /// The controller never writes it.
     Omit,
     OmitWith(Remark),
+}
+
+impl Verdict {
+    pub(super) fn is_applied(&self) -> bool {
+        matches!(self, Self::Apply | Self::ApplyWith(_))
+    }
 }
 
 /// Those with one heading are said in one line.

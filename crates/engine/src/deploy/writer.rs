@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use base::{Origin, Origins, Result, Source, Span};
+use serde_json::Value;
 use yaml::{Node, Preset};
+
+use super::Mark;
 
 /// Replaces a range of the stream.
 pub struct Edit {
@@ -33,25 +36,31 @@ impl<'a> Writer<'a> {
     }
 
     /// Every document gets a `---`, since it may no longer be the first.
-    pub fn copy(&mut self, document: Range<usize>, has_marker: bool, edit: Option<Edit>) {
+    pub fn copy(&mut self, document: Range<usize>, has_marker: bool, mut edits: Vec<Edit>) {
         if !has_marker {
             self.text.extend(b"---\n");
         }
-        match edit {
-            Some(Edit { range, text, cause }) => {
-                self.copy_range(document.start..range.start);
-                self.add_new(&text, &cause);
-                self.copy_range(range.end..document.end);
-            }
-            None => self.copy_range(document),
+        edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+        let mut copied = document.start;
+        for Edit { range, text, cause } in edits {
+            self.copy_range(copied..range.start);
+            self.add_new(&text, &cause);
+            copied = range.end;
         }
+        self.copy_range(copied..document.end);
         if !self.text.ends_with(b"\n") {
             self.text.push(b'\n');
         }
     }
 
     /// Writes an object anew, after the comments that stand in a range of the stream.
-    pub fn write(&mut self, comments: Range<usize>, object: &Node, namespace: &str) -> Result<()> {
+    pub fn write(
+        &mut self,
+        comments: Range<usize>,
+        object: &Node,
+        namespace: &str,
+        marks: Vec<Mark>,
+    ) -> Result<()> {
         self.text.extend(b"---\n");
         let lines = self.stream.bytes()[comments].split_inclusive(|&byte| byte == b'\n');
         self.text
@@ -65,6 +74,17 @@ impl<'a> Writer<'a> {
                 "" => metadata.shift_remove("namespace"),
                 _ => metadata.insert("namespace".into(), namespace.into()),
             };
+            for Mark {
+                section,
+                key,
+                value,
+            } in marks
+            {
+                let pairs = metadata.entry(section).or_insert(Value::Null);
+                if pairs.is_object() || pairs.is_null() {
+                    pairs[key] = value.into();
+                }
+            }
         }
         self.add_new(&yaml::to_yaml(&json, &Preset::KUBERNETES), &object.span);
         Ok(())

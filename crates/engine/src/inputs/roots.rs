@@ -250,13 +250,25 @@ impl Inputs {
 
 /// Without `-n`, the namespace of the kubeconfig's context counts.
 fn in_cluster(selection: &Selection, session: &Session) -> Result<Object> {
-    let mut id = selection.kind.identity(
+    let mut id = Identity::new(
+        "",
+        &selection.kind_names(),
         session.config.namespace.as_deref().unwrap_or_default(),
         &selection.name,
     );
     let object = session.ask_cluster(|cluster| {
         id = id.or_in_namespace(cluster.namespace()?);
-        cluster.object_in_any(selection.kind.api_versions, &id)
+        // A user may be forbidden to read one kind, and mean the other.
+        let mut fault = Fault::NotFound;
+        for kind in &selection.kinds {
+            let own = kind.identity(&id.namespace, &id.name);
+            match cluster.object_in_any(kind.api_versions, &own) {
+                Ok(object) => return Ok(Object { id: own, ..object }),
+                Err(other) if matches!(fault, Fault::NotFound) => fault = other,
+                Err(_) => {}
+            }
+        }
+        Err(fault)
     });
     let mut object = object.map_err(|fault| {
         let error = match fault {
@@ -271,7 +283,6 @@ fn in_cluster(selection: &Selection, session: &Session) -> Result<Object> {
         };
         error.with_help("`-f FILE` gives it as a file")
     })?;
-    object.id = id;
     if let Some(controller) = session.registry.controller_of(&object.id)
         && let Some((_, id)) = controller.narrow(&[&object], &mut Vec::new()).pop()
     {

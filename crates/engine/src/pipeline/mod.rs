@@ -81,7 +81,7 @@ impl Pipeline {
         }
     }
 
-    /// `--values`, `--set` and `--stop-after`, which are only for an object that the user asked for.
+    /// Flags are only for an object that the user asked for.
     pub(crate) fn apply_flags(&mut self, view: &View, kind: &str) -> Result<()> {
         let all = self.steps.len();
         match view.stop_after() {
@@ -94,15 +94,9 @@ impl Pipeline {
             Some(count) => self.steps.truncate(count),
             None => {}
         }
-        let given = &view.side().values;
-        match self.steps.iter_mut().find(|step| step.takes_values) {
-            Some(step) => step
-                .values
-                .extend(given.iter().cloned().map(ValuesSource::of_flag)),
-            None if !given.is_empty() && view.stop_after().is_none() => {
-                return Err(NO_STAGE_FOR_VALUES.into());
-            }
-            None => {}
+        let takes_values = self.steps.iter().any(|step| step.takes_values);
+        if !takes_values && !view.side().values.is_empty() && view.stop_after().is_none() {
+            return Err(NO_STAGE_FOR_VALUES.into());
         }
         Ok(())
     }
@@ -129,13 +123,28 @@ impl Pipeline {
         let mut provenance = Vec::new();
         let root = self.open_root(view, &mut fetched, &mut provenance)?;
         let mut files = FileSet { root, stream: None };
+        let mut flag_values = if view.job().is_subject() {
+            &view.side().values[..]
+        } else {
+            &[]
+        };
         for (index, step) in self.steps.iter().enumerate() {
-            let place = format!("stage {} ({}) of {owner}", index + 1, step.name);
-            let in_step = |diagnostic: Diagnostic| diagnostic.with_note(format!("in {place}"));
-            let _running = base::activity::enter(place.clone());
+            let place_of = |name| format!("stage {} ({name}) of {owner}", index + 1);
+            let _running = base::activity::enter(place_of(step.name));
             let loaded = step
                 .load(view)
                 .map_err(|error| error.with_note(format!("in {owner}")))?;
+            let name = loaded.name.unwrap_or(step.name);
+            let in_step =
+                |diagnostic: Diagnostic| diagnostic.with_note(format!("in {}", place_of(name)));
+            let mut set_aside = None;
+            if let Some(root) = loaded.root {
+                set_aside = Some(std::mem::replace(
+                    &mut files,
+                    FileSet { root, stream: None },
+                ));
+                provenance.clear();
+            }
             if let Some(source) = loaded.source {
                 provenance.push(provenance_note(&source, &loaded.revision));
                 fetched.push(Fetched {
@@ -144,10 +153,15 @@ impl Pipeline {
                     path: None,
                 });
             }
-            let values = values::resolve(&step.values, &files, view).map_err(in_step)?;
+            let of_flags = match step.takes_values && loaded.takes_values {
+                true => std::mem::take(&mut flag_values),
+                false => &[],
+            };
+            let values = values::resolve(loaded.values, &step.values, of_flags, &files, view)
+                .map_err(in_step)?;
             let running = tracer
                 .as_ref()
-                .map(|tracer| tracer.begin(step.name, &*loaded.stage, &files, &values));
+                .map(|tracer| tracer.begin(name, &*loaded.stage, &files, &values));
             let cx = Context {
                 world: &world,
                 owner,
@@ -169,9 +183,15 @@ impl Pipeline {
                     .iter()
                     .fold(in_step(error), Diagnostic::with_note)
             })?;
+            if let Some(earlier) = set_aside {
+                files = step::appended(earlier, files);
+            }
             if let Some((tracer, running)) = tracer.as_mut().zip(running) {
                 tracer.end(running, files.stream_text());
             }
+        }
+        if !flag_values.is_empty() && view.stop_after().is_none() {
+            return Err(Diagnostic::new(NO_STAGE_FOR_VALUES).with_note(format!("in {owner}")));
         }
         if let Some(tracer) = tracer {
             tracer.fetched = fetched;

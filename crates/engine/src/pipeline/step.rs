@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base::{Origins, Result};
-use stage::{Context, FileSet, Part, Role, Stage};
+use stage::{Context, FileSet, Part, Role, Stage, Tree, Values};
 
 use crate::{ValuesSource, View};
 
@@ -27,6 +27,14 @@ pub struct Loaded {
     pub stage: Arc<dyn Stage>,
     pub source: Option<String>,
     pub revision: Option<String>,
+    /// Takes the place of the step's name, where only the fetched files tell which stage it is.
+    pub name: Option<&'static str>,
+    /// They go before the step's own.
+    pub values: Vec<Values>,
+    /// Whether the stage can take `--values` and `--set`, if its step may.
+    pub takes_values: bool,
+    /// If there is one, the stage runs on these files alone, and what it prints is added to the stream.
+    pub root: Option<Tree>,
 }
 
 impl Step {
@@ -123,8 +131,30 @@ impl Loaded {
             stage,
             source: None,
             revision: None,
+            name: None,
+            values: Vec::new(),
+            takes_values: true,
+            root: None,
         }
     }
+}
+
+/// Adds what a stage with a root of its own has printed.
+pub(super) fn appended(mut files: FileSet, more: FileSet) -> FileSet {
+    let stream = files.stream.get_or_insert_default();
+    for part in more
+        .stream
+        .into_iter()
+        .flatten()
+        .filter(|part| !part.text.is_empty())
+    {
+        stream.push(if stream.is_empty() {
+            part
+        } else {
+            with_marker(part)
+        });
+    }
+    files
 }
 
 fn with_marker(part: Part) -> Part {

@@ -116,7 +116,7 @@ impl Tracer {
 
 fn name_of_values(values: &Values, files: &FileSet) -> String {
     match values {
-        Values::File(file) if file.origins().is_some() => "the stream".into(),
+        Values::File(file) if file.name() == stage::STREAM_NAME => "the stream".into(),
         Values::File(file) => file.name().into(),
         Values::Inline(map) => format!("`values` in {}", map.span.clone().traced().source.name()),
         Values::Folder(folder) => files.root.name_of(folder),

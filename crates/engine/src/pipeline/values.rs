@@ -19,26 +19,25 @@ impl ValuesSource {
     pub fn fixed(values: Values) -> Self {
         Self::new(move |_, _| Ok(vec![values.clone()]))
     }
-
-    /// No controller sees a flag's file, so one that is encrypted is decrypted here.
-    pub(super) fn of_flag(values: Values) -> Self {
-        Self::new(move |_, view| match &values {
-            Values::File(file) if is_encrypted(file, view) => {
-                Ok(vec![Values::File(decrypted(file, view)?)])
-            }
-            other => Ok(vec![other.clone()]),
-        })
-    }
 }
 
+/// `all` are the stage's own, which go first.
 pub(super) fn resolve(
+    mut all: Vec<Values>,
     sources: &[ValuesSource],
+    of_flags: &[Values],
     files: &FileSet,
     view: &View,
 ) -> Result<Vec<Values>> {
-    let mut all = Vec::new();
     for ValuesSource(resolve) in sources {
         all.extend(resolve(files, view)?);
+    }
+    for values in of_flags {
+        all.push(match values {
+            // No controller sees a flag's file, so one that is encrypted is decrypted here.
+            Values::File(file) if is_encrypted(file, view) => Values::File(decrypted(file, view)?),
+            other => other.clone(),
+        });
     }
     for values in &all {
         if let Values::File(file) = values

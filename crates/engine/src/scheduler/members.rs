@@ -103,9 +103,7 @@ impl Member {
     }
 
     pub fn is_producer(&self) -> bool {
-        self.known
-            .kind
-            .is_some_and(|kind| kind.role == Role::Producer)
+        self.known.role == Some(Role::Producer)
     }
 
     pub fn publishes(&self) -> bool {

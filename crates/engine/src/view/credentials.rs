@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use base::{Diagnostic, Result};
-use cluster::Fault;
+use cluster::{Cluster, Fault};
 use fetch::Login;
 use k8s::{Identity, Object};
 use stage::Missing;
@@ -14,7 +14,7 @@ use yaml::Node;
 
 use super::View;
 use crate::KindInfo;
-use crate::catalog::Known;
+use crate::catalog::{Known, Query};
 
 /// The object that says where a source is.
 pub struct Declaration {
@@ -90,6 +90,41 @@ impl View {
             }
         }
         Ok(logins)
+    }
+
+    /// The Secrets with this tag, and those of the cluster that `stored` lists, if the run uses the cluster anyway.
+    ///
+    /// Each must name its own host, and the caller must send it to no other.
+    pub fn tagged_logins(
+        &self,
+        tag: &str,
+        stored: impl FnOnce(&Cluster) -> Result<Vec<Object>, Fault>,
+    ) -> Result<Vec<Login>> {
+        let mut secrets = Vec::new();
+        for known in self.ask(Query::Alias(Query::tag(tag))) {
+            if self.may_hold_cluster_secret(&known) {
+                continue;
+            }
+            match self.unscrambled(&known, &self.catalog().key_secrets) {
+                Ok(secret) => secrets.push(secret),
+                Err(error) => self.warn(
+                    format!(
+                        "fetching without {}, because {}",
+                        known.object.id, error.message
+                    )
+                    .into(),
+                ),
+            }
+        }
+        if self.config().uses_cluster() && !self.config().placeholder_secrets {
+            match self.ask_cluster(stored) {
+                Err(Fault::Failed(cause)) => {
+                    self.warn(cause.prefixed("fetching without the cluster's logins"))
+                }
+                found => secrets.extend(found.unwrap_or_default()),
+            }
+        }
+        secrets.iter().map(|secret| self.login(secret)).collect()
     }
 
     /// Whether the cluster's own copy of the object names this host and these Secrets, and has the same switches on.

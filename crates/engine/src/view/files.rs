@@ -63,6 +63,12 @@ impl View {
         self.side().resolver.overrides.find(id, url)
     }
 
+    /// The commit that is checked out around a folder of `--source`, or else around the input files.
+    pub fn head(&self, folder: Option<&Path>) -> Option<String> {
+        self.note_disk_read();
+        self.side().resolver.head(folder)
+    }
+
     /// Whether the input files lie in a checkout that may stand for sources.
     pub fn has_checkout(&self) -> bool {
         self.side().resolver.checkout_top().is_some()

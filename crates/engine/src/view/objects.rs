@@ -41,6 +41,21 @@ impl View {
         found.iter().map(open).collect()
     }
 
+    /// Like [`Self::known`], for the objects that a controller has given this tag. Each may fail to be decrypted. The
+    /// data of a Secret among them is not declared secret, so the caller must use only what is not.
+    pub fn tagged(&self, tag: &str) -> Vec<Result<Object>> {
+        let found = self.ask(Query::Alias(Query::tag(tag)));
+        found.iter().map(|known| self.open(known)).collect()
+    }
+
+    /// Waits while other renders can go on, since they may print what this one lists.
+    pub fn await_outputs(&self) -> Result<()> {
+        match self.may_be_printed() {
+            true => Err(self.stop(Halt::Wait)),
+            false => Ok(()),
+        }
+    }
+
     /// Whether an input file holds this object.
     pub fn is_given(&self, id: &Identity) -> bool {
         self.ask(Query::Object(id.clone()))

@@ -2,10 +2,10 @@
 
 use base::{Diagnostic, Result, bail, did_you_mean};
 use go::semver::Version;
-use stage::RelPath;
+use stage::{RelPath, Wanted};
 
 use super::{Fetched, Flux};
-use crate::git::{Remote, add_commit, is_commit};
+use crate::git::{Remote, add_commit, ask, is_commit};
 use crate::index;
 use crate::pins::{Kind, Pin, Request};
 use crate::snapshot::Snapshot;
@@ -22,6 +22,13 @@ pub enum GitRef<'a> {
     Semver(&'a str),
     Tag(&'a str),
     Branch(&'a str),
+    /// `HEAD`, a branch, a tag, a whole name or a commit, whichever the repository has.
+    Revision(&'a str),
+    /// A range over the tags that start with a prefix.
+    PrefixedSemver {
+        prefix: &'a str,
+        range: &'a str,
+    },
 }
 
 impl GitRef<'_> {
@@ -32,6 +39,10 @@ impl GitRef<'_> {
             Self::Semver(range) => ("semver", range),
             Self::Tag(tag) => ("tag", tag),
             Self::Branch(branch) => ("branch", branch),
+            Self::Revision(name) => ("revision", name),
+            Self::PrefixedSemver { prefix, range } => {
+                ("semver", &*format!("{range} after {prefix}"))
+            }
         };
         Request::new(Kind::GitRepository, url, format!("{field} {wanted}"))
     }
@@ -45,8 +56,11 @@ impl Flux<'_> {
                 bail!("`ref.commit` must be 40 hexadecimal digits")
             }
             GitRef::Commit { commit, branch } => (commit, branch),
-            GitRef::Semver(range) => (range, ""),
-            GitRef::Name(name) | GitRef::Tag(name) | GitRef::Branch(name) => (name, name),
+            GitRef::Semver(range) | GitRef::PrefixedSemver { range, .. } => (range, ""),
+            GitRef::Name(name)
+            | GitRef::Tag(name)
+            | GitRef::Branch(name)
+            | GitRef::Revision(name) => (name, name),
         };
         let (remote, request) = (
             Remote::new(self.0, url)?.with_ssh_user("git"),
@@ -57,7 +71,9 @@ impl Flux<'_> {
         let Pin {
             digest, version, ..
         } = self.0.pin(request, known, || match reference {
-            GitRef::Semver(range) => highest_tag(&remote, range),
+            GitRef::Semver(range) => highest_tag(&remote, "", range),
+            GitRef::PrefixedSemver { prefix, range } => highest_tag(&remote, prefix, range),
+            GitRef::Revision(name) => ask(&remote, &Wanted::Named(name.into())),
             GitRef::Tag(tag) => look_up(&remote, "refs/tags/", tag, "tag"),
             GitRef::Branch(branch) => look_up(&remote, "refs/heads/", branch, "branch"),
             _ => look_up(&remote, "", wanted, "reference"),
@@ -93,11 +109,15 @@ fn look_up(remote: &Remote, prefix: &str, name: &str, kind: &str) -> Result<Pin>
     })
 }
 
-fn highest_tag(remote: &Remote, range: &str) -> Result<Pin> {
+fn highest_tag(remote: &Remote, prefix: &str, range: &str) -> Result<Pin> {
     let refs = remote.refs()?;
     let tags = || {
-        refs.iter()
-            .filter_map(|(name, commit)| Some((name.strip_prefix("refs/tags/")?, commit)))
+        refs.iter().filter_map(|(name, commit)| {
+            Some((
+                name.strip_prefix("refs/tags/")?.strip_prefix(prefix)?,
+                commit,
+            ))
+        })
     };
     let (tag, commit) = index::highest(tags().map(|entry| (entry.0, entry)), range, |_| ())?;
     let ties = |other| {
@@ -114,7 +134,7 @@ fn highest_tag(remote: &Remote, range: &str) -> Result<Pin> {
         return Err(Diagnostic::new(message).with_help("name one of them in `ref.tag`"));
     }
     Ok(Pin {
-        version: Some(tag.into()),
+        version: Some(format!("{prefix}{tag}")),
         ..Pin::to(commit)
     })
 }

@@ -91,6 +91,24 @@ impl Flux<'_> {
         Ok(archive(name, pin, bytes))
     }
 
+    /// As `helm pull` gets it, which checks the index's digest and follows the index into a registry.
+    pub fn chart_as_helm(
+        self,
+        url: &str,
+        name: &str,
+        wanted: &str,
+        passes_login: bool,
+    ) -> Result<File> {
+        let (pin, bytes) = chart::from_index(
+            self.0,
+            url.trim_end_matches('/'),
+            name,
+            wanted,
+            passes_login,
+        )?;
+        Ok(archive(name, pin, bytes))
+    }
+
     pub fn chart_of_registry(
         self,
         url: &str,

@@ -7,7 +7,7 @@ use signatures::Policy;
 
 use super::{Fetched, Flux};
 use crate::pins::{Kind, Pin, Request};
-use crate::registry::Registry;
+use crate::registry::{Descriptor, Registry};
 use crate::snapshot::{Member, Snapshot};
 use crate::{archive, chart, image, index};
 
@@ -16,6 +16,8 @@ pub struct OciArtifact<'a> {
     pub reference: OciRef<'a>,
     /// That of the wanted layer. If empty, the first is taken.
     pub media_type: &'a str,
+    /// Whether it must have exactly one layer that is an archive. If that is a chart, it loses its top folder.
+    pub has_one_archive: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -74,29 +76,21 @@ impl Flux<'_> {
             .map(|policy| registry.verify(&digest, policy))
             .transpose()?;
 
-        let (media_type, mut snapshot) = (artifact.media_type, Snapshot::default());
-        let mut layers = image::content_manifest(registry, &digest)?
-            .layers
-            .into_iter()
-            .flatten();
-        let Some(layer) =
-            layers.find(|layer| media_type.is_empty() || layer.media_type == media_type)
-        else {
-            bail!(
-                "it has no layer{}{media_type}",
-                if media_type.is_empty() {
-                    ""
-                } else {
-                    " of the type "
-                }
-            );
-        };
+        let layer = choose_layer(
+            image::content_manifest(registry, &digest)?
+                .layers
+                .unwrap_or_default(),
+            artifact,
+        )?;
+        let loses_top = artifact.has_one_archive && layer.media_type == chart::LAYER_TYPES[0];
+        let mut snapshot = Snapshot::default();
         archive::untar(
             &registry.blob(&layer.digest)?,
             &mut snapshot,
-            |snapshot, path, member| match member {
-                Member::Link(_) => Ok(()),
-                file => snapshot.add(path, file),
+            |snapshot, path, member| match (member, path.split_once('/')) {
+                (Member::Link(_), _) if !artifact.has_one_archive => Ok(()),
+                (member, Some((_, inner))) if loses_top => snapshot.add(inner, member),
+                (member, _) => snapshot.add(path, member),
             },
         )?;
         let revision = match (artifact.reference, version.as_deref()) {
@@ -107,6 +101,27 @@ impl Flux<'_> {
             tree: snapshot.into_whole_tree()?,
             revision,
         })
+    }
+}
+
+fn choose_layer(mut layers: Vec<Descriptor>, artifact: &OciArtifact) -> Result<Descriptor> {
+    let wanted = artifact.media_type;
+    if artifact.has_one_archive {
+        layers.retain(|layer| {
+            layer.media_type.ends_with("tar+gzip") || layer.media_type.ends_with(".tar")
+        });
+        if layers.len() != 1 {
+            bail!(
+                "it must have one layer that is a tar archive, and has {}",
+                layers.len()
+            );
+        }
+    }
+    let mut layers = layers.into_iter();
+    match layers.find(|layer| wanted.is_empty() || layer.media_type == wanted) {
+        Some(layer) => Ok(layer),
+        None if wanted.is_empty() => bail!("it has no layer"),
+        None => bail!("it has no layer of the type {wanted}"),
     }
 }
 

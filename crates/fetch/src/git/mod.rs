@@ -57,7 +57,7 @@ pub fn is_commit(text: &str) -> bool {
 }
 
 /// As for `git checkout`, a tag goes before a branch of the same name.
-fn ask(remote: &Remote, wanted: &Wanted) -> Result<Pin> {
+pub fn ask(remote: &Remote, wanted: &Wanted) -> Result<Pin> {
     let refs: BTreeMap<String, String> = remote.refs()?;
     let named = |prefix: &'static str| {
         refs.keys()

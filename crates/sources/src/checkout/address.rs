@@ -12,7 +12,7 @@ pub struct Address {
 
 impl Address {
     pub fn parse(text: &str) -> Option<Self> {
-        let url = gix::url::parse(text).ok()?;
+        let url = gix::url::parse(&*fetch::with_ssh_scheme(text)).ok()?;
         let (host, path) = (
             url.host().unwrap_or_default().to_lowercase(),
             url.path.to_string().to_lowercase(),
@@ -64,6 +64,7 @@ mod tests {
         for url in [
             "git@git.example:team/fleet.git",
             "git.example:/team/fleet",
+            "git@git.example/team/fleet",
             "ssh://git@git.example/team/fleet",
             "ssh://git@git.example:2222/team/fleet.git",
             "ssh://git@ssh.git.example:443/team/fleet",

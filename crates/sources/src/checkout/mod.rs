@@ -60,6 +60,14 @@ impl Checkout {
         Some(id.object().ok()?.peel_to_commit().ok()?.id.to_string())
     }
 
+    pub fn head(&self) -> Option<String> {
+        if let Some(commit) = self.files.commit_at(&self.top) {
+            return Some(commit);
+        }
+        let repository = self.repository.to_thread_local();
+        Some(repository.head_id().ok()?.to_string())
+    }
+
     /// Empty for a shallow clone, which has only some of them.
     pub fn tags(&self) -> Vec<String> {
         let repository = self.repository.to_thread_local();

@@ -20,6 +20,8 @@ use super::repository_around;
 
 pub struct Revision {
     top: PathBuf,
+    /// `None` if it was named by its tree.
+    id: Option<String>,
     /// The checkout's, and then those of its submodules.
     repositories: Vec<ThreadSafeRepository>,
     members: BTreeMap<PathBuf, Member>,
@@ -56,8 +58,10 @@ impl Revision {
             Diagnostic::new(format!("the checkout has no revision `{name}`"))
                 .with_optional_help(help)
         })?;
+        let commit = repository.rev_parse_single(format!("{name}^{{commit}}").as_str());
         let mut revision = Self {
             top,
+            id: commit.ok().map(|id| id.to_string()),
             repositories: Vec::new(),
             members: BTreeMap::new(),
             ignored_reads: Mutex::default(),
@@ -181,6 +185,10 @@ impl Member {
 }
 
 impl Commit for Revision {
+    fn id(&self) -> Option<String> {
+        self.id.clone()
+    }
+
     fn kind(&self, path: &Path) -> io::Result<Kind> {
         match self.members.get(path) {
             Some(Member::Unfetched) => Err(io::Error::other(

@@ -86,6 +86,15 @@ impl Chart {
         )
     }
 
+    /// The files of an archive, as `helm pull --untar` writes them.
+    pub fn unpack(archive: &File) -> Result<Tree> {
+        let mut tree = Tree::default();
+        for (path, file) in archive::unpack(archive, &mut Allowance::default())? {
+            tree.insert(RelPath::new(&path)?, file);
+        }
+        Ok(tree)
+    }
+
     /// The paths count from the chart's top.
     pub fn of_files(name: &str, files: Vec<(String, File)>) -> Result<Self> {
         Self::at_top(name, files, Allowance::default())

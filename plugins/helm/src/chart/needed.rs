@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use base::{Result, Span};
-use stage::File;
+use base::{Diagnostic, Result, Span, bail};
+use go::semver::{Range, Version};
+use stage::{File, RelPath, Tree};
 
 use super::{Chart, Dependency};
 use crate::loose::{Fields, list};
@@ -22,29 +23,75 @@ pub(super) fn read_lock(file: &File) -> Result<Vec<Dependency>> {
     list(Fields::of(&root)?.get("dependencies"), Dependency::read)
 }
 
+impl Needed {
+    fn of(dependency: &Dependency) -> Self {
+        Self {
+            name: dependency.name.clone(),
+            version: dependency.version.clone(),
+            repository: dependency.repository.clone(),
+            span: dependency.span.clone(),
+        }
+    }
+
+    /// The chart that a `file://` repository names. `folder` is that of the chart which needs it.
+    pub fn local(&self, tree: &Tree, folder: &RelPath) -> Option<Result<Arc<Chart>>> {
+        let relative = self.repository.strip_prefix("file://")?;
+        let open = || {
+            let chart = Chart::open(tree, &RelPath::new(&format!("{folder}/{relative}"))?)?;
+            if !satisfies(chart.version(), &self.version) {
+                bail!(
+                    "its version, {}, does not satisfy `{}`",
+                    chart.version(),
+                    self.version
+                );
+            }
+            Ok(chart.into())
+        };
+        Some(open())
+    }
+}
+
+fn satisfies(version: &str, range: &str) -> bool {
+    let parsed = Range::parse(range).zip(Version::parse(version));
+    parsed.is_some_and(|(range, version)| range.contains(&version))
+}
+
 impl Chart {
     /// As its lock file lists them, if it has one.
     pub fn needed(&self) -> Vec<Needed> {
+        let absent = self.pinned().iter().filter(|wanted| self.lacks(wanted));
+        absent.map(Needed::of).collect()
+    }
+
+    /// What `helm dependency build` fetches, if the chart cannot be rendered without it. That replaces the copies in
+    /// `charts/` too, so those are dropped.
+    pub fn take_dependencies(&mut self) -> Result<Vec<Needed>> {
+        let listed = self.metadata.dependencies.as_deref().unwrap_or_default();
+        if !listed.iter().any(|wanted| self.lacks(wanted)) {
+            return Ok(Vec::new());
+        }
+        if let Some(locked) = &self.locked {
+            check_lock(listed, locked)?;
+        }
+        let fetched = self
+            .pinned()
+            .iter()
+            .filter(|wanted| !wanted.repository.is_empty());
+        let needed: Vec<_> = fetched.map(Needed::of).collect();
+        self.subcharts
+            .retain(|chart| needed.iter().all(|wanted| wanted.name != chart.name()));
+        Ok(needed)
+    }
+
+    fn pinned(&self) -> &[Dependency] {
         let listed = self.locked.as_ref().or(self.metadata.dependencies.as_ref());
-        let listed = listed.cloned().unwrap_or_default();
-        let is_absent = |wanted: &Dependency| {
-            self.subcharts
-                .iter()
-                .all(|chart| chart.name() != wanted.name)
-        };
-        let needed = |Dependency {
-                          name,
-                          version,
-                          repository,
-                          span,
-                          ..
-                      }| Needed {
-            name,
-            version,
-            repository,
-            span,
-        };
-        listed.into_iter().filter(is_absent).map(needed).collect()
+        listed.map_or(&[], Vec::as_slice)
+    }
+
+    fn lacks(&self, wanted: &Dependency) -> bool {
+        self.subcharts
+            .iter()
+            .all(|chart| chart.name() != wanted.name)
     }
 
     /// Two aliases of one chart need it once.
@@ -55,6 +102,34 @@ impl Chart {
             .any(|own| (own.name(), own.version()) == (subchart.name(), subchart.version()))
         {
             self.subcharts.push(subchart);
+        }
+    }
+}
+
+/// Helm compares a digest of both lists. Going on with a stale lock would hide a change of version.
+fn check_lock(listed: &[Dependency], locked: &[Dependency]) -> Result<()> {
+    let fits = |wanted: &Dependency, pin: &Dependency| {
+        pin.name == wanted.name
+            && (pin.version == wanted.version || satisfies(&pin.version, &wanted.version))
+    };
+    let unlocked = listed
+        .iter()
+        .find(|wanted| !locked.iter().any(|pin| fits(wanted, pin)));
+    let unlisted = || {
+        locked
+            .iter()
+            .find(|pin| !listed.iter().any(|wanted| fits(wanted, pin)))
+    };
+    match unlocked.or_else(unlisted) {
+        None => Ok(()),
+        Some(stale) => {
+            let message = format!(
+                "the chart and its lock file disagree about `{}`",
+                stale.name
+            );
+            Err(Diagnostic::new(message)
+                .at(stale.span.clone())
+                .with_help("`helm dependency update` writes the lock file anew"))
         }
     }
 }

@@ -46,24 +46,26 @@ impl ApiVersions {
         }
     }
 
-    pub fn of_install(
-        self,
+    /// `helm template` adds the cluster's APIs to its own, where an install has only the cluster's.
+    pub fn of_cluster(
+        mut self,
         cluster: Arc<dyn Discovery>,
         version: &KubeVersion,
         crd_files: Vec<Source>,
+        is_template: bool,
     ) -> Self {
-        let built_in = if cluster.is_complete() {
-            Vec::new()
-        } else {
-            k8s::built_in_apis(version)
-        };
+        if !is_template {
+            self.built_in.clear();
+        }
+        if !cluster.is_complete() {
+            self.built_in.extend(k8s::built_in_apis(version));
+        }
         let installed = Installed {
             cluster,
             crd_files,
             own_apis: OnceCell::new(),
         };
         Self {
-            built_in,
             installed: Some(installed),
             ..self
         }

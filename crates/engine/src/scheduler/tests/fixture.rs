@@ -312,6 +312,10 @@ impl Decryptor for NoEncryption {
 struct OneFile(Bytes);
 
 impl Commit for OneFile {
+    fn id(&self) -> Option<String> {
+        None
+    }
+
     fn kind(&self, path: &Path) -> io::Result<Kind> {
         Ok(match path.ends_with(INPUT_FILE) {
             true => Kind::File,
