@@ -248,6 +248,7 @@ impl InputFlags {
             stop_after: flags.stop_after,
             as_deployed: flags.as_deployed,
             keep_going: false,
+            checks: false,
             compares_with_cluster: false,
             jobs: flags.jobs,
             allow_exec: flags.allow_exec,

@@ -3,6 +3,7 @@
 //! Manifests go to stdout, all at once and only when everything has succeeded. All else goes to stderr.
 
 mod cache;
+mod check;
 mod completion;
 mod diff;
 mod explain;
@@ -31,6 +32,7 @@ const NOTHING_TO_EXPLAIN: &str =
 const EXAMPLES: &str = "Examples:
   kubectl apptemplate render -f app.yaml | kubectl apply -f -
   kubectl apptemplate render -f clusters/production --recursive
+  kubectl apptemplate check -f clusters/production --recursive
   kubectl apptemplate explain -f app.yaml deployment/web spec.replicas
   kubectl apptemplate diff -f clusters/production --recursive --base origin/main";
 
@@ -47,6 +49,8 @@ struct Cli {
 enum Command {
     /// Render Apps, Packages, Flux objects or a chart, and print the manifests
     Render(Box<render::Flags>),
+    /// Find what a cluster would refuse, and the line to mend, without a cluster
+    Check(Box<check::Flags>),
     /// Say where a value, an object or a field comes from
     Explain(Box<explain::Flags>),
     /// Show what would change: against the cluster, a git revision or a saved render
@@ -86,6 +90,7 @@ pub fn run() -> ExitCode {
         Command::Render(flags) if flags.input.lacks_input() => no_input(),
         Command::Lock(flags) if flags.input.lacks_input() => no_input(),
         Command::Diff(flags) if flags.input.lacks_input() => no_input(),
+        Command::Check(flags) if flags.input.lacks_input() => no_input(),
         Command::Explain(mut flags) => match flags.take_question() {
             Err(message) => wrong_usage(&message),
             Ok(_) if flags.input.lacks_input() => wrong_usage(NOTHING_TO_EXPLAIN),
@@ -93,6 +98,7 @@ pub fn run() -> ExitCode {
         },
         Command::Diff(flags) => return diff::run(*flags),
         Command::Render(flags) => render::run(*flags),
+        Command::Check(flags) => check::run(*flags),
         Command::Lock(flags) => lock::run(*flags),
         Command::Cache(command) => reporter.check(cache::run(command)),
         Command::Completion(flags) => {

@@ -97,19 +97,50 @@ impl Reporter {
 
     /// The text without colours, for a report.
     pub fn plain(&self, level: Level, diagnostic: &Diagnostic) -> String {
-        draw(level, diagnostic, &self.redactor, &Renderer::plain())
+        draw(level, None, diagnostic, &self.redactor, &Renderer::plain())
+    }
+
+    /// A finding of `check`, with the name of its rule.
+    pub fn finding(
+        &self,
+        is_error: bool,
+        rule: &str,
+        diagnostic: &Diagnostic,
+        has_colours: bool,
+    ) -> String {
+        let level = if is_error {
+            Level::ERROR
+        } else {
+            Level::WARNING
+        };
+        let renderer = if has_colours {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        };
+        draw(level, Some(rule), diagnostic, &self.redactor, &renderer)
     }
 
     fn report(&self, level: Level, diagnostic: &Diagnostic) {
-        let text = draw(level, diagnostic, &self.redactor, &Renderer::styled());
+        let text = draw(level, None, diagnostic, &self.redactor, &Renderer::styled());
         // If stderr is closed, the exit status must do.
         let _ = writeln!(anstream::stderr(), "{text}");
     }
 }
 
-fn draw(level: Level, diagnostic: &Diagnostic, redactor: &Redactor, renderer: &Renderer) -> String {
+fn draw(
+    level: Level,
+    rule: Option<&str>,
+    diagnostic: &Diagnostic,
+    redactor: &Redactor,
+    renderer: &Renderer,
+) -> String {
     let masked = |text: &str| redactor.message(text, diagnostic.span.as_ref());
-    let mut main = Group::with_title(level.secondary_title(masked(&diagnostic.message)));
+    let mut title = level.secondary_title(masked(&diagnostic.message));
+    if let Some(rule) = rule {
+        title = title.id(rule);
+    }
+    let mut main = Group::with_title(title);
     if let Some(span) = &diagnostic.span {
         main = main
             .element(quote(span, (0, 0), redactor).path(redactor.file_name(span.source.name())));

@@ -101,7 +101,7 @@ struct InstallFields {
     skip_crds: bool,
     disable_hooks: bool,
     disable_schema_validation: bool,
-    _create_namespace: IgnoredAny,
+    create_namespace: bool,
     #[serde(rename = "disableOpenAPIValidation")]
     _disable_open_api_validation: IgnoredAny,
     _disable_take_ownership: IgnoredAny,
@@ -141,6 +141,7 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
             stored_as: Some((name.value.clone(), or_own(&spec.storage_namespace))),
             runs_tests: spec.test.enable,
         },
+        creates_namespace: spec.install.create_namespace,
         drift_rules: object
             .spec("driftDetection")
             .and_then(|detection| detection.get("ignore"))

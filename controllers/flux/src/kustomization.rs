@@ -111,6 +111,7 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
         decrypt: Arc::new(move |file, cx| of_files.file(file, cx)),
     };
     let mut steps = vec![Step::new("kustomize", build), Step::new("sops", decryption)];
+    let mut substitutes = false;
     if let Some(PostBuildFields {
         substitute,
         substitute_from,
@@ -129,6 +130,9 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
             is_always_on: one_of(&substitute_strategy, &["WithVariables", "Always"])? == "Always",
             is_strict: flux.features.substitutes_strictly(),
         };
+        substitutes = post_build.is_always_on
+            || !post_build.given.is_empty()
+            || !post_build.references.is_empty();
         steps.push(Step::new("postBuild", post_build));
     }
     let CommonMetadata {
@@ -156,6 +160,7 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
         prunes: object
             .spec("prune")
             .is_some_and(|field| yaml::from_node(field).unwrap_or(false)),
+        substitutes,
         drift_rules: object.spec("ignore").cloned(),
     };
     Ok(Pipeline {

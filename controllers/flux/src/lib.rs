@@ -12,6 +12,7 @@ mod kustomization;
 mod links;
 mod rules;
 mod source;
+mod unsubstituted;
 mod versions;
 
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! What kustomize-controller and helm-controller apply of their output, and what they remove.
 
-use base::Result;
+use base::{Diagnostic, Result};
 use cluster::{Cluster, Fault};
 use engine::{Applied, DeployRules, Inventory, Verdict};
 use k8s::{Identity, Object};
@@ -8,18 +8,24 @@ use manifest::{Manifest, Path};
 use release::HelmRules;
 use yaml::Node;
 
-use crate::drift;
 use crate::kinds::{HELM_RELEASE, KUSTOMIZATION};
+use crate::{drift, unsubstituted};
 
 /// A label or an annotation with such a value keeps kustomize-controller from writing the object.
 const NEVER_WRITTEN: [(&str, &str); 2] = [
     ("kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
     ("kustomize.toolkit.fluxcd.io/ssa", "ignore"),
 ];
+/// With these, it leaves an object that is there, or the fields of others in it.
+const SHARED: [(&str, &str); 2] = [
+    ("kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent"),
+    ("kustomize.toolkit.fluxcd.io/ssa", "merge"),
+];
 
 pub struct KustomizationRules {
     pub id: Identity,
     pub prunes: bool,
+    pub substitutes: bool,
     /// Its `ignore`.
     pub drift_rules: Option<Node>,
 }
@@ -27,6 +33,7 @@ pub struct KustomizationRules {
 pub struct ReleaseRules {
     pub id: Identity,
     pub helm: HelmRules,
+    pub creates_namespace: bool,
     /// Its `driftDetection.ignore`.
     pub drift_rules: Option<Node>,
 }
@@ -38,20 +45,22 @@ impl DeployRules for KustomizationRules {
     }
 
     fn verdict(&self, object: &Object) -> Verdict {
-        let has = |section, (key, value): (&str, &str)| {
-            object
-                .node
-                .text_at(&["metadata", section, key])
-                .eq_ignore_ascii_case(value)
-        };
-        let is_left_alone = NEVER_WRITTEN
-            .into_iter()
-            .any(|mark| has("labels", mark) || has("annotations", mark));
-        if is_left_alone {
+        if has_any(object, &NEVER_WRITTEN) {
             Verdict::Omit
         } else {
             Verdict::Apply
         }
+    }
+
+    fn shares(&self, object: &Object) -> bool {
+        has_any(object, &SHARED)
+    }
+
+    fn lints(&self, object: &Object) -> Vec<Diagnostic> {
+        if self.substitutes || has_any(object, &[(kustomize::flux::SWITCH, "disabled")]) {
+            return Vec::new();
+        }
+        unsubstituted::variables(object)
     }
 
     fn ignored_fields(&self, objects: &[Manifest]) -> Result<Vec<Vec<Path>>> {
@@ -75,6 +84,14 @@ impl DeployRules for ReleaseRules {
         self.helm.verdict(object)
     }
 
+    fn made_namespaces(&self) -> Vec<String> {
+        Vec::from_iter(self.creates_namespace.then(|| self.helm.namespace.clone()))
+    }
+
+    fn shares(&self, object: &Object) -> bool {
+        self.helm.shares(object)
+    }
+
     fn ignored_fields(&self, objects: &[Manifest]) -> Result<Vec<Vec<Path>>> {
         drift::ignored_fields(self.drift_rules.as_ref(), objects)
     }
@@ -90,6 +107,16 @@ impl DeployRules for ReleaseRules {
         }
         stored
     }
+}
+
+/// Whether it has one of these as a label or an annotation.
+fn has_any(object: &Object, marks: &[(&str, &str)]) -> bool {
+    marks.iter().any(|(key, value)| {
+        ["labels", "annotations"].iter().any(|section| {
+            let own = object.node.text_at(&["metadata", section, key]);
+            own.eq_ignore_ascii_case(value)
+        })
+    })
 }
 
 /// The cluster that an object's `kubeConfig` leads to.

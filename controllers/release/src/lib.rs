@@ -109,6 +109,12 @@ impl DeployRules for HelmRules {
         })
     }
 
+    /// Helm replaces a hook that is there already, and leaves alone a definition in `crds/` that is. Nothing in the
+    /// output tells those definitions from others.
+    fn shares(&self, object: &Object) -> bool {
+        !hook_events(object).is_empty() || k8s::defined_kind(&object.node).is_some()
+    }
+
     fn inventory(&self, cluster: &Cluster, _live: &[&Manifest]) -> Result<Inventory, Fault> {
         match &self.stored_as {
             Some((name, storage)) => stored::inventory(cluster, name, storage, &self.namespace),

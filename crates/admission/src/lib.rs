@@ -55,7 +55,8 @@ impl Validator {
     /// As [`Self::add_definition`], for a definition that a cluster sent.
     pub fn add_definition_json(&mut self, definition: Value) {
         let spec = &definition["spec"];
-        if let (Some(group), Some(kind)) = (spec["group"].as_str(), spec["names"]["kind"].as_str()) {
+        if let (Some(group), Some(kind)) = (spec["group"].as_str(), spec["names"]["kind"].as_str())
+        {
             self.schemas.insert((group.into(), kind.into()), definition);
         }
     }
@@ -71,7 +72,8 @@ impl Validator {
     /// Whether [`Self::judge`] would check an object of this kind.
     pub fn knows(&self, api_version: &str, kind: &str) -> bool {
         let id = Identity::new(api_version, kind, "", "");
-        k8s::is_namespaced_built_in(&id).is_some() || self.schemas.contains_key(&(id.group, id.kind))
+        k8s::is_namespaced_built_in(&id).is_some()
+            || self.schemas.contains_key(&(id.group, id.kind))
     }
 
     /// `object` is one object, and not a list of them.

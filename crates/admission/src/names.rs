@@ -6,7 +6,8 @@ pub(crate) fn is_subdomain(text: &str) -> bool {
 }
 
 pub(crate) fn is_label_value(text: &str) -> bool {
-    text.is_empty() || text.len() <= 63 && is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_.")
+    text.is_empty()
+        || text.len() <= 63 && is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_.")
 }
 
 pub(crate) fn is_qualified(text: &str) -> bool {
@@ -16,6 +17,11 @@ pub(crate) fn is_qualified(text: &str) -> bool {
 
 fn is_word(text: &str, is_end: impl Fn(u8) -> bool, inner: &[u8]) -> bool {
     let bytes = text.as_bytes();
-    let ends_well = [bytes.first(), bytes.last()].iter().all(|end| end.is_some_and(|&byte| is_end(byte)));
-    ends_well && bytes.iter().all(|byte| is_end(*byte) || inner.contains(byte))
+    let ends_well = [bytes.first(), bytes.last()]
+        .iter()
+        .all(|end| end.is_some_and(|&byte| is_end(byte)));
+    ends_well
+        && bytes
+            .iter()
+            .all(|byte| is_end(*byte) || inner.contains(byte))
 }

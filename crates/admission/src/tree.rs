@@ -37,13 +37,24 @@ impl<'a> Tree<'a> {
         tree
     }
 
-    fn add(&mut self, parent: usize, key: Option<(Cow<'a, str>, &'a Node)>, node: &'a Node) -> usize {
+    fn add(
+        &mut self,
+        parent: usize,
+        key: Option<(Cow<'a, str>, &'a Node)>,
+        node: &'a Node,
+    ) -> usize {
         let index = self.entries.len();
         let text = match node.scalar(&Preset::KUBERNETES) {
             Ok(Some(Scalar::Str(text))) => Some(text),
             _ => None,
         };
-        self.entries.push(Entry { parent, key, node, text, children: Vec::new() });
+        self.entries.push(Entry {
+            parent,
+            key,
+            node,
+            text,
+            children: Vec::new(),
+        });
         if node.is_map() {
             for (key, value) in node.entries().unwrap_or_default() {
                 let name = key.key(&Preset::KUBERNETES).unwrap_or_default();
@@ -55,7 +66,10 @@ impl<'a> Tree<'a> {
     }
 
     pub fn root(&self) -> Field<'_> {
-        Field { tree: self, index: 0 }
+        Field {
+            tree: self,
+            index: 0,
+        }
     }
 
     pub fn into_faults(self) -> Vec<Fault> {

@@ -36,6 +36,16 @@ pub enum Kind {
     Stalled,
     /// A server's certificate was refused.
     Untrusted,
+    /// A warning that only `check` shows.
+    Lint(Lint),
+}
+
+/// The slips that a render comes across, and that do not stop it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lint {
+    UnsetVariable,
+    UnsubstitutedVariable,
+    UnreadValue,
 }
 
 /// A message that lists things. Those with one heading can be said as one.
@@ -83,6 +93,13 @@ impl Diagnostic {
     pub fn of_kind(mut self, kind: Kind) -> Self {
         self.0.kind = kind;
         self
+    }
+
+    pub fn lint(&self) -> Option<Lint> {
+        match self.kind {
+            Kind::Lint(lint) => Some(lint),
+            _ => None,
+        }
     }
 
     pub fn without_notes(mut self) -> Self {
@@ -134,6 +151,13 @@ impl Diagnostic {
     /// Says what was being done: "cannot read x: " and then the cause.
     pub fn prefixed(mut self, context: impl fmt::Display) -> Self {
         self.0.message = format!("{context}: {}", self.0.message);
+        self
+    }
+
+    /// Replaces a word of the message. The help goes, since a name that is near that word would tell of it.
+    pub fn replacing(mut self, word: &str, other: &str) -> Self {
+        self.0.message = self.0.message.replace(word, other);
+        self.0.help = None;
         self
     }
 

@@ -16,7 +16,7 @@ pub use budget::{
     Budget, CancelFlag, Exceeded, Level, MAX_BYTES, MAX_ITEMS, STACK_BYTES, check_bytes,
     check_items, drop_or_leak,
 };
-pub use diagnostic::{At, Details, Diagnostic, Kind, Listing, Note, Result, causes};
+pub use diagnostic::{At, Details, Diagnostic, Kind, Lint, Listing, Note, Result, causes};
 pub use origins::{Origin, OriginKind, Origins};
 pub use source::{Mark, Secrecy, Source, Span};
 pub use suggest::{did_you_mean, nearest};

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 
@@ -21,7 +21,11 @@ struct Content {
     origins: Option<Origins>,
     mark: Option<Mark>,
     is_flag: bool,
+    /// How many lines end before each block, so that many messages about one large file stay cheap.
+    lines_before: OnceLock<Vec<usize>>,
 }
+
+const BLOCK_BYTES: usize = 16 << 10;
 
 /// The byte order mark that a file was saved with.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,6 +62,7 @@ impl Source {
             origins: None,
             mark: None,
             is_flag: false,
+            lines_before: OnceLock::new(),
         }))
     }
 
@@ -70,6 +75,7 @@ impl Source {
             origins: None,
             mark: None,
             is_flag: true,
+            lines_before: OnceLock::new(),
         }))
     }
 
@@ -95,6 +101,7 @@ impl Source {
             origins: None,
             mark,
             is_flag: false,
+            lines_before: OnceLock::new(),
         }));
         match bad_at {
             None => Ok(source),
@@ -114,6 +121,7 @@ impl Source {
             origins: Some(origins),
             mark: None,
             is_flag: false,
+            lines_before: OnceLock::new(),
         }))
     }
 
@@ -179,7 +187,17 @@ impl Span {
 
     /// Counted from 1.
     pub fn line(&self) -> usize {
-        memchr::memchr_iter(b'\n', &self.source.bytes()[..self.range.start]).count() + 1
+        let bytes = self.source.bytes();
+        let count = |text: &[u8]| memchr::memchr_iter(b'\n', text).count();
+        let lines_before = self.source.0.lines_before.get_or_init(|| {
+            let mut sums = vec![0];
+            for block in bytes.chunks_exact(BLOCK_BYTES) {
+                sums.push(sums[sums.len() - 1] + count(block));
+            }
+            sums
+        });
+        let block = self.range.start / BLOCK_BYTES;
+        lines_before[block] + count(&bytes[block * BLOCK_BYTES..self.range.start]) + 1
     }
 
     /// Counted from 1, in characters.
@@ -247,6 +265,20 @@ mod tests {
             b"\xfe\xff\x00\xe9",
         ] {
             assert_eq!(decode(saved).unwrap().bytes(), "é");
+        }
+    }
+
+    #[test]
+    fn lines_are_counted_across_blocks() {
+        let source = Source::new("f", "abc\n".repeat(BLOCK_BYTES / 2), Secrecy::Public);
+        for at in [
+            0,
+            BLOCK_BYTES - 1,
+            BLOCK_BYTES,
+            BLOCK_BYTES + 5,
+            2 * BLOCK_BYTES,
+        ] {
+            assert_eq!(source.span(at..at).line(), at / 4 + 1);
         }
     }
 

@@ -133,6 +133,22 @@ impl Cluster {
         Ok(self.resource(api_version, kind)?.is_namespaced)
     }
 
+    /// The CustomResourceDefinition of a group and kind.
+    pub fn definition(&self, Identity { group, kind, .. }: &Identity) -> Result<Value, Fault> {
+        let versions = self.api_versions()?;
+        let resource = versions
+            .iter()
+            .filter(|version| version.split_once('/').is_some_and(|it| it.0 == group))
+            .map(|version| self.resource(version, kind))
+            .find(|answer| !matches!(answer, Err(Fault::NotFound)));
+        let name = format!("{}.{group}", resource.ok_or(Fault::NotFound)??.plural);
+        let path = format!(
+            "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{}",
+            escape_segment(name.as_bytes())
+        );
+        Ok(Value::clone(&*self.get(&path)?))
+    }
+
     pub fn kube_version(&self) -> Result<KubeVersion, Fault> {
         let text = self.get("/version")?["gitVersion"]
             .as_str()

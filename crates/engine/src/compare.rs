@@ -66,8 +66,8 @@ impl Session {
             && base
                 .as_ref()
                 .is_ok_and(|(_, side)| side.has_settings_of(&head_side));
-        // With `lookup`, a chart may read any object.
-        let skips = shares && !self.config.lookup;
+        // With `lookup`, a chart may read any object. `check` needs every definition and every owner.
+        let skips = shares && !self.config.lookup && !self.config.checks;
 
         let mut head = Scheduler::new(
             head_side.clone(),

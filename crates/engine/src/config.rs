@@ -28,6 +28,8 @@ pub struct Config {
     pub as_deployed: Option<bool>,
     /// Whether the rest is rendered when an input file cannot be read.
     pub keep_going: bool,
+    /// Whether the run is for `check`, so that malformed objects are kept and renders look out for slips.
+    pub checks: bool,
     pub jobs: Option<NonZeroUsize>,
 
     pub allow_exec: bool,

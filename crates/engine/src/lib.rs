@@ -21,10 +21,12 @@ mod scheduler;
 mod session;
 mod view;
 
+pub use catalog::Destination;
 pub use compare::Sides;
 pub use config::{Choice, Config, Tools};
 pub use controller::{Controller, Implied, KindInfo, Links, Role};
 pub use deploy::{Applied, DeployRules, Inventory, KubectlRules, Mark, Remark, Verdict};
+pub use inputs::has_manifest_extension;
 pub use pipeline::{Detail, Input, Loaded, Pipeline, Step, ValuesSource, is_encrypted, parse_set};
 pub use registry::{Registry, Selection, StageKind, StageOptions};
 pub use render::Product;

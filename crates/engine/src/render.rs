@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use base::{Diagnostic, Result, Source};
+use base::{Diagnostic, Kind, Lint, Result, Source};
 use k8s::{Identity, Object};
 use manifest::Rendered;
 
@@ -221,10 +221,19 @@ fn run_pipeline(
     let is_on_demand = is_producer && kind.is_some_and(|kind| kind.prints_few_inputs);
     let recording = matches!(job, Job::Build(_))
         || is_producer && !is_on_demand
+        || view.config().checks && applies_folders(job)
         || tracer
             .as_ref()
             .is_some_and(|tracer| tracer.records_origins());
-    let mut stream = pipeline.run(view, recording, tracer.as_deref_mut())?;
+    let mut reads =
+        (view.config().checks && tracer.is_none()).then(|| Tracer::new(job.owner(), Detail::Reads));
+    let mut stream = pipeline.run(view, recording, tracer.as_deref_mut().or(reads.as_mut()))?;
+    for unread in reads
+        .iter()
+        .flat_map(|it| explain::unread_errors(&it.trace))
+    {
+        view.warn(unread.of_kind(Kind::Lint(Lint::UnreadValue)));
+    }
     if is_on_demand && tracer.is_none() && may_hold_inputs(&stream, view) {
         stream = pipeline.run(view, true, None)?;
     }
@@ -241,6 +250,12 @@ fn run_pipeline(
         tracer.end(running, Some(deployed.stream.clone()));
     }
     Ok(deployed)
+}
+
+/// For `check`, such a job records origins at once, since its lints point into the text between its stages.
+pub fn applies_folders(job: &Job) -> bool {
+    let kind = job.known().and_then(|known| known.kind);
+    kind.is_some_and(|kind| kind.applies_folders)
 }
 
 fn may_hold_inputs(stream: &Source, view: &View) -> bool {

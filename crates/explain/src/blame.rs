@@ -1,9 +1,13 @@
-//! Tells an error which earlier stage and template made the object that it is about.
+//! Tells an error which stage, template and value made what it is about.
 
-use base::{Diagnostic, Span};
+use base::{Diagnostic, OriginKind, Span};
 use k8s::Identity;
+use manifest::Path;
 
 use crate::{Trace, lineage, version};
+
+/// Text that was made of a whole map has read each of its values.
+const MAX_VALUES: usize = 3;
 
 /// `plain` is the error of a normal run, whose positions lie in the streams. `error` is that of the recorded
 /// run, and `trace` holds the stages that succeeded in it.
@@ -35,6 +39,56 @@ pub fn name_maker(error: Diagnostic, plain: &Diagnostic, trace: &Trace) -> Diagn
         Some(template) => error.with_note_at(format!("{made} by"), template),
         None => error.with_note(made),
     }
+}
+
+/// Points at the line that wrote `span` of a recorded stream, with a note for each value that went into it. Without
+/// a `trace`, values have no names. Text that no file wrote stays where it is.
+pub fn at_writer(error: Diagnostic, span: Span, trace: Option<&Trace>) -> Diagnostic {
+    let (Some(origins), Some(origin)) = (span.source.origins(), span.origin()) else {
+        return error.at(span);
+    };
+    let is_printed_value = origin.kind == OriginKind::Data && !origin.via.is_empty();
+    let chain = [origin.span].into_iter().chain(origin.via);
+    let mut writers = chain
+        .skip(usize::from(is_printed_value))
+        .map(Span::traced)
+        .filter(is_in_file);
+    let mut error = error.at(writers.next().unwrap_or(span.clone()));
+
+    // A map's first line stands for all of it, since each of its other lines has values of its own.
+    let end = span.range.end.min(span.source.line_end(span.range.start));
+    let pieces = origins.slice(span.range.start..end.max(span.range.start + 1));
+    let feed = pieces.feed();
+    let stages = trace.iter().flat_map(|trace| &trace.stages);
+    let mut values = Vec::new();
+    for ledger in stages.flat_map(|stage| &stage.ledgers) {
+        for (path, leaf) in &ledger.leaves {
+            let mention = ledger.mentions.get(path).and_then(|all| all.last());
+            if let Some(mention) = mention.filter(|_| feed.contains(&leaf.tag)) {
+                // A list is one leaf, and the origin knows the very item.
+                let own = pieces
+                    .iter()
+                    .find(|piece| piece.kind == OriginKind::Data && piece.feed.contains(&leaf.tag));
+                let place = own.map_or(&mention.span, |piece| &piece.span);
+                values.push((format!("`{}` is set at", Path::of_keys(path)), place));
+            }
+        }
+    }
+    if values.is_empty() {
+        let data = pieces.iter().filter(|piece| piece.kind == OriginKind::Data);
+        values.extend(data.map(|piece| ("the value comes from".into(), &piece.span)));
+    }
+    for (words, place) in values.into_iter().take(MAX_VALUES) {
+        let place = place.clone().traced();
+        if is_in_file(&place) && error.span.as_ref() != Some(&place) {
+            error = error.with_note_at(words, place);
+        }
+    }
+    writers.fold(error, |error, call| error.with_note_at("printed by", call))
+}
+
+fn is_in_file(span: &Span) -> bool {
+    span.source.origins().is_none()
 }
 
 fn object_at(span: &Span) -> Option<Identity> {

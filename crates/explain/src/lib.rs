@@ -21,7 +21,7 @@ use redact::Redactor;
 use serde::Serialize;
 use stage::{Draft, Ledger};
 
-pub use blame::name_maker;
+pub use blame::{at_writer, name_maker};
 pub use history::{History, history};
 pub use overview::{Fetched, Overview, overview};
 pub use unread::unread_errors;
@@ -31,6 +31,8 @@ pub use values::{StageValues, values};
 pub struct Trace {
     pub owner: Identity,
     pub stages: Vec<StageTrace>,
+    /// Otherwise it tells only which values were looked up, and not what became of them.
+    pub has_origins: bool,
 }
 
 pub struct StageTrace {

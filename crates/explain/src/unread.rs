@@ -17,7 +17,7 @@ pub struct Unread<'a> {
     pub meant: Option<Path>,
 }
 
-/// For `--strict-values`. A value that several stages were given is reported once.
+/// For `--strict-values` and `check`. A value that several stages were given is reported once.
 pub fn unread_errors(trace: &Trace) -> Vec<Diagnostic> {
     let mut errors: Vec<Diagnostic> = Vec::new();
     for (stage, ledger) in trace
@@ -73,7 +73,7 @@ pub fn find<'a>(ledger: &'a Ledger, trace: &Trace) -> Vec<Unread<'a>> {
             .last()
             .filter(|last| last.is_given && !last.is_anchored)?;
         // One file may be given to several stages, each of which reads its part.
-        if others().any(|other| has_read(other, path, mention)) {
+        if others().any(|other| has_read(other, path, mention, trace)) {
             return None;
         }
         let is_known = is_known(path, &real, ledger);
@@ -90,19 +90,20 @@ pub fn find<'a>(ledger: &'a Ledger, trace: &Trace) -> Vec<Unread<'a>> {
     unread.collect()
 }
 
-fn has_read(ledger: &Ledger, path: &[String], mention: &Mention) -> bool {
+fn has_read(ledger: &Ledger, path: &[String], mention: &Mention, trace: &Trace) -> bool {
     let is_same = |own: &Mention| own.span.source.name() == mention.span.source.name();
     ledger
         .mentions
         .get(path)
         .is_some_and(|own| own.iter().any(is_same))
         && ledger.leaves.get(path).is_some_and(|leaf| {
-            !ledger.tracks_reads || leaf.tag.is_read() || counts_by_presence(ledger, path)
+            !ledger.tracks_reads || leaf.tag.is_read() || counts_by_presence(ledger, path, trace)
         })
 }
 
 /// `if .Values.tls` reads no leaf. But if the map has no defaults, it is true only because they are there.
-fn counts_by_presence(ledger: &Ledger, path: &[String]) -> bool {
+fn counts_by_presence(ledger: &Ledger, path: &[String], trace: &Trace) -> bool {
+    let may_be_tested = |tag: &Tag| tag.is_held() || !trace.has_origins && tag.is_read();
     (1..path.len()).map(|length| &path[..length]).any(|map| {
         let is_users = |(inner, leaf): (&Vec<String>, &Leaf)| {
             !leaf.tag.is_read()
@@ -111,7 +112,7 @@ fn counts_by_presence(ledger: &Ledger, path: &[String]) -> bool {
                     .get(inner)
                     .is_some_and(|all| all.iter().all(|it| it.is_given))
         };
-        ledger.branches.get(map).is_some_and(Tag::is_held) && ledger.leaves_at(map).all(is_users)
+        ledger.branches.get(map).is_some_and(may_be_tested) && ledger.leaves_at(map).all(is_users)
     })
 }
 

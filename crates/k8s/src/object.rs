@@ -112,6 +112,26 @@ impl Object {
         })
     }
 
+    /// Takes whatever the node has of an identity, for an object whose faults are reported later.
+    pub fn read_loosely(node: Node) -> Self {
+        let text = |path: &[&str]| {
+            let field = path.iter().try_fold(&node, |node, key| node.get(key));
+            let field = field.filter(|field| !field.is_null());
+            field.and_then(Node::text).unwrap_or_default()
+        };
+        let api_version = text(&["apiVersion"]);
+        Self {
+            id: Identity::new(
+                api_version,
+                text(&["kind"]),
+                text(&["metadata", "namespace"]),
+                text(&["metadata", "name"]),
+            ),
+            api_version: api_version.into(),
+            node,
+        }
+    }
+
     /// Those of one document, by [`flatten_lists`].
     pub fn read_all(document: Node) -> Result<Vec<Self>> {
         flatten_lists(document)

@@ -51,6 +51,11 @@ impl Redactor {
         self.text_at(self.flows.of(id), Place::Under(key), text)
     }
 
+    /// Masks a key or a value that stands anywhere in the object `id`.
+    pub fn object_text(&self, id: &Identity, text: &str) -> String {
+        self.text_at(self.flows.of(id), Place::Anywhere, text)
+    }
+
     /// Whether all values at or below this field are masked for where they stand.
     pub fn masks_field(&self, id: &Identity, path: &Path) -> bool {
         !self.shows_secrets && position::is_secret_field(id, path)

@@ -61,9 +61,7 @@ fn is_in_secret_data(text: &[u8], line: &Range<usize>) -> bool {
             .replace([',', '{', '}', '-'], "\n")
             + "\n"
     };
-    if !bare(&text[start..end]).contains("kind:Secret\n")
-        && !bare(&text[start..end]).contains("kind:Secret#")
-    {
+    if !names_secret_kind(&text[start..end]) {
         return false;
     }
     let is_other_field = |line: &[u8]| {
@@ -80,4 +78,15 @@ fn is_in_secret_data(text: &[u8], line: &Range<usize>) -> bool {
         .rsplit(|&byte| byte == b'\n')
         .find(|line| opens_data(line) || is_other_field(line))
         .is_some_and(opens_data)
+}
+
+/// Whether `kind: Secret` stands anywhere in it, in any style. The document may be a large list, so nothing is copied.
+fn names_secret_kind(document: &[u8]) -> bool {
+    let counts = |byte: &&u8| !b"\"' \r".contains(byte);
+    memchr::memmem::find_iter(document, b"Secret").any(|at| {
+        let before = document[..at].iter().rev().filter(counts);
+        let after = document[at + "Secret".len()..].iter().find(counts);
+        before.take("kind:".len()).eq(b"kind:".iter().rev())
+            && after.is_none_or(|byte| b"\n,{}-#".contains(byte))
+    })
 }

@@ -19,7 +19,10 @@ pub(crate) fn metadata(object: Field) {
     for label in metadata.get("labels").into_iter().flat_map(Field::children) {
         if !names::is_qualified(label.key()) {
             label.fault(Rule::Label, Part::Key, "is not a valid key for a label");
-        } else if label.text().is_some_and(|text| !names::is_label_value(text)) {
+        } else if label
+            .text()
+            .is_some_and(|text| !names::is_label_value(text))
+        {
             label.fault(Rule::Label, Part::Value, "is not a valid value for a label");
         }
     }

@@ -1,6 +1,6 @@
 //! What a controller does with a pipeline's output, and `kubectl apply` would not.
 
-use base::Result;
+use base::{Diagnostic, Result};
 use cluster::{Cluster, Fault};
 use k8s::{Identity, Object};
 use manifest::{Manifest, Path};
@@ -23,6 +23,21 @@ pub trait DeployRules: Send + Sync {
     /// The labels and annotations that the controller sets on an object, which ends up in `namespace`.
     fn marks(&self, _object: &Object, _namespace: &str) -> Result<Vec<Mark>> {
         Ok(Vec::new())
+    }
+
+    /// The namespaces that the controller makes, although the output does not hold them.
+    fn made_namespaces(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether the controller lets another owner have this object too.
+    fn shares(&self, _object: &Object) -> bool {
+        false
+    }
+
+    /// What looks like a slip in an object of the output. Each is of a [`base::Kind::Lint`].
+    fn lints(&self, _object: &Object) -> Vec<Diagnostic> {
+        Vec::new()
     }
 
     /// Whether only the last of several objects with one identity is applied.

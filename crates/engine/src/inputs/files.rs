@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use base::{Diagnostic, Result, Secrecy, Source};
+use base::{Diagnostic, Result, Secrecy, Source, cores, side_by_side};
 use vfs::{FileSystem, Kind};
 use yaml::{Document, Node};
 
@@ -10,6 +10,8 @@ use super::{Unit, UnitKind};
 use crate::Session;
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+/// Fewer files do not pay for starting a thread.
+const FILES_A_THREAD: usize = 32;
 
 #[derive(Default)]
 pub struct Files {
@@ -70,21 +72,22 @@ impl Reader<'_> {
                     .push((self.unit(folder, UnitKind::Listed), Err(error)));
             }
         };
-        for (path, kind) in entries {
-            if kind == Kind::Folder || kind == Kind::Link && self.system.is_folder(&path) {
-                if is_recursive && kind != Kind::Link {
-                    self.add_folder(&path);
-                }
-            } else if path
-                .extension()
-                .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
-            {
+        let is_folder = |(path, kind): &(PathBuf, Kind)| {
+            *kind == Kind::Folder || *kind == Kind::Link && self.system.is_folder(path)
+        };
+        let threads = cores().min(entries.len() / FILES_A_THREAD);
+        let units = side_by_side(&entries, threads, |entry @ (path, _)| {
+            (has_manifest_extension(path) && !is_folder(entry)).then(|| {
                 let documents = self
-                    .parse(&path)
-                    .and_then(|(_, documents)| refuse_template(&path, documents));
-                self.files
-                    .units
-                    .push((self.unit(&path, UnitKind::Listed), documents));
+                    .parse(path)
+                    .and_then(|(_, documents)| refuse_template(path, documents));
+                (self.unit(path, UnitKind::Listed), documents)
+            })
+        });
+        for ((path, kind), unit) in entries.iter().zip(units) {
+            self.files.units.extend(unit);
+            if is_recursive && *kind == Kind::Folder {
+                self.add_folder(path);
             }
         }
     }
@@ -157,6 +160,11 @@ impl Reader<'_> {
             .peekable();
         roots.peek().is_some() && !roots.any(is_object)
     }
+}
+
+pub fn has_manifest_extension(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
 }
 
 fn refuse_template(path: &Path, documents: Vec<Document>) -> Result<Vec<Document>> {

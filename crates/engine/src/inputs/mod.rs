@@ -17,9 +17,9 @@ use crate::catalog::{Catalog, Known};
 use crate::render::{self, Job, Outcome};
 use crate::session::Side;
 use crate::view::Mode;
-pub use files::Files;
+pub use files::{Files, has_manifest_extension};
 pub use roots::Wanted;
-pub use unit::{Unit, UnitKind};
+pub use unit::{Unit, UnitKind, is_manifest, is_tool_settings};
 
 pub struct Inputs {
     pub units: Vec<Arc<Unit>>,
@@ -193,7 +193,11 @@ pub fn objects_of(documents: Vec<Document>, is_edited: bool, side: &Side) -> Res
     }
     let mut objects = Vec::new();
     for (document, seal) in documents.into_iter().zip(seals) {
-        for (offset, mut object) in Object::read_all(document.root)?.into_iter().enumerate() {
+        for (offset, node) in k8s::flatten_lists(document.root).into_iter().enumerate() {
+            let mut object = match side.session.config.checks && node.is_map() {
+                true => Object::read_loosely(node),
+                false => Object::read(node)?,
+            };
             object.id = object.id.or_in_namespace(&side.namespace);
             if is_edited {
                 yaml::edit::retrace(&mut object.node);

@@ -164,12 +164,12 @@ impl Stage for PrintObjects {
 }
 
 /// A folder may also hold values, and the settings of tools.
-fn is_manifest(root: &Node) -> bool {
+pub fn is_manifest(root: &Node) -> bool {
     let has = |key| root.get(key).is_some();
-    has("apiVersion")
-        && has("kind")
-        && (has("metadata") || has("items"))
-        && !root
-            .text_at(&["apiVersion"])
-            .starts_with("kustomize.config.k8s.io/")
+    has("apiVersion") && has("kind") && (has("metadata") || has("items")) && !is_tool_settings(root)
+}
+
+pub fn is_tool_settings(root: &Node) -> bool {
+    root.text_at(&["apiVersion"])
+        .starts_with("kustomize.config.k8s.io/")
 }

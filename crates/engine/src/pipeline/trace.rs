@@ -11,6 +11,8 @@ use stage::{FileSet, Journal, KindFilter, RelPath, Stage, Values};
 #[derive(Clone)]
 pub enum Detail {
     Times,
+    /// Which values are looked up, without origins.
+    Reads,
     Origins,
     Values,
     /// Each change to the objects of these kinds.
@@ -33,17 +35,18 @@ pub struct Running {
 impl Tracer {
     pub fn new(owner: &Identity, detail: Detail) -> Self {
         Self {
-            detail,
             trace: Trace {
                 owner: owner.clone(),
                 stages: Vec::new(),
+                has_origins: !matches!(detail, Detail::Times | Detail::Reads),
             },
+            detail,
             fetched: Vec::new(),
         }
     }
 
     pub fn records_origins(&self) -> bool {
-        !matches!(self.detail, Detail::Times)
+        self.trace.has_origins
     }
 
     pub fn begin(
@@ -64,6 +67,7 @@ impl Tracer {
         }
         let journal = match &self.detail {
             Detail::Times | Detail::Origins => None,
+            Detail::Reads => (!values.is_empty()).then(Journal::default),
             Detail::Values => Some(Journal::default()),
             Detail::Changes(kinds) => Some(Journal {
                 follows: Some(kinds.clone()),

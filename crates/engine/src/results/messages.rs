@@ -56,6 +56,7 @@ impl Results {
                     .record
                     .warnings
                     .iter()
+                    .filter(|warning| warning.lint().is_none())
                     .map(|warning| (owner, warning)),
             );
         }

@@ -1,5 +1,6 @@
 //! What a run has rendered, and what can be asked of it afterwards.
 
+mod checking;
 mod messages;
 mod redaction;
 
@@ -28,6 +29,8 @@ pub struct Results {
     /// The renders that only served others.
     pub(crate) unprinted: Vec<Arc<Outcome>>,
     pub(crate) given: Vec<Arc<Known>>,
+    /// For `check`: those of them that are in no output.
+    pub(crate) unapplied: Vec<Arc<Known>>,
     pub(crate) side: Arc<Side>,
     catalog: Arc<Catalog>,
 }
@@ -80,6 +83,7 @@ impl Results {
             warnings: Vec::new(),
             unprinted: Vec::new(),
             given: Vec::new(),
+            unapplied: Vec::new(),
             side: side.clone(),
             catalog: catalog.clone(),
         }

@@ -8,7 +8,8 @@ use k8s::Identity;
 
 use super::order::{Entry, in_print_order};
 use super::{Member, Scheduler, State, Wake};
-use crate::inputs::{UnitKind, Wanted};
+use crate::catalog::Known;
+use crate::inputs::{UnitKind, Wanted, is_manifest, is_tool_settings};
 use crate::render::{self, Job, Outcome};
 use crate::view::Mode;
 use crate::{Output, Results, Role};
@@ -34,6 +35,9 @@ impl Scheduler {
         }
         if results.outputs.is_empty() || self.side.session.config.keep_going {
             self.add_input_files(&withheld_units, &mut results);
+        }
+        if self.side.session.config.checks {
+            results.unapplied = self.unapplied(&withheld_units);
         }
         self.add_members(&withheld_units, &mut results);
         if results.outputs.is_empty() && results.skipped.is_empty() {
@@ -71,6 +75,29 @@ impl Scheduler {
                 results.outputs.push(Output::new(outcome, Vec::new()));
             }
         }
+    }
+
+    /// The given objects that reach a cluster as they are written, if at all.
+    fn unapplied(&self, withheld_units: &BTreeSet<usize>) -> Vec<Arc<Known>> {
+        let session = &self.side.session;
+        let is_bare_input = |known: &Known| {
+            let mut controllers = session.registry.controllers.iter();
+            known.object.node.get("kind").is_none()
+                && (known.kind.is_some() || controllers.any(|it| it.takes_bare(&known.object)))
+        };
+        let given = self.inputs.given.iter();
+        let has_bare_input = given.clone().any(|(_, known)| is_bare_input(known));
+        let is_unapplied = |(unit, known): &&(usize, Arc<Known>)| {
+            let node = &known.object.node;
+            let is_meant = match self.inputs.units[*unit].kind {
+                UnitKind::Named if node.get("kind").is_none() => !has_bare_input,
+                UnitKind::Named => !is_tool_settings(node),
+                _ => !session.config.recursive && is_manifest(node),
+            };
+            is_meant && self.appliers[*unit].is_empty() && !withheld_units.contains(unit)
+        };
+        let unapplied = given.filter(is_unapplied);
+        unapplied.map(|(_, known)| known.clone()).collect()
     }
 
     /// The failure of an object that is not wanted counts only if something is lacking.

@@ -129,7 +129,9 @@ impl View {
     }
 
     pub fn warn(&self, warning: Diagnostic) {
-        self.note(|record| record.warnings.push(warning));
+        if warning.lint().is_none() || self.config().checks {
+            self.note(|record| record.warnings.push(warning));
+        }
     }
 
     /// Reads fields of which a controller may have gained more since, and warns of the unknown ones.

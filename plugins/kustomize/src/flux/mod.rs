@@ -8,4 +8,4 @@ mod substitute;
 
 pub use build::{Decrypt, FluxBuild};
 pub use labels::Labels;
-pub use post_build::PostBuild;
+pub use post_build::{PostBuild, SWITCH};

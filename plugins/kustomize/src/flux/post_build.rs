@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use base::{At, Diagnostic, Result, Source, Span};
+use base::{At, Diagnostic, Lint, Result, Source, Span};
 use k8s::{Identity, Object};
 use stage::{Cause, Context, DataReference, FileSet, Placeholders, Referred, Stage};
 use yaml::{Kind, Node, Preset, Spanned};
@@ -11,7 +11,7 @@ use super::substitute::{Variables, substitute};
 use crate::resource::Resource;
 use crate::{aliases, node, read, write};
 
-const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
+pub const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
 pub struct PostBuild {
     pub references: Vec<DataReference>,
@@ -28,6 +28,7 @@ struct Found<'a> {
     /// A Secret that was not read, which any other variable may be in.
     withheld: Option<(&'a Identity, &'a Placeholders)>,
     is_strict: bool,
+    cx: &'a Context<'a>,
 }
 
 impl Stage for PostBuild {
@@ -63,6 +64,7 @@ impl PostBuild {
             values: BTreeMap::new(),
             withheld: None,
             is_strict: self.is_strict,
+            cx,
         };
         for reference in &self.references {
             let span = &reference.id.span;
@@ -99,6 +101,11 @@ impl PostBuild {
 }
 
 impl Found<'_> {
+    fn not_set(&self, name: &str) -> Diagnostic {
+        Diagnostic::new(format!("the variable `{name}` is not set"))
+            .with_optional_help(base::did_you_mean(name, self.values.keys()))
+    }
+
     fn add(&mut self, name: &str, value: &str, span: &Span) -> Result<()> {
         let fits = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         if !fits
@@ -125,12 +132,17 @@ impl Variables for Found<'_> {
             (None, Some((secret, placeholders))) => {
                 Ok((placeholders.stand_in(secret, name, name), None))
             }
-            (None, None) if self.is_strict => {
-                Err(Diagnostic::new(format!("the variable `{name}` is not set"))
-                    .with_optional_help(base::did_you_mean(name, self.values.keys())))
-            }
+            (None, None) if self.is_strict => Err(self.not_set(name)),
             (None, None) => Ok(Default::default()),
         }
+    }
+
+    fn note_unset(&self, name: &str, place: Span) {
+        let help =
+            "it becomes empty; set it, give it a default with `:=`, or keep the text with `$${`";
+        let warning = self.not_set(name).at(place).with_help(help);
+        self.cx
+            .warn(warning.of_kind(base::Kind::Lint(Lint::UnsetVariable)));
     }
 }
 

@@ -14,6 +14,9 @@ const OPERATORS: [&str; 18] = [
 pub trait Variables {
     /// The value, and what gave it.
     fn get(&self, name: &str, has_default: bool) -> Result<(String, Option<&Span>)>;
+
+    /// Is told of each variable that nothing gave, and that became empty.
+    fn note_unset(&self, name: &str, place: Span);
 }
 
 pub fn substitute(source: &Source, variables: &dyn Variables) -> Result<Source> {
@@ -28,6 +31,7 @@ pub fn substitute(source: &Source, variables: &dyn Variables) -> Result<Source> 
             rest: &text,
             variables,
             depth: 0,
+            unset: Vec::new(),
         },
         String::new(),
         Origins::NONE,
@@ -37,6 +41,10 @@ pub fn substitute(source: &Source, variables: &dyn Variables) -> Result<Source> 
         if reader.eat("${") {
             let place = source.span(start..source.line_end(start));
             let (value, giver) = reader.expression().at(&place)?;
+            let end = text.len() - reader.rest.len();
+            for name in reader.unset.drain(..) {
+                variables.note_unset(name, source.span(start..end));
+            }
             if let Some(own) = place.origin() {
                 let given = giver.map(|span| Origin {
                     kind: OriginKind::Data,
@@ -75,6 +83,8 @@ struct Reader<'a> {
     rest: &'a str,
     variables: &'a dyn Variables,
     depth: usize,
+    /// The variables of the current expression that are not set.
+    unset: Vec<&'a str>,
 }
 
 impl Reader<'_> {
@@ -107,6 +117,7 @@ impl Reader<'_> {
             .find(|operator| !wants_length && self.eat(operator))
             .unwrap_or_default();
         let has_default = matches!(operator, ":=" | ":-" | ":+" | ":?" | "=");
+        let unset_before = self.unset.len();
         let arguments = self.arguments(operator, has_default)?;
         if !self.eat("}") {
             return Err(malformed(&format!(
@@ -115,6 +126,12 @@ impl Reader<'_> {
         }
         self.depth -= 1;
         let (value, giver) = self.variables.get(name, has_default)?;
+        if has_default && !value.is_empty() {
+            // A default that is not used may hold any variable.
+            self.unset.truncate(unset_before);
+        } else if !has_default && value.is_empty() && giver.is_none() {
+            self.unset.push(name);
+        }
         let result = match operator {
             _ if wants_length => value.len().to_string(),
             _ if has_default && value.is_empty() => arguments.concat(),

@@ -1,0 +1,102 @@
+//! Has each object judged as an API server would.
+
+use admission::{Fault, Validator, Verdict};
+use base::Diagnostic;
+use k8s::Object;
+use manifest::Step;
+
+use crate::batch::Batch;
+use crate::definitions::Validators;
+use crate::finding::Finding;
+use crate::rules::{self, Rule};
+use crate::{Examination, renders};
+
+/// Handing out single objects would cost the threads more than it evens out.
+const OBJECTS_A_TURN: usize = 16;
+
+pub fn judge_all<'r>(
+    batches: &[Batch<'r>],
+    validators: &Validators,
+    examination: &mut Examination<'r>,
+) {
+    let turns: Vec<_> = batches
+        .iter()
+        .flat_map(|batch| {
+            batch
+                .objects
+                .chunks(OBJECTS_A_TURN)
+                .map(move |it| (batch, it))
+        })
+        .collect();
+    let session = examination.results.session();
+    let judged = session.parallel_map(&turns, false, |(batch, objects)| {
+        let validator = &validators[batch.destination()];
+        let judged = objects.iter().map(|it| judge(it, batch, validator));
+        judged.collect::<Vec<_>>()
+    });
+    let objects = batches.iter().flat_map(|batch| &batch.objects);
+    let counts = &mut examination.counts;
+    for (object, (has_schema, findings)) in objects.zip(judged.into_iter().flatten()) {
+        if has_schema {
+            counts.checked += 1;
+        } else {
+            let kind = (object.id.kind.clone(), object.api_version.clone());
+            *counts.without_schema.entry(kind).or_default() += 1;
+        }
+        examination.findings.extend(findings);
+    }
+}
+
+/// Gives whether the object could be judged, too.
+fn judge<'r>(
+    object: &Object,
+    batch: &Batch<'r>,
+    validator: &Validator,
+) -> (bool, Vec<Finding<'r>>) {
+    let output = batch.output.map(|(output, _)| output);
+    if let Some(error) = lack_of_kind(object) {
+        let finding = Finding::new(rules::NO_KIND, error, output);
+        return (true, vec![finding.at(&object.id, object.node.span.clone())]);
+    }
+    let (has_schema, faults) = match validator.judge(&object.node) {
+        Verdict::Checked(faults) => (true, faults),
+        Verdict::NoSchema => (false, Vec::new()),
+    };
+    let of_fault = |fault: Fault| {
+        let rule = Rule {
+            name: fault.rule,
+            is_error: fault.is_error,
+        };
+        let diagnostic = Diagnostic::new(fault.message).with_optional_help(fault.help);
+        let keys = fault.path.0.into_iter().filter_map(|step| match step {
+            Step::Key(key) => Some(key),
+            _ => None,
+        });
+        Finding {
+            quoted: keys.collect(),
+            ..Finding::new(rule, diagnostic, output).at(&object.id, fault.span)
+        }
+    };
+    let mut findings: Vec<_> = faults.into_iter().map(of_fault).collect();
+    if let Some((output, product)) = batch.output {
+        for lint in product.rules.lints(object) {
+            findings.extend(renders::of_lint(&lint, output).map(|finding| Finding {
+                object: Some(object.id.clone()),
+                ..finding
+            }));
+        }
+    }
+    (has_schema, findings)
+}
+
+fn lack_of_kind(object: &Object) -> Option<Diagnostic> {
+    if !object.node.is_map() {
+        Some("this document is not a Kubernetes object".into())
+    } else if object.id.kind.is_empty() {
+        Some("this object has no `kind`".into())
+    } else if object.api_version.is_empty() {
+        Some("this object has no `apiVersion`".into())
+    } else {
+        None
+    }
+}

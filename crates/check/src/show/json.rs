@@ -1,0 +1,48 @@
+//! The whole report as one JSON object.
+
+use k8s::Identity;
+use redact::Redactor;
+use serde_json::{Value, json};
+
+use super::Shown;
+use crate::Report;
+
+pub fn json(report: &Report, entries: &[Shown], redactor: &Redactor) -> String {
+    let counts = &report.counts;
+    let without_schema = counts.without_schema.iter().map(|((kind, api_version), count)| {
+        json!({"apiVersion": redactor.text(api_version), "kind": redactor.text(kind), "objects": count})
+    });
+    diff::show::json_text(&json!({
+        "passed": !report.has_failed(),
+        "kubeVersion": report.kube_version,
+        "findings": entries.iter().map(finding).collect::<Value>(),
+        "checked": counts.checked,
+        "withoutSchema": without_schema.collect::<Value>(),
+        "encrypted": counts.encrypted,
+        "ignored": counts.ignored,
+        "atBase": counts.old,
+    }))
+}
+
+fn finding(shown: &Shown) -> Value {
+    let notes = shown.notes.iter();
+    let notes = notes.map(|(message, place)| json!({"message": message, "location": place}));
+    let subjects = shown.subjects().iter();
+    let subjects =
+        subjects.map(|it| json!({"object": named(&it.object), "owner": named(&it.owner)}));
+    json!({
+        "rule": shown.entry.rule,
+        "level": shown.level(),
+        "message": shown.message,
+        "help": shown.help,
+        "location": shown.place,
+        "notes": notes.collect::<Value>(),
+        "in": subjects.collect::<Value>(),
+    })
+}
+
+fn named(id: &Option<Identity>) -> Option<Value> {
+    id.as_ref().map(
+        |id| json!({"group": id.group, "kind": id.kind, "namespace": id.namespace, "name": id.name}),
+    )
+}

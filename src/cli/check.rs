@@ -1,0 +1,218 @@
+//! `check`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anstream::{AutoStream, ColorChoice};
+use base::{CancelFlag, Diagnostic, Result};
+use check::{Checker, Entry, Ignore, Report, Settings, show};
+use clap::{Args, ValueEnum};
+use engine::{Choice, Config, Results, Session};
+
+use super::flags::InputFlags;
+use super::lock::Locked;
+use super::{FAILURE, Failed, Reporter, print, rendering, watchdog};
+
+const EXAMPLES: &str = "Examples:
+  kubectl apptemplate check -f clusters/production --recursive --kube-version 1.34
+  kubectl apptemplate check -f clusters/production --recursive --base origin/main -o github
+  kubectl apptemplate check shop --chart ./chart --schemas ./crds
+  helm template ./chart | kubectl apptemplate check -f -
+
+The exit status is 0 if the check passes, 1 for an error or a failed render, and 2 for wrong usage.";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Flags {
+    #[command(flatten)]
+    pub input: InputFlags,
+    #[command(flatten)]
+    locked: Locked,
+    /// CustomResourceDefinitions, or JSON Schemas as kubeconform takes them: a file or a folder
+    #[arg(long, value_name = "PATH", help_heading = "Checks")]
+    schemas: Vec<PathBuf>,
+    /// Ask the cluster for its version, and for the definitions that the run lacks
+    #[arg(long, conflicts_with = "offline", help_heading = "Checks")]
+    cluster_schemas: bool,
+    /// Fail on warnings too
+    #[arg(long, help_heading = "Checks")]
+    strict: bool,
+    /// Silence a rule, everywhere or for some objects and what they render
+    #[arg(long, value_name = "RULE[:KIND[/NAME]]", help_heading = "Checks")]
+    ignore: Vec<Ignore>,
+    /// Count only the findings that this git revision does not have
+    #[arg(long, value_name = "REV", help_heading = "Checks")]
+    base: Option<String>,
+    /// For a terminal, a program, a pull request, a test report or code scanning
+    #[arg(
+        short,
+        long,
+        value_name = "FORMAT",
+        default_value = "text",
+        help_heading = "Output"
+    )]
+    output: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Github,
+    Junit,
+    Sarif,
+}
+
+/// The report goes to stdout, and the summary after it to stderr.
+pub fn run(flags: Flags) -> Result<(), Failed> {
+    let reporter = &Reporter::new(flags.input.show_secrets, flags.input.quiet);
+    let (pieces, report) =
+        watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
+            check(&flags, cancel, reporter)
+        })?;
+    reporter.check(print(&[pieces.concat()]))?;
+    reporter.tell(&summary(&report));
+    if report.has_failed() {
+        Err(Failed)
+    } else {
+        Ok(())
+    }
+}
+
+fn check(
+    flags: &Flags,
+    cancel: &CancelFlag,
+    reporter: &Reporter,
+) -> Result<(Vec<String>, Report), Failed> {
+    let settings = Settings {
+        schemas: flags.schemas.clone(),
+        asks_cluster: flags.cluster_schemas,
+        ignores: flags.ignore.clone(),
+        is_strict: flags.strict,
+    };
+    let config = Config {
+        keep_going: true,
+        checks: true,
+        compares_with_cluster: settings.asks_cluster,
+        ..flags.locked.config(&flags.input)
+    };
+    let session = rendering::session(&flags.input, config, cancel, reporter)?;
+    let fail = |error| {
+        reporter.knowing(&session, &[]).error(&error);
+        Failed
+    };
+    let checker = Checker::new(&settings, &session).map_err(fail)?;
+    let (head, base) = render(&session, flags.base.as_deref()).map_err(fail)?;
+    let mut examination = checker.examine(&head).map_err(fail)?;
+    let mut messages = head.messages(|_| true);
+    match &base {
+        Some(Ok(base)) if !examination.is_empty() => {
+            let failing = examination.subtract(&checker.examine(base).map_err(fail)?);
+            if !failing.is_empty() {
+                let heading = "these fail at the base too, so a change to them is not checked";
+                let names = failing.iter().map(ToString::to_string);
+                messages.warnings.push(Diagnostic::listing(heading, names));
+            }
+        }
+        Some(Err(error)) => {
+            let context = "the base cannot be rendered, so every finding counts";
+            messages.warnings.push(error.clone().prefixed(context));
+        }
+        _ => {}
+    }
+
+    let mut reporter = reporter.knowing(&session, &[&head]);
+    let report = examination.into_report(&checker, &mut reporter.redactor);
+    messages.notes.extend(unchecked(&report, &reporter));
+    reporter.say(&messages);
+    let pieces = written(&report, flags, &session, &reporter);
+    // The process ends soon, and freeing a large run piece by piece would only delay that.
+    std::mem::forget((head, base, checker));
+    Ok((pieces, report))
+}
+
+/// The disk, and the revision if there is one.
+fn render(
+    session: &Arc<Session>,
+    base: Option<&str>,
+) -> Result<(Results, Option<Result<Results>>)> {
+    let (head, base) = match base {
+        Some(name) => {
+            let sides = session.compare(name, false)?;
+            (sides.head, Some(sides.base))
+        }
+        None => (session.render()?, None),
+    };
+    match (&head.absence, &session.config.choice) {
+        (None, _) => {}
+        (Some(_), Choice::All) if head.unapplied_objects().next().is_some() => {}
+        (Some(_), Choice::All) => {
+            return Err("there is nothing to check: the files hold no Kubernetes object".into());
+        }
+        (Some(absence), _) => return Err(absence.clone()),
+    }
+    Ok((head, base))
+}
+
+fn unchecked(report: &Report, reporter: &Reporter) -> Option<Diagnostic> {
+    let kinds = show::unchecked_kinds(report, &reporter.redactor);
+    if kinds.is_empty() {
+        return None;
+    }
+    let heading = "these kinds have no schema, and are not checked";
+    let note = Diagnostic::listing(heading, kinds.into_iter().map(|(kind, _)| kind));
+    Some(note.with_help("give their definitions with `--schemas` or `--cluster-schemas`"))
+}
+
+fn written(report: &Report, flags: &Flags, session: &Session, reporter: &Reporter) -> Vec<String> {
+    let redactor = &reporter.redactor;
+    let entries = || show::entries(report, redactor, &session.disk);
+    vec![match flags.output {
+        Format::Text => return drawn(report, flags.input.quiet, session, reporter),
+        Format::Json => show::json(report, &entries(), redactor),
+        Format::Github => show::github(&entries()),
+        Format::Junit => show::junit(report, &entries(), redactor),
+        Format::Sarif => show::sarif(&entries()),
+    }]
+}
+
+fn drawn(report: &Report, is_quiet: bool, session: &Session, reporter: &Reporter) -> Vec<String> {
+    let has_colours = AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
+    let entries = report.entries.iter();
+    let entries: Vec<_> = entries.filter(|it| !is_quiet || report.fails(it)).collect();
+    session.parallel_map(&entries, false, |entry: &&Entry| {
+        let diagnostic = entry.with_subjects();
+        reporter.finding(entry.is_error, entry.rule, &diagnostic, has_colours) + "\n\n"
+    })
+}
+
+fn summary(report: &Report) -> String {
+    let counted = |count: usize, noun: &str| match count {
+        1 => format!("1 {noun}"),
+        _ => format!("{count} {noun}s"),
+    };
+    let counts = &report.counts;
+    let errors = report.entries.iter().filter(|it| it.is_error).count();
+    let warnings = report.entries.len() - errors;
+    let without_schema = counts.without_schema.values().sum();
+    let mut parts = vec![counted(errors, "error")];
+    if warnings > 0 {
+        parts.push(counted(warnings, "warning"));
+    }
+    for (count, words) in [
+        (counts.ignored, "ignored"),
+        (counts.old, "at the base too"),
+        (without_schema, "not checked without a schema"),
+        (counts.encrypted, "not checked as encrypted"),
+    ] {
+        if count > 0 {
+            parts.push(format!("{count} {words}"));
+        }
+    }
+    format!(
+        "{} checked for Kubernetes {}: {}",
+        counted(counts.checked, "object"),
+        report.kube_version,
+        parts.join(", ")
+    )
+}
