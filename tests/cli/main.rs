@@ -6,6 +6,7 @@ mod boundary;
 mod capabilities;
 mod cases;
 mod chart_repositories;
+mod check;
 mod command_line;
 mod deployed;
 mod diff;

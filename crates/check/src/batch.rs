@@ -15,6 +15,10 @@ pub struct Batch<'r> {
 }
 
 impl<'r> Batch<'r> {
+    pub fn each(&self) -> impl Iterator<Item = (&Self, &Object)> {
+        self.objects.iter().map(move |object| (self, &**object))
+    }
+
     pub fn destination(&self) -> &'r Destination {
         self.output
             .map_or(&None, |(_, product)| &product.destination)

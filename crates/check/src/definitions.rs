@@ -28,7 +28,8 @@ pub fn validators(batches: &[Batch], results: &Results, checker: &Checker) -> Re
         .flat_map(|(destination, objects)| objects.iter().map(move |it| (destination, it)));
     let of_batches = batches
         .iter()
-        .flat_map(|batch| batch.objects.iter().map(|it| (batch.destination(), &**it)));
+        .flat_map(Batch::each)
+        .map(|(batch, object)| (batch.destination(), object));
     for (destination, object) in given.chain(of_unprinted).chain(of_batches) {
         if let Some((kind, _)) = k8s::defined_kind(&object.node) {
             defined.insert((destination, kind), object);

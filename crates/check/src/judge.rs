@@ -2,7 +2,7 @@
 
 use admission::{Fault, Validator, Verdict};
 use base::Diagnostic;
-use k8s::Object;
+use k8s::{Identity, Object};
 use manifest::Step;
 
 use crate::batch::Batch;
@@ -74,7 +74,7 @@ fn judge<'r>(
         });
         Finding {
             quoted: keys.collect(),
-            ..Finding::new(rule, diagnostic, output).at(&object.id, fault.span)
+            ..Finding::new(rule, diagnostic, output).at(&as_written(object), fault.span)
         }
     };
     let mut findings: Vec<_> = faults.into_iter().map(of_fault).collect();
@@ -87,6 +87,16 @@ fn judge<'r>(
         }
     }
     (has_schema, findings)
+}
+
+/// The engine puts each object of an input file into a namespace, whether or not its kind has any.
+fn as_written(object: &Object) -> Identity {
+    let mut id = object.id.clone();
+    let is_written = !object.node.text_at(&["metadata", "namespace"]).is_empty();
+    if !is_written && k8s::is_namespaced_built_in(&id) != Some(true) {
+        id.namespace.clear();
+    }
+    id
 }
 
 fn lack_of_kind(object: &Object) -> Option<Diagnostic> {

@@ -12,7 +12,7 @@ pub fn junit(report: &Report, entries: &[Shown], redactor: &Redactor) -> String 
         cases.push(case("no-schema", kind, "", "<skipped/>"));
     }
     // Many readers take a report without tests for a failure.
-    let checked = format!("{} objects were checked", report.counts.checked);
+    let checked = format!("objects checked: {}", report.counts.checked);
     cases.push(case("check", &checked, "", ""));
     let failures = entries.iter().filter(|it| report.fails(it.entry)).count();
     format!(

@@ -6,33 +6,35 @@ use base::{Diagnostic, did_you_mean};
 use engine::{Destination, Results};
 use k8s::Identity;
 
-use super::{Applied, may_be_any};
+use super::may_be_any;
+use crate::batch::Batch;
 use crate::finding::Finding;
 use crate::rules;
 
-pub fn findings<'r>(applied: &[Applied<'_, 'r>], results: &'r Results) -> Vec<Finding<'r>> {
+pub fn findings<'r>(batches: &[Batch<'r>], results: &'r Results) -> Vec<Finding<'r>> {
     let rendered = results.outputs.iter().map(|it| (it.home(), it.owner()));
     let given = results.given_objects().map(|object| (&None, &object.id));
     let known: BTreeSet<_> = rendered.chain(given).collect();
     let mut findings = Vec::new();
-    for own in applied {
+    for (batch, own) in batches.iter().flat_map(Batch::each) {
         let Some(controller) = results.session().registry.controller_of(&own.id) else {
             continue;
         };
-        for dependency in controller.links(own.object).depends_on {
+        let output = batch.output.map(|(output, _)| output);
+        for dependency in controller.links(own).depends_on {
             // An object of an input file may leave its namespace to `-n`.
             let default = results.session().config.namespace.as_deref();
             let id = dependency
                 .value
                 .or_in_namespace(default.unwrap_or("default"));
-            if known.contains(&(own.destination, &id)) || may_be_any(&id.name) {
+            if known.contains(&(batch.destination(), &id)) || may_be_any(&id.name) {
                 continue;
             }
             let warning = Diagnostic::new(format!("this depends on {id}, which nothing makes"))
-                .with_optional_help(hint(&id, own.destination, &known));
+                .with_optional_help(hint(&id, batch.destination(), &known));
             findings.push(Finding {
                 quoted: vec![id.name, id.namespace],
-                ..Finding::new(rules::UNKNOWN_DEPENDENCY, warning, Some(own.output))
+                ..Finding::new(rules::UNKNOWN_DEPENDENCY, warning, output)
                     .at(&own.id, dependency.span)
             });
         }

@@ -35,7 +35,7 @@ pub fn findings<'r>(batches: &[Batch<'r>], results: &'r Results) -> Vec<Finding<
     if matches!(config.choice, Choice::All) && !results.outputs.iter().any(hides_a_part) {
         findings.extend(unapplied_files(results));
         if config.recursive {
-            findings.extend(dependencies::findings(&applied, results));
+            findings.extend(dependencies::findings(batches, results));
             findings.extend(namespaces::findings(&applied, results));
         }
     }

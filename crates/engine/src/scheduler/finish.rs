@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use base::Diagnostic;
 use k8s::Identity;
+use yaml::Node;
 
 use super::order::{Entry, in_print_order};
 use super::{Member, Scheduler, State, Wake};
 use crate::catalog::Known;
-use crate::inputs::{UnitKind, Wanted, is_manifest, is_tool_settings};
+use crate::inputs::{UnitKind, Wanted, is_tool_settings};
 use crate::render::{self, Job, Outcome};
 use crate::view::Mode;
 use crate::{Output, Results, Role};
@@ -87,12 +88,14 @@ impl Scheduler {
         };
         let given = self.inputs.given.iter();
         let has_bare_input = given.clone().any(|(_, known)| is_bare_input(known));
+        // A folder may also hold values.
+        let has_type = |node: &Node| node.get("apiVersion").and(node.get("kind")).is_some();
         let is_unapplied = |(unit, known): &&(usize, Arc<Known>)| {
             let node = &known.object.node;
             let is_meant = match self.inputs.units[*unit].kind {
                 UnitKind::Named if node.get("kind").is_none() => !has_bare_input,
                 UnitKind::Named => !is_tool_settings(node),
-                _ => !session.config.recursive && is_manifest(node),
+                _ => !session.config.recursive && has_type(node) && !is_tool_settings(node),
             };
             is_meant && self.appliers[*unit].is_empty() && !withheld_units.contains(unit)
         };
