@@ -29,7 +29,6 @@ pub enum Part {
 macro_rules! rules {
     ($($variant:ident $name:literal $summary:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        #[allow(dead_code)]
         pub(crate) enum Rule { $($variant,)* }
 
         /// Each rule's name, with a line on what it finds. Users silence rules by these names, so they never change.

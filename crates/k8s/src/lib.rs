@@ -15,6 +15,6 @@ pub use merge_keys::{Field, is_cluster_scoped, schema_of};
 pub use namespaced::{defined_kind, is_namespaced_built_in};
 pub use object::{Identity, Object, flatten_lists};
 pub use selector::Selector;
-pub use served::{built_in_apis, defined_apis, split_api};
+pub use served::{built_in_apis, built_in_kinds, defined_apis, split_api};
 pub use version::KubeVersion;
 pub use version_selection::{Prereleases, SemverField, VersionSelection};

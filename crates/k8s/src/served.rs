@@ -76,6 +76,15 @@ const SERVED: &[(&str, Range<u64>, &str)] = &[
     ("storagemigration.k8s.io/v1", 37..NEVER, "StorageVersionMigration"),
 ];
 
+/// Each built-in kind under each of its `GROUP/VERSION`s, with the minor releases that serve it by default.
+pub fn built_in_kinds() -> impl Iterator<Item = (&'static str, &'static str, Range<u64>)> {
+    SERVED.iter().flat_map(|(api_version, releases, kinds)| {
+        kinds
+            .split(' ')
+            .map(|kind| (*api_version, kind, releases.clone()))
+    })
+}
+
 /// The versions of groups come first, and then the kinds, as in Helm.
 pub fn built_in_apis(version: &KubeVersion) -> Vec<String> {
     let rows = || {
