@@ -318,19 +318,39 @@ fn the_line_of_a_secret_is_quoted_without_its_value() {
 }
 
 #[test]
-fn the_manual_lists_each_rule() {
-    let stderr = Sandbox::new().run("check -f a --ignore x").stderr;
-    let (_, list) = stderr
-        .lines()
-        .next()
-        .unwrap()
-        .split_once("the rules are: ")
-        .unwrap();
-    let docs = ["check", "check-rules"].map(|page| {
-        let path = format!("{}/docs/{page}.md", env!("CARGO_MANIFEST_DIR"));
-        std::fs::read_to_string(path).unwrap()
-    });
-    for rule in list.split(", ") {
-        assert!(docs.concat().contains(&format!("`{rule}`")), "{rule}");
+fn an_api_of_a_later_release_is_an_error_only_for_a_given_version() {
+    let sandbox = Sandbox::new();
+    let object = |api| format!("apiVersion: {api}\nmetadata: {{name: a}}\n");
+    sandbox
+        .write(
+            "new.yaml",
+            object("admissionregistration.k8s.io/v1\nkind: MutatingAdmissionPolicy"),
+        )
+        .write("wrong.yaml", object("apps/v2\nkind: Deployment"));
+    for (arguments, level) in [
+        ("new.yaml", "warning"),
+        ("new.yaml --kube-version 1.34", "error"),
+        ("wrong.yaml", "error"),
+    ] {
+        let finding = &report(&sandbox, &format!("--offline -f {arguments}"))["findings"][0];
+        assert_eq!(
+            [&finding["rule"], &finding["level"]],
+            ["unserved-api", level],
+            "{arguments}"
+        );
     }
+}
+
+#[test]
+fn a_value_is_found_although_a_template_has_copied_it_as_text() {
+    let template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n{{ .Values.body | toJson | fromJson | toYaml }}\n";
+    let sandbox = Sandbox::with_template(template);
+    let values = "values:\n    other: {port: 80}\n    body:\n      data: {port: 80}";
+    sandbox.write("release.yaml", release("a", "chart", values));
+    let report = report(
+        &sandbox,
+        "-f release.yaml --source . --offline --ignore unread-value",
+    );
+    assert_eq!(places(&report), ["wrong-type chart/templates/t.yaml:4"]);
+    assert_eq!(place(&report["findings"][0]["notes"][0]), "release.yaml:11");
 }

@@ -17,8 +17,10 @@ pub struct Finding<'r> {
     pub output: Option<&'r Output>,
     /// A second place, with the words that lead to it.
     pub related: Option<(&'static str, &'r Output, Span)>,
-    /// The keys and names of the object that the message may quote.
-    pub quoted: Vec<String>,
+    /// The keys on the way to the field. The message may quote them.
+    pub keys: Vec<String>,
+    /// The names in the object that the message quotes.
+    pub names: Vec<String>,
 }
 
 impl<'r> Finding<'r> {
@@ -31,7 +33,8 @@ impl<'r> Finding<'r> {
             object: None,
             output,
             related: None,
-            quoted: Vec::new(),
+            keys: Vec::new(),
+            names: Vec::new(),
         }
     }
 

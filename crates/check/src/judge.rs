@@ -17,6 +17,7 @@ const OBJECTS_A_TURN: usize = 16;
 pub fn judge_all<'r>(
     batches: &[Batch<'r>],
     validators: &Validators,
+    latest: Option<&Validator>,
     examination: &mut Examination<'r>,
 ) {
     let turns: Vec<_> = batches
@@ -31,7 +32,7 @@ pub fn judge_all<'r>(
     let session = examination.results.session();
     let judged = session.parallel_map(&turns, false, |(batch, objects)| {
         let validator = &validators[batch.destination()];
-        let judged = objects.iter().map(|it| judge(it, batch, validator));
+        let judged = objects.iter().map(|it| judge(it, batch, validator, latest));
         judged.collect::<Vec<_>>()
     });
     let objects = batches.iter().flat_map(|batch| &batch.objects);
@@ -52,16 +53,20 @@ fn judge<'r>(
     object: &Object,
     batch: &Batch<'r>,
     validator: &Validator,
+    latest: Option<&Validator>,
 ) -> (bool, Vec<Finding<'r>>) {
     let output = batch.output.map(|(output, _)| output);
     if let Some(error) = lack_of_kind(object) {
         let finding = Finding::new(rules::NO_KIND, error, output);
         return (true, vec![finding.at(&object.id, object.node.span.clone())]);
     }
-    let (has_schema, faults) = match validator.judge(&object.node) {
+    let (has_schema, mut faults) = match validator.judge(&object.node) {
         Verdict::Checked(faults) => (true, faults),
         Verdict::NoSchema => (false, Vec::new()),
     };
+    if let Some(latest) = latest {
+        excuse_later_api(&mut faults, object, latest);
+    }
     let of_fault = |fault: Fault| {
         let rule = Rule {
             name: fault.rule,
@@ -73,7 +78,7 @@ fn judge<'r>(
             _ => None,
         });
         Finding {
-            quoted: keys.collect(),
+            keys: keys.collect(),
             ..Finding::new(rule, diagnostic, output).at(&as_written(object), fault.span)
         }
     };
@@ -89,11 +94,23 @@ fn judge<'r>(
     (has_schema, findings)
 }
 
-/// The engine puts each object of an input file into a namespace, whether or not its kind has any.
+/// Nothing says that the cluster is too old for it.
+fn excuse_later_api(faults: &mut [Fault], object: &Object, latest: &Validator) {
+    let is_unserved = |fault: &Fault| fault.rule == "unserved-api";
+    if let Some(fault) = faults.iter_mut().find(|it| it.is_error && is_unserved(it))
+        && let Verdict::Checked(later) = latest.judge(&object.node)
+        && !later.iter().any(is_unserved)
+    {
+        fault.is_error = false;
+        fault.help = Some("give your cluster's version with `--kube-version`".into());
+    }
+}
+
+/// The engine and kustomize put objects into a namespace, whether or not their kind has any.
 fn as_written(object: &Object) -> Identity {
     let mut id = object.id.clone();
     let is_written = !object.node.text_at(&["metadata", "namespace"]).is_empty();
-    if !is_written && k8s::is_namespaced_built_in(&id) != Some(true) {
+    if !k8s::is_namespaced_built_in(&id).unwrap_or(is_written) {
         id.namespace.clear();
     }
     id

@@ -10,6 +10,7 @@ mod batch;
 mod definitions;
 mod finding;
 mod judge;
+mod like_field;
 mod renders;
 mod report;
 mod rules;
@@ -20,6 +21,7 @@ mod tree;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use admission::Validator;
 use base::Result;
 use cluster::{Cluster, Fault};
 use engine::{Results, Session};
@@ -31,6 +33,8 @@ pub use rules::Ignore;
 use schemas::Schemas;
 
 const DEFAULT_KUBE_VERSION: &str = "1.34";
+/// Unless the cluster's version is known, it may be this one as well. Helm 4 assumes it.
+const LATEST_KUBE_VERSION: &str = "1.36";
 
 /// Plain data, like the engine's `Config`.
 #[derive(Clone, Default)]
@@ -48,6 +52,8 @@ pub struct Settings {
 pub struct Checker<'a> {
     settings: &'a Settings,
     version: KubeVersion,
+    /// Set if the version is only assumed.
+    latest: Option<Validator>,
     schemas: Schemas,
     cluster: Option<&'a Cluster>,
 }
@@ -80,9 +86,12 @@ impl<'a> Checker<'a> {
                 .map_err(|fault| cluster_error(fault, "the cluster's version"))?,
             (None, None) => DEFAULT_KUBE_VERSION.parse()?,
         };
+        let is_assumed = session.config.kube_version.is_none() && cluster.is_none();
+        let latest = LATEST_KUBE_VERSION.parse()?;
         Ok(Self {
             settings,
             version,
+            latest: is_assumed.then(|| Validator::new(&latest)),
             schemas: Schemas::find(&settings.schemas, session)?,
             cluster,
         })
@@ -96,7 +105,12 @@ impl<'a> Checker<'a> {
         };
         let batches = batch::read_all(&mut examination);
         let validators = definitions::validators(&batches, results, self)?;
-        judge::judge_all(&batches, &validators, &mut examination);
+        judge::judge_all(
+            &batches,
+            &validators,
+            self.latest.as_ref(),
+            &mut examination,
+        );
         let Examination {
             findings, counts, ..
         } = &mut examination;

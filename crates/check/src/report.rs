@@ -10,6 +10,7 @@ use manifest::Manifest;
 use redact::{ClearText, Redactor};
 
 use crate::finding::{Finding, without_indexes};
+use crate::like_field::like_field;
 use crate::{Checker, Counts, Examination};
 
 /// Of a fault that many objects have, the text names this many, and as many places.
@@ -50,7 +51,10 @@ impl Examination<'_> {
     }
 
     /// The redactor learns where secrets have flowed in the outputs that have findings.
-    pub fn into_report(self, checker: &Checker, redactor: &mut Redactor) -> Report {
+    pub fn into_report(mut self, checker: &Checker, redactor: &mut Redactor) -> Report {
+        if !redactor.shows_secrets() {
+            mask_kinds(&mut self.counts, self.results);
+        }
         let recordings = record(&self.findings, self.results);
         let diagnostics: Vec<_> = self
             .findings
@@ -209,9 +213,17 @@ fn traced(finding: &Finding, recordings: &Recordings) -> Diagnostic {
         let output = output.filter(|output| is_in_stream(span, output));
         match output.and_then(|output| recordings.get(&address(output))) {
             Some((stream, trace)) => {
-                explain::at_writer(diagnostic, stream.span(span.range.clone()), trace.as_ref())
+                // Without a trace, the output is a build of manifests, which takes no values.
+                let owner = output.and_then(Output::object).filter(|_| trace.is_some());
+                let guess = || like_field(&owner?.node, &finding.keys, span);
+                explain::at_writer(
+                    diagnostic,
+                    stream.span(span.range.clone()),
+                    trace.as_ref(),
+                    guess,
+                )
             }
-            None => explain::at_writer(diagnostic, span.clone(), None),
+            None => explain::at_writer(diagnostic, span.clone(), None, || None),
         }
     };
     let mut diagnostic = finding.diagnostic.clone();
@@ -251,15 +263,38 @@ fn add_secrets(
     }
 }
 
+/// Nearly every output has a kind without a schema, and a shadow render of each would cost too much. So in a run
+/// with secrets, a kind is named only if an input spells it.
+fn mask_kinds(counts: &mut Counts, results: &Results) {
+    if counts.without_schema.is_empty() || results.session().secrets().is_empty() {
+        return;
+    }
+    let texts = results.clear_texts();
+    let shown = |word: String| {
+        let is_clear = texts
+            .iter()
+            .any(|text| memchr::memmem::find(text, word.as_bytes()).is_some());
+        if is_clear { word } else { redact::MASK.into() }
+    };
+    for ((kind, api_version), count) in std::mem::take(&mut counts.without_schema) {
+        let masked = (shown(kind), shown(api_version));
+        *counts.without_schema.entry(masked).or_default() += count;
+    }
+}
+
 /// Masks the keys and names into which a secret has flowed. Only the object tells them, and not the message.
 fn masked(diagnostic: Diagnostic, finding: &Finding, redactor: &Redactor) -> Diagnostic {
     let Some(id) = &finding.object else {
         return diagnostic;
     };
-    finding.quoted.iter().fold(diagnostic, |diagnostic, text| {
-        match redactor.object_text(id, text) {
-            shown if shown == *text => diagnostic,
-            shown => diagnostic.replacing(text, &shown),
-        }
-    })
+    finding
+        .keys
+        .iter()
+        .chain(&finding.names)
+        .fold(diagnostic, |diagnostic, text| {
+            match redactor.object_text(id, text) {
+                shown if shown == *text => diagnostic,
+                shown => diagnostic.replacing(text, &shown),
+            }
+        })
 }

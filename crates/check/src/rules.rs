@@ -76,3 +76,14 @@ impl FromStr for Ignore {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_has_a_row_for_each_rule() {
+        let manual = include_str!("../../../docs/check.md");
+        for (name, _) in super::OWN {
+            assert!(manual.contains(&format!("\n| `{name}` | ")), "{name}");
+        }
+    }
+}

@@ -42,8 +42,14 @@ pub fn name_maker(error: Diagnostic, plain: &Diagnostic, trace: &Trace) -> Diagn
 }
 
 /// Points at the line that wrote `span` of a recorded stream, with a note for each value that went into it. Without
-/// a `trace`, values have no names. Text that no file wrote stays where it is.
-pub fn at_writer(error: Diagnostic, span: Span, trace: Option<&Trace>) -> Diagnostic {
+/// a `trace`, values have no names. Text that no file wrote stays where it is. `guess` is asked for a value's place
+/// if the origins tell of none.
+pub fn at_writer(
+    error: Diagnostic,
+    span: Span,
+    trace: Option<&Trace>,
+    guess: impl FnOnce() -> Option<Span>,
+) -> Diagnostic {
     let (Some(origins), Some(origin)) = (span.source.origins(), span.origin()) else {
         return error.at(span);
     };
@@ -78,13 +84,25 @@ pub fn at_writer(error: Diagnostic, span: Span, trace: Option<&Trace>) -> Diagno
         let data = pieces.iter().filter(|piece| piece.kind == OriginKind::Data);
         values.extend(data.map(|piece| ("the value comes from".into(), &piece.span)));
     }
+    // Text that stands in a template as it is has no value behind it.
+    let is_computed = values.is_empty() && !origin.verbatim;
+    let guessed = is_computed.then(guess).flatten();
+    values.extend(
+        guessed
+            .iter()
+            .map(|place| ("a field like it is set at".into(), place)),
+    );
     for (words, place) in values.into_iter().take(MAX_VALUES) {
         let place = place.clone().traced();
         if is_in_file(&place) && error.span.as_ref() != Some(&place) {
             error = error.with_note_at(words, place);
         }
     }
-    writers.fold(error, |error, call| error.with_note_at("printed by", call))
+    // The outermost call stands in the template that was run.
+    match writers.last() {
+        Some(call) => error.with_note_at("printed by", call),
+        None => error,
+    }
 }
 
 fn is_in_file(span: &Span) -> bool {

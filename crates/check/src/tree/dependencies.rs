@@ -33,7 +33,7 @@ pub fn findings<'r>(batches: &[Batch<'r>], results: &'r Results) -> Vec<Finding<
             let warning = Diagnostic::new(format!("this depends on {id}, which nothing makes"))
                 .with_optional_help(hint(&id, batch.destination(), &known));
             findings.push(Finding {
-                quoted: vec![id.name, id.namespace],
+                names: vec![id.name, id.namespace],
                 ..Finding::new(rules::UNKNOWN_DEPENDENCY, warning, output)
                     .at(&own.id, dependency.span)
             });

@@ -34,7 +34,7 @@ pub fn findings<'r>(applied: &[Applied<'_, 'r>], results: &'r Results) -> Vec<Fi
         let field = metadata.and_then(|metadata| metadata.get("namespace"));
         let span = field.map_or_else(|| own.object.kind_span(), |field| field.span.clone());
         findings.push(Finding {
-            quoted: vec![name.clone()],
+            names: vec![name.clone()],
             ..Finding::new(rules::UNKNOWN_NAMESPACE, warning, Some(own.output)).at(&own.id, span)
         });
     }

@@ -31,7 +31,7 @@ pub fn findings<'r>(applied: &[Applied<'_, 'r>]) -> Vec<Finding<'r>> {
                 first.output,
                 first.object.kind_span(),
             )),
-            quoted: vec![own.id.name.clone(), own.id.namespace.clone()],
+            names: vec![own.id.name.clone(), own.id.namespace.clone()],
             ..Finding::new(rules::TWO_OWNERS, error, Some(own.output))
                 .at(&own.id, own.object.kind_span())
         });
