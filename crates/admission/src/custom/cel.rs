@@ -1,6 +1,6 @@
 //! The CEL rules of a schema.
 //!
-//! Invariant: a rule is a fault only if it gives false, or reads a field that is not there. One that we cannot parse,
+//! Invariant: a rule is a fault only if it gives false, or fails as it surely does on the server. One that we cannot parse,
 //! that calls a function which we lack, or that runs too long, passes.
 
 use std::collections::HashMap;
@@ -38,7 +38,9 @@ fn parse(source: &str) -> Result<Expression, cel::ParseErrors> {
 
 pub(crate) fn has_syntax_error(source: &str) -> bool {
     // Other errors come from our limits, or from macros that the server knows in more forms.
-    parse(source).is_err_and(|errors| errors.errors.iter().any(|error| error.msg.starts_with("Syntax error")))
+    const STARTS: [&str; 4] = ["Syntax error", "expected ", "unexpected token", "unterminated"];
+    let is_about_syntax = |message: &str| STARTS.iter().any(|start| message.starts_with(start));
+    parse(source).is_err_and(|errors| errors.errors.first().is_some_and(|error| is_about_syntax(&error.msg)))
 }
 
 fn program(source: &str) -> Option<Arc<Program>> {
@@ -91,6 +93,7 @@ fn run(rule: &Json, field: Field, scope: &mut cel::Context) {
     let help = match scope.resolve(&program.expression) {
         Ok(Cel::Bool(false)) => None,
         Err(ExecutionError::NoSuchKey(_)) if program.has_all_functions => Some("the rule reads a field that is not set".to_owned()),
+        Err(error) if program.has_all_functions && library::is_servers_too(&error) => Some("the rule cannot read this value".to_owned()),
         _ => return,
     };
     // A `messageExpression` is not used, since it could quote a value.

@@ -46,8 +46,8 @@ fn context() -> Result<Context<'static, 'static>, cel::DeclarationError> {
     let mut context = Context::with_env(ENV.clone());
     context.add_function("matches", |This(text): This<Text>, source: Text| Ok(known(pattern(&source))?.is_match(text.as_bytes())) as Answer<_>)?;
     context.add_function("find", find)?;
-    context.add_function("duration", |value: Cel| nanoseconds(value, go::duration::parse))?;
-    context.add_function("timestamp", |value: Cel| nanoseconds(value, timestamp))?;
+    context.add_function("duration", |text: Text| parsed(go::duration::parse(&text)))?;
+    context.add_function("timestamp", |text: Text| known(timestamp(&text)))?;
 
     context.add_function("isQuantity", |text: Text| forms::quantity::parse(&text).is_some())?;
     context.add_function("quantity", quantity)?;
@@ -72,6 +72,19 @@ fn context() -> Result<Context<'static, 'static>, cel::DeclarationError> {
     Ok(context)
 }
 
+/// Whether the error comes from the object, and not from a gap in our functions.
+pub(super) fn is_servers_too(error: &ExecutionError) -> bool {
+    match error {
+        ExecutionError::FunctionError { function, .. } => ["ip", "cidr", "parse"].contains(&function.as_str()),
+        ExecutionError::IndexOutOfBounds(_) | ExecutionError::DivisionByZero(_) => true,
+        _ => false,
+    }
+}
+
+fn parsed<T>(answer: Option<T>) -> Answer<T> {
+    answer.ok_or_else(|| ExecutionError::function_error("parse", "malformed text"))
+}
+
 /// The error leaves the rule undecided.
 fn known<T>(answer: Option<T>) -> Answer<T> {
     answer.ok_or(ExecutionError::MissingArgumentOrTarget)
@@ -81,17 +94,10 @@ pub(super) fn timestamp(text: &str) -> Option<i64> {
     forms::parse_time(text)?.try_into().ok()
 }
 
-fn nanoseconds(value: Cel, parse: fn(&str) -> Option<i64>) -> Answer<i64> {
-    known(match value {
-        Cel::String(text) => parse(&text),
-        _ => None,
-    })
-}
-
 /// Less than a thousandth is lost in parsing, so such a quantity has no answer.
 fn quantity(text: Text) -> Answer<f64> {
-    let thousandths = forms::quantity::parse(&text).filter(|_| !text.ends_with(['n', 'u']));
-    Ok(known(thousandths)? as f64 / 1000.0)
+    let thousandths = parsed(forms::quantity::parse(&text))?;
+    known((!text.ends_with(['n', 'u'])).then_some(thousandths as f64 / 1000.0))
 }
 
 fn find(This(text): This<Text>, source: Text) -> Answer<Text> {
@@ -100,7 +106,7 @@ fn find(This(text): This<Text>, source: Text) -> Answer<Text> {
 }
 
 fn url(text: &str) -> Answer<Url> {
-    known(Url::parse(text).ok().filter(|url| !url.scheme.is_empty() || text.starts_with('/')))
+    parsed(Url::parse(text).ok().filter(|url| !url.scheme.is_empty() || text.starts_with('/')))
 }
 
 fn url_part(text: &str, part: fn(&Url) -> &[u8]) -> Answer<Text> {

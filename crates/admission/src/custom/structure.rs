@@ -2,7 +2,7 @@
 
 use super::schema::{Origin, Schema};
 use crate::rules::metadata;
-use crate::shape;
+use crate::{forms, shape};
 use crate::tree::{Tree, Value};
 
 /// `has_status`: the server drops the status, but only after it has looked for unknown fields.
@@ -80,6 +80,8 @@ fn check_map<'a>(tree: &mut Tree<'a>, map: usize, schema: Schema<'a>, is_open: b
     if is_resource && map != Tree::ROOT {
         shape::check_metadata(tree, map);
         let resource = tree.field(map).requires("apiVersion kind");
+        resource.get("kind").form(&forms::KIND);
+        resource.at("metadata.name").form(&forms::PATH_SEGMENT);
         metadata::labels_and_annotations(resource.get("metadata"));
     }
     let mut nulls = Vec::new();

@@ -100,6 +100,9 @@ fn structural(schema: Field) {
     }
     if schema.get("x-kubernetes-embedded-resource").is_true() {
         kind.required().choice("object");
+        if !schema.get(PRESERVES).is_true() {
+            schema.requires("properties");
+        }
     }
     let items = schema.get("items");
     if kind.text() == "array" {
@@ -114,7 +117,7 @@ fn structural(schema: Field) {
         structural(inner);
     }
     list_type(schema);
-    default(schema.get("default"), kind);
+    default(schema);
     for rule in schema.get("x-kubernetes-validations").children() {
         policies::expression(rule.get("rule").required());
         policies::expression(rule.get("messageExpression"));
@@ -127,7 +130,7 @@ fn keywords(schema: Field) {
     for keyword in schema.children().filter(|keyword| keyword.is_filled()) {
         match keyword.key() {
             "type" => _ = keyword.choice("object array string integer number boolean"),
-            "items" if *keyword.value() != Value::Map => keyword.fault(Rule::Definition, "must be one schema"),
+            "items" if *keyword.value() == Value::List => keyword.fault(Rule::Definition, "must be one schema"),
             "uniqueItems" if keyword.is_true() => {
                 keyword.fault(Rule::Definition, "cannot be true; use `x-kubernetes-list-type: set`");
             }
@@ -153,7 +156,7 @@ fn constraint(schema: Field) {
     if !is_int_or_string {
         schema.get("type").forbidden("inside `allOf`, `anyOf`, `oneOf` or `not`");
     }
-    for key in ["description", "title", "default"] {
+    for key in ["description", "title", "default", "x-kubernetes-list-type", "x-kubernetes-validations"] {
         schema.get(key).forbidden("inside `allOf`, `anyOf`, `oneOf` or `not`");
     }
     schema.get("properties").each(constraint);
@@ -177,8 +180,13 @@ fn list_type(schema: Field) {
     }
 }
 
-fn default(default: Field, kind: Field) {
-    if default.is_set() && kind.is_filled() && !crate::custom::has_type(default.value(), kind.text()) {
+fn default(schema: Field) {
+    let default = schema.get("default");
+    let kind = schema.get("type");
+    let choices = schema.get("enum");
+    if default.is_filled() && kind.is_filled() && !crate::custom::has_type(default.value(), kind.text()) {
         default.conflict(&[kind], "is not of the schema's `type`");
+    } else if default.is_text() && choices.is_filled() && !choices.contains(default.text()) {
+        default.conflict(&[choices], "is not in the schema's `enum`");
     }
 }

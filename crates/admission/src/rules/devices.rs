@@ -1,6 +1,7 @@
 //! The classes of devices, and the claims for them.
 
 use super::{metadata, policies};
+use crate::fault::Rule;
 use crate::field::Field;
 use crate::forms;
 
@@ -12,7 +13,7 @@ pub(super) fn class(object: Field) {
 }
 
 pub(super) fn claim_template(object: Field) {
-    metadata::labels_and_annotations(object.at("spec.metadata"));
+    metadata::only_labels_and_annotations(object.at("spec.metadata"));
     claim(object.get("spec"));
 }
 
@@ -23,8 +24,23 @@ pub(super) fn claim(object: Field) {
         named(request.get("firstAvailable").max_items(8)).each(wanted);
     }
     devices.get("config").max_items(MAX_ITEMS).each(configuration);
+    for user in devices.get("config").children().chain(devices.get("constraints").children()) {
+        user.get("requests").unique().each(|name| names_request(name.required(), devices.get("requests")));
+    }
     for constraint in devices.get("constraints").max_items(MAX_ITEMS).children() {
         constraint.at_least_one_of("matchAttribute distinctAttribute");
+        let attribute = constraint.get("matchAttribute");
+        if attribute.is_set() && !attribute.text().contains('/') {
+            attribute.fault(Rule::Name, "needs a domain, as in `example.com/name`");
+        }
+    }
+}
+
+/// `REQUEST`, or `REQUEST/ALTERNATIVE`.
+fn names_request(name: Field, requests: Field) {
+    let wanted = name.text().split('/').next().unwrap_or_default();
+    if !requests.children().any(|request| request.get("name").text() == wanted) {
+        name.report(Rule::Reference, "names none of the claim's `requests`").depends_on(&[requests]).send();
     }
 }
 

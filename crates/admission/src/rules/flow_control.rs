@@ -1,6 +1,7 @@
 //! FlowSchemas and PriorityLevelConfigurations.
 
 use super::webhooks::wildcard_alone;
+use crate::fault::Rule;
 use crate::field::Field;
 use crate::forms;
 
@@ -18,9 +19,15 @@ pub(super) fn flow_schema(object: Field) {
             let urls = rule.get("nonResourceURLs").required();
             wildcard_alone(urls, "*");
             if !urls.contains("*") {
-                urls.each_form(&forms::ABSOLUTE_PATH);
+                urls.each_form(&forms::ABSOLUTE_PATH).each(url);
             }
         }
+    }
+}
+
+fn url(url: Field) {
+    if url.text().strip_suffix("/*").unwrap_or(url.text()).contains(['*', ' ']) {
+        url.fault(Rule::Format, "can have no space, and a wildcard only as its last part");
     }
 }
 

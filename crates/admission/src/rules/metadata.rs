@@ -20,15 +20,16 @@ pub(crate) fn check(api: Api, object: Field) {
             &forms::PATH_SEGMENT
         }
         _ if api.group == "rbac.authorization.k8s.io" => &forms::PATH_SEGMENT,
+        // The server makes up a name for it.
+        "LimitRange" if !object.at("metadata.name").is_filled() => return,
         // These are questions, which need no name.
         kind if kind.ends_with("Review") => return,
         _ => &forms::SUBDOMAIN,
     };
     let metadata = object.get("metadata");
     common(metadata, form, api.is_namespaced() == Some(true));
-    if matches!(api.group, "" | "apps" | "batch" | "networking.k8s.io" | "rbac.authorization.k8s.io" | "storage.k8s.io")
-        || matches!(api.group, "autoscaling" | "discovery.k8s.io" | "scheduling.k8s.io")
-    {
+    // These groups take any finalizer, as custom kinds do.
+    if !["admissionregistration", "apiextensions", "apiregistration", "certificates", "coordination", "node", "policy"].contains(&api.group.trim_end_matches(".k8s.io")) {
         metadata.get("finalizers").each(finalizer);
     }
 }
@@ -66,6 +67,14 @@ pub(crate) fn labels_and_annotations(metadata: Field) {
     }
 }
 
+/// The metadata in the template of a claim, which can have nothing else.
+pub(super) fn only_labels_and_annotations(metadata: Field) {
+    labels_and_annotations(metadata);
+    for other in metadata.children().filter(|field| !matches!(field.key(), "labels" | "annotations") && field.int() != Some(0)) {
+        other.forbidden("in the template of a claim");
+    }
+}
+
 pub(super) fn labels(labels: Field) {
     labels.each(|label| label.key_form(&forms::LABEL_KEY).form(&forms::LABEL_VALUE));
 }
@@ -79,8 +88,10 @@ pub(super) fn finalizer(finalizer: Field) {
 
 fn owners(owners: Field) {
     owners.each(|owner| owner.requires("apiVersion kind name uid"));
-    let controllers = owners.children().map(|owner| owner.get("controller"));
-    for later in controllers.filter(|flag| flag.is_true()).skip(1) {
-        later.conflict(&[], "can be true for only one owner");
+    let mut controllers = owners.children().filter(|owner| owner.get("controller").is_true());
+    let first = controllers.next().map(Field::to_json);
+    // The server drops an exact repeat.
+    for later in controllers.filter(|owner| Some(owner.to_json()) != first) {
+        later.get("controller").conflict(&[], "can be true for only one owner");
     }
 }

@@ -88,8 +88,7 @@ fn ports(ports: Field, kind: Field) {
         port.get("protocol").choice(PROTOCOLS);
         port.get("targetPort").unless_zero(Field::port_or_name);
         port.get("appProtocol").not_empty().form(&forms::QUALIFIED);
-        // Which ports a node offers is a setting of the cluster.
-        port.get("nodePort").unless_zero(|it| it.port().only_with(kind, "ClusterIP", "NodePort LoadBalancer ExternalName"));
+        port.get("nodePort").unless_zero(|number| node_port(number, kind));
     }
     for key in ["port", "nodePort"] {
         ports.unique_in(&format!("`{key}` and `protocol`"), |port| {
@@ -97,6 +96,14 @@ fn ports(ports: Field, kind: Field) {
             Some((number, port.get("protocol").text_or("TCP")))
         });
     }
+}
+
+/// The range is a setting of the cluster, and a dry run does not try it.
+fn node_port<'a>(port: Field<'a>, kind: Field<'a>) -> Field<'a> {
+    if port.int().is_some_and(|number| !(1..=65535).contains(&number)) {
+        port.report(Rule::Range, "must be from 1 to 65535").error_if(false).send();
+    }
+    port.only_with(kind, "ClusterIP", "NodePort LoadBalancer ExternalName")
 }
 
 fn traffic_distribution(field: Field) {

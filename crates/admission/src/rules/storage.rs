@@ -73,7 +73,7 @@ pub(super) fn volume(object: Field) {
         "csi" => csi(source),
         _ => {}
     }
-    if source.key() != "csi" && spec.release() >= 34 {
+    if spec.release() >= 34 && spec.get("volumeAttributesClassName").not_empty().is_set() && source.key() != "csi" {
         spec.get("volumeAttributesClassName").forbidden("without `csi`");
     }
 }
@@ -95,7 +95,7 @@ pub(super) fn class(object: Field) {
     object.get("volumeBindingMode").not_empty().choice("Immediate WaitForFirstConsumer");
     let terms = object.get("allowedTopologies").unique_in("expressions", |term| Some(term.to_json()));
     for term in terms.children() {
-        for expression in term.get("matchLabelExpressions").unique_by("key").children() {
+        for expression in term.get("matchLabelExpressions").required().unique_by("key").children() {
             expression.get("key").required().form(&forms::LABEL_KEY);
             expression.get("values").required().unique();
         }
@@ -111,7 +111,7 @@ fn parameters(parameters: Field) {
 
 pub(super) fn attributes_class(object: Field) {
     object.get("driverName").required().form(&forms::PROVISIONER);
-    let all = object.get("parameters").required().each(Field::required);
+    let all = object.get("parameters").required();
     if all.len() == 0 {
         all.fault(Rule::Required, "must not be empty");
     }
@@ -124,9 +124,6 @@ pub(super) fn driver(object: Field) {
     spec.get("volumeLifecycleModes").each_choice("Persistent Ephemeral");
     let requests = spec.get("tokenRequests").unique_in("audience", |request| Some(request.get("audience").text()));
     requests.each(|request| request.get("expirationSeconds").within(600..=1 << 32));
-    if object.release() >= 34 {
-        spec.get("nodeAllocatableUpdatePeriodSeconds").at_least(10);
-    }
 }
 
 pub(super) fn capacity(object: Field) {

@@ -11,6 +11,7 @@ use crate::rules::{PROTOCOLS, resources};
 pub(super) fn main(container: Field, pod: Field) {
     common(container, pod);
     probes::check(container, pod);
+    // From 1.34 the server takes any policy here, and a gate gives it a meaning.
     if container.release() < 34 {
         container.get("restartPolicy").forbidden("outside an init container");
     }
@@ -22,8 +23,8 @@ pub(super) fn init(container: Field, pod: Field) {
     if container.release() < 34 {
         policy.choice("Always");
     }
-    for key in ["lifecycle", "livenessProbe", "readinessProbe", "startupProbe"] {
-        container.get(key).only_with(policy, "", "Always");
+    for path in ["lifecycle.postStart", "lifecycle.preStop", "livenessProbe", "readinessProbe", "startupProbe"] {
+        container.at(path).only_with(policy, "", "Always");
     }
     if policy.text() == "Always" {
         probes::check(container, pod);
@@ -36,7 +37,6 @@ fn common(container: Field, pod: Field) {
     container.get("image").required();
     container.get("imagePullPolicy").choice("Always IfNotPresent Never");
     container.get("terminationMessagePolicy").choice("File FallbackToLogsOnError");
-    restart_policy(container, pod);
     container.get("ports").unique_by("name").each(port);
     environment::check(container);
     mounts::check(container, pod.get("volumes"));
@@ -47,15 +47,6 @@ fn common(container: Field, pod: Field) {
     }
     if container.release() >= 33 {
         resize_policies(container.get("resizePolicy"), pod);
-    }
-}
-
-/// A gate in 1.34 lets any container have a policy of its own, and is on by default from 1.35.
-fn restart_policy(container: Field, pod: Field) {
-    let policy = container.get("restartPolicy").not_empty().choice("Always OnFailure Never");
-    let is_init = container.parent().index == pod.get("initContainers").index;
-    if container.release() == 34 && policy.is_filled() && !(is_init && policy.text() == "Always") {
-        policy.conflict(&[], "can only be `Always`, and only in an init container");
     }
 }
 

@@ -107,8 +107,11 @@ fn claims(claims: Field) {
 }
 
 fn dns(spec: Field) {
-    spec.get("hostname").form(&forms::DNS_LABEL);
-    spec.get("subdomain").form(&forms::DNS_LABEL);
+    // A StatefulSet sets both itself.
+    if spec.root().get("kind").text() != "StatefulSet" {
+        spec.get("hostname").form(&forms::DNS_LABEL);
+        spec.get("subdomain").form(&forms::DNS_LABEL);
+    }
     for alias in spec.get("hostAliases").children() {
         alias.get("ip").required().form(&forms::IP);
         alias.get("hostnames").each_form(&forms::SUBDOMAIN);

@@ -8,6 +8,7 @@ const LINUX_IN_PODS: &str = "appArmorProfile seLinuxOptions seLinuxChangePolicy 
     runAsUser runAsGroup supplementalGroups supplementalGroupsPolicy";
 const LINUX_IN_CONTAINERS: &str = "appArmorProfile seLinuxOptions seccompProfile capabilities readOnlyRootFilesystem privileged \
     allowPrivilegeEscalation procMount runAsUser runAsGroup";
+const IPC_SYSCTLS: [&str; 7] = ["fs.mqueue.", "kernel.sem", "kernel.shmall", "kernel.shmmax", "kernel.shmmni", "kernel.msgmax", "kernel.msgmn"];
 
 pub(super) fn pod(pod: Field) {
     let context = pod.get("securityContext").if_set(common);
@@ -20,7 +21,15 @@ pub(super) fn pod(pod: Field) {
         user_namespace(pod);
     }
     for sysctl in context.get("sysctls").unique_by("name").children() {
-        sysctl.get("name").required().form(&forms::SYSCTL);
+        let name = sysctl.get("name").required().form(&forms::SYSCTL);
+        let shared = match name.text().replace('/', ".") {
+            text if text.starts_with("net.") => "hostNetwork",
+            text if IPC_SYSCTLS.iter().any(|prefix| text.starts_with(prefix)) => "hostIPC",
+            _ => continue,
+        };
+        if pod.get(shared).is_true() && pod.release() >= 29 {
+            name.conflict(&[], &format!("cannot be set for a pod with `{shared}`"));
+        }
     }
     let shares_processes = pod.get("shareProcessNamespace");
     if shares_processes.is_true() && pod.get("hostPID").is_true() {
@@ -80,6 +89,11 @@ fn user_namespace(pod: Field) {
             // A gate in 1.35 allows the host's network.
             if shared.is_true() && (shared.key() != "hostNetwork" || pod.release() < 35) {
                 shared.forbidden("with `hostUsers: false`");
+            }
+        }
+        if pod.release() >= 34 {
+            for container in all_containers(pod) {
+                container.get("volumeDevices").forbidden("with `hostUsers: false`");
             }
         }
         return;

@@ -80,10 +80,6 @@ fn projected(volume: Field) {
 }
 
 fn claim_template(template: Field) {
-    let metadata = template.get("metadata");
-    metadata::labels_and_annotations(metadata);
-    for key in ["name", "generateName", "namespace", "finalizers", "ownerReferences"] {
-        metadata.get(key).forbidden("in the template of a claim");
-    }
+    metadata::only_labels_and_annotations(template.get("metadata"));
     storage::claim(template);
 }
