@@ -3,11 +3,12 @@
 use engine::{Registry, StageKind};
 use schemars::SchemaGenerator;
 
-pub fn registry(flux: flux::Features) -> Registry {
+pub fn registry(flux: flux::Features, argocd: argocd::Options) -> Registry {
     Registry {
         controllers: vec![
             Box::new(carvel::Carvel),
             Box::new(flux::Flux::new(flux)),
+            Box::new(argocd::ArgoCd::new(argocd)),
             Box::new(legacy::Legacy),
             Box::new(others::Others),
         ],

@@ -11,6 +11,7 @@ use flux::{Features, FluxVersion, Gate};
 use k8s::{KubeVersion, Selector};
 use stage::HelmVersion;
 
+use super::argocd_flags::ArgoCdFlags;
 use super::watchdog::{Limits, parse_duration, parse_size};
 
 #[derive(Args, Clone)]
@@ -160,6 +161,9 @@ pub struct InputFlags {
     /// Print no notes and no warnings
     #[arg(short, long, help_heading = "Output")]
     pub quiet: bool,
+
+    #[command(flatten)]
+    pub argocd: ArgoCdFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

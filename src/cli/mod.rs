@@ -2,6 +2,7 @@
 //!
 //! Manifests go to stdout, all at once and only when everything has succeeded. All else goes to stderr.
 
+mod argocd_flags;
 mod cache;
 mod completion;
 mod diff;

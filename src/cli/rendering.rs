@@ -15,7 +15,11 @@ pub fn session(
     cancel: &CancelFlag,
     reporter: &Reporter,
 ) -> Result<Arc<Session>, Failed> {
-    reporter.check(Session::new(config, registry(flags.flux()), cancel.clone()))
+    reporter.check(Session::new(
+        config,
+        registry(flags.flux(), flags.argocd.options()),
+        cancel.clone(),
+    ))
 }
 
 pub fn render(session: &Arc<Session>, reporter: &Reporter) -> Result<Results, Failed> {

@@ -32,6 +32,8 @@ pub struct Record {
     /// Whether it has used the disk in a way that `trees` does not cover, so that it can stand for no other side.
     pub has_unlogged_reads: bool,
     pub has_local_reads: bool,
+    /// Whether `trees` holds all that it will read of local files, though it has yet to fetch.
+    pub has_read_ahead: bool,
     /// What it asked of the network, as it was sent.
     pub requests: BTreeSet<String>,
     /// Whether content from the network or the cluster may be in its output.
@@ -88,6 +90,11 @@ impl Record {
         self.warnings.extend(other.warnings.iter().cloned());
         self.stood_in.add(&other.stood_in);
         self.replaced.extend(other.replaced.iter().cloned());
+    }
+
+    /// Whether a fetch may lead it to local files that it has not read yet.
+    pub fn may_read_more(&self) -> bool {
+        self.has_local_reads && !self.has_read_ahead
     }
 
     /// Whether the catalog gives the same answers as it did.

@@ -14,6 +14,8 @@ pub struct Connection {
     pub proxy: Option<Proxy>,
     /// A host that may be spoken to without TLS.
     pub plain_host: Option<String>,
+    /// Whether an SSH host must be among the user's known hosts, if a login has a key and names no hosts.
+    pub needs_known_host: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -31,12 +31,13 @@ pub fn from_json<'p>(json: &Json, program: &mut Program<'p>) -> Value<'p> {
 /// An object with a `kind` is a document. Arrays and other objects are searched, the latter in the order of their keys.
 pub fn objects(result: &Value, budget: &Budget) -> Result<Vec<Json>> {
     let mut found = Vec::new();
-    collect(
-        to_json(result, "result", 0, &mut 0, budget)?,
-        "result",
-        &mut found,
-    )?;
+    collect(whole(result, budget)?, "result", &mut found)?;
     Ok(found)
+}
+
+/// The result as it is.
+pub fn whole(result: &Value, budget: &Budget) -> Result<Json> {
+    to_json(result, "result", 0, &mut 0, budget)
 }
 
 fn collect(json: Json, path: &str, found: &mut Vec<Json>) -> Result<()> {

@@ -57,7 +57,7 @@ impl<'a, 'p> Imports<'a, 'p> {
         errors::of_evaluation(error, failure, &|id| self.span(id, program))
     }
 
-    fn load(
+    pub fn load(
         &mut self,
         program: &mut Program<'p>,
         path: RelPath,

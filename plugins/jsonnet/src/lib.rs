@@ -3,6 +3,7 @@
 //! [`imports`] serves it files from the root, [`errors`] words its failures, and [`convert`] passes values in and out.
 //! [`dialect`] makes its answers those of go-jsonnet.
 
+mod call;
 mod convert;
 mod dialect;
 mod errors;
@@ -20,6 +21,7 @@ use serde::de::IgnoredAny;
 use stage::{Context, Entry, FileSet, RelPath, Stage};
 use yaml::{Node, Spanned};
 
+pub use call::{Call, Variable};
 use imports::Imports;
 
 const DEFAULT_PATH: &str = "main.jsonnet";
@@ -67,9 +69,7 @@ impl Jsonnet {
 impl Stage for Jsonnet {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
         let arena = Arena::new();
-        let mut program = Program::new(&arena);
-        program.set_max_stack(MAX_FRAMES);
-        dialect::natives::register(&mut program);
+        let mut program = new_program(&arena);
         for (name, text) in &self.ext_vars {
             let thunk = program.value_to_thunk(&Value::string(text));
             program.add_ext_var(program.intern_str(name), &thunk);
@@ -91,6 +91,13 @@ impl Stage for Jsonnet {
         ]
         .concat()
     }
+}
+
+fn new_program(arena: &Arena) -> Program<'_> {
+    let mut program = Program::new(arena);
+    program.set_max_stack(MAX_FRAMES);
+    dialect::natives::register(&mut program);
+    program
 }
 
 /// A file that is a function is called with the argument `values`, if there are any or it needs one.

@@ -22,7 +22,11 @@ pub struct Folder {
     /// That of its kustomization.
     pub file_name: &'static str,
     restricts_loads: bool,
-    /// Set in a build of Flux's, which decrypts some files and renders no charts.
+    /// How the user lifts that restriction.
+    pub help_for_loads: &'static str,
+    /// Why this build renders no charts.
+    pub chart_refusal: Option<Arc<Diagnostic>>,
+    /// Set in a build of Flux's, which decrypts some files.
     pub flux: Option<Arc<Decrypt>>,
     /// The kustomizations of this tree that led here, and itself.
     trail: Vec<RelPath>,
@@ -44,6 +48,8 @@ impl Folder {
             path,
             file_name: FILE_NAMES[0],
             restricts_loads,
+            help_for_loads: "set `loadRestrictor: LoadRestrictionsNone`",
+            chart_refusal: None,
             flux: None,
             trail,
             remotes,
@@ -190,8 +196,12 @@ impl Folder {
 
     fn check_allowed(&self, path: &RelPath, file: File) -> Result<File> {
         if self.restricts_loads && self.tree.without_links(path)?.below(&self.path).is_none() {
-            return Err(Diagnostic::new(format!("`{}` is not in or below `{}`", file.name, self.name()))
-                .with_help("refer to a folder with a kustomization, or set `loadRestrictor: LoadRestrictionsNone`"));
+            let message = format!("`{}` is not in or below `{}`", file.name, self.name());
+            let help = format!(
+                "refer to a folder with a kustomization, or {}",
+                self.help_for_loads
+            );
+            return Err(Diagnostic::new(message).with_help(help));
         }
         Ok(file)
     }
@@ -225,6 +235,7 @@ impl Folder {
         }
         let mut root = Self::root(repository.fetch(cx)?, true);
         root.flux.clone_from(&self.flux);
+        root.chart_refusal.clone_from(&self.chart_refusal);
         root.remotes = [&self.remotes[..], &[entry.to_owned()]].concat();
         root.start_at(&repository.folder).map(Found::Folder)
     }

@@ -4,9 +4,10 @@
 //! [`generate`] more, and [`patch`] and [`transform`] them all. At the end come the hashes, the [`references`]
 //! to changed names, the [`vars`] and the [`order`]. Objects stay YAML [`node`]s throughout, with their spans.
 //!
-//! [`flux`] has the stages of Flux's controllers, which read and print objects as kustomize does.
+//! [`flux`] has the stages of Flux's controllers, which read and print objects as kustomize does. [`argo`] has Argo CD's build.
 
 mod aliases;
+mod argo;
 mod build;
 mod builtins;
 mod config;
@@ -35,6 +36,7 @@ use base::{At, Diagnostic, Result};
 use stage::{Context, FileSet, Stage};
 use yaml::{Kind, Node, Spanned};
 
+pub use argo::{ArgoBuild, ArgoEdits};
 use build::Build;
 use folder::Folder;
 use kustomization::Kustomization;
@@ -127,11 +129,7 @@ impl Stage for Kustomize {
             None => (root, own),
         };
         let resources = Build::run(&folder, &kustomization, stream.as_ref(), cx)?;
-        let (text, origins) = write::stream(
-            resources.into_iter().map(|resource| resource.node),
-            cx.recording,
-        )?;
-        Ok(files.with_output(text, origins))
+        write::output(resources, files, cx)
     }
 
     fn paths(&self, files: &FileSet) -> Vec<&str> {

@@ -8,11 +8,20 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use base::{At, Diagnostic, Origin, Origins, Result, check_bytes, spread};
 use serde_json::Value;
+use stage::{Context, FileSet};
 use yaml::{Kind, Node, Preset, Scalar, Style, Writer};
 
 use crate::node::{self, Edit};
+use crate::resource::Resource;
 
 const SEPARATOR: &str = "---\n";
+
+/// Makes the objects of a build the output of its stage.
+pub fn output(resources: Vec<Resource>, files: FileSet, cx: &Context) -> Result<FileSet> {
+    let nodes = resources.into_iter().map(|resource| resource.node);
+    let (text, origins) = stream(nodes, cx.recording)?;
+    Ok(files.with_output(text, origins))
+}
 
 /// The origins are noted only if `is_recording`. Nodes that are handed over are freed one by one, which makes room for the text.
 pub fn stream<N: Borrow<Node> + Send>(

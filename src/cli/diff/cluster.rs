@@ -235,7 +235,8 @@ impl<'r> Reader<'_, 'r> {
                 live.applied = inventory
                     .get_mut(&live.manifest.id)
                     .and_then(|applied| applied.content.take());
-                for field in &ignored {
+                let of_managers = owned.rules.ignored_live_fields(&live.manifest);
+                for field in ignored.iter().chain(&of_managers) {
                     rendered.remove(field);
                     live.remove(field);
                 }

@@ -60,7 +60,7 @@ impl Flags {
             .into_iter()
             .chain(self.words.drain(..))
             .collect();
-        let registry = crate::registry::registry(self.input.flux());
+        let registry = crate::registry::registry(self.input.flux(), self.input.argocd.options());
         let (name, question) = Question::read(&words, &|word| registry.selection(word).is_ok())?;
         self.input.name = name.cloned();
         Ok(question)

@@ -202,7 +202,7 @@ impl Scheduler {
         let member = &mut self.members[number];
         member.latest = Some(outcome.render.clone());
         match outcome.halt {
-            Some(Halt::Fetch) if record.has_local_reads => {
+            Some(Halt::Fetch) if record.may_read_more() => {
                 member.may_fetch = true;
                 member.state = State::Due;
             }

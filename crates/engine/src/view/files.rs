@@ -9,7 +9,7 @@ use sources::{Access, Artifact, Place, Request};
 use vfs::{FileSystem, ReadLog};
 
 use super::{Declaration, Halt, View};
-use crate::record::{Opener, TreeRead};
+use crate::record::{Opener, Record, TreeRead};
 
 impl View {
     /// Gives a source's files, and logs what is asked of them. A diff calls `open` on its other side to ask the same.
@@ -58,6 +58,16 @@ impl View {
         resolver.remote(&request.address, &access()?)
     }
 
+    /// Whether a folder or the checkout stands for this source, so that it is not fetched.
+    pub fn is_local(&self, request: &Request) -> bool {
+        !matches!(self.side().resolver.local(request), Ok(None))
+    }
+
+    /// Promises that the render has asked of local files all that it will. A diff can then put off its fetches.
+    pub fn set_read_ahead(&self) {
+        self.note(|record| record.has_read_ahead = true);
+    }
+
     /// What `--source` gives for the source with this name or URL.
     pub fn source_folder(&self, id: Option<&Identity>, url: Option<&str>) -> Option<&Path> {
         self.side().resolver.overrides.find(id, url)
@@ -102,7 +112,7 @@ impl View {
 
     /// What a render reads of local files after a fetch is not known before it, so such a render is never put off.
     pub(super) fn would_defer(&self) -> bool {
-        self.mode().defers_fetches && !self.any_record(|record| record.has_local_reads)
+        self.mode().defers_fetches && !self.any_record(Record::may_read_more)
     }
 
     pub(super) fn note_disk_read(&self) {

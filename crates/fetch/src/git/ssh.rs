@@ -126,7 +126,9 @@ fn command(remote: &Remote, url: &gix::Url, known_hosts: &mut NamedTempFile) -> 
     };
     // As in kapp-controller, a Secret with a key and no known hosts checks no host.
     let hosts = login.get(KNOWN_HOSTS);
-    if hosts.is_some() || login.data.contains_key(SSH_KEY) {
+    if hosts.is_none() && login.connection.needs_known_host {
+        options += " StrictHostKeyChecking=yes";
+    } else if hosts.is_some() || login.data.contains_key(SSH_KEY) {
         known_hosts
             .write_all(hosts.as_deref().unwrap_or_default().as_bytes())
             .map_err(failed)?;

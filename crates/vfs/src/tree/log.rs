@@ -17,6 +17,7 @@ struct Reads {
     entries: BTreeMap<RelPath, Result<Option<Entry>>>,
     /// Where each path led without its links.
     links: BTreeMap<RelPath, Option<RelPath>>,
+    are_links: BTreeMap<RelPath, bool>,
     walks: Vec<Walk>,
     secret_files: BTreeSet<RelPath>,
     gaps: BTreeMap<RelPath, Gap>,
@@ -37,6 +38,10 @@ impl ReadLog {
         let mut links = reads.links.iter();
         entries.all(|(path, seen)| is_same_entry(seen, &other.entry(path)))
             && links.all(|(path, seen)| other.without_links(path).ok() == *seen)
+            && reads
+                .are_links
+                .iter()
+                .all(|(path, seen)| other.is_link(path) == *seen)
             && reads.walks.iter().all(|walk| walk.holds_for(other))
     }
 
@@ -81,6 +86,10 @@ impl ReadLog {
 
     pub(super) fn add_link(&self, path: &RelPath, real: Option<RelPath>) {
         locked(&self.0).links.insert(path.clone(), real);
+    }
+
+    pub(super) fn add_is_link(&self, path: &RelPath, is_link: bool) {
+        locked(&self.0).are_links.insert(path.clone(), is_link);
     }
 
     pub(super) fn add_walk(

@@ -190,6 +190,15 @@ impl Tree {
         real
     }
 
+    /// Whether this path of a repository is a symbolic link.
+    pub fn is_link(&self, path: &RelPath) -> bool {
+        let is_link = self.links.contains(path);
+        if let Some(log) = &self.log {
+            log.add_is_link(path, is_link);
+        }
+        is_link
+    }
+
     /// How messages call a path.
     pub fn name_of(&self, path: &RelPath) -> String {
         self.folder

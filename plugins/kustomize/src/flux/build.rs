@@ -31,6 +31,9 @@ impl Stage for FluxBuild {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
         let mut root = Folder::root(files.root.clone(), self.restricts_loads);
         root.flux = Some(self.decrypt.clone());
+        let refusal =
+            Diagnostic::new("Flux does not build `helmCharts`").with_help("use a HelmRelease");
+        root.chart_refusal = Some(refusal.into());
         let path = go::path::clean(format!("/{}", *self.path).as_bytes());
         let mut folder = root
             .start_at(&String::from_utf8_lossy(&path))
@@ -53,11 +56,7 @@ impl Stage for FluxBuild {
                 folder.name()
             )),
         })?;
-        let (text, origins) = write::stream(
-            resources.into_iter().map(|resource| resource.node),
-            cx.recording,
-        )?;
-        Ok(files.with_output(text, origins))
+        write::output(resources, files, cx)
     }
 
     fn paths(&self, _: &FileSet) -> Vec<&str> {

@@ -106,9 +106,8 @@ impl Chart {
         cx: &Context,
     ) -> Result<Vec<Resource>> {
         let render = || {
-            if folder.flux.is_some() {
-                return Err(Diagnostic::new("Flux does not build `helmCharts`")
-                    .with_help("use a HelmRelease"));
+            if let Some(refusal) = &folder.chart_refusal {
+                return Err(Diagnostic::clone(refusal));
             }
             let (root, path) =
                 self.find(if home.is_empty() { "charts" } else { home }, folder, cx)?;

@@ -1,5 +1,7 @@
 //! `images`.
 
+use std::collections::BTreeMap;
+
 use base::{At, Diagnostic, Result, Span};
 use go::regexp::Regexp;
 use schemars::JsonSchema;
@@ -32,6 +34,54 @@ impl Image {
             Some(listed) => *listed = image,
             None => list.push(image),
         }
+    }
+
+    /// As `kustomize edit set image`, of whose arguments each is `[OLD=]NAME[:TAG][@DIGEST]`.
+    ///
+    /// An argument replaces the whole entry of its name, but for the parts that it gives as `*`.
+    pub fn set_in(arguments: &[Spanned<String>], list: &mut Vec<Spanned<Self>>) -> Result<()> {
+        if arguments.is_empty() {
+            return Ok(());
+        }
+        let mut by_name = BTreeMap::new();
+        for listed in list.drain(..) {
+            by_name.insert(listed.name.clone(), listed);
+        }
+        let mut given = Vec::new();
+        for Spanned { value, span } in arguments {
+            let (old, new) = value.split_once('=').unwrap_or(("", value));
+            let (name, tag, digest) = split(new);
+            if old.is_empty() && tag.is_empty() && digest.is_empty() {
+                return Err("expected `NAME:TAG`, `NAME@DIGEST` or `OLD=NEW`").at(span);
+            }
+            let (name, new_name) = if old.is_empty() {
+                (name, "")
+            } else {
+                (old, name)
+            };
+            let listed = by_name.get(name);
+            let or_listed = |part: &str, of: fn(&Self) -> &String| match part {
+                "*" => listed.map(|listed| of(listed).clone()).unwrap_or_default(),
+                _ => part.to_owned(),
+            };
+            let value = Self {
+                name: name.into(),
+                new_name: or_listed(new_name, |image| &image.new_name),
+                new_tag: or_listed(tag, |image| &image.new_tag),
+                digest: or_listed(digest, |image| &image.digest),
+                tag_suffix: String::new(),
+            };
+            given.push((
+                name.to_owned(),
+                Spanned {
+                    value,
+                    span: span.clone(),
+                },
+            ));
+        }
+        by_name.extend(given);
+        list.extend(by_name.into_values());
+        Ok(())
     }
 
     /// Besides `specs`, this finds `containers` and `initContainers` at any depth.
@@ -109,14 +159,7 @@ impl Image {
     }
 
     fn rewrite(&self, image: &str) -> String {
-        let (rest, digest) = image.split_once('@').unwrap_or((image, ""));
-        let after_host = rest.find('/').unwrap_or(0);
-        let (name, tag) = rest.split_at(
-            rest[after_host..]
-                .find(':')
-                .map_or(rest.len(), |at| after_host + at),
-        );
-        let tag = tag.strip_prefix(':').unwrap_or(tag);
+        let (name, tag, digest) = split(image);
         let (tag, digest) = match (&*self.new_tag, &*self.digest, &*self.tag_suffix) {
             ("", "", "") => (tag.to_owned(), digest),
             ("", "", suffix) => ([tag, suffix].concat(), ""),
@@ -139,5 +182,19 @@ impl Image {
             &part('@', digest),
         ]
         .concat()
+    }
+}
+
+/// The name, the tag and the digest.
+fn split(image: &str) -> (&str, &str, &str) {
+    let (rest, digest) = image.split_once('@').unwrap_or((image, ""));
+    let after_host = rest.find('/').unwrap_or(0);
+    match rest[after_host..].find(':') {
+        Some(at) => (
+            &rest[..after_host + at],
+            &rest[after_host + at + 1..],
+            digest,
+        ),
+        None => (rest, "", digest),
     }
 }

@@ -110,8 +110,8 @@ impl Affix {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Replicas {
-    name: String,
-    count: i64,
+    pub name: String,
+    pub count: i64,
 }
 
 impl Replicas {

@@ -1,0 +1,36 @@
+//! The flags that say what only a running Argo CD knows.
+
+use argocd::{Options, PluginStandIn, Version};
+use clap::Args;
+
+#[derive(Args, Clone)]
+pub struct ArgoCdFlags {
+    /// The release of Argo CD whose defaults apply; up to 3.4 it runs Helm 3 [default: 3.5]
+    #[arg(long, value_name = "VERSION", help_heading = "Argo CD")]
+    argocd_version: Option<Version>,
+    /// The namespace that Argo CD runs in [default: that of argocd-cm, or argocd]
+    #[arg(long, value_name = "NAME", help_heading = "Argo CD")]
+    argocd_namespace: Option<String>,
+    /// A key of argocd-cm, such as kustomize.buildOptions=--enable-helm
+    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_setting, help_heading = "Argo CD")]
+    argocd_setting: Vec<(String, String)>,
+    /// Says that a plugin is a plain build: [NAME=]kustomize or [NAME=]helm, followed by its options
+    #[arg(long, value_name = "BUILD", help_heading = "Argo CD")]
+    argocd_plugin: Vec<PluginStandIn>,
+}
+
+impl ArgoCdFlags {
+    pub fn options(&self) -> Options {
+        Options {
+            version: self.argocd_version.unwrap_or_default(),
+            namespace: self.argocd_namespace.clone(),
+            settings: self.argocd_setting.clone(),
+            plugins: self.argocd_plugin.clone(),
+        }
+    }
+}
+
+fn parse_setting(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((key.into(), value.into()))
+}
