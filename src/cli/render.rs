@@ -1,8 +1,9 @@
 //! `render`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use base::{CancelFlag, Result, Source};
+use base::{CancelFlag, Diagnostic, Result, Source};
 use bytes::Bytes;
 use clap::Args;
 use engine::{Choice, Config, Detail, Output, Results};
@@ -121,6 +122,10 @@ fn render(
         return Err(Failed);
     }
 
+    if flags.output_dir.is_none() {
+        warn_of_mixed_clusters(&results, reporter);
+    }
+
     let mut streams = [Vec::new(), Vec::new()];
     let mut items = [Vec::new(), Vec::new()];
     let mut folders = Vec::new();
@@ -159,6 +164,23 @@ fn render(
     // The process ends soon, and freeing a large run piece by piece would only delay that.
     std::mem::forget(results);
     Ok((writing, is_whole))
+}
+
+fn warn_of_mixed_clusters(results: &Results, reporter: &Reporter) {
+    let rendered = results
+        .outputs
+        .iter()
+        .filter(|output| output.result().is_ok());
+    let clusters: BTreeSet<_> = rendered.map(Output::destination).collect();
+    if clusters.len() > 1 {
+        let heading =
+            "do not apply this output as a whole, since parts of it are for these other clusters";
+        let warning =
+            Diagnostic::listing(heading, clusters.into_iter().flatten().map(String::from));
+        reporter
+            .knowing(results.session(), &[results])
+            .warn(&warning.with_help("`--output-dir` writes a folder for each owner"));
+    }
 }
 
 fn share_of(output: &Output, results: &Results, flags: &Flags) -> Result<Share> {

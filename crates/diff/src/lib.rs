@@ -65,6 +65,8 @@ pub struct ObjectChange {
     pub id: Identity,
     pub api_version: String,
     pub owner: Option<Identity>,
+    /// As [`Object::cluster`].
+    pub cluster: Option<String>,
     pub change: Change,
 }
 
@@ -96,6 +98,10 @@ impl Report {
             id: redactor.identity(id),
             api_version: redactor.field_text(id, "apiVersion", &object.manifest.api_version),
             owner: object.owner.as_ref().map(|owner| redactor.identity(owner)),
+            cluster: object
+                .cluster
+                .as_ref()
+                .map(|name| redactor.message(name, None)),
             change,
         });
     }

@@ -12,6 +12,8 @@ pub struct Object {
     pub manifest: Manifest,
     /// The object, or the input file, whose render printed it.
     pub owner: Option<Identity>,
+    /// The cluster that it goes to, unless that is the one that the inputs are in.
+    pub cluster: Option<String>,
     /// For a live object, this is the object as it was last applied, if the caller knows that.
     pub applied: Option<Value>,
     /// A live object's own record is kept here, because the fields that hold it may be ignored.
@@ -23,8 +25,16 @@ impl Object {
         Self {
             manifest,
             owner,
+            cluster: None,
             applied: None,
             own_record: None,
+        }
+    }
+
+    pub fn in_cluster(self, cluster: Option<&str>) -> Self {
+        Self {
+            cluster: cluster.map(Into::into),
+            ..self
         }
     }
 

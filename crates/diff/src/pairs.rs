@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use k8s::Identity;
+
 use crate::{Base, Object};
 
 /// The indexes of an earlier and a later object. At least one of them is there.
@@ -11,14 +13,14 @@ pub type Pair = (Option<usize>, Option<usize>);
 pub fn pair(before: &[Object], after: &[Object], base: Base) -> Vec<Pair> {
     let mut copies = HashMap::<_, (Vec<usize>, Vec<usize>)>::new();
     for (index, object) in before.iter().enumerate() {
-        copies.entry(&object.manifest.id).or_default().0.push(index);
+        copies.entry(key(object, base)).or_default().0.push(index);
     }
     for (index, object) in after.iter().enumerate() {
-        copies.entry(&object.manifest.id).or_default().1.push(index);
+        copies.entry(key(object, base)).or_default().1.push(index);
     }
     let sides = Sides { before, after };
     let mut pairs = Vec::new();
-    for (id, (old, new)) in copies {
+    for ((id, _), (old, new)) in copies {
         let has_name = !id.name.is_empty() && !id.kind.is_empty();
         if base == Base::Cluster && has_name {
             pairs.extend(sides.with_live(old.last().copied(), &new));
@@ -28,6 +30,12 @@ pub fn pair(before: &[Object], after: &[Object], base: Base) -> Vec<Pair> {
     }
     pairs.sort_by_key(|&(old, new)| (new.is_none(), new, old));
     pairs
+}
+
+/// Equal objects in two clusters are not copies of each other. Only two renders both know each object's cluster.
+fn key(object: &Object, base: Base) -> (&Identity, Option<&str>) {
+    let cluster = object.cluster.as_deref().filter(|_| base == Base::Rendered);
+    (&object.manifest.id, cluster)
 }
 
 struct Sides<'a> {

@@ -78,25 +78,35 @@ fn connect(session: &Session) -> Result<&Cluster> {
 }
 
 impl<'r> Reader<'_, 'r> {
-    /// If all objects go to one other cluster, the user's context is taken to be that one.
+    /// If all objects of the files go to one other cluster, the user's context is taken to be that one.
     fn of_one_cluster<'o>(
         &mut self,
         mut outputs: Vec<(&'o Output, Vec<Manifest>)>,
     ) -> Vec<(&'o Output, Vec<Manifest>)> {
-        let destination = |output: &Output| {
-            output
-                .result()
-                .as_ref()
-                .ok()
-                .and_then(|product| product.destination.clone())
-        };
         let destinations: HashSet<_> = outputs
             .iter()
-            .map(|(output, _)| destination(output))
+            .map(|(output, _)| output.destination())
             .collect();
-        if destinations.len() > 1 {
-            let remote = outputs.extract_if(.., |(output, _)| destination(output).is_some());
-            let owners = remote.map(|(output, _)| output.owner().to_string());
+        if destinations.len() == 1 && !self.results.session().config.is_from_cluster() {
+            return outputs;
+        }
+        let remote: Vec<_> = outputs
+            .extract_if(.., |(output, _)| output.destination().is_some())
+            .collect();
+        if outputs.is_empty() {
+            for (output, _) in remote {
+                let cluster = output.destination().unwrap_or_default();
+                let error = Diagnostic::new(format!(
+                    "{} deploys to the cluster `{cluster}`, so nothing is compared",
+                    output.owner()
+                ))
+                .with_help("give it alone with `-f`, and name that cluster with `--context`");
+                self.comparison
+                    .failures
+                    .push((output.owner().clone(), error));
+            }
+        } else if !remote.is_empty() {
+            let owners = remote.iter().map(|(output, _)| output.owner().to_string());
             self.comparison.limits.push(Diagnostic::listing(
                 "these deploy to another cluster, and are not compared",
                 owners,

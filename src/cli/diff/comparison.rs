@@ -142,7 +142,7 @@ pub fn manifests_of(results: &Results, outputs: &[&Output]) -> Vec<Result<Vec<Ma
 }
 
 pub fn owned_by(output: &Output, manifests: Vec<Manifest>) -> impl Iterator<Item = Object> {
-    manifests
-        .into_iter()
-        .map(|manifest| Object::new(manifest, Some(output.owner().clone())))
+    manifests.into_iter().map(|manifest| {
+        Object::new(manifest, Some(output.owner().clone())).in_cluster(output.destination())
+    })
 }

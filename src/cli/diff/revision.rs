@@ -91,7 +91,7 @@ fn refuse_two_empty_sides(sides: Sides) -> Result<Sides> {
     }
 }
 
-/// The owners that print the very same bytes on both sides.
+/// The owners that print the very same bytes for the same cluster on both sides.
 fn unchanged_owners<'a>(later: &'a [Output], earlier: &'a [Output]) -> HashSet<&'a Identity> {
     let streams = |outputs: &'a [Output]| {
         let mut streams: HashMap<_, Vec<_>> = HashMap::new();
@@ -100,7 +100,7 @@ fn unchanged_owners<'a>(later: &'a [Output], earlier: &'a [Output]) -> HashSet<&
                 .result()
                 .as_ref()
                 .ok()
-                .map(|product| product.rendered.stream.bytes());
+                .map(|product| (product.rendered.stream.bytes(), &product.destination));
             streams.entry(output.owner()).or_default().push(stream);
         }
         streams

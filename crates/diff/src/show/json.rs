@@ -66,6 +66,9 @@ fn object(object: &ObjectChange) -> Value {
         "name": id.name,
         "owner": object.owner.as_ref().map(owner),
     });
+    if let Some(cluster) = &object.cluster {
+        entry["cluster"] = cluster.as_str().into();
+    }
     match change {
         Change::Added(content) => entry["object"] = content.clone(),
         Change::Changed(fields) => entry["fields"] = fields.iter().map(field).collect(),

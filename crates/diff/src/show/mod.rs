@@ -61,9 +61,14 @@ fn groups(report: &Report) -> Vec<Group<'_>> {
     let mut groups = Vec::new();
     let mut places = HashMap::new();
     for object in &report.objects {
-        let place = *places.entry(&object.owner).or_insert(groups.len());
+        let place = *places
+            .entry((&object.owner, &object.cluster))
+            .or_insert(groups.len());
         if place == groups.len() {
-            let name = object.owner.as_ref().map_or("No known owner".into(), title);
+            let mut name = object.owner.as_ref().map_or("No known owner".into(), title);
+            if let Some(cluster) = &object.cluster {
+                name += &format!(", in the cluster {}", cluster.escape_debug());
+            }
             let heading = has_owners.then(|| Row::new(Tone::Heading, format!("{name}:")));
             groups.push(Group {
                 heading,

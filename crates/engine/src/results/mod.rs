@@ -65,6 +65,11 @@ impl Output {
         &self.outcome.result
     }
 
+    /// The cluster that its objects go to, unless that is the one that the inputs are in.
+    pub fn destination(&self) -> Option<&str> {
+        self.result().as_ref().ok()?.destination.as_deref()
+    }
+
     /// Whether it is the content of an input file, and no controller's object was rendered for it.
     pub fn is_input_file(&self) -> bool {
         matches!(self.outcome.render.job, Job::Print(_))
