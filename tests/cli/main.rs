@@ -10,6 +10,7 @@ mod check;
 mod command_line;
 mod deployed;
 mod diff;
+mod diff_risks;
 mod downloads;
 mod editors;
 mod failures;

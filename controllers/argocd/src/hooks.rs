@@ -9,6 +9,12 @@ const OTHER_PHASES: [&str; 4] = ["Skip", "SyncFail", "PreDelete", "PostDelete"];
 /// Argo CD cannot tell an install from an upgrade, and runs the hooks of both in each sync.
 const HELM_SYNC_EVENTS: [&str; 4] = ["pre-install", "pre-upgrade", "post-install", "post-upgrade"];
 
+/// `annotation` gives the empty text for one that the object lacks.
+pub fn is_hook<'a>(annotation: impl Fn(&str) -> &'a str) -> bool {
+    !annotation(ARGO_ANNOTATION).is_empty()
+        || !matches!(annotation(HELM_ANNOTATION), "" | "crd-install")
+}
+
 /// The phases or events of a hook that a successful sync does not apply. `None` for any other object.
 pub fn not_applied(object: &Object) -> Option<String> {
     let annotation = |key| object.annotations()?.get(key)?.text();

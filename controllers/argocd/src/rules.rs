@@ -21,7 +21,10 @@ pub struct SyncRules {
     tracking: Tracking,
     exclusions: Exclusions,
     differences: Differences,
-    prunes: bool,
+    /// `None` without automated syncs: whoever starts one by hand can choose to prune.
+    prunes: Option<bool>,
+    has_finalizer: bool,
+    creates_namespace: bool,
 }
 
 impl SyncRules {
@@ -36,7 +39,6 @@ impl SyncRules {
             true => Differences::read(spec.ignore_differences.as_ref(), settings, view)?,
             false => Differences::default(),
         };
-        // Whoever starts a sync by hand can choose to prune.
         let automated = object
             .spec("syncPolicy")
             .and_then(|policy| policy.get("automated"));
@@ -48,7 +50,11 @@ impl SyncRules {
             tracking: Tracking::of(application)?,
             exclusions: Exclusions::read(settings, &application.cluster.server)?,
             differences,
-            prunes: automated.is_none_or(|fields| fields.text_at(&["prune"]) == "true"),
+            prunes: automated.map(|fields| fields.text_at(&["prune"]) == "true"),
+            has_finalizer: listed(object.node.get("metadata"), "finalizers")
+                .any(|name| name.starts_with("resources-finalizer.argocd.argoproj.io")),
+            creates_namespace: listed(object.spec("syncPolicy"), "syncOptions")
+                .any(|option| option == "CreateNamespace=true"),
         })
     }
 }
@@ -118,6 +124,33 @@ impl DeployRules for SyncRules {
         self.tracking.marks(object, namespace)
     }
 
+    fn made_namespaces(&self) -> Vec<String> {
+        Vec::from_iter(self.creates_namespace.then(|| self.namespace.clone()))
+    }
+
+    fn shares(&self, object: &Object) -> bool {
+        hooks::is_hook(|key| object.node.text_at(&["metadata", "annotations", key]))
+    }
+
+    fn prunes(&self, object: &Manifest) -> Option<bool> {
+        if has_option(object, "Prune=false") {
+            return Some(false);
+        }
+        self.prunes
+            .filter(|prunes| !prunes || !has_option(object, "Prune=confirm"))
+    }
+
+    fn deletes_with_owner(&self, object: &Manifest) -> Option<bool> {
+        let is_kept = has_option(object, "Delete=false")
+            || object.mark("annotations", "helm.sh/resource-policy") == "keep"
+            || object.id.kind == "CustomResourceDefinition";
+        Some(self.has_finalizer && !is_kept)
+    }
+
+    fn recreates(&self, object: &Manifest) -> bool {
+        hooks::is_hook(|key| object.mark("annotations", key)) || has_option(object, "Force=true")
+    }
+
     fn keeps_last_copy(&self) -> bool {
         true
     }
@@ -156,7 +189,7 @@ impl DeployRules for SyncRules {
                 ),
                 api_version,
                 content: None,
-                is_pruned: self.prunes,
+                is_pruned: self.prunes != Some(false),
             }
         };
         let managed = resources
@@ -164,4 +197,14 @@ impl DeployRules for SyncRules {
             .filter(|resource| resource.text_at(&["hook"]) != "true");
         Ok(Inventory::Found(managed.map(applied).collect()))
     }
+}
+
+fn listed<'a>(map: Option<&'a Node>, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let items = map.and_then(|map| map.get(key)?.items());
+    items.into_iter().flatten().filter_map(Node::text)
+}
+
+fn has_option(object: &Manifest, wanted: &str) -> bool {
+    let options = object.mark("annotations", "argocd.argoproj.io/sync-options");
+    options.split(',').any(|option| option.trim() == wanted)
 }

@@ -21,6 +21,8 @@ pub struct KappRules {
     into_namespace: String,
     /// Each is `FROM=TO`.
     mappings: Vec<Spanned<String>>,
+    /// Its `noopDelete`.
+    leaves_objects: bool,
 }
 
 /// For `--chart`, whose output ytt may have added configuration documents to.
@@ -48,6 +50,7 @@ impl KappRules {
         let of_cluster = || text(app.spec("cluster")?.get("namespace"));
         Self {
             app: app.id.clone(),
+            leaves_objects: text(app.spec("noopDelete")).is_some_and(|text| text == "true"),
             default_namespace: text(app.spec("defaultNamespace"))
                 .or_else(of_cluster)
                 .unwrap_or_else(|| app.id.namespace.clone()),
@@ -116,6 +119,19 @@ impl DeployRules for KappRules {
         })
     }
 
+    fn prunes(&self, object: &Manifest) -> Option<bool> {
+        Some(object.mark("annotations", "kapp.k14s.io/delete-strategy") != "orphan")
+    }
+
+    fn deletes_with_owner(&self, object: &Manifest) -> Option<bool> {
+        Some(!self.leaves_objects && self.prunes(object)?)
+    }
+
+    fn recreates(&self, object: &Manifest) -> bool {
+        let strategy = object.mark("annotations", "kapp.k14s.io/update-strategy");
+        matches!(strategy, "always-replace" | "fallback-on-replace")
+    }
+
     fn inventory(&self, cluster: &Cluster, live: &[&Manifest]) -> Result<Inventory, Fault> {
         inventory::of_app(&self.app, &self.default_namespace, cluster, live)
     }
@@ -132,6 +148,14 @@ impl DeployRules for ChartRules {
         } else {
             self.0.verdict(object)
         }
+    }
+
+    fn prunes(&self, object: &Manifest) -> Option<bool> {
+        self.0.prunes(object)
+    }
+
+    fn recreates(&self, object: &Manifest) -> bool {
+        self.0.recreates(object)
     }
 
     fn inventory(&self, cluster: &Cluster, live: &[&Manifest]) -> Result<Inventory, Fault> {

@@ -155,11 +155,19 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
     let input = Input::of_source(source.id.to_string(), move |view| {
         flux.sources(view).artifact(&source)
     });
+    let is_on = |name| {
+        object
+            .spec(name)
+            .is_some_and(|field| yaml::from_node(field).unwrap_or(false))
+    };
     let rules = KustomizationRules {
         id: object.id.clone(),
-        prunes: object
-            .spec("prune")
-            .is_some_and(|field| yaml::from_node(field).unwrap_or(false)),
+        prunes: is_on("prune"),
+        deletes_with_itself: match object.spec("deletionPolicy").and_then(Node::text) {
+            None | Some("MirrorPrune") => is_on("prune"),
+            Some(policy) => policy != "Orphan",
+        },
+        forces: is_on("force"),
         substitutes,
         drift_rules: object.spec("ignore").cloned(),
     };

@@ -21,10 +21,15 @@ const SHARED: [(&str, &str); 2] = [
     ("kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent"),
     ("kustomize.toolkit.fluxcd.io/ssa", "merge"),
 ];
+const NEVER_PRUNED: (&str, &str) = ("kustomize.toolkit.fluxcd.io/prune", "disabled");
+const FORCED: (&str, &str) = ("kustomize.toolkit.fluxcd.io/force", "enabled");
 
 pub struct KustomizationRules {
     pub id: Identity,
     pub prunes: bool,
+    /// By its `deletionPolicy`.
+    pub deletes_with_itself: bool,
+    pub forces: bool,
     pub substitutes: bool,
     /// Its `ignore`.
     pub drift_rules: Option<Node>,
@@ -63,6 +68,18 @@ impl DeployRules for KustomizationRules {
         unsubstituted::variables(object)
     }
 
+    fn prunes(&self, object: &Manifest) -> Option<bool> {
+        Some(self.prunes && !is_marked(object, NEVER_PRUNED))
+    }
+
+    fn deletes_with_owner(&self, object: &Manifest) -> Option<bool> {
+        Some(self.deletes_with_itself && !is_marked(object, NEVER_PRUNED))
+    }
+
+    fn recreates(&self, object: &Manifest) -> bool {
+        self.forces || is_marked(object, FORCED)
+    }
+
     fn ignored_fields(&self, objects: &[Manifest]) -> Result<Vec<Vec<Path>>> {
         drift::ignored_fields(self.drift_rules.as_ref(), objects)
     }
@@ -92,6 +109,14 @@ impl DeployRules for ReleaseRules {
         self.helm.shares(object)
     }
 
+    fn prunes(&self, object: &Manifest) -> Option<bool> {
+        self.helm.prunes(object)
+    }
+
+    fn recreates(&self, object: &Manifest) -> bool {
+        self.helm.recreates(object)
+    }
+
     fn ignored_fields(&self, objects: &[Manifest]) -> Result<Vec<Vec<Path>>> {
         drift::ignored_fields(self.drift_rules.as_ref(), objects)
     }
@@ -117,6 +142,11 @@ fn has_any(object: &Object, marks: &[(&str, &str)]) -> bool {
             own.eq_ignore_ascii_case(value)
         })
     })
+}
+
+fn is_marked(object: &Manifest, (key, value): (&str, &str)) -> bool {
+    let has = |section| object.mark(section, key).eq_ignore_ascii_case(value);
+    has("labels") || has("annotations")
 }
 
 /// The cluster that an object's `kubeConfig` leads to.

@@ -115,12 +115,29 @@ impl DeployRules for HelmRules {
         !hook_events(object).is_empty() || k8s::defined_kind(&object.node).is_some()
     }
 
+    /// Helm never deletes a definition of `crds/`.
+    fn prunes(&self, object: &Manifest) -> Option<bool> {
+        let is_kept = object.mark("annotations", "helm.sh/resource-policy") == "keep";
+        if is_kept || is_hook(object) {
+            return Some(false);
+        }
+        (object.id.kind != "CustomResourceDefinition").then_some(true)
+    }
+
+    fn recreates(&self, object: &Manifest) -> bool {
+        is_hook(object)
+    }
+
     fn inventory(&self, cluster: &Cluster, _live: &[&Manifest]) -> Result<Inventory, Fault> {
         match &self.stored_as {
             Some((name, storage)) => stored::inventory(cluster, name, storage, &self.namespace),
             None => Ok(Inventory::NotFound),
         }
     }
+}
+
+pub fn is_hook(object: &Manifest) -> bool {
+    !object.mark("annotations", "helm.sh/hook").is_empty()
 }
 
 /// Empty unless the object is a hook.

@@ -23,7 +23,7 @@ fn is_plain_manifest(output: &Output, results: &Results) -> bool {
         || !config.tools.is_empty()
         || !config.sources.is_empty();
     !asks_for_render
-        && output.kind().is_some()
+        && output.role().is_some()
         && !output.has_opened_source()
         && (config.offline || output.has_missed_object())
 }

@@ -10,6 +10,7 @@ mod images;
 mod lists;
 mod object;
 mod pairs;
+mod risks;
 pub mod show;
 mod stored;
 mod text;
@@ -25,6 +26,7 @@ pub use fields::changes_at;
 pub use ignore::Ignore;
 pub use images::ImageChange;
 pub use object::Object;
+pub use risks::{Risk, RiskKind};
 pub use text::{Line, Sign};
 
 /// Where the earlier objects come from.
@@ -42,6 +44,7 @@ pub enum Base {
 pub struct Report {
     /// In the order of the later side, and then the removed ones.
     pub objects: Vec<ObjectChange>,
+    pub risks: Vec<Risk>,
     pub images: Vec<ImageChange>,
     pub failures: Vec<Failure>,
     /// The warnings say what limits the comparison.
@@ -92,6 +95,13 @@ impl Report {
         !self.objects.is_empty() || !self.encrypted.is_empty()
     }
 
+    /// They are those of the object that is pushed next.
+    fn add_risks(&mut self, kinds: impl IntoIterator<Item = RiskKind>) {
+        let object = self.objects.len();
+        self.risks
+            .extend(kinds.into_iter().map(|kind| Risk { object, kind }));
+    }
+
     fn push(&mut self, object: &Object, change: Change, redactor: &Redactor) {
         let id = &object.manifest.id;
         self.objects.push(ObjectChange {
@@ -125,7 +135,9 @@ pub fn compare(
     let mut report = Report::default();
     let mut unrecorded = Vec::new();
     let mut seen = HashSet::new();
-    for (old, new) in pairs::pair(&before, &after, base) {
+    let pairs = pairs::pair(&before, &after, base);
+    let removed = risks::removed(&pairs, &before, &after);
+    for (old, new) in pairs {
         match (
             old.map(|index| &before[index]),
             new.map(|index| &after[index]),
@@ -149,6 +161,7 @@ pub fn compare(
                 } else {
                     Earlier::Stored
                 };
+                report.add_risks(risks::of_change(old, new, &fields));
                 redact_fields(&mut fields, id, earlier, redactor);
                 report.images.extend(images::changed(&fields));
                 report.push(new, Change::Changed(fields), redactor);
@@ -162,6 +175,7 @@ pub fn compare(
                 report
                     .images
                     .extend(images::removed(&redacted_content(old, redactor)));
+                report.add_risks(risks::of_removal(old, &removed));
                 report.push(old, Change::Removed, redactor);
             }
             (None, None) => {}

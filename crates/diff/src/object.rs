@@ -14,6 +14,10 @@ pub struct Object {
     pub owner: Option<Identity>,
     /// The cluster that it goes to, unless that is the one that the inputs are in.
     pub cluster: Option<String>,
+    /// Whether the controller deletes it if the later side lacks it. `None` if that cannot be told.
+    pub is_pruned: Option<bool>,
+    /// Whether the controller makes it anew if it cannot be changed.
+    pub is_recreated: bool,
     /// For a live object, this is the object as it was last applied, if the caller knows that.
     pub applied: Option<Value>,
     /// A live object's own record is kept here, because the fields that hold it may be ignored.
@@ -26,6 +30,8 @@ impl Object {
             manifest,
             owner,
             cluster: None,
+            is_pruned: None,
+            is_recreated: false,
             applied: None,
             own_record: None,
         }

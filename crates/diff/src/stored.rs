@@ -104,7 +104,7 @@ pub fn is_blank(value: &Value) -> bool {
 }
 
 /// A quantity such as `0.5`, `500m` or `1Gi`, rounded up as the server rounds resources.
-fn thousandths(quantity: &Value) -> Option<u128> {
+pub fn thousandths(quantity: &Value) -> Option<u128> {
     let text = quantity
         .as_str()
         .map_or_else(|| quantity.to_string(), str::to_owned);

@@ -221,7 +221,7 @@ fn run_pipeline(
     let is_on_demand = is_producer && kind.is_some_and(|kind| kind.prints_few_inputs);
     let recording = matches!(job, Job::Build(_))
         || is_producer && !is_on_demand
-        || view.config().checks && applies_folders(job)
+        || view.config().checks && records_for_check(job)
         || tracer
             .as_ref()
             .is_some_and(|tracer| tracer.records_origins());
@@ -252,10 +252,10 @@ fn run_pipeline(
     Ok(deployed)
 }
 
-/// For `check`, such a job records origins at once, since its lints point into the text between its stages.
-pub fn applies_folders(job: &Job) -> bool {
+/// A job that builds manifests records origins at once, since its lints point into the text between its stages.
+pub fn records_for_check(job: &Job) -> bool {
     let kind = job.known().and_then(|known| known.kind);
-    kind.is_some_and(|kind| kind.applies_folders)
+    kind.is_some_and(|kind| kind.applies_folders && !kind.prints_few_inputs)
 }
 
 fn may_hold_inputs(stream: &Source, view: &View) -> bool {

@@ -55,6 +55,12 @@ impl Manifest {
         }
     }
 
+    /// A label or an annotation, by its `section`. Empty if there is none.
+    pub fn mark(&self, section: &str, key: &str) -> &str {
+        let value = &self.content["metadata"][section][key];
+        value.as_str().unwrap_or_default()
+    }
+
     pub fn remove(&mut self, field: &Path) {
         as_compared(field, &self.id).remove_from(&mut self.content);
     }

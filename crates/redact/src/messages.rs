@@ -159,13 +159,16 @@ impl Redactor {
     }
 
     fn blamed_word(&self, text: &[u8], span: &Span) -> Ranges {
+        let quoted = [b"`", span.bytes(), b"`"].concat();
+        if memmem::find(text, &quoted).is_none() {
+            return Vec::new();
+        }
         let part = position::secret_part(&span.source, span.range.start);
         if !part.is_some_and(|part| part.contains(&span.range.start))
             || self.clear.holds(span.bytes())
         {
             return Vec::new();
         }
-        let quoted = [b"`", span.bytes(), b"`"].concat();
         memmem::find_iter(text, &quoted)
             .map(|at| at + 1..at + quoted.len() - 1)
             .collect()

@@ -239,6 +239,7 @@ impl<'r> Reader<'_, 'r> {
         } in owned.pairs
         {
             let mut rendered = Object::new(rendered, Some(owned.owner.clone()));
+            rendered.is_recreated = owned.rules.recreates(&rendered.manifest);
             // An object that is yet to be made is shown whole.
             if let Some(live) = live {
                 let mut live = Object::new(live, None);
@@ -254,7 +255,7 @@ impl<'r> Reader<'_, 'r> {
             }
             self.comparison.after.push(rendered);
         }
-        self.add_removed(&owned.owner, inventory);
+        self.add_removed(&owned.owner, inventory, &|it| owned.rules.prunes(it));
     }
 
     fn inventory(
@@ -286,7 +287,12 @@ impl<'r> Reader<'_, 'r> {
         HashMap::new()
     }
 
-    fn add_removed(&mut self, owner: &Identity, inventory: HashMap<Identity, Applied>) {
+    fn add_removed(
+        &mut self,
+        owner: &Identity,
+        inventory: HashMap<Identity, Applied>,
+        prunes: &dyn Fn(&Manifest) -> Option<bool>,
+    ) {
         let mut gone: Vec<_> = inventory
             .into_iter()
             .filter(|(id, _)| self.accounted.insert(id.clone()))
@@ -303,19 +309,20 @@ impl<'r> Reader<'_, 'r> {
                     None,
                 ),
             };
-            if !applied.is_pruned {
+            let is_pruned = prunes(&manifest);
+            if !applied.is_pruned || is_pruned == Some(false) {
                 self.unpruned.insert(id.to_string());
                 continue;
             }
-            self.comparison
-                .before
-                .push(Object::new(manifest, Some(owner.clone())));
+            let mut removed = Object::new(manifest, Some(owner.clone()));
+            removed.is_pruned = is_pruned;
+            self.comparison.before.push(removed);
             // A controller's object takes its own objects with it.
             if self.results.session().config.recursive
                 && let Some(rules) = object.and_then(|object| self.results.rules_of(object))
             {
                 let inner = self.inventory(&id, &*rules, &[]);
-                self.add_removed(&id, inner);
+                self.add_removed(&id, inner, &|it| rules.deletes_with_owner(it));
             }
         }
     }

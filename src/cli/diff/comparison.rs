@@ -143,6 +143,9 @@ pub fn manifests_of(results: &Results, outputs: &[&Output]) -> Vec<Result<Vec<Ma
 
 pub fn owned_by(output: &Output, manifests: Vec<Manifest>) -> impl Iterator<Item = Object> {
     manifests.into_iter().map(|manifest| {
-        Object::new(manifest, Some(output.owner().clone())).in_cluster(output.destination())
+        let mut object = Object::new(manifest, Some(output.owner().clone()));
+        let product = output.result().as_ref();
+        object.is_recreated = product.is_ok_and(|it| it.rules.recreates(&object.manifest));
+        object.in_cluster(output.destination())
     })
 }

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod comparison;
+mod pruning;
 mod revision;
 mod saved;
 

@@ -9,8 +9,8 @@ use engine::{Output, Results, Session, Sides};
 use k8s::Identity;
 use manifest::Manifest;
 
-use super::Flags;
 use super::comparison::{Comparison, manifests_of, owned_by};
+use super::{Flags, pruning};
 use crate::cli::{Failed, Reporter};
 
 pub fn compare(
@@ -54,6 +54,9 @@ pub fn compare(
     }
     comparison.after = in_order(later, &head.outputs);
     comparison.before = in_order(before, earlier);
+    if let Ok(base) = &base {
+        pruning::mark(&mut comparison.before, base, &head);
+    }
 
     // Of an object that has not changed, a warning is no news.
     let messages = head.messages(|output| !unchanged.contains(output.owner()));

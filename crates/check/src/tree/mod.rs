@@ -44,7 +44,7 @@ pub fn findings<'r>(batches: &[Batch<'r>], results: &'r Results) -> Vec<Finding<
 
 /// A chart seldom holds what these rules look for, and in many runs one cannot be fetched.
 fn hides_a_part(output: &Output) -> bool {
-    output.result().is_err() && output.kind().is_none_or(|kind| kind.role != Role::Chart)
+    output.result().is_err() && output.role() != Some(Role::Chart)
 }
 
 fn applied<'a, 'r>(batches: &'a [Batch<'r>]) -> Vec<Applied<'a, 'r>> {

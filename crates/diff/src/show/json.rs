@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::{VERBS, count, verb};
-use crate::{Change, FieldChange, ObjectChange, Report};
+use crate::{Change, FieldChange, ObjectChange, Report, Risk};
 
 pub fn json(report: &Report) -> String {
     let images = report
@@ -22,12 +22,25 @@ pub fn json(report: &Report) -> String {
         .map(|change| json!({"file": change.file, "field": change.field}));
     json_text(&json!({
         "summary": VERBS.iter().map(|&verb| (verb.to_owned(), count(report, verb).into())).collect::<Map<_, _>>(),
+        "risks": report.risks.iter().map(|it| risk(it, report)).collect::<Value>(),
         "images": images.collect::<Value>(),
         "objects": report.objects.iter().map(object).collect::<Value>(),
         "encrypted": encrypted.collect::<Value>(),
         "failures": failures.collect::<Value>(),
         "warnings": report.warnings,
     }))
+}
+
+fn risk(risk: &Risk, report: &Report) -> Value {
+    let object = &report.objects[risk.object];
+    json!({
+        "risk": risk.kind.name(),
+        "kind": object.id.kind,
+        "namespace": object.id.namespace,
+        "name": object.id.name,
+        "cluster": object.cluster,
+        "message": risk.kind.to_string(),
+    })
 }
 
 fn owner(id: &Identity) -> Value {

@@ -19,6 +19,10 @@ const MIN_FAILURE_SHARE: usize = 600;
 
 pub fn markdown(report: &Report) -> String {
     let mut parts = Vec::new();
+    if !report.risks.is_empty() {
+        let risks = fit(rows::risks(report), MAX_LIST_BYTES);
+        parts.push(format!("**Risks**\n\n{}", fenced(&risks)));
+    }
     if !report.failures.is_empty() {
         let failures = report.failures.iter().map(rows::failure).collect();
         let (texts, left_out) = fit_sections(failures, MAX_LIST_BYTES, MIN_FAILURE_SHARE);

@@ -24,6 +24,7 @@ pub fn text(report: &Report, has_colour: bool) -> String {
             ));
         }
     };
+    add("Risks".into(), rows::risks(report));
     add(
         failure_count(report),
         report.failures.iter().flat_map(rows::failure).collect(),

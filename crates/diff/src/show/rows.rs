@@ -5,7 +5,7 @@ use redact::MASK;
 use serde_json::Value;
 use yaml::Preset;
 
-use crate::{Change, Failure, FieldChange, ImageChange, ObjectChange, Report, Sign};
+use crate::{Change, Failure, FieldChange, ImageChange, ObjectChange, Report, Risk, Sign};
 
 #[derive(Clone)]
 pub struct Row {
@@ -108,6 +108,24 @@ pub fn failure(failure: &Failure) -> Vec<Row> {
         rows.push(Row::new(Tone::Plain, format!("    {line}").trim_end()));
     }
     rows
+}
+
+pub fn risks(report: &Report) -> Vec<Row> {
+    let row = |risk: &Risk| {
+        let object = &report.objects[risk.object];
+        let cluster = object
+            .cluster
+            .iter()
+            .map(|name| format!(", in the cluster {name}"));
+        let text = format!(
+            "! {}{}: {}",
+            title(&object.id),
+            cluster.collect::<String>(),
+            risk.kind
+        );
+        Row::new(Tone::Removed, text)
+    };
+    report.risks.iter().map(row).collect()
 }
 
 pub fn warnings(report: &Report) -> Vec<Row> {

@@ -65,6 +65,21 @@ pub trait DeployRules: Send + Sync {
         Vec::new()
     }
 
+    /// Whether the controller deletes an object that is no longer rendered. `None` if that cannot be told.
+    fn prunes(&self, _object: &Manifest) -> Option<bool> {
+        None
+    }
+
+    /// The same, for when the controller's own object is deleted.
+    fn deletes_with_owner(&self, object: &Manifest) -> Option<bool> {
+        self.prunes(object)
+    }
+
+    /// Whether the controller deletes the object and makes it anew, if it cannot be changed.
+    fn recreates(&self, _object: &Manifest) -> bool {
+        false
+    }
+
     /// What the controller has applied before. `live` is what the cluster has of the present objects.
     fn inventory(&self, _cluster: &Cluster, _live: &[&Manifest]) -> Result<Inventory, Fault> {
         Ok(Inventory::NotFound)

@@ -11,8 +11,8 @@ use vfs::{File, FileSystem, Kind};
 
 use super::{Output, Results};
 use crate::inputs::{has_manifest_extension, is_manifest};
-use crate::render::{applies_folders, plan};
-use crate::{DeployRules, Destination, Detail, KindInfo};
+use crate::render::{plan, records_for_check};
+use crate::{DeployRules, Destination, Detail, Role};
 
 impl Output {
     /// The controller's object that it was rendered for.
@@ -20,8 +20,9 @@ impl Output {
         Some(&self.outcome.render.job.known()?.object)
     }
 
-    pub fn kind(&self) -> Option<&'static KindInfo> {
-        self.outcome.render.job.known()?.kind
+    /// `None` for an input file, and for a kind that no controller has.
+    pub fn role(&self) -> Option<Role> {
+        self.outcome.render.job.known()?.role
     }
 
     /// The cluster that its own object is in.
@@ -84,7 +85,7 @@ impl Results {
     /// An output's very stream, with origins. The pipeline runs again unless it has recorded them.
     pub fn recorded(&self, output: &Output) -> Option<(Source, Option<Trace>)> {
         let stream = &output.result().as_ref().ok()?.rendered.stream;
-        if applies_folders(&output.outcome.render.job) {
+        if records_for_check(&output.outcome.render.job) {
             return Some((stream.clone(), None));
         }
         let traced = self.trace(output, Detail::Values).ok()?;
