@@ -5,10 +5,10 @@ metadata:
   name: apptemplate
 spec:
   version: v@VERSION@
-  shortDescription: Render Carvel and Flux objects to manifests
+  shortDescription: Render Argo CD, Flux and Carvel objects
   description: |
-    Prints the manifests that kapp-controller or Flux would apply for an App,
-    a HelmRelease or a whole repository, explains where a value came from, and
+    Prints the manifests that Argo CD, Flux or kapp-controller would apply for
+    one object or a whole repository, explains where a value came from, and
     shows what a change will do. Helm, ytt, kustomize, sops, CUE and kbld run in
     process, so it needs neither those programs nor a cluster.
   platforms:

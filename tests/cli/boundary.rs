@@ -9,6 +9,8 @@ use crate::sandbox::{CHART_YAML, Run, Sandbox};
 const MARK: &str = "kept-outside";
 const OBJECT: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: kept-outside}}\n";
 const APP: &str = "apiVersion: kappctrl.k14s.io/v1alpha1\nkind: App\nmetadata:\n  name: shop\n";
+const ARGOCD: &str = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop},
+  spec: {destination: {name: in-cluster}, source: {repoURL: 'https://git.example/shop', path: in}}}";
 const FLUX: &str =
     "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: a, namespace: flux-system}
 spec: {path: in, sourceRef: {kind: GitRepository, name: flux-system}}\n";
@@ -55,6 +57,22 @@ const READERS: &[Reader] = &[
             "in/kustomization.yaml",
             "helmGlobals: {chartHome: ../TARGET}\nhelmCharts: [{name: chart}]",
         )],
+    ),
+    (
+        "render -f argocd.yaml --source .",
+        &[("in/a.yaml", "->../TARGET/object.yaml")],
+    ),
+    (
+        "render -f argocd.yaml --source .",
+        &[("in/.argocd-source.yaml", "->../TARGET/object.yaml")],
+    ),
+    (
+        "render -f argocd.yaml --source .",
+        &[
+            ("in/Chart.yaml", CHART_YAML),
+            ("in/.argocd-source.yaml", "helm: {valueFiles: [/v.yaml]}"),
+            ("v.yaml", "->TARGET/object.yaml"),
+        ],
     ),
     ("render --chart in", &[("in", "->TARGET/chart")]),
     (
@@ -138,6 +156,7 @@ fn prepared(files: &[(&str, &str)], target: &str) -> Sandbox {
         ),
         ("local.yaml", &format!("{APP}{local}")),
         ("flux.yaml", FLUX),
+        ("argocd.yaml", ARGOCD),
     ];
     for (name, content) in common.iter().chain(files) {
         let path = sandbox.path("work").join(name.replace("TARGET", target));

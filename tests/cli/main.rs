@@ -2,6 +2,7 @@
 
 mod archives;
 #[cfg(unix)]
+mod argocd;
 mod boundary;
 mod capabilities;
 mod cases;

@@ -6,6 +6,7 @@ use base::{At, Diagnostic, Result, did_you_mean};
 use engine::{Pipeline, Step, View};
 use k8s::{Identity, Object};
 use sources::is_same_url;
+use stage::File;
 use yaml::{Node, Spanned};
 
 use crate::clusters::Cluster;
@@ -144,12 +145,17 @@ impl Application {
             .collect();
         if let Some(source) = local.iter().find(|source| source.is_rendered()) {
             _ = source.repository.open(&self.argocd, view);
-        } else if !local.is_empty()
-            && self
-                .sources
-                .iter()
-                .all(|source| tool::read_referred(self, source, view).is_ok())
-        {
+            return;
+        }
+        // An Application that the chart prints could read any file, so such a chart is always rendered.
+        let is_plain = |file: &File| {
+            file.bytes()
+                .is_ok_and(|values| !spec::may_give_application(&values))
+        };
+        let reads_plain_values = |source| {
+            tool::read_referred(self, source, view).is_ok_and(|files| files.iter().all(is_plain))
+        };
+        if !local.is_empty() && self.sources.iter().all(reads_plain_values) {
             view.set_read_ahead();
         }
     }

@@ -117,11 +117,15 @@ pub fn has_only_charts(application: &Object) -> bool {
             .get("helm")
             .map(|helm| helm.span.bytes())
             .unwrap_or_default();
-        let may_print_application = memchr::memmem::find(values, b"repoURL").is_some();
-        !may_print_application
+        !may_give_application(values)
             && (!field(node, "chart").is_empty() || field(node, "path").is_empty())
     };
     Sources::of(application).nodes().iter().all(is_plain_chart)
+}
+
+/// Whether a chart with these values may print an Application.
+pub fn may_give_application(values: &[u8]) -> bool {
+    memchr::memmem::find(values, b"repoURL").is_some()
 }
 
 pub fn source_use(application: &Object) -> Option<SourceUse> {

@@ -222,7 +222,9 @@ impl<'a, F: FnOnce() -> Vec<String>> Change<'a, F> {
             .latest
             .as_ref()
             .is_some_and(|own| Arc::ptr_eq(own, render));
+        // The other side takes over a render that has read ahead, unless one of those files differs.
         if is_shared
+            || render.record.has_read_ahead
             || !twin.is_remote
             || !twin.has_job_of(member)
             || !render

@@ -12,7 +12,7 @@ use base::{At, Diagnostic, Result, bail};
 use engine::{Loaded, View};
 use k8s::KubeVersion;
 use serde::de::DeserializeOwned;
-use stage::{Entry, HelmVersion, RelPath, Tree};
+use stage::{Entry, File, HelmVersion, RelPath, Tree};
 use yaml::{Node, Spanned};
 
 use crate::application::{Application, Source};
@@ -78,9 +78,9 @@ pub fn load(application: &Application, source: &Source, view: &View) -> Result<L
 /// Reads the files that a source takes from the Application's other, local sources.
 ///
 /// It fails if their names cannot be known before this source is fetched.
-pub fn read_referred(application: &Application, source: &Source, view: &View) -> Result<()> {
+pub fn read_referred(application: &Application, source: &Source, view: &View) -> Result<Vec<File>> {
     let Some(block) = source.node.get("helm") else {
-        return Ok(());
+        return Ok(Vec::new());
     };
     let variables = Variables::new(application, source, || None, view);
     value_files::read_referred(

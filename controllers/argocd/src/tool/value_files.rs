@@ -79,25 +79,30 @@ pub(super) fn named(name: &Text, opened: &Opened) -> Result<Source> {
     read().at(&name.span)
 }
 
-/// Looks up those of these names that lie in another source, if that is local.
+/// The files of those of these names that lie in another source, if that is local.
 pub fn read_referred<'n>(
     names: impl Iterator<Item = &'n Text>,
     application: &Application,
     variables: &Variables,
     view: &View,
-) -> Result<()> {
+) -> Result<Vec<File>> {
+    let mut files = Vec::new();
     for name in names {
         if let Some((source, rest)) = referred(name, application)?
             && source.repository.is_local(view)
         {
-            let place = Place::in_source(source, &variables.expand(&rest)?, application, view)?;
-            if place.is_glob() {
-                place.matches()?;
+            let named = Place::in_source(source, &variables.expand(&rest)?, application, view)?;
+            let matches = if named.is_glob() {
+                named.matches()?
+            } else {
+                Vec::new()
+            };
+            for place in matches.iter().chain([&named]) {
+                files.extend(place.read(view)?);
             }
-            place.read(view)?;
         }
     }
-    Ok(())
+    Ok(files)
 }
 
 /// The source of `$ref/path`, and that path.
