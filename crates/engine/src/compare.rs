@@ -222,16 +222,17 @@ impl<'a, F: FnOnce() -> Vec<String>> Change<'a, F> {
             .latest
             .as_ref()
             .is_some_and(|own| Arc::ptr_eq(own, render));
-        // The other side takes over a render that has read ahead, unless one of those files differs.
-        if is_shared
-            || render.record.has_read_ahead
-            || !twin.is_remote
-            || !twin.has_job_of(member)
-            || !render
+        if is_shared {
+            return false;
+        }
+        let holds = match render.record.has_read_ahead {
+            true => render.record.holds_on_other_side(&other.view_for(member)),
+            false => render
                 .record
-                .holds_for(&other.catalog, &member.key.destination)
-        {
-            return !is_shared;
+                .holds_for(&other.catalog, &member.key.destination),
+        };
+        if !twin.is_remote || !twin.has_job_of(member) || !holds {
+            return true;
         }
         let data = self
             .objects

@@ -186,12 +186,16 @@ impl Scheduler {
             .member(&member.key)
             .filter(|twin| twin.state == State::Done && twin.has_job_of(member))?;
         let outcome = twin.outcome.as_ref()?;
-        let view = View::new(&self.side, &self.catalog, member.job(), Mode::default());
-        outcome
+        let holds = outcome
             .render
             .record
-            .holds_on_other_side(&view)
-            .then(|| outcome.clone())
+            .holds_on_other_side(&self.view_for(member));
+        holds.then(|| outcome.clone())
+    }
+
+    /// How this side looks to a member, which may be the other side's.
+    pub fn view_for(&self, member: &Member) -> View {
+        View::new(&self.side, &self.catalog, member.job(), Mode::default())
     }
 
     fn accept(&mut self, number: usize, outcome: Arc<Outcome>) -> Result<()> {
