@@ -205,6 +205,15 @@ impl<'a> Field<'a> {
         self.report(Rule::Conflict, complaint).depends_on(others).send();
     }
 
+    /// Makes a warning of each fault that `check` finds.
+    pub fn only_warn(self, check: impl FnOnce()) {
+        let first = self.tree.faults.borrow().len();
+        check();
+        for fault in &mut self.tree.faults.borrow_mut()[first..] {
+            fault.is_error = false;
+        }
+    }
+
     pub fn report(self, rule: Rule, complaint: &str) -> Report<'a> {
         Report {
             field: self,

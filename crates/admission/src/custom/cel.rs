@@ -19,6 +19,8 @@ use crate::field::Field;
 use crate::tree::Value;
 
 const MAX_DEPTH: u16 = 250;
+/// A chain of operators nests without brackets, so only a rule's length bounds the depth of its evaluation.
+const MAX_BYTES: usize = 8192;
 const MAX_NODES: usize = 10_000;
 const RESERVED: &str = "true false null in as break const continue else for function if import let loop package namespace return var \
     void while";
@@ -40,11 +42,14 @@ pub(crate) fn has_syntax_error(source: &str) -> bool {
     // Other errors come from our limits, or from macros that the server knows in more forms.
     const STARTS: [&str; 4] = ["Syntax error", "expected ", "unexpected token", "unterminated"];
     let is_about_syntax = |message: &str| STARTS.iter().any(|start| message.starts_with(start));
-    parse(source).is_err_and(|errors| errors.errors.first().is_some_and(|error| is_about_syntax(&error.msg)))
+    source.len() <= MAX_BYTES && parse(source).is_err_and(|errors| errors.errors.first().is_some_and(|error| is_about_syntax(&error.msg)))
 }
 
 fn program(source: &str) -> Option<Arc<Program>> {
     static PROGRAMS: LazyLock<Memo<String, Option<Arc<Program>>>> = LazyLock::new(Memo::default);
+    if source.len() > MAX_BYTES {
+        return None;
+    }
     PROGRAMS.get(source.into(), || {
         let expression = parse(source).ok()?;
         let references = expression.references();

@@ -11,6 +11,8 @@ mod schema;
 mod structure;
 mod values;
 
+use std::sync::LazyLock;
+
 use foldhash::HashMap;
 use serde_json::Value as Json;
 
@@ -25,7 +27,7 @@ pub(crate) use schema::has_type;
 use schema::{Origin, Schema};
 
 /// Stands for the name that the server makes from a `generateName`.
-static GENERATED_NAME: std::sync::LazyLock<Json> = std::sync::LazyLock::new(|| "placeholder-name".into());
+static GENERATED_NAME: LazyLock<Json> = LazyLock::new(|| "placeholder-name".into());
 
 #[derive(Default)]
 pub(crate) struct Schemas {
@@ -79,7 +81,8 @@ impl<'a> Custom<'a> {
         let is_namespaced = self.document["scope"] != "Cluster";
         metadata::common(tree.root().get("metadata"), &forms::SUBDOMAIN, is_namespaced);
         let (root, has_status) = match self.origin {
-            Origin::JsonSchema => (self.document, true),
+            // It does not say whether the server drops the status. One that is required is not dropped.
+            Origin::JsonSchema => (self.document, !self.document["required"].as_array().is_some_and(|keys| keys.contains(&"status".into()))),
             _ => match self.version(api, tree.root()) {
                 Some(version) => self.schema_of(version),
                 None => return,

@@ -1,5 +1,7 @@
 //! A place in a schema. Schemas are read as the JSON that they are, since most of a large one is never reached.
 
+use std::sync::LazyLock;
+
 use serde_json::Value as Json;
 
 use crate::field::Field;
@@ -98,9 +100,10 @@ impl<'a> Schema<'a> {
 
     /// Empty if it allows any.
     pub fn types(self) -> impl Iterator<Item = &'a str> + Clone {
-        static INT_OR_STRING: std::sync::LazyLock<[Json; 2]> = std::sync::LazyLock::new(|| ["integer".into(), "string".into()]);
+        static INT_OR_STRING: LazyLock<[Json; 2]> = LazyLock::new(|| ["integer".into(), "string".into()]);
         let types = match &self.json["type"] {
             _ if self.has("x-kubernetes-int-or-string") => &INT_OR_STRING[..],
+            _ if self.origin == Origin::JsonSchema && self.json["format"] == "int-or-string" => &INT_OR_STRING[..],
             Json::Array(types) => types,
             one => std::slice::from_ref(one),
         };

@@ -5,6 +5,9 @@ use crate::rules::metadata;
 use crate::{forms, shape};
 use crate::tree::{Tree, Value};
 
+/// Defaults within defaults can multiply at each level. No object that the server takes has this many fields.
+const MAX_ENTRIES: usize = 1_000_000;
+
 /// `has_status`: the server drops the status, but only after it has looked for unknown fields.
 pub(super) fn check<'a>(tree: &mut Tree<'a>, schema: Schema<'a>, has_status: bool) {
     let status = tree.root().get("status");
@@ -69,6 +72,8 @@ fn check_value<'a>(tree: &mut Tree<'a>, index: usize, schema: Schema<'a>, is_ope
 fn replace_null<'a>(tree: &mut Tree<'a>, index: usize, schema: Schema<'a>) {
     if tree.entries[index].value == Value::Null
         && !schema.has("nullable")
+        && schema.origin != Origin::JsonSchema
+        && tree.entries.len() < MAX_ENTRIES
         && let Some(default) = schema.json.get("default")
     {
         tree.set_default(index, default);
@@ -116,6 +121,7 @@ fn add_defaults<'a>(tree: &mut Tree<'a>, map: usize, schema: Schema<'a>) {
     for (name, inner) in schema.properties() {
         if let Some(default) = inner.json.get("default").filter(|default| !default.is_null())
             && tree.field(map).get(name).is_absent()
+            && tree.entries.len() < MAX_ENTRIES
         {
             let first = tree.entries.len();
             tree.add_default(map, name, default);

@@ -1,5 +1,6 @@
 //! ConfigMaps and Secrets.
 
+use foldhash::HashSet;
 use go::encoding::decode_base64;
 
 use crate::Part;
@@ -13,7 +14,8 @@ pub(super) fn config_map(object: Field) {
     let plain = object.get("data");
     let encoded = object.get("binaryData");
     keys_and_size(plain, encoded);
-    for entry in encoded.children().filter(|entry| !plain.get(entry.key()).is_absent()) {
+    let keys: HashSet<_> = plain.children().map(Field::key).collect();
+    for entry in encoded.children().filter(|entry| keys.contains(entry.key())) {
         entry.report(Rule::Duplicate, "is a key of `data` too").at(Part::Key).send();
     }
 }

@@ -3,7 +3,7 @@
 use super::PROTOCOLS;
 use crate::fault::Rule;
 use crate::field::Field;
-use crate::forms::{self, addresses};
+use crate::forms::{self, addresses, names};
 
 pub(super) fn endpoints(object: Field) {
     for subset in object.get("subsets").children() {
@@ -43,11 +43,13 @@ fn common_port(port: Field) {
 }
 
 fn of_family(address: Field, family: Field) {
-    if matches!(family.text(), "IPv4" | "IPv6") {
+    if family.text() != "FQDN" {
         routable(address);
-        if addresses::parse_ip(address.text()).is_some_and(|ip| ip.is_ipv4() != (family.text() == "IPv4")) {
+        if addresses::parse_ip(address.text()).is_some_and(|ip| family.text() == if ip.is_ipv4() { "IPv6" } else { "IPv4" }) {
             address.conflict(&[], "is not of the family that `addressType` names");
         }
+    } else if !names::is_subdomain(address.text().trim_end_matches('.')) || !address.text().contains('.') {
+        address.report(Rule::Format, "is not a full domain name").depends_on(&[family]).send();
     }
 }
 

@@ -1,6 +1,7 @@
 //! ResourceQuotas and LimitRanges.
 
 use super::{resources, selectors};
+use crate::fault::Rule;
 use crate::field::Field;
 use crate::forms;
 
@@ -80,13 +81,19 @@ pub(super) fn limit_range(object: Field) {
     }
 }
 
+/// The server takes a null for 0.
+fn amount(entry: Field) -> Option<i128> {
+    let is_null = !entry.is_absent() && !entry.is_set();
+    if is_null { Some(0) } else { entry.quantity() }
+}
+
 fn bounds(item: Field) {
     const RISING: [&str; 4] = ["min", "defaultRequest", "default", "max"];
     for (at, lower) in RISING.into_iter().enumerate() {
         for entry in item.get(lower).children() {
             for higher in &RISING[at + 1..] {
-                let bound = item.get(higher).get(entry.key()).quantity();
-                if bound.is_some() && entry.quantity() > bound {
+                let bound = amount(item.get(higher).get(entry.key()));
+                if bound.is_some() && amount(entry) > bound {
                     entry.conflict(&[], &format!("is more than that in `{higher}`"));
                 }
             }
@@ -101,8 +108,8 @@ fn bounds(item: Field) {
     for ratio in item.get("maxLimitRequestRatio").children() {
         let bound = |list| item.get(list).get(ratio.key()).quantity().map(|amount| amount as f64);
         let widest = bound("max").zip(bound("min")).map_or(f64::INFINITY, |(most, least)| most / least * 1000.0);
-        match ratio.quantity() {
-            Some(..1000) => ratio.fault(crate::fault::Rule::Range, "must be at least 1"),
+        match amount(ratio) {
+            Some(..1000) => ratio.fault(Rule::Range, "must be at least 1"),
             Some(amount) if amount as f64 > widest + 1.0 => ratio.conflict(&[], "is more than `max` divided by `min`"),
             _ => {}
         }

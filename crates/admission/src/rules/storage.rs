@@ -15,6 +15,13 @@ pub(super) fn claim(object: Field) {
     common(spec);
     selectors::labels(spec.get("selector"));
     size(spec.at("resources.requests.storage"));
+    // A source in another namespace is behind a gate.
+    if !spec.at("dataSourceRef.namespace").is_set() {
+        data_sources(spec, object.index != object.root().index);
+    }
+}
+
+fn data_sources(spec: Field, is_template: bool) {
     let reference = spec.get("dataSourceRef").if_set(data_source);
     let source = spec.get("dataSource");
     // Alone, a source of another kind is dropped from a claim.
@@ -22,11 +29,11 @@ pub(super) fn claim(object: Field) {
         (source.get("apiGroup").text(), source.get("kind").text()),
         ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot")
     );
-    if is_kept || reference.is_set() || object.index != object.root().index {
+    if is_kept || reference.is_set() || is_template {
         source.if_set(data_source);
     }
     let differs = |key| source.get(key).text() != reference.get(key).text();
-    if source.is_set() && reference.is_set() && !reference.get("namespace").is_set() && ["apiGroup", "kind", "name"].into_iter().any(differs) {
+    if source.is_set() && reference.is_set() && ["apiGroup", "kind", "name"].into_iter().any(differs) {
         source.conflict(&[source, reference], "differs from `dataSourceRef`");
     }
 }
@@ -80,7 +87,7 @@ pub(super) fn volume(object: Field) {
 
 fn csi(source: Field) {
     source.requires("driver volumeHandle").get("driver").form(&forms::DRIVER);
-    for key in ["controllerPublishSecretRef", "controllerExpandSecretRef", "nodePublishSecretRef", "nodeExpandSecretRef"] {
+    for key in ["controllerPublishSecretRef", "controllerExpandSecretRef", "nodePublishSecretRef"] {
         source.get(key).if_set(|secret| {
             secret.get("name").required().form(&forms::SUBDOMAIN);
             secret.get("namespace").required().form(&forms::DNS_LABEL);

@@ -1,5 +1,6 @@
 //! The sources that both a pod's volume and a PersistentVolume can have.
 
+use crate::fault::Rule;
 use crate::field::Field;
 use crate::forms;
 
@@ -69,7 +70,7 @@ pub(super) fn check(source: Field) {
 fn iscsi(source: Field) -> Field {
     for name in [source.get("iqn"), source.get("initiatorName")] {
         if name.is_filled() && !["iqn", "eui", "naa"].iter().any(|prefix| name.text().starts_with(prefix)) {
-            name.fault(crate::fault::Rule::Format, "must start with `iqn`, `eui` or `naa`");
+            name.fault(Rule::Format, "must start with `iqn`, `eui` or `naa`");
         }
     }
     if source.get("chapAuthDiscovery").is_true() || source.get("chapAuthSession").is_true() {

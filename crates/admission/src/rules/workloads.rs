@@ -26,12 +26,16 @@ pub(super) fn replication_controller(object: Field) {
 }
 
 fn common(spec: Field) {
+    settings(spec);
+    pod::template(spec.get("template"));
+}
+
+fn settings(spec: Field) {
     spec.get("replicas").at_least(0);
     spec.get("minReadySeconds").at_least(0);
     let template = spec.get("template");
     template.at("spec.restartPolicy").choice("Always");
     template.at("spec.activeDeadlineSeconds").forbidden("in pods that keep running");
-    pod::template(template);
 }
 
 pub(super) fn deployment(object: Field) {
@@ -70,15 +74,17 @@ pub(super) fn stateful_set(object: Field) {
     let spec = object.get("spec");
     let template = spec.get("template");
     selectors::of_workload(spec.get("selector"), template);
-    // Earlier releases take a faulty template, and then fail to make its pods.
-    if object.release() >= 34 {
-        common(spec);
+    let pods_and_claims = || {
+        pod::template(template);
         spec.get("volumeClaimTemplates").each(storage::claim);
+    };
+    settings(spec);
+    metadata::labels_and_annotations(template.get("metadata"));
+    // Earlier releases take a faulty template, and then fail to make its pods.
+    if object.release() < 34 {
+        object.only_warn(pods_and_claims);
     } else {
-        spec.get("replicas").at_least(0);
-        spec.get("minReadySeconds").at_least(0);
-        template.at("spec.restartPolicy").choice("Always");
-        metadata::labels_and_annotations(template.get("metadata"));
+        pods_and_claims();
     }
     if object.release() >= 33 {
         spec.get("serviceName").form(&forms::DNS_LABEL);

@@ -1,5 +1,6 @@
 //! A container's variables, and the fields of its pod that it can read.
 
+use crate::checks::alternatives;
 use crate::fault::Rule;
 use crate::field::Field;
 use crate::forms::{self, names};
@@ -77,7 +78,7 @@ pub(super) fn resource_reference(reference: Field) {
     if divisor.quantity().is_some_and(|amount| amount != 0)
         && !units.split(' ').any(|unit| forms::quantity::parse(unit) == divisor.quantity())
     {
-        let complaint = format!("must be {}", crate::checks::alternatives(units.split(' ')));
+        let complaint = format!("must be {}", alternatives(units.split(' ')));
         divisor.report(Rule::Choice, &complaint).depends_on(&[resource]).send();
     }
 }

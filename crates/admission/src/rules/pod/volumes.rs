@@ -2,6 +2,7 @@
 
 use super::environment;
 use crate::checks::no_repeats;
+use crate::fault::Rule;
 use crate::field::Field;
 use crate::forms;
 use crate::rules::{metadata, storage, volume_sources};
@@ -9,9 +10,9 @@ use crate::rules::{metadata, storage, volume_sources};
 pub(super) fn check(volumes: Field) {
     for volume in volumes.unique_by("name").children() {
         volume.get("name").required().form(&forms::DNS_LABEL);
-        // A volume without a source is an `emptyDir`.
-        let is_source = |field: &Field| !matches!(field.key(), "name" | "image");
-        if let Some(source) = volume_sources::only_one(volume.children().filter(is_source)) {
+        // A volume without a source is an `emptyDir`. One with an image is behind a gate.
+        let sources = volume.children().filter(|field| field.key() != "name");
+        if !volume.get("image").is_set() && let Some(source) = volume_sources::only_one(sources) {
             check_source(source);
         }
     }
@@ -37,7 +38,7 @@ fn check_source(source: Field) {
 
 fn mode(mode: Field) {
     if mode.int().is_some_and(|bits| !(0..=0o777).contains(&bits)) {
-        let report = mode.report(crate::fault::Rule::Range, "must be from 0 to 511, which is 0777");
+        let report = mode.report(Rule::Range, "must be from 0 to 511, which is 0777");
         report.help("a mode in octal needs its leading zero, as in `0644`".to_owned()).send();
     }
 }
