@@ -78,25 +78,35 @@ fn connect(session: &Session) -> Result<&Cluster> {
 }
 
 impl<'r> Reader<'_, 'r> {
-    /// If all objects go to one other cluster, the user's context is taken to be that one.
+    /// If all objects of the files go to one other cluster, the user's context is taken to be that one.
     fn of_one_cluster<'o>(
         &mut self,
         mut outputs: Vec<(&'o Output, Vec<Manifest>)>,
     ) -> Vec<(&'o Output, Vec<Manifest>)> {
-        let destination = |output: &Output| {
-            output
-                .result()
-                .as_ref()
-                .ok()
-                .and_then(|product| product.destination.clone())
-        };
         let destinations: HashSet<_> = outputs
             .iter()
-            .map(|(output, _)| destination(output))
+            .map(|(output, _)| output.destination())
             .collect();
-        if destinations.len() > 1 {
-            let remote = outputs.extract_if(.., |(output, _)| destination(output).is_some());
-            let owners = remote.map(|(output, _)| output.owner().to_string());
+        if destinations.len() == 1 && !self.results.session().config.is_from_cluster() {
+            return outputs;
+        }
+        let remote: Vec<_> = outputs
+            .extract_if(.., |(output, _)| output.destination().is_some())
+            .collect();
+        if outputs.is_empty() {
+            for (output, _) in remote {
+                let cluster = output.destination().unwrap_or_default();
+                let error = Diagnostic::new(format!(
+                    "{} deploys to the cluster `{cluster}`, so nothing is compared",
+                    output.owner()
+                ))
+                .with_help("give it alone with `-f`, and name that cluster with `--context`");
+                self.comparison
+                    .failures
+                    .push((output.owner().clone(), error));
+            }
+        } else if !remote.is_empty() {
+            let owners = remote.iter().map(|(output, _)| output.owner().to_string());
             self.comparison.limits.push(Diagnostic::listing(
                 "these deploy to another cluster, and are not compared",
                 owners,
@@ -229,13 +239,15 @@ impl<'r> Reader<'_, 'r> {
         } in owned.pairs
         {
             let mut rendered = Object::new(rendered, Some(owned.owner.clone()));
+            rendered.is_recreated = owned.rules.recreates(&rendered.manifest);
             // An object that is yet to be made is shown whole.
             if let Some(live) = live {
                 let mut live = Object::new(live, None);
                 live.applied = inventory
                     .get_mut(&live.manifest.id)
                     .and_then(|applied| applied.content.take());
-                for field in &ignored {
+                let of_managers = owned.rules.ignored_live_fields(&live.manifest);
+                for field in ignored.iter().chain(&of_managers) {
                     rendered.remove(field);
                     live.remove(field);
                 }
@@ -243,7 +255,7 @@ impl<'r> Reader<'_, 'r> {
             }
             self.comparison.after.push(rendered);
         }
-        self.add_removed(&owned.owner, inventory);
+        self.add_removed(&owned.owner, inventory, &|it| owned.rules.prunes(it));
     }
 
     fn inventory(
@@ -275,7 +287,12 @@ impl<'r> Reader<'_, 'r> {
         HashMap::new()
     }
 
-    fn add_removed(&mut self, owner: &Identity, inventory: HashMap<Identity, Applied>) {
+    fn add_removed(
+        &mut self,
+        owner: &Identity,
+        inventory: HashMap<Identity, Applied>,
+        prunes: &dyn Fn(&Manifest) -> Option<bool>,
+    ) {
         let mut gone: Vec<_> = inventory
             .into_iter()
             .filter(|(id, _)| self.accounted.insert(id.clone()))
@@ -292,19 +309,20 @@ impl<'r> Reader<'_, 'r> {
                     None,
                 ),
             };
-            if !applied.is_pruned {
+            let is_pruned = prunes(&manifest);
+            if !applied.is_pruned || is_pruned == Some(false) {
                 self.unpruned.insert(id.to_string());
                 continue;
             }
-            self.comparison
-                .before
-                .push(Object::new(manifest, Some(owner.clone())));
+            let mut removed = Object::new(manifest, Some(owner.clone()));
+            removed.is_pruned = is_pruned;
+            self.comparison.before.push(removed);
             // A controller's object takes its own objects with it.
             if self.results.session().config.recursive
                 && let Some(rules) = object.and_then(|object| self.results.rules_of(object))
             {
                 let inner = self.inventory(&id, &*rules, &[]);
-                self.add_removed(&id, inner);
+                self.add_removed(&id, inner, &|it| rules.deletes_with_owner(it));
             }
         }
     }

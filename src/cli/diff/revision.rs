@@ -9,8 +9,8 @@ use engine::{Output, Results, Session, Sides};
 use k8s::Identity;
 use manifest::Manifest;
 
-use super::Flags;
 use super::comparison::{Comparison, manifests_of, owned_by};
+use super::{Flags, pruning};
 use crate::cli::{Failed, Reporter};
 
 pub fn compare(
@@ -54,6 +54,9 @@ pub fn compare(
     }
     comparison.after = in_order(later, &head.outputs);
     comparison.before = in_order(before, earlier);
+    if let Ok(base) = &base {
+        pruning::mark(&mut comparison.before, base, &head);
+    }
 
     // Of an object that has not changed, a warning is no news.
     let messages = head.messages(|output| !unchanged.contains(output.owner()));
@@ -91,7 +94,7 @@ fn refuse_two_empty_sides(sides: Sides) -> Result<Sides> {
     }
 }
 
-/// The owners that print the very same bytes on both sides.
+/// The owners that print the very same bytes for the same cluster on both sides.
 fn unchanged_owners<'a>(later: &'a [Output], earlier: &'a [Output]) -> HashSet<&'a Identity> {
     let streams = |outputs: &'a [Output]| {
         let mut streams: HashMap<_, Vec<_>> = HashMap::new();
@@ -100,7 +103,7 @@ fn unchanged_owners<'a>(later: &'a [Output], earlier: &'a [Output]) -> HashSet<&
                 .result()
                 .as_ref()
                 .ok()
-                .map(|product| product.rendered.stream.bytes());
+                .map(|product| (product.rendered.stream.bytes(), &product.destination));
             streams.entry(output.owner()).or_default().push(stream);
         }
         streams

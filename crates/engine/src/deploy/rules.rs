@@ -1,6 +1,6 @@
 //! What a controller does with a pipeline's output, and `kubectl apply` would not.
 
-use base::Result;
+use base::{Diagnostic, Result};
 use cluster::{Cluster, Fault};
 use k8s::{Identity, Object};
 use manifest::{Manifest, Path};
@@ -23,6 +23,21 @@ pub trait DeployRules: Send + Sync {
     /// The labels and annotations that the controller sets on an object, which ends up in `namespace`.
     fn marks(&self, _object: &Object, _namespace: &str) -> Result<Vec<Mark>> {
         Ok(Vec::new())
+    }
+
+    /// The namespaces that the controller makes, although the output does not hold them.
+    fn made_namespaces(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether the controller lets another owner have this object too.
+    fn shares(&self, _object: &Object) -> bool {
+        false
+    }
+
+    /// What looks like a slip in an object of the output. Each is of a [`base::Kind::Lint`].
+    fn lints(&self, _object: &Object) -> Vec<Diagnostic> {
+        Vec::new()
     }
 
     /// Whether only the last of several objects with one identity is applied.
@@ -48,6 +63,21 @@ pub trait DeployRules: Send + Sync {
     /// More such fields, which only the cluster's copy of an object tells.
     fn ignored_live_fields(&self, _live: &Manifest) -> Vec<Path> {
         Vec::new()
+    }
+
+    /// Whether the controller deletes an object that is no longer rendered. `None` if that cannot be told.
+    fn prunes(&self, _object: &Manifest) -> Option<bool> {
+        None
+    }
+
+    /// The same, for when the controller's own object is deleted.
+    fn deletes_with_owner(&self, object: &Manifest) -> Option<bool> {
+        self.prunes(object)
+    }
+
+    /// Whether the controller deletes the object and makes it anew, if it cannot be changed.
+    fn recreates(&self, _object: &Manifest) -> bool {
+        false
     }
 
     /// What the controller has applied before. `live` is what the cluster has of the present objects.
