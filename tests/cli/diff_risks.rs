@@ -126,12 +126,15 @@ fn only_a_change_that_the_server_refuses_is_a_risk() {
 #[test]
 fn what_is_made_anew_is_a_risk_only_if_it_holds_data() {
     let objects = |word: &str| {
-        object("batch/v1 Job", "", &format!("spec: {{template: {{spec: {{hostname: {word}}}}}}}"))
-            + &object(
-                "v1 PersistentVolumeClaim",
-                "",
-                &format!("spec: {{storageClassName: {word}}}"),
-            )
+        object(
+            "batch/v1 Job",
+            "",
+            &format!("spec: {{template: {{spec: {{hostname: {word}}}}}}}"),
+        ) + &object(
+            "v1 PersistentVolumeClaim",
+            "",
+            &format!("spec: {{storageClassName: {word}}}"),
+        )
     };
     let found = risks(
         &[

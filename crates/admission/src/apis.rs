@@ -13,7 +13,10 @@ use crate::types;
 static VERSIONS: LazyLock<HashMap<&str, Vec<(&str, Range<u64>)>>> = LazyLock::new(|| {
     let mut versions = HashMap::<_, Vec<_>>::default();
     for (api_version, kind, releases) in k8s::built_in_kinds() {
-        versions.entry(kind).or_default().push((api_version, releases));
+        versions
+            .entry(kind)
+            .or_default()
+            .push((api_version, releases));
     }
     versions
 });
@@ -31,7 +34,12 @@ pub(crate) struct Api<'a> {
 impl<'a> Api<'a> {
     pub fn new(api_version: &'a str, kind: &'a str) -> Self {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-        Self { api_version, group, version, kind }
+        Self {
+            api_version,
+            group,
+            version,
+            kind,
+        }
     }
 
     /// `None` if the group is not built in.
@@ -62,9 +70,19 @@ impl<'a> Api<'a> {
 
     /// The version of this kind that the release serves and that will last longest.
     fn successor(self, release: u64) -> Option<&'static str> {
-        let served = self.versions().iter().filter(|(_, releases)| releases.contains(&release));
-        let best = served.max_by_key(|(name, releases)| (releases.end, Api::new(name, "").group == self.group, releases.start));
-        best.map(|(api_version, _)| *api_version).filter(|found| *found != self.api_version)
+        let served = self
+            .versions()
+            .iter()
+            .filter(|(_, releases)| releases.contains(&release));
+        let best = served.max_by_key(|(name, releases)| {
+            (
+                releases.end,
+                Api::new(name, "").group == self.group,
+                releases.start,
+            )
+        });
+        best.map(|(api_version, _)| *api_version)
+            .filter(|found| *found != self.api_version)
     }
 }
 
@@ -80,10 +98,16 @@ pub(crate) fn is_served(api: Api, object: Field) -> bool {
         return false;
     }
     let kind = api.kind;
-    let own = api.versions().iter().find(|(api_version, _)| *api_version == api.api_version);
-    let mut help = api.successor(release).map(|successor| format!("use `{successor}`"));
+    let own = api
+        .versions()
+        .iter()
+        .find(|(api_version, _)| *api_version == api.api_version);
+    let mut help = api
+        .successor(release)
+        .map(|successor| format!("use `{successor}`"));
     if kind == "PodSecurityPolicy" {
-        help = Some("it has no successor: label namespaces for Pod Security Admission instead".into());
+        help =
+            Some("it has no successor: label namespaces for Pod Security Admission instead".into());
     }
     let (complaint, is_error) = match own {
         Some((_, releases)) if releases.contains(&release) => {
@@ -91,38 +115,67 @@ pub(crate) fn is_served(api: Api, object: Field) -> bool {
             return true;
         }
         Some((_, releases)) if release < releases.start => (
-            format!("names a version of {kind} that is served only from Kubernetes 1.{}", releases.start),
+            format!(
+                "names a version of {kind} that is served only from Kubernetes 1.{}",
+                releases.start
+            ),
             true,
         ),
         Some((_, releases)) => (
-            format!("names a version of {kind} that was removed in Kubernetes 1.{}", releases.end),
+            format!(
+                "names a version of {kind} that was removed in Kubernetes 1.{}",
+                releases.end
+            ),
             true,
         ),
         None if may_be_switched_on(api) => (
-            format!("names a version of {kind} that Kubernetes 1.{release} does not serve by default"),
+            format!(
+                "names a version of {kind} that Kubernetes 1.{release} does not serve by default"
+            ),
             false,
         ),
-        None => (format!("names no version of {kind} that Kubernetes 1.{release} serves"), true),
+        None => (
+            format!("names no version of {kind} that Kubernetes 1.{release} serves"),
+            true,
+        ),
     };
-    field.report(Rule::UnservedApi, &complaint).error_if(is_error).help(help).send();
+    field
+        .report(Rule::UnservedApi, &complaint)
+        .error_if(is_error)
+        .help(help)
+        .send();
     false
 }
 
 /// A cluster's owner can switch on the alpha and beta versions of a young kind.
 fn may_be_switched_on(api: Api) -> bool {
-    let is_young = api.versions().iter().all(|(_, releases)| releases.start > 21);
+    let is_young = api
+        .versions()
+        .iter()
+        .all(|(_, releases)| releases.start > 21);
     is_young && api.is_built_in() && !api.is_stable()
 }
 
 fn warn_if_deprecated(api: Api, field: Field, removed_in: u64, help: Option<String>) {
     let kind = api.kind;
     if removed_in != u64::MAX {
-        let complaint = format!("names a version of {kind} that is removed in Kubernetes 1.{removed_in}");
-        field.report(Rule::DeprecatedApi, &complaint).error_if(false).help(help).send();
+        let complaint =
+            format!("names a version of {kind} that is removed in Kubernetes 1.{removed_in}");
+        field
+            .report(Rule::DeprecatedApi, &complaint)
+            .error_if(false)
+            .help(help)
+            .send();
     } else if kind == "Endpoints" && field.release() >= ENDPOINTS_DEPRECATED_IN {
         let complaint = format!("is deprecated since Kubernetes 1.{ENDPOINTS_DEPRECATED_IN}");
-        let report = field.parent().get("kind").report(Rule::DeprecatedApi, &complaint);
-        report.error_if(false).help("use an EndpointSlice of `discovery.k8s.io/v1`".to_owned()).send();
+        let report = field
+            .parent()
+            .get("kind")
+            .report(Rule::DeprecatedApi, &complaint);
+        report
+            .error_if(false)
+            .help("use an EndpointSlice of `discovery.k8s.io/v1`".to_owned())
+            .send();
     }
 }
 
@@ -131,8 +184,12 @@ fn report_unknown_kind(api: Api, object: Field) {
     let near = base::nearest(api.kind, VERSIONS.keys());
     let is_slip = near.is_some_and(|near| crate::shape::is_slip(api.kind, near));
     let is_known_release = release <= *types::releases().end();
-    let complaint = format!("names no kind that Kubernetes 1.{release} serves by default in that group");
+    let complaint =
+        format!("names no kind that Kubernetes 1.{release} serves by default in that group");
     let report = object.get("kind").report(Rule::UnservedApi, &complaint);
     let help = near.map(|near| format!("did you mean `{near}`?"));
-    report.error_if(is_slip || api.is_stable() && is_known_release).help(help).send();
+    report
+        .error_if(is_slip || api.is_stable() && is_known_release)
+        .help(help)
+        .send();
 }

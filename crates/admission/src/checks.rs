@@ -66,7 +66,9 @@ impl<'a> Field<'a> {
     pub fn form(self, form: &Form) -> Self {
         if !self.text().is_empty() && !(form.fits)(self.text()) {
             let complaint = format!("is not {}", form.name);
-            self.report(form.rule, &complaint).help(form.help.to_owned()).send();
+            self.report(form.rule, &complaint)
+                .help(form.help.to_owned())
+                .send();
         }
         self
     }
@@ -78,7 +80,10 @@ impl<'a> Field<'a> {
     pub fn key_form(self, form: &Form) -> Self {
         if !(form.fits)(self.key()) {
             let complaint = format!("has a key that is not {}", form.name);
-            self.report(form.rule, &complaint).at(Part::Key).help(form.help.to_owned()).send();
+            self.report(form.rule, &complaint)
+                .at(Part::Key)
+                .help(form.help.to_owned())
+                .send();
         }
         self
     }
@@ -139,7 +144,10 @@ impl<'a> Field<'a> {
 
     pub fn max_items(self, most: usize) -> Self {
         if self.len() > most {
-            self.fault(Rule::Range, &format!("has more than {}", count(most, "item")));
+            self.fault(
+                Rule::Range,
+                &format!("has more than {}", count(most, "item")),
+            );
         }
         self
     }
@@ -157,14 +165,22 @@ impl<'a> Field<'a> {
     pub fn only_with(self, other: Self, default: &'a str, words: &str) -> Self {
         let is_allowed = || words.split(' ').any(|word| word == other.text_or(default));
         if self.is_filled() && !is_allowed() {
-            let complaint = format!("needs `{}` to be {}", other.key(), alternatives(words.split(' ')));
-            self.report(Rule::Conflict, &complaint).at(Part::Key).depends_on(&[other]).send();
+            let complaint = format!(
+                "needs `{}` to be {}",
+                other.key(),
+                alternatives(words.split(' '))
+            );
+            self.report(Rule::Conflict, &complaint)
+                .at(Part::Key)
+                .depends_on(&[other])
+                .send();
         }
         self
     }
 
     pub fn at_most_one_of(self, keys: &str) -> Self {
-        let is_listed = |field: &Self| field.is_filled() && keys.split(' ').any(|key| key == field.key());
+        let is_listed =
+            |field: &Self| field.is_filled() && keys.split(' ').any(|key| key == field.key());
         let mut present = self.children().filter(is_listed);
         if let (Some(first), Some(second)) = (present.next(), present.next())
             && !first.is_unreadable()
@@ -176,7 +192,10 @@ impl<'a> Field<'a> {
 
     pub fn at_least_one_of(self, keys: &'a str) -> Self {
         if !keys.split(' ').any(|key| self.get(key).is_filled()) && !self.holds_unreadable() {
-            self.fault(Rule::Required, &format!("needs {}", alternatives(keys.split(' '))));
+            self.fault(
+                Rule::Required,
+                &format!("needs {}", alternatives(keys.split(' '))),
+            );
         }
         self
     }
@@ -205,7 +224,10 @@ impl<'a> Field<'a> {
         let mut seen = HashSet::default();
         for item in self.children().filter(|item| !item.holds_unreadable()) {
             if identity(item).is_some_and(|identity| !seen.insert(identity)) {
-                item.fault(Rule::Duplicate, &format!("has the same {what} as an earlier item"));
+                item.fault(
+                    Rule::Duplicate,
+                    &format!("has the same {what} as an earlier item"),
+                );
             }
         }
         self
@@ -227,7 +249,10 @@ pub(crate) fn no_repeats<'a>(fields: impl Iterator<Item = Field<'a>>) {
 
 /// "`a`, `b` or `c`".
 pub(crate) fn alternatives(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let mut words: Vec<_> = words.into_iter().map(|word| format!("`{}`", word.as_ref())).collect();
+    let mut words: Vec<_> = words
+        .into_iter()
+        .map(|word| format!("`{}`", word.as_ref()))
+        .collect();
     let last = words.pop().unwrap_or_default();
     match words.is_empty() {
         true => last,

@@ -22,7 +22,11 @@ pub(crate) struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn new(tree: &'a Tree<'a>, index: usize) -> Self {
-        Self { tree, index, missing: None }
+        Self {
+            tree,
+            index,
+            missing: None,
+        }
     }
 
     fn entry(self) -> &'a Entry<'a> {
@@ -59,7 +63,10 @@ impl<'a> Field<'a> {
 
     pub fn get(self, key: &'a str) -> Self {
         let found = self.children().find(|child| child.key() == key);
-        found.unwrap_or(Self { missing: self.missing.or(Some(key)), ..self })
+        found.unwrap_or(Self {
+            missing: self.missing.or(Some(key)),
+            ..self
+        })
     }
 
     /// By keys with dots between them.
@@ -172,10 +179,15 @@ impl<'a> Field<'a> {
         match self.value() {
             Value::Null => Json::Null,
             Value::Bool(truth) => (*truth).into(),
-            Value::Int(_) | Value::Float(_) => self.int().map_or_else(|| self.number().into(), Json::from),
+            Value::Int(_) | Value::Float(_) => {
+                self.int().map_or_else(|| self.number().into(), Json::from)
+            }
             Value::Text(text) => text.as_ref().into(),
             Value::List => self.children().map(Self::to_json).collect(),
-            Value::Map => self.children().map(|field| (field.key(), field.to_json())).collect(),
+            Value::Map => self
+                .children()
+                .map(|field| (field.key(), field.to_json()))
+                .collect(),
         }
     }
 
@@ -202,7 +214,9 @@ impl<'a> Field<'a> {
 
     /// Reports that this disagrees with other fields, unless one of them is uncertain.
     pub fn conflict(self, others: &[Self], complaint: &str) {
-        self.report(Rule::Conflict, complaint).depends_on(others).send();
+        self.report(Rule::Conflict, complaint)
+            .depends_on(others)
+            .send();
     }
 
     /// Makes a warning of each fault that `check` finds.
@@ -241,7 +255,10 @@ pub(crate) struct Report<'a> {
 
 impl Report<'_> {
     pub fn at(self, part: Part) -> Self {
-        Self { part: Some(part), ..self }
+        Self {
+            part: Some(part),
+            ..self
+        }
     }
 
     pub fn error_if(self, is_error: bool) -> Self {
@@ -249,7 +266,10 @@ impl Report<'_> {
     }
 
     pub fn help(self, help: impl Into<Option<String>>) -> Self {
-        Self { help: help.into(), ..self }
+        Self {
+            help: help.into(),
+            ..self
+        }
     }
 
     pub fn depends_on(mut self, others: &[Field]) -> Self {
@@ -288,15 +308,19 @@ impl Report<'_> {
             Place::Key(_, key @ Some(_)) if wants_key => (Part::Key, key),
             _ => (Part::Value, entry.node),
         };
-        field.tree.faults.borrow_mut().extend(node.map(|node| Fault {
-            rule: self.rule.name(),
-            is_error: self.is_error,
-            path: written.path(),
-            part,
-            span: node.span.clone(),
-            message,
-            help: self.help,
-        }));
+        field
+            .tree
+            .faults
+            .borrow_mut()
+            .extend(node.map(|node| Fault {
+                rule: self.rule.name(),
+                is_error: self.is_error,
+                path: written.path(),
+                part,
+                span: node.span.clone(),
+                message,
+                help: self.help,
+            }));
     }
 
     fn message(&self) -> String {

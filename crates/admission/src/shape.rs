@@ -31,7 +31,10 @@ pub(crate) fn check(tree: &mut Tree, index: usize, type_name: &'static str) {
     if let Some(wanted) = mismatch(field.value(), type_name) {
         return report_type(tree, index, wanted);
     }
-    if let Some(inner) = type_name.strip_prefix("[]").or(type_name.strip_prefix("{}")) {
+    if let Some(inner) = type_name
+        .strip_prefix("[]")
+        .or(type_name.strip_prefix("{}"))
+    {
         for at in 0..field.len() {
             check(tree, tree.entries[index].children[at], inner);
         }
@@ -75,7 +78,9 @@ fn is_well_formed(field: Field, type_name: &str) -> bool {
         ("time", _) => has_form(&forms::TIME),
         ("byte", Value::Text(_)) => has_form(&forms::BASE64),
         ("byte", _) => {
-            let is_byte = |item: Field| !item.is_set() || item.int().is_some_and(|number| (0..256).contains(&number));
+            let is_byte = |item: Field| {
+                !item.is_set() || item.int().is_some_and(|number| (0..256).contains(&number))
+            };
             let fits = field.children().all(is_byte);
             if !fits {
                 field.fault(Rule::Type, "must be a string, but is a list");
@@ -83,7 +88,8 @@ fn is_well_formed(field: Field, type_name: &str) -> bool {
             fits
         }
         ("int32" | "int-or-string" | "int64", Value::Int(whole)) => {
-            let fits = i32::try_from(*whole).is_ok() || type_name == "int64" && field.int().is_some();
+            let fits =
+                i32::try_from(*whole).is_ok() || type_name == "int64" && field.int().is_some();
             if !fits {
                 field.fault(Rule::Range, "has too many digits for this field");
             }
@@ -101,16 +107,22 @@ fn check_members(tree: &mut Tree, map: usize, type_name: &'static str) {
     for at in 0..tree.entries[map].children.len() {
         let index = tree.entries[map].children[at];
         let field = tree.field(index);
-        let was_known = |&(owner, name, last): &(&str, &str, u64)| owner == type_name && name == field.key() && release <= last;
+        let was_known = |&(owner, name, last): &(&str, &str, u64)| {
+            owner == type_name && name == field.key() && release <= last
+        };
         match members.iter().find(|member| member.name == field.key()) {
-            Some(member) if member.releases.contains(&release) => check(tree, index, member.type_name),
+            Some(member) if member.releases.contains(&release) => {
+                check(tree, index, member.type_name)
+            }
             Some(member) => {
                 report_other_release(field, member);
                 tree.mark_unreadable(index);
             }
             None if REMOVED.iter().any(was_known) => {}
             None => {
-                let known = members.iter().filter(|member| member.releases.contains(&release));
+                let known = members
+                    .iter()
+                    .filter(|member| member.releases.contains(&release));
                 let may_be_new = release > *types::releases().end();
                 report_unknown(tree, index, known.map(|member| member.name), may_be_new);
             }
@@ -120,14 +132,28 @@ fn check_members(tree: &mut Tree, map: usize, type_name: &'static str) {
 
 fn report_other_release(field: Field, member: &Member) {
     let complaint = match field.release() < *member.releases.start() {
-        true => format!("is a field only from Kubernetes 1.{}", member.releases.start()),
-        false => format!("is a field only up to Kubernetes 1.{}", member.releases.end()),
+        true => format!(
+            "is a field only from Kubernetes 1.{}",
+            member.releases.start()
+        ),
+        false => format!(
+            "is a field only up to Kubernetes 1.{}",
+            member.releases.end()
+        ),
     };
-    field.report(Rule::UnknownField, &complaint).at(Part::Key).send();
+    field
+        .report(Rule::UnknownField, &complaint)
+        .at(Part::Key)
+        .send();
 }
 
 /// `may_be_new`: the cluster may have a later schema than ours.
-pub(crate) fn report_unknown<'a>(tree: &mut Tree<'a>, index: usize, known: impl Iterator<Item = &'a str>, may_be_new: bool) {
+pub(crate) fn report_unknown<'a>(
+    tree: &mut Tree<'a>,
+    index: usize,
+    known: impl Iterator<Item = &'a str>,
+    may_be_new: bool,
+) {
     let field = tree.field(index);
     let near = base::nearest(field.key(), known);
     let is_error = !may_be_new || near.is_some_and(|near| is_slip(field.key(), near));
@@ -139,7 +165,9 @@ pub(crate) fn report_unknown<'a>(tree: &mut Tree<'a>, index: usize, known: impl 
     let report = field.report(Rule::UnknownField, "is not a known field");
     report.at(Part::Key).error_if(is_error).help(help).send();
     match near {
-        Some(near) if is_error && field.parent().get(near).is_absent() => tree.take_for(index, near),
+        Some(near) if is_error && field.parent().get(near).is_absent() => {
+            tree.take_for(index, near)
+        }
         _ => tree.mark_unreadable(index),
     }
 }
@@ -153,13 +181,22 @@ pub(crate) fn is_slip(name: &str, known: &str) -> bool {
 pub(crate) fn report_type(tree: &mut Tree, index: usize, wanted: &str) {
     let field = tree.field(index);
     let help = match (wanted, field.value()) {
-        ("a string", Value::Bool(_) | Value::Int(_) | Value::Float(_)) => Some("put the value in quotes"),
-        ("a whole number" | "a number", Value::Text(text)) if text.parse::<f64>().is_ok() => Some("take the quotes away"),
-        ("a boolean", Value::Text(text)) if text.parse::<bool>().is_ok() => Some("take the quotes away"),
+        ("a string", Value::Bool(_) | Value::Int(_) | Value::Float(_)) => {
+            Some("put the value in quotes")
+        }
+        ("a whole number" | "a number", Value::Text(text)) if text.parse::<f64>().is_ok() => {
+            Some("take the quotes away")
+        }
+        ("a boolean", Value::Text(text)) if text.parse::<bool>().is_ok() => {
+            Some("take the quotes away")
+        }
         ("a list", Value::Map) => Some("start each item with `- `"),
         _ => None,
     };
     let complaint = format!("must be {wanted}, but is {}", field.value().type_name());
-    field.report(Rule::Type, &complaint).help(help.map(String::from)).send();
+    field
+        .report(Rule::Type, &complaint)
+        .help(help.map(String::from))
+        .send();
     tree.mark_unreadable(index);
 }

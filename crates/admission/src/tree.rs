@@ -86,7 +86,13 @@ impl<'a> Tree<'a> {
         tree
     }
 
-    fn push(&mut self, parent: usize, place: Place<'a>, node: Option<&'a Node>, value: Value<'a>) -> usize {
+    fn push(
+        &mut self,
+        parent: usize,
+        place: Place<'a>,
+        node: Option<&'a Node>,
+        value: Value<'a>,
+    ) -> usize {
         self.entries.push(Entry {
             parent,
             place,
@@ -109,7 +115,9 @@ impl<'a> Tree<'a> {
             Ok(Some(Scalar::Bool(truth))) => Value::Bool(truth),
             Ok(Some(Scalar::Int(whole))) => Value::Int(whole),
             // On the way to JSON, `2.0` becomes `2`.
-            Ok(Some(Scalar::Float(number))) if number.fract() == 0.0 && number.abs() < 1e21 => Value::Int(number as i128),
+            Ok(Some(Scalar::Float(number))) if number.fract() == 0.0 && number.abs() < 1e21 => {
+                Value::Int(number as i128)
+            }
             Ok(Some(Scalar::Float(number))) => Value::Float(number),
             Ok(Some(Scalar::Str(text))) => Value::Text(text),
         };
@@ -118,7 +126,9 @@ impl<'a> Tree<'a> {
             self.refuse(index, "does not fit its YAML tag");
         } else if let Some(items) = node.items() {
             let items = items.iter().enumerate();
-            self.entries[index].children = items.map(|(at, item)| self.add(index, Place::Index(at), item)).collect();
+            self.entries[index].children = items
+                .map(|(at, item)| self.add(index, Place::Index(at), item))
+                .collect();
         } else if let Kind::Map(own) = &node.resolved().kind {
             self.add_entries(index, node, own);
         }
@@ -139,7 +149,9 @@ impl<'a> Tree<'a> {
                 return self.refuse(map, "has a key that is not a string");
             };
             let position = match has_few {
-                true => children.iter().position(|&child| self.field(child).key() == name),
+                true => children
+                    .iter()
+                    .position(|&child| self.field(child).key() == name),
                 false => Some(*positions.entry(name.clone()).or_insert(children.len())),
             };
             let child = self.add(map, Place::Key(name, Some(key)), value);

@@ -16,7 +16,13 @@ const DATA: &str = include_str!("../data/kubernetes.txt");
 static LINES: LazyLock<HashMap<&str, Line>> = LazyLock::new(|| {
     let line = |line: &'static str| {
         let (name, rest) = line.split_once(' ').unwrap_or((line, ""));
-        (name, Line { rest, members: OnceLock::new() })
+        (
+            name,
+            Line {
+                rest,
+                members: OnceLock::new(),
+            },
+        )
     };
     DATA.lines().map(line).collect()
 });
@@ -35,7 +41,10 @@ pub(crate) struct Member {
 
 /// The minor releases that the data was derived from.
 pub(crate) fn releases() -> RangeInclusive<u64> {
-    LINES.get("releases").and_then(|line| parse_range(line.rest)).unwrap_or(0..=0)
+    LINES
+        .get("releases")
+        .and_then(|line| parse_range(line.rest))
+        .unwrap_or(0..=0)
 }
 
 pub(crate) fn of_kind(api: Api) -> Option<&'static str> {
@@ -45,7 +54,10 @@ pub(crate) fn of_kind(api: Api) -> Option<&'static str> {
 
 pub(crate) fn members(type_name: &str) -> Option<&'static [Member]> {
     let line = LINES.get(type_name)?;
-    Some(line.members.get_or_init(|| line.rest.split(' ').filter_map(parse_member).collect()))
+    Some(
+        line.members
+            .get_or_init(|| line.rest.split(' ').filter_map(parse_member).collect()),
+    )
 }
 
 fn parse_member(text: &'static str) -> Option<Member> {
@@ -54,9 +66,21 @@ fn parse_member(text: &'static str) -> Option<Member> {
     let known = releases();
     let own = parse_range(range).unwrap_or(known.clone());
     // What reaches an end of the data is taken to go on beyond it.
-    let first = if own.start() == known.start() { 0 } else { *own.start() };
-    let last = if own.end() == known.end() { u64::MAX } else { *own.end() };
-    Some(Member { name, type_name, releases: first..=last })
+    let first = if own.start() == known.start() {
+        0
+    } else {
+        *own.start()
+    };
+    let last = if own.end() == known.end() {
+        u64::MAX
+    } else {
+        *own.end()
+    };
+    Some(Member {
+        name,
+        type_name,
+        releases: first..=last,
+    })
 }
 
 fn parse_range(text: &str) -> Option<RangeInclusive<u64>> {

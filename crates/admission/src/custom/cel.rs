@@ -34,15 +34,31 @@ struct Program {
 
 /// The crate's other parser takes milliseconds for a rule.
 fn parse(source: &str) -> Result<Expression, cel::ParseErrors> {
-    let parser = PrattParser::new().enable_optional_syntax(true).enable_ident_escape_syntax(true);
-    parser.max_recursion_depth(MAX_DEPTH).max_expression_node_count(MAX_NODES).parse(source)
+    let parser = PrattParser::new()
+        .enable_optional_syntax(true)
+        .enable_ident_escape_syntax(true);
+    parser
+        .max_recursion_depth(MAX_DEPTH)
+        .max_expression_node_count(MAX_NODES)
+        .parse(source)
 }
 
 pub(crate) fn has_syntax_error(source: &str) -> bool {
     // Other errors come from our limits, or from macros that the server knows in more forms.
-    const STARTS: [&str; 4] = ["Syntax error", "expected ", "unexpected token", "unterminated"];
+    const STARTS: [&str; 4] = [
+        "Syntax error",
+        "expected ",
+        "unexpected token",
+        "unterminated",
+    ];
     let is_about_syntax = |message: &str| STARTS.iter().any(|start| message.starts_with(start));
-    source.len() <= MAX_BYTES && parse(source).is_err_and(|errors| errors.errors.first().is_some_and(|error| is_about_syntax(&error.msg)))
+    source.len() <= MAX_BYTES
+        && parse(source).is_err_and(|errors| {
+            errors
+                .errors
+                .first()
+                .is_some_and(|error| is_about_syntax(&error.msg))
+        })
 }
 
 fn program(source: &str) -> Option<Arc<Program>> {
@@ -55,7 +71,10 @@ fn program(source: &str) -> Option<Arc<Program>> {
         let references = expression.references();
         Some(Arc::new(Program {
             reads_old_value: references.has_variable("oldSelf"),
-            has_all_functions: references.functions().into_iter().all(library::has_function),
+            has_all_functions: references
+                .functions()
+                .into_iter()
+                .all(library::has_function),
             expression,
         }))
     })
@@ -93,18 +112,28 @@ fn run(rule: &Json, field: Field, scope: &mut cel::Context) {
         if rule["optionalOldSelf"] != true {
             return;
         }
-        scope.add_variable_from_value("oldSelf", Cel::Opaque(Arc::new(cel::objects::OptionalValue::none())));
+        scope.add_variable_from_value(
+            "oldSelf",
+            Cel::Opaque(Arc::new(cel::objects::OptionalValue::none())),
+        );
     }
     let help = match scope.resolve(&program.expression) {
         Ok(Cel::Bool(false)) => None,
-        Err(ExecutionError::NoSuchKey(_)) if program.has_all_functions => Some("the rule reads a field that is not set".to_owned()),
-        Err(error) if program.has_all_functions && library::is_servers_too(&error) => Some("the rule cannot read this value".to_owned()),
+        Err(ExecutionError::NoSuchKey(_)) if program.has_all_functions => {
+            Some("the rule reads a field that is not set".to_owned())
+        }
+        Err(error) if program.has_all_functions && library::is_servers_too(&error) => {
+            Some("the rule cannot read this value".to_owned())
+        }
         _ => return,
     };
     // A `messageExpression` is not used, since it could quote a value.
     let complaint = match rule["message"].as_str() {
         Some(message) => format!("breaks a rule of its definition: {}", message.trim()),
-        None => format!("breaks the rule `{}`", source.split_whitespace().collect::<Vec<_>>().join(" ")),
+        None => format!(
+            "breaks the rule `{}`",
+            source.split_whitespace().collect::<Vec<_>>().join(" ")
+        ),
     };
     field.report(Rule::Cel, &complaint).help(help).send();
 }
@@ -135,7 +164,9 @@ fn to_cel(field: Field, schema: Option<Schema>) -> Cel {
                 }
                 entries.insert(Key::from(key), value);
             }
-            Cel::Map(Map { map: Arc::new(entries) })
+            Cel::Map(Map {
+                map: Arc::new(entries),
+            })
         }
     }
 }
@@ -146,7 +177,9 @@ fn typed_text(text: &str, format: Option<&str>) -> Cel {
         Some("duration") => go::duration::parse(text).map(Cel::Int),
         Some("date-time") => library::timestamp(text).map(Cel::Int),
         Some("date") => library::timestamp(&format!("{text}T00:00:00Z")).map(Cel::Int),
-        Some("byte") => go::encoding::decode_base64(text.as_bytes()).ok().map(Cel::from),
+        Some("byte") => go::encoding::decode_base64(text.as_bytes())
+            .ok()
+            .map(Cel::from),
         _ => Some(text.into()),
     };
     typed.unwrap_or(Cel::Null)
@@ -158,5 +191,10 @@ fn escape(key: &str) -> Option<String> {
         return Some(format!("__{key}__"));
     }
     let needs_escape = key.contains(['.', '-', '/']) || key.contains("__");
-    needs_escape.then(|| key.replace("__", "__underscores__").replace('.', "__dot__").replace('-', "__dash__").replace('/', "__slash__"))
+    needs_escape.then(|| {
+        key.replace("__", "__underscores__")
+            .replace('.', "__dot__")
+            .replace('-', "__dash__")
+            .replace('/', "__slash__")
+    })
 }

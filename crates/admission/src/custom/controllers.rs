@@ -14,7 +14,9 @@ const DATA: &str = include_str!("../../data/controllers.txt");
 
 static LINES: LazyLock<HashMap<&str, (&str, OnceLock<Json>)>> = LazyLock::new(|| {
     let lines = DATA.lines().filter_map(|line| line.split_once(' '));
-    lines.map(|(name, json)| (name, (json, OnceLock::new()))).collect()
+    lines
+        .map(|(name, json)| (name, (json, OnceLock::new())))
+        .collect()
 });
 
 pub(super) fn definition(name: &str) -> Option<&'static Json> {
@@ -31,7 +33,8 @@ pub(super) fn check(api: Api, object: Field) {
         _ => {}
     }
     if matches!(api.kind, "HelmRelease" | "Kustomization") {
-        spec.get("kubeConfig").if_set(|config| config.exactly_one_of("secretRef configMapRef"));
+        spec.get("kubeConfig")
+            .if_set(|config| config.exactly_one_of("secretRef configMapRef"));
     }
 }
 

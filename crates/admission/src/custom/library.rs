@@ -25,7 +25,8 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib();
     env.set_options(RuntimeOptions::default().with_max_iterations(MAX_ITERATIONS));
     for extension in [extensions::strings, extensions::sets, extensions::network] {
-        env.add_extension(extension).expect("the extensions have no name in common");
+        env.add_extension(extension)
+            .expect("the extensions have no name in common");
     }
     Arc::new(env)
 });
@@ -44,38 +45,58 @@ pub(super) fn with_context(work: impl FnOnce(&Context)) {
 
 fn context() -> Result<Context<'static, 'static>, cel::DeclarationError> {
     let mut context = Context::with_env(ENV.clone());
-    context.add_function("matches", |This(text): This<Text>, source: Text| Ok(known(pattern(&source))?.is_match(text.as_bytes())) as Answer<_>)?;
+    context.add_function("matches", |This(text): This<Text>, source: Text| {
+        Ok(known(pattern(&source))?.is_match(text.as_bytes())) as Answer<_>
+    })?;
     context.add_function("find", find)?;
     context.add_function("duration", |text: Text| parsed(go::duration::parse(&text)))?;
     context.add_function("timestamp", |text: Text| known(timestamp(&text)))?;
 
-    context.add_function("isQuantity", |text: Text| forms::quantity::parse(&text).is_some())?;
+    context.add_function("isQuantity", |text: Text| {
+        forms::quantity::parse(&text).is_some()
+    })?;
     context.add_function("quantity", quantity)?;
-    context.add_function("isGreaterThan", |This(own): This<f64>, other: f64| own > other)?;
+    context.add_function("isGreaterThan", |This(own): This<f64>, other: f64| {
+        own > other
+    })?;
     context.add_function("isLessThan", |This(own): This<f64>, other: f64| own < other)?;
-    context.add_function("compareTo", |This(own): This<f64>, other: f64| own.total_cmp(&other) as i64)?;
+    context.add_function("compareTo", |This(own): This<f64>, other: f64| {
+        own.total_cmp(&other) as i64
+    })?;
     context.add_function("isInteger", |This(own): This<f64>| own.fract() == 0.0)?;
     context.add_function("asInteger", |This(own): This<f64>| own as i64)?;
     context.add_function("asApproximateFloat", |This(own): This<f64>| own)?;
 
     context.add_function("isURL", |text: Text| url(&text).is_ok())?;
     context.add_function("url", |text: Text| url(&text).map(|_| text))?;
-    context.add_function("getScheme", |This(text): This<Text>| url_part(&text, |url| url.scheme.as_bytes()))?;
-    context.add_function("getHost", |This(text): This<Text>| url_part(&text, |url| &url.host))?;
-    context.add_function("getHostname", |This(text): This<Text>| url_part(&text, Url::hostname))?;
+    context.add_function("getScheme", |This(text): This<Text>| {
+        url_part(&text, |url| url.scheme.as_bytes())
+    })?;
+    context.add_function("getHost", |This(text): This<Text>| {
+        url_part(&text, |url| &url.host)
+    })?;
+    context.add_function("getHostname", |This(text): This<Text>| {
+        url_part(&text, Url::hostname)
+    })?;
     context.add_function("getPort", |This(text): This<Text>| url_part(&text, port))?;
 
     context.add_function("isSorted", |This(list): This<List>| list.is_sorted())?;
     context.add_function("sum", sum)?;
-    context.add_function("min", |This(list): This<List>| extreme(&list, Ordering::Less))?;
-    context.add_function("max", |This(list): This<List>| extreme(&list, Ordering::Greater))?;
+    context.add_function("min", |This(list): This<List>| {
+        extreme(&list, Ordering::Less)
+    })?;
+    context.add_function("max", |This(list): This<List>| {
+        extreme(&list, Ordering::Greater)
+    })?;
     Ok(context)
 }
 
 /// Whether the error comes from the object, and not from a gap in our functions.
 pub(super) fn is_servers_too(error: &ExecutionError) -> bool {
     match error {
-        ExecutionError::FunctionError { function, .. } => ["ip", "cidr", "parse"].contains(&function.as_str()),
+        ExecutionError::FunctionError { function, .. } => {
+            ["ip", "cidr", "parse"].contains(&function.as_str())
+        }
         ExecutionError::IndexOutOfBounds(_) | ExecutionError::DivisionByZero(_) => true,
         _ => false,
     }
@@ -101,12 +122,19 @@ fn quantity(text: Text) -> Answer<f64> {
 }
 
 fn find(This(text): This<Text>, source: Text) -> Answer<Text> {
-    let found = known(pattern(&source))?.find_all(text.as_bytes()).next().unwrap_or_default();
+    let found = known(pattern(&source))?
+        .find_all(text.as_bytes())
+        .next()
+        .unwrap_or_default();
     Ok(Arc::new(known(text.get(found))?.into()))
 }
 
 fn url(text: &str) -> Answer<Url> {
-    parsed(Url::parse(text).ok().filter(|url| !url.scheme.is_empty() || text.starts_with('/')))
+    parsed(
+        Url::parse(text)
+            .ok()
+            .filter(|url| !url.scheme.is_empty() || text.starts_with('/')),
+    )
 }
 
 fn url_part(text: &str, part: fn(&Url) -> &[u8]) -> Answer<Text> {
@@ -114,7 +142,11 @@ fn url_part(text: &str, part: fn(&Url) -> &[u8]) -> Answer<Text> {
 }
 
 fn port(url: &Url) -> &[u8] {
-    let colon = url.host.iter().rposition(|byte| *byte == b':').filter(|_| !url.host.ends_with(b"]"));
+    let colon = url
+        .host
+        .iter()
+        .rposition(|byte| *byte == b':')
+        .filter(|_| !url.host.ends_with(b"]"));
     colon.map_or(&[], |at| &url.host[at + 1..])
 }
 
@@ -125,6 +157,12 @@ fn sum(This(list): This<List>) -> Answer<Cel> {
 }
 
 fn extreme(list: &[Cel], wanted: Ordering) -> Answer<Cel> {
-    let best = list.iter().reduce(|best, item| if item.partial_cmp(best) == Some(wanted) { item } else { best });
+    let best = list.iter().reduce(|best, item| {
+        if item.partial_cmp(best) == Some(wanted) {
+            item
+        } else {
+            best
+        }
+    });
     known(best.cloned())
 }

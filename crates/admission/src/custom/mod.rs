@@ -46,14 +46,19 @@ pub(crate) struct Custom<'a> {
 
 impl Schemas {
     pub fn add_definition(&mut self, mut definition: Json) {
-        let spec = definition.get_mut("spec").map(Json::take).unwrap_or_default();
-        if let (Some(group), Some(kind)) = (spec["group"].as_str(), spec["names"]["kind"].as_str()) {
+        let spec = definition
+            .get_mut("spec")
+            .map(Json::take)
+            .unwrap_or_default();
+        if let (Some(group), Some(kind)) = (spec["group"].as_str(), spec["names"]["kind"].as_str())
+        {
             self.definitions.insert(format!("{group}/{kind}"), spec);
         }
     }
 
     pub fn add_json_schema(&mut self, group: &str, version: &str, kind: &str, schema: Json) {
-        self.json_schemas.insert(json_schema_key(group, version, kind), schema);
+        self.json_schemas
+            .insert(json_schema_key(group, version, kind), schema);
     }
 
     pub fn find(&self, api: Api) -> Option<Custom<'_>> {
@@ -64,7 +69,10 @@ impl Schemas {
         }
         let first_label = api.group.split('.').next().unwrap_or_default();
         let mut groups = [api.group, first_label, ""].into_iter();
-        if let Some(schema) = groups.find_map(|group| self.json_schemas.get(&json_schema_key(group, api.version, api.kind))) {
+        if let Some(schema) = groups.find_map(|group| {
+            self.json_schemas
+                .get(&json_schema_key(group, api.version, api.kind))
+        }) {
             return Some(custom(Origin::JsonSchema, schema));
         }
         controllers::definition(&name).map(|spec| custom(Origin::BuiltIn, spec))
@@ -79,29 +87,58 @@ impl<'a> Custom<'a> {
     pub fn judge(&self, api: Api, tree: &mut Tree<'a>) {
         shape::check_metadata(tree, Tree::ROOT);
         let is_namespaced = self.document["scope"] != "Cluster";
-        metadata::common(tree.root().get("metadata"), &forms::SUBDOMAIN, is_namespaced);
-        let (root, has_status) = match self.origin {
-            // It does not say whether the server drops the status. One that is required is not dropped.
-            Origin::JsonSchema => (self.document, !self.document["required"].as_array().is_some_and(|keys| keys.contains(&"status".into()))),
+        metadata::common(
+            tree.root().get("metadata"),
+            &forms::SUBDOMAIN,
+            is_namespaced,
+        );
+        let (root, subresources) = match self.origin {
+            Origin::JsonSchema => (self.document, &Json::Null),
             _ => match self.version(api, tree.root()) {
-                Some(version) => self.schema_of(version),
+                Some(version) => self.parts_of(version),
                 None => return,
             },
         };
+        // A JSON Schema does not say whether the server drops the status. One that is required is not dropped.
+        let requires_status = || {
+            root["required"]
+                .as_array()
+                .is_some_and(|keys| keys.contains(&"status".into()))
+        };
+        let has_status = subresources["status"].is_object()
+            || self.origin == Origin::JsonSchema && !requires_status();
         // A definition of the old API prunes nothing unless it says so.
-        let is_old = self.document.get("validation").is_some() && self.document["preserveUnknownFields"] != false;
-        let origin = if is_old { Origin::JsonSchema } else { self.origin };
+        let is_old = self.document.get("validation").is_some()
+            && self.document["preserveUnknownFields"] != false;
+        let origin = if is_old {
+            Origin::JsonSchema
+        } else {
+            self.origin
+        };
         let schema = Schema::root(root, origin);
 
         let metadata = tree.root().get("metadata");
-        if metadata.is_set() && metadata.get("name").is_absent() && metadata.get("generateName").is_filled() {
+        if metadata.is_set()
+            && metadata.get("name").is_absent()
+            && metadata.get("generateName").is_filled()
+        {
             let index = metadata.index;
             tree.add_default(index, "name", &GENERATED_NAME);
         }
         structure::check(tree, schema, has_status);
         values::check(tree.root(), schema);
+        if let Some(path) = subresources["scale"]["specReplicasPath"].as_str() {
+            tree.root()
+                .at(path.trim_start_matches('.'))
+                .within(0..=i32::MAX.into());
+        }
         // As on the server, rules run only on an object that is otherwise sound.
-        if !tree.faults.borrow().iter().any(|fault| fault.is_error && fault.rule != Rule::UnknownField.name()) {
+        if !tree
+            .faults
+            .borrow()
+            .iter()
+            .any(|fault| fault.is_error && fault.rule != Rule::UnknownField.name())
+        {
             cel::check(tree.root(), schema);
         }
         if self.origin == Origin::BuiltIn {
@@ -109,12 +146,12 @@ impl<'a> Custom<'a> {
         }
     }
 
-    /// Its schema, and whether the server drops the status of a new object.
-    fn schema_of(&self, version: &'a Json) -> (&'a Json, bool) {
+    /// Its schema and its subresources. A definition of the old API has them once for all versions.
+    fn parts_of(&self, version: &'a Json) -> (&'a Json, &'a Json) {
         let either = |new: &'a Json, old: &'a Json| if new.is_null() { old } else { new };
         let schema = either(&version["schema"], &self.document["validation"]);
         let subresources = either(&version["subresources"], &self.document["subresources"]);
-        (&schema["openAPIV3Schema"], subresources["status"].is_object())
+        (&schema["openAPIV3Schema"], subresources)
     }
 
     /// It reports a version that is not served, or is deprecated.
@@ -133,17 +170,34 @@ impl<'a> Custom<'a> {
         match found {
             Some(version) if version["deprecated"] == true => {
                 let complaint = format!("names a version of {} that is deprecated", api.kind);
-                field.report(Rule::DeprecatedApi, &complaint).error_if(false).help(help()).send();
+                field
+                    .report(Rule::DeprecatedApi, &complaint)
+                    .error_if(false)
+                    .help(help())
+                    .send();
             }
             Some(_) => {}
             // The cluster may have another release of the controller.
             None if self.origin == Origin::BuiltIn => {
-                let complaint = format!("names a version of {} that its controller's current release does not serve", api.kind);
-                field.report(Rule::UnservedApi, &complaint).error_if(false).help(help()).send();
+                let complaint = format!(
+                    "names a version of {} that its controller's current release does not serve",
+                    api.kind
+                );
+                field
+                    .report(Rule::UnservedApi, &complaint)
+                    .error_if(false)
+                    .help(help())
+                    .send();
             }
             None => {
-                let complaint = format!("names a version of {} that its definition does not serve", api.kind);
-                field.report(Rule::UnservedApi, &complaint).help(help()).send();
+                let complaint = format!(
+                    "names a version of {} that its definition does not serve",
+                    api.kind
+                );
+                field
+                    .report(Rule::UnservedApi, &complaint)
+                    .help(help())
+                    .send();
             }
         }
         found

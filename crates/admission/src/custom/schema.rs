@@ -28,7 +28,12 @@ pub(super) struct Schema<'a> {
 
 impl<'a> Schema<'a> {
     pub fn root(root: &'a Json, origin: Origin) -> Self {
-        Self { json: root, origin, root }.inner(root)
+        Self {
+            json: root,
+            origin,
+            root,
+        }
+        .inner(root)
     }
 
     /// Follows `$ref`s within the document. Any other stands for a schema that allows everything.
@@ -41,9 +46,15 @@ impl<'a> Schema<'a> {
             let Some(reference) = reference else {
                 return Self { json, ..self };
             };
-            json = reference.strip_prefix('#').and_then(|pointer| self.root.pointer(pointer)).unwrap_or(&Json::Null);
+            json = reference
+                .strip_prefix('#')
+                .and_then(|pointer| self.root.pointer(pointer))
+                .unwrap_or(&Json::Null);
         }
-        Self { json: &Json::Null, ..self }
+        Self {
+            json: &Json::Null,
+            ..self
+        }
     }
 
     pub fn keywords(self) -> impl Iterator<Item = (&'a str, &'a Json)> {
@@ -59,17 +70,27 @@ impl<'a> Schema<'a> {
     }
 
     pub fn property(self, name: &str) -> Option<Self> {
-        self.json["properties"].get(name).map(|json| self.inner(json))
+        self.json["properties"]
+            .get(name)
+            .map(|json| self.inner(json))
     }
 
     /// The schema of a field, whether it is named or not.
     pub fn of_key(self, key: &str) -> Option<Self> {
-        let others = || self.json.get("additionalProperties").filter(|json| json.is_object() && !self.has_patterns());
-        self.property(key).or_else(|| others().map(|json| self.inner(json)))
+        let others = || {
+            self.json
+                .get("additionalProperties")
+                .filter(|json| json.is_object() && !self.has_patterns())
+        };
+        self.property(key)
+            .or_else(|| others().map(|json| self.inner(json)))
     }
 
     pub fn items(self) -> Option<Self> {
-        self.json.get("items").filter(|json| json.is_object()).map(|json| self.inner(json))
+        self.json
+            .get("items")
+            .filter(|json| json.is_object())
+            .map(|json| self.inner(json))
     }
 
     /// The schema of a field or an item of the value that this one describes.
@@ -100,19 +121,27 @@ impl<'a> Schema<'a> {
 
     /// Empty if it allows any.
     pub fn types(self) -> impl Iterator<Item = &'a str> + Clone {
-        static INT_OR_STRING: LazyLock<[Json; 2]> = LazyLock::new(|| ["integer".into(), "string".into()]);
+        static INT_OR_STRING: LazyLock<[Json; 2]> =
+            LazyLock::new(|| ["integer".into(), "string".into()]);
         let types = match &self.json["type"] {
             _ if self.has("x-kubernetes-int-or-string") => &INT_OR_STRING[..],
-            _ if self.origin == Origin::JsonSchema && self.json["format"] == "int-or-string" => &INT_OR_STRING[..],
+            _ if self.origin == Origin::JsonSchema && self.json["format"] == "int-or-string" => {
+                &INT_OR_STRING[..]
+            }
             Json::Array(types) => types,
             one => std::slice::from_ref(one),
         };
-        types.iter().filter_map(Json::as_str).filter(|name| !name.is_empty())
+        types
+            .iter()
+            .filter_map(Json::as_str)
+            .filter(|name| !name.is_empty())
     }
 
     pub fn allows(self, value: &Value) -> bool {
         let mut types = self.types().peekable();
-        types.peek().is_none() || types.any(|name| has_type(value, name)) || *value == Value::Null && self.has("nullable")
+        types.peek().is_none()
+            || types.any(|name| has_type(value, name))
+            || *value == Value::Null && self.has("nullable")
     }
 
     /// Whether an object with `apiVersion`, `kind` and `metadata` stands here.
@@ -122,7 +151,10 @@ impl<'a> Schema<'a> {
 }
 
 fn entries(json: &Json) -> impl Iterator<Item = (&str, &Json)> {
-    json.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
+    json.as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, value)| (key.as_str(), value))
 }
 
 pub(crate) fn has_type(value: &Value, name: &str) -> bool {

@@ -2,8 +2,8 @@
 
 use super::schema::{Origin, Schema};
 use crate::rules::metadata;
-use crate::{forms, shape};
 use crate::tree::{Tree, Value};
+use crate::{forms, shape};
 
 /// Defaults within defaults can multiply at each level. No object that the server takes has this many fields.
 const MAX_ENTRIES: usize = 1_000_000;
@@ -62,7 +62,12 @@ fn check_value<'a>(tree: &mut Tree<'a>, index: usize, schema: Schema<'a>, is_ope
             for at in 0..tree.entries[index].children.len() {
                 let item = tree.entries[index].children[at];
                 replace_null(tree, item, items);
-                check_value(tree, item, items, is_open || schema.preserves_unknown_fields());
+                check_value(
+                    tree,
+                    item,
+                    items,
+                    is_open || schema.preserves_unknown_fields(),
+                );
             }
         }
         _ => {}
@@ -103,7 +108,10 @@ fn check_map<'a>(tree: &mut Tree<'a>, map: usize, schema: Schema<'a>, is_open: b
             continue;
         };
         replace_null(tree, index, inner);
-        if tree.entries[index].value == Value::Null && !inner.has("nullable") && !inner.types().any(|name| name == "null") {
+        if tree.entries[index].value == Value::Null
+            && !inner.has("nullable")
+            && !inner.types().any(|name| name == "null")
+        {
             nulls.push(index);
         } else {
             check_value(tree, index, inner, false);
@@ -119,7 +127,10 @@ fn check_map<'a>(tree: &mut Tree<'a>, map: usize, schema: Schema<'a>, is_open: b
 /// A default gets defaults of its own, but is not checked: the server did that when it took the definition.
 fn add_defaults<'a>(tree: &mut Tree<'a>, map: usize, schema: Schema<'a>) {
     for (name, inner) in schema.properties() {
-        if let Some(default) = inner.json.get("default").filter(|default| !default.is_null())
+        if let Some(default) = inner
+            .json
+            .get("default")
+            .filter(|default| !default.is_null())
             && tree.field(map).get(name).is_absent()
             && tree.entries.len() < MAX_ENTRIES
         {

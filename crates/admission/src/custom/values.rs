@@ -20,12 +20,24 @@ const MAX_NESTING: usize = 32;
 const MAX_BRANCHES: usize = 1_000_000;
 /// Keywords of JSON Schema that no definition has, and that are not read.
 const UNREAD: [&str; 8] = [
-    "if", "dependencies", "dependentRequired", "dependentSchemas", "patternProperties", "propertyNames", "contains", "prefixItems",
+    "if",
+    "dependencies",
+    "dependentRequired",
+    "dependentSchemas",
+    "patternProperties",
+    "propertyNames",
+    "contains",
+    "prefixItems",
 ];
 
 pub(super) fn check(object: Field, schema: Schema) {
     let branches_left = Cell::new(MAX_BRANCHES);
-    let mut walk = Walk { reports: Vec::new(), nesting: 0, is_unsure: false, branches_left: &branches_left };
+    let mut walk = Walk {
+        reports: Vec::new(),
+        nesting: 0,
+        is_unsure: false,
+        branches_left: &branches_left,
+    };
     walk.value(object, schema);
     for report in walk.reports {
         report.send();
@@ -58,7 +70,11 @@ impl<'a> Walk<'a, '_> {
         }
         // Outside a branch, `structure` has checked the type.
         if self.nesting > 0 && !schema.allows(field.value()) {
-            return self.fault(field, Rule::Type, &format!("must not be {}", field.value().type_name()));
+            return self.fault(
+                field,
+                Rule::Type,
+                &format!("must not be {}", field.value().type_name()),
+            );
         }
         if !field.is_set() {
             return;
@@ -77,7 +93,10 @@ impl<'a> Walk<'a, '_> {
         let listed = argument.as_array().map_or(&[][..], Vec::as_slice);
         match (keyword, field.value()) {
             ("required", Value::Map) => {
-                let missing = listed.iter().filter_map(Json::as_str).map(|key| field.get(key));
+                let missing = listed
+                    .iter()
+                    .filter_map(Json::as_str)
+                    .map(|key| field.get(key));
                 for absent in missing.filter(|found| found.is_absent()) {
                     self.fault(absent, Rule::Required, "");
                 }
@@ -88,26 +107,42 @@ impl<'a> Walk<'a, '_> {
                 let source = argument.as_str().unwrap_or_default();
                 match pattern(source) {
                     Some(pattern) if pattern.is_match(text.as_bytes()) => {}
-                    Some(_) => self.fault(field, Rule::Format, &format!("does not match `{source}`")),
+                    Some(_) => {
+                        self.fault(field, Rule::Format, &format!("does not match `{source}`"))
+                    }
                     None => self.is_unsure = true,
                 }
             }
             ("format", _) => {
                 let name = argument.as_str().unwrap_or_default();
                 match formats::fits(name, field) {
-                    Some(false) => self.fault(field, Rule::Format, &format!("does not have the format `{name}`")),
+                    Some(false) => self.fault(
+                        field,
+                        Rule::Format,
+                        &format!("does not have the format `{name}`"),
+                    ),
                     Some(true) => {}
                     None => self.is_unsure = true,
                 }
             }
-            ("minLength" | "maxLength", Value::Text(text)) => self.size(field, keyword, argument, text.chars().count(), "character"),
-            ("minItems" | "maxItems", Value::List) => self.size(field, keyword, argument, field.len(), "item"),
-            ("minProperties" | "maxProperties", Value::Map) => self.size(field, keyword, argument, field.len(), "field"),
+            ("minLength" | "maxLength", Value::Text(text)) => {
+                self.size(field, keyword, argument, text.chars().count(), "character")
+            }
+            ("minItems" | "maxItems", Value::List) => {
+                self.size(field, keyword, argument, field.len(), "item")
+            }
+            ("minProperties" | "maxProperties", Value::Map) => {
+                self.size(field, keyword, argument, field.len(), "field")
+            }
             ("minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf", _) => {
                 self.bound(field, schema, keyword, argument);
             }
-            ("x-kubernetes-list-type", Value::List) if *argument == "map" => unique_keys(field, schema),
-            ("x-kubernetes-list-type" | "uniqueItems", Value::List) if self.nesting == 0 && (*argument == "set" || *argument == true) => {
+            ("x-kubernetes-list-type", Value::List) if *argument == "map" => {
+                unique_keys(field, schema)
+            }
+            ("x-kubernetes-list-type" | "uniqueItems", Value::List)
+                if self.nesting == 0 && (*argument == "set" || *argument == true) =>
+            {
                 field.unique_in("value", |item| Some(item.to_json()));
             }
             ("allOf", _) => {
@@ -117,23 +152,33 @@ impl<'a> Walk<'a, '_> {
                     self.is_unsure |= tried.is_unsure;
                 }
             }
-            ("anyOf" | "oneOf", _) if !listed.is_empty() => self.alternatives(field, schema, listed, keyword == "oneOf"),
+            ("anyOf" | "oneOf", _) if !listed.is_empty() => {
+                self.alternatives(field, schema, listed, keyword == "oneOf")
+            }
             ("not", _) => {
                 let tried = self.branch(field, schema.inner(argument));
                 self.is_unsure |= tried.is_unsure;
                 if tried.reports.is_empty() && !tried.is_unsure {
-                    let report = field.report(Rule::Conflict, "has a form that its schema rules out");
+                    let report =
+                        field.report(Rule::Conflict, "has a form that its schema rules out");
                     self.reports.push(report.depends_on(&[field]));
                 }
             }
             ("additionalProperties", _) if *argument == false => self.is_unsure = true,
-            _ if schema.origin == Origin::JsonSchema && UNREAD.contains(&keyword) => self.is_unsure = true,
+            _ if schema.origin == Origin::JsonSchema && UNREAD.contains(&keyword) => {
+                self.is_unsure = true
+            }
             _ => {}
         }
     }
 
     fn branch(&self, field: Field<'a>, schema: Schema<'a>) -> Self {
-        let mut walk = Self { reports: Vec::new(), nesting: self.nesting + 1, is_unsure: false, ..*self };
+        let mut walk = Self {
+            reports: Vec::new(),
+            nesting: self.nesting + 1,
+            is_unsure: false,
+            ..*self
+        };
         match self.branches_left.get().checked_sub(1) {
             Some(left) if self.nesting < MAX_NESTING => {
                 self.branches_left.set(left);
@@ -144,19 +189,38 @@ impl<'a> Walk<'a, '_> {
         walk
     }
 
-    fn alternatives(&mut self, field: Field<'a>, schema: Schema<'a>, branches: &'a [Json], wants_one: bool) {
-        let tried: Vec<_> = branches.iter().map(|branch| self.branch(field, schema.inner(branch))).collect();
+    fn alternatives(
+        &mut self,
+        field: Field<'a>,
+        schema: Schema<'a>,
+        branches: &'a [Json],
+        wants_one: bool,
+    ) {
+        let tried: Vec<_> = branches
+            .iter()
+            .map(|branch| self.branch(field, schema.inner(branch)))
+            .collect();
         let fitting = || tried.iter().filter(|walk| walk.reports.is_empty());
         self.is_unsure |= fitting().any(|walk| walk.is_unsure);
         let complaint = match fitting().count() {
             0 => "has none of the forms that its schema allows",
-            _ if wants_one && fitting().filter(|walk| !walk.is_unsure).count() > 1 => "has more than one of the forms that its schema allows",
+            _ if wants_one && fitting().filter(|walk| !walk.is_unsure).count() > 1 => {
+                "has more than one of the forms that its schema allows"
+            }
             _ => return,
         };
-        let mut keys: Vec<_> = branches.iter().filter_map(|branch| branch["required"][0].as_str()).collect();
+        let mut keys: Vec<_> = branches
+            .iter()
+            .filter_map(|branch| branch["required"][0].as_str())
+            .collect();
         keys.dedup();
         let help = (keys.len() > 1).then(|| format!("the forms differ in {}", alternatives(keys)));
-        self.reports.push(field.report(Rule::Conflict, complaint).help(help).depends_on(&[field]));
+        self.reports.push(
+            field
+                .report(Rule::Conflict, complaint)
+                .help(help)
+                .depends_on(&[field]),
+        );
     }
 
     fn choice(&mut self, field: Field<'a>, schema: Schema, choices: &[Json]) {
@@ -169,19 +233,35 @@ impl<'a> Walk<'a, '_> {
         if choices.iter().any(is_same) {
             return;
         }
-        let words: Vec<_> = choices.iter().map(|choice| choice.as_str().map_or_else(|| choice.to_string(), String::from)).collect();
+        let words: Vec<_> = choices
+            .iter()
+            .map(|choice| {
+                choice
+                    .as_str()
+                    .map_or_else(|| choice.to_string(), String::from)
+            })
+            .collect();
         let near = base::nearest(field.text(), &words);
         // A later release of a controller may have more choices than we know.
-        let is_error = schema.origin != Origin::BuiltIn || near.is_some_and(|near| crate::shape::is_slip(field.text(), near));
+        let is_error = schema.origin != Origin::BuiltIn
+            || near.is_some_and(|near| crate::shape::is_slip(field.text(), near));
         let report = field.report(Rule::Choice, &format!("must be {}", alternatives(&words)));
-        self.reports.push(report.error_if(is_error).help(near.map(|near| format!("did you mean `{near}`?"))));
+        self.reports.push(
+            report
+                .error_if(is_error)
+                .help(near.map(|near| format!("did you mean `{near}`?"))),
+        );
     }
 
     fn size(&mut self, field: Field<'a>, keyword: &str, limit: &Json, size: usize, unit: &str) {
         let complaint = match limit.as_u64().map(|limit| limit as usize) {
             Some(1) if keyword.starts_with("min") && size == 0 => "must not be empty".into(),
-            Some(least) if keyword.starts_with("min") && size < least => format!("must have at least {}", count(least, unit)),
-            Some(most) if keyword.starts_with("max") && size > most => format!("has more than {}", count(most, unit)),
+            Some(least) if keyword.starts_with("min") && size < least => {
+                format!("must have at least {}", count(least, unit))
+            }
+            Some(most) if keyword.starts_with("max") && size > most => {
+                format!("has more than {}", count(most, unit))
+            }
             _ => return,
         };
         self.fault(field, Rule::Range, &complaint);
@@ -199,20 +279,36 @@ impl<'a> Walk<'a, '_> {
             "maximum" | "exclusiveMaximum" => (number < bound, "less than"),
             _ => {
                 let times = number / bound;
-                (bound <= 0.0 || (times - times.round()).abs() <= 1e-9 * times.abs(), "a multiple of")
+                (
+                    bound <= 0.0 || (times - times.round()).abs() <= 1e-9 * times.abs(),
+                    "a multiple of",
+                )
             }
         };
         if !holds {
-            self.fault(field, Rule::Range, &format!("must be {relation} {argument}"));
+            self.fault(
+                field,
+                Rule::Range,
+                &format!("must be {relation} {argument}"),
+            );
         }
     }
 }
 
 fn unique_keys<'a>(list: Field<'a>, schema: Schema<'a>) {
-    let listed = schema.json["x-kubernetes-list-map-keys"].as_array().into_iter().flatten();
+    let listed = schema.json["x-kubernetes-list-map-keys"]
+        .as_array()
+        .into_iter()
+        .flatten();
     let keys: Vec<_> = listed.filter_map(Json::as_str).collect();
     if list.len() > 1 && !keys.is_empty() {
         let what = format!("`{}`", keys.join("` and `"));
-        list.unique_in(&what, |item| Some(keys.iter().map(|key| item.get(key).to_json()).collect::<Vec<_>>()));
+        list.unique_in(&what, |item| {
+            Some(
+                keys.iter()
+                    .map(|key| item.get(key).to_json())
+                    .collect::<Vec<_>>(),
+            )
+        });
     }
 }

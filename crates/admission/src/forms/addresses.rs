@@ -14,7 +14,9 @@ pub(crate) fn parse_ip(text: &str) -> Option<IpAddr> {
     if text.contains(':') {
         return text.parse().ok();
     }
-    let parts = text.split('.').map(|part| part.parse().ok().filter(|_| is_digits(part)));
+    let parts = text
+        .split('.')
+        .map(|part| part.parse().ok().filter(|_| is_digits(part)));
     let octets: [u8; 4] = parts.collect::<Option<Vec<_>>>()?.try_into().ok()?;
     Some(Ipv4Addr::from(octets).into())
 }
@@ -31,8 +33,12 @@ impl Cidr {
     /// Whether `inner` is a part of this range, and not all of it.
     pub fn holds(self, inner: Self) -> bool {
         let shared_bits = match (self.address.to_canonical(), inner.address.to_canonical()) {
-            (IpAddr::V4(own), IpAddr::V4(other)) => (own.to_bits() ^ other.to_bits()).leading_zeros(),
-            (IpAddr::V6(own), IpAddr::V6(other)) => (own.to_bits() ^ other.to_bits()).leading_zeros(),
+            (IpAddr::V4(own), IpAddr::V4(other)) => {
+                (own.to_bits() ^ other.to_bits()).leading_zeros()
+            }
+            (IpAddr::V6(own), IpAddr::V6(other)) => {
+                (own.to_bits() ^ other.to_bits()).leading_zeros()
+            }
             _ => return false,
         };
         self.prefix <= shared_bits && self.prefix < inner.prefix
@@ -42,8 +48,12 @@ impl Cidr {
 /// Whether another machine could be reached at this address.
 pub(crate) fn is_routable(address: IpAddr) -> bool {
     let is_link_local = match address.to_canonical() {
-        IpAddr::V4(address) => address.is_link_local() || matches!(address.octets(), [224, 0, 0, _]),
-        IpAddr::V6(address) => address.is_unicast_link_local() || address.segments()[0] & 0xff0f == 0xff02,
+        IpAddr::V4(address) => {
+            address.is_link_local() || matches!(address.octets(), [224, 0, 0, _])
+        }
+        IpAddr::V6(address) => {
+            address.is_unicast_link_local() || address.segments()[0] & 0xff0f == 0xff02
+        }
     };
     !is_link_local && !address.is_unspecified() && !address.to_canonical().is_loopback()
 }

@@ -95,7 +95,10 @@ pub(crate) fn is_stand_in(text: &str) -> bool {
 
 /// Also a variable that something may yet replace: Flux's or envsubst's, or that of Argo CD's Vault plugin.
 pub(crate) fn is_placeholder(text: &str) -> bool {
-    let has = |open, close| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close));
+    let has = |open, close| {
+        text.split_once(open)
+            .is_some_and(|(_, rest)| rest.contains(close))
+    };
     is_stand_in(text) || has("${", '}') || has("<path:", '>')
 }
 

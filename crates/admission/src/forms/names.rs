@@ -7,8 +7,13 @@ fn is_lower(byte: u8) -> bool {
 /// Its ends pass `is_end`, and between them the bytes of `inner` are allowed too.
 fn is_word(text: &str, is_end: impl Fn(u8) -> bool, inner: &[u8]) -> bool {
     let bytes = text.as_bytes();
-    let ends_well = [bytes.first(), bytes.last()].iter().all(|end| end.is_some_and(|&byte| is_end(byte)));
-    ends_well && bytes.iter().all(|byte| is_end(*byte) || inner.contains(byte))
+    let ends_well = [bytes.first(), bytes.last()]
+        .iter()
+        .all(|end| end.is_some_and(|&byte| is_end(byte)));
+    ends_well
+        && bytes
+            .iter()
+            .all(|byte| is_end(*byte) || inner.contains(byte))
 }
 
 pub(crate) fn is_subdomain(text: &str) -> bool {
@@ -33,7 +38,8 @@ pub(crate) fn is_port_name(text: &str) -> bool {
 }
 
 pub(crate) fn is_label_value(text: &str) -> bool {
-    text.is_empty() || text.len() <= 63 && is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_.")
+    text.is_empty()
+        || text.len() <= 63 && is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_.")
 }
 
 pub(crate) fn is_qualified(text: &str) -> bool {
@@ -52,10 +58,15 @@ pub(crate) fn is_data_key(text: &str) -> bool {
 }
 
 pub(crate) fn is_sysctl(text: &str) -> bool {
-    text.len() <= 253 && text.split(['.', '/']).all(|word| is_word(word, is_lower, b"-_"))
+    text.len() <= 253
+        && text
+            .split(['.', '/'])
+            .all(|word| is_word(word, is_lower, b"-_"))
 }
 
 pub(crate) fn is_domain_path(text: &str) -> bool {
-    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte);
-    text.split_once('/').is_some_and(|(domain, path)| is_subdomain(domain) && is_word(path, is_allowed, b""))
+    let is_allowed =
+        |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte);
+    text.split_once('/')
+        .is_some_and(|(domain, path)| is_subdomain(domain) && is_word(path, is_allowed, b""))
 }

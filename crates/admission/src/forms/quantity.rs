@@ -14,11 +14,20 @@ pub(crate) fn parse(text: &str) -> Option<i128> {
     let digits = digits.trim_start_matches('0');
     let kept = &digits[..digits.len().min(MAX_DIGITS)];
     let amount = kept.parse::<u128>().unwrap_or(0) * factor;
-    let exponent = i64::from(exponent) + 3 + (digits.len() - kept.len()) as i64 - fraction.len() as i64;
+    let exponent =
+        i64::from(exponent) + 3 + (digits.len() - kept.len()) as i64 - fraction.len() as i64;
     let scale = 10_u128.saturating_pow(exponent.unsigned_abs().min(40) as u32);
-    let amount = if exponent < 0 { amount.div_ceil(scale) } else { amount.saturating_mul(scale) };
+    let amount = if exponent < 0 {
+        amount.div_ceil(scale)
+    } else {
+        amount.saturating_mul(scale)
+    };
     let amount = i128::try_from(amount).unwrap_or(i128::MAX);
-    Some(if text.starts_with('-') { -amount } else { amount })
+    Some(if text.starts_with('-') {
+        -amount
+    } else {
+        amount
+    })
 }
 
 fn split_digits(text: &str) -> (&str, &str) {
@@ -45,8 +54,20 @@ mod tests {
     #[test]
     fn quantities_are_read_in_thousandths() {
         let texts = ["0.1", "100m", "1.5Ki", "-2", "1e3", "1E", "1n", "1e999999"];
-        let amounts = [100, 100, 1_536_000, -2000, 1_000_000, 10_i128.pow(21), 1, i128::MAX];
+        let amounts = [
+            100,
+            100,
+            1_536_000,
+            -2000,
+            1_000_000,
+            10_i128.pow(21),
+            1,
+            i128::MAX,
+        ];
         assert_eq!(texts.map(parse), amounts.map(Some));
-        assert_eq!(["", "1GB", "1K", "1 Gi", "1e", "1.2.3"].map(parse), [None; 6]);
+        assert_eq!(
+            ["", "1GB", "1K", "1 Gi", "1e", "1.2.3"].map(parse),
+            [None; 6]
+        );
     }
 }

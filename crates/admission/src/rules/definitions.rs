@@ -10,7 +10,15 @@ use crate::tree::Value;
 
 const PRESERVES: &str = "x-kubernetes-preserve-unknown-fields";
 const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
-const UNSUPPORTED: [&str; 7] = ["$ref", "$schema", "id", "additionalItems", "patternProperties", "definitions", "dependencies"];
+const UNSUPPORTED: [&str; 7] = [
+    "$ref",
+    "$schema",
+    "id",
+    "additionalItems",
+    "patternProperties",
+    "definitions",
+    "dependencies",
+];
 
 pub(super) fn definition(object: Field) {
     let spec = object.get("spec");
@@ -20,20 +28,44 @@ pub(super) fn definition(object: Field) {
     }
     let is_reserved = |domain| format!(".{}", group.text()).ends_with(domain);
     if is_reserved(".k8s.io") || is_reserved(".kubernetes.io") {
-        object.at("metadata.annotations").get("api-approved.kubernetes.io").required();
+        object
+            .at("metadata.annotations")
+            .get("api-approved.kubernetes.io")
+            .required();
     }
     let plural = names(spec.get("names"));
     let name = object.at("metadata.name").required();
-    if name.text() != format!("{}.{}", plural.text(), group.text()) && plural.is_filled() && group.is_filled() {
-        name.conflict(&[plural, group], "must be `spec.names.plural`, a dot and `spec.group`");
+    if name.text() != format!("{}.{}", plural.text(), group.text())
+        && plural.is_filled()
+        && group.is_filled()
+    {
+        name.conflict(
+            &[plural, group],
+            "must be `spec.names.plural`, a dot and `spec.group`",
+        );
     }
     spec.get("scope").required().choice("Namespaced Cluster");
     if spec.get("preserveUnknownFields").is_true() {
-        spec.get("preserveUnknownFields").fault(Rule::Definition, &format!("cannot be true; a schema can have `{PRESERVES}`"));
+        spec.get("preserveUnknownFields").fault(
+            Rule::Definition,
+            &format!("cannot be true; a schema can have `{PRESERVES}`"),
+        );
     }
-    let versions = spec.get("versions").required().unique_by("name").each(version);
-    if versions.children().filter(|version| version.get("storage").is_true()).count() != 1 {
-        versions.conflict(&[versions], "must have `storage: true` in exactly one version");
+    let versions = spec
+        .get("versions")
+        .required()
+        .unique_by("name")
+        .each(version);
+    if versions
+        .children()
+        .filter(|version| version.get("storage").is_true())
+        .count()
+        != 1
+    {
+        versions.conflict(
+            &[versions],
+            "must have `storage: true` in exactly one version",
+        );
     }
     spec.get("conversion").if_set(conversion);
 }
@@ -64,11 +96,18 @@ fn conversion(conversion: Field) {
 fn version(version: Field) {
     version.get("name").required().form(&forms::LETTER_LABEL);
     if !version.get("deprecated").is_true() && version.get("deprecated").is_certain() {
-        version.get("deprecationWarning").forbidden("unless `deprecated` is true");
+        version
+            .get("deprecationWarning")
+            .forbidden("unless `deprecated` is true");
     }
     for column in version.get("additionalPrinterColumns").children() {
-        column.requires("name type").get("type").choice("integer number string boolean date");
-        column.get("format").choice("int32 int64 float double byte date date-time password");
+        column
+            .requires("name type")
+            .get("type")
+            .choice("integer number string boolean date");
+        column
+            .get("format")
+            .choice("int32 int64 float double byte date date-time password");
         starts_with(column.get("jsonPath").required(), ".");
     }
     version.at("subresources.scale").if_set(|scale| {
@@ -79,7 +118,10 @@ fn version(version: Field) {
     root.get("type").choice("object");
     for setting in root.at("properties.metadata.properties").children() {
         if !matches!(setting.key(), "name" | "generateName") {
-            setting.fault(Rule::Definition, "cannot be described: of `metadata`, only `name` and `generateName` can");
+            setting.fault(
+                Rule::Definition,
+                "cannot be described: of `metadata`, only `name` and `generateName` can",
+            );
         }
     }
     root.if_set(structural);
@@ -95,7 +137,10 @@ fn starts_with(path: Field, start: &str) {
 fn structural(schema: Field) {
     keywords(schema);
     let kind = schema.get("type");
-    if !schema.get(PRESERVES).is_true() && !schema.get(INT_OR_STRING).is_true() && !schema.holds_unreadable() {
+    if !schema.get(PRESERVES).is_true()
+        && !schema.get(INT_OR_STRING).is_true()
+        && !schema.holds_unreadable()
+    {
         kind.required();
     }
     if schema.get("x-kubernetes-embedded-resource").is_true() {
@@ -113,7 +158,10 @@ fn structural(schema: Field) {
     if properties.len() > 0 && !others.is_true() {
         others.forbidden("together with `properties`");
     }
-    for inner in [items, others].into_iter().filter(|inner| *inner.value() == Value::Map) {
+    for inner in [items, others]
+        .into_iter()
+        .filter(|inner| *inner.value() == Value::Map)
+    {
         structural(inner);
     }
     list_type(schema);
@@ -122,7 +170,8 @@ fn structural(schema: Field) {
         policies::expression(rule.get("rule").required());
         policies::expression(rule.get("messageExpression"));
         policies::one_line(rule.get("message"));
-        rule.get("reason").choice("FieldValueInvalid FieldValueForbidden FieldValueRequired FieldValueDuplicate");
+        rule.get("reason")
+            .choice("FieldValueInvalid FieldValueForbidden FieldValueRequired FieldValueDuplicate");
     }
 }
 
@@ -130,15 +179,29 @@ fn keywords(schema: Field) {
     for keyword in schema.children().filter(|keyword| keyword.is_filled()) {
         match keyword.key() {
             "type" => _ = keyword.choice("object array string integer number boolean"),
-            "items" if *keyword.value() == Value::List => keyword.fault(Rule::Definition, "must be one schema"),
+            "items" if *keyword.value() == Value::List => {
+                keyword.fault(Rule::Definition, "must be one schema")
+            }
             "uniqueItems" if keyword.is_true() => {
-                keyword.fault(Rule::Definition, "cannot be true; use `x-kubernetes-list-type: set`");
+                keyword.fault(
+                    Rule::Definition,
+                    "cannot be true; use `x-kubernetes-list-type: set`",
+                );
             }
-            PRESERVES if keyword.is_false() => keyword.fault(Rule::Definition, "must be true or absent"),
+            PRESERVES if keyword.is_false() => {
+                keyword.fault(Rule::Definition, "must be true or absent")
+            }
             "pattern" if Translation::of(keyword.text()).is_err() => {
-                keyword.fault(Rule::Definition, "is not a regular expression in Go's syntax");
+                keyword.fault(
+                    Rule::Definition,
+                    "is not a regular expression in Go's syntax",
+                );
             }
-            "x-kubernetes-map-type" => _ = keyword.choice("granular atomic").only_with(schema.get("type"), "", "object"),
+            "x-kubernetes-map-type" => {
+                _ = keyword
+                    .choice("granular atomic")
+                    .only_with(schema.get("type"), "", "object")
+            }
             "allOf" | "anyOf" | "oneOf" => _ = keyword.each(constraint),
             "not" => constraint(keyword),
             key if UNSUPPORTED.contains(&key) && (keyword.is_text() || keyword.len() > 0) => {
@@ -152,20 +215,37 @@ fn keywords(schema: Field) {
 /// A schema inside `allOf`, `anyOf`, `oneOf` or `not`, which may only narrow what is described outside.
 fn constraint(schema: Field) {
     keywords(schema);
-    let is_int_or_string = matches!(schema.get("type").text(), "integer" | "string") && schema.parent().key() == "anyOf";
+    let is_int_or_string = matches!(schema.get("type").text(), "integer" | "string")
+        && schema.parent().key() == "anyOf";
     if !is_int_or_string {
-        schema.get("type").forbidden("inside `allOf`, `anyOf`, `oneOf` or `not`");
+        schema
+            .get("type")
+            .forbidden("inside `allOf`, `anyOf`, `oneOf` or `not`");
     }
-    for key in ["description", "title", "default", "x-kubernetes-list-type", "x-kubernetes-validations"] {
-        schema.get(key).forbidden("inside `allOf`, `anyOf`, `oneOf` or `not`");
+    for key in [
+        "description",
+        "title",
+        "default",
+        "x-kubernetes-list-type",
+        "x-kubernetes-validations",
+    ] {
+        schema
+            .get(key)
+            .forbidden("inside `allOf`, `anyOf`, `oneOf` or `not`");
     }
     schema.get("properties").each(constraint);
 }
 
 fn list_type(schema: Field) {
-    let kind = schema.get("x-kubernetes-list-type").not_empty().choice("atomic set map");
+    let kind = schema
+        .get("x-kubernetes-list-type")
+        .not_empty()
+        .choice("atomic set map");
     kind.only_with(schema.get("type"), "", "array");
-    let keys = schema.get("x-kubernetes-list-map-keys").only_with(kind, "", "map").unique();
+    let keys = schema
+        .get("x-kubernetes-list-map-keys")
+        .only_with(kind, "", "map")
+        .unique();
     if kind.text() != "map" {
         return;
     }
@@ -175,7 +255,10 @@ fn list_type(schema: Field) {
         if property.is_absent() || matches!(property.get("type").text(), "object" | "array") {
             key.conflict(&[items], "must name a scalar property of the items");
         } else if !items.get("required").contains(key.text()) && !property.get("default").is_set() {
-            key.conflict(&[items], "must name a property that is required or has a default");
+            key.conflict(
+                &[items],
+                "must name a property that is required or has a default",
+            );
         }
     }
 }
@@ -184,7 +267,10 @@ fn default(schema: Field) {
     let default = schema.get("default");
     let kind = schema.get("type");
     let choices = schema.get("enum");
-    if default.is_filled() && kind.is_filled() && !crate::custom::has_type(default.value(), kind.text()) {
+    if default.is_filled()
+        && kind.is_filled()
+        && !crate::custom::has_type(default.value(), kind.text())
+    {
         default.conflict(&[kind], "is not of the schema's `type`");
     } else if default.is_text() && choices.is_filled() && !choices.contains(default.text()) {
         default.conflict(&[choices], "is not in the schema's `enum`");

@@ -9,7 +9,10 @@ const MAX_ITEMS: usize = 32;
 
 pub(super) fn class(object: Field) {
     selectors(object.get("spec"));
-    object.at("spec.config").max_items(MAX_ITEMS).each(configuration);
+    object
+        .at("spec.config")
+        .max_items(MAX_ITEMS)
+        .each(configuration);
 }
 
 pub(super) fn claim_template(object: Field) {
@@ -20,12 +23,24 @@ pub(super) fn claim_template(object: Field) {
 pub(super) fn claim(object: Field) {
     let devices = object.at("spec.devices");
     for request in named(devices.get("requests").max_items(MAX_ITEMS)).children() {
-        request.exactly_one_of("exactly firstAvailable").get("exactly").if_set(wanted);
+        request
+            .exactly_one_of("exactly firstAvailable")
+            .get("exactly")
+            .if_set(wanted);
         named(request.get("firstAvailable").max_items(8)).each(wanted);
     }
-    devices.get("config").max_items(MAX_ITEMS).each(configuration);
-    for user in devices.get("config").children().chain(devices.get("constraints").children()) {
-        user.get("requests").unique().each(|name| names_request(name.required(), devices.get("requests")));
+    devices
+        .get("config")
+        .max_items(MAX_ITEMS)
+        .each(configuration);
+    for user in devices
+        .get("config")
+        .children()
+        .chain(devices.get("constraints").children())
+    {
+        user.get("requests")
+            .unique()
+            .each(|name| names_request(name.required(), devices.get("requests")));
     }
     for constraint in devices.get("constraints").max_items(MAX_ITEMS).children() {
         constraint.at_least_one_of("matchAttribute distinctAttribute");
@@ -39,20 +54,33 @@ pub(super) fn claim(object: Field) {
 /// `REQUEST`, or `REQUEST/ALTERNATIVE`.
 fn names_request(name: Field, requests: Field) {
     let wanted = name.text().split('/').next().unwrap_or_default();
-    if !requests.children().any(|request| request.get("name").text() == wanted) {
-        name.report(Rule::Reference, "names none of the claim's `requests`").depends_on(&[requests]).send();
+    if !requests
+        .children()
+        .any(|request| request.get("name").text() == wanted)
+    {
+        name.report(Rule::Reference, "names none of the claim's `requests`")
+            .depends_on(&[requests])
+            .send();
     }
 }
 
 fn named(list: Field) -> Field {
-    list.unique_by("name").each(|item| item.get("name").required().form(&forms::DNS_LABEL))
+    list.unique_by("name")
+        .each(|item| item.get("name").required().form(&forms::DNS_LABEL))
 }
 
 fn wanted(request: Field) {
-    request.get("deviceClassName").required().form(&forms::SUBDOMAIN);
+    request
+        .get("deviceClassName")
+        .required()
+        .form(&forms::SUBDOMAIN);
     selectors(request);
     let mode = request.get("allocationMode").choice("ExactCount All");
-    request.get("count").unless_zero(|count| count.at_least(1).only_with(mode, "ExactCount", "ExactCount"));
+    request.get("count").unless_zero(|count| {
+        count
+            .at_least(1)
+            .only_with(mode, "ExactCount", "ExactCount")
+    });
 }
 
 fn selectors(owner: Field) {
@@ -61,5 +89,9 @@ fn selectors(owner: Field) {
 }
 
 fn configuration(configuration: Field) {
-    configuration.get("opaque").requires("driver parameters").get("driver").form(&forms::DRIVER);
+    configuration
+        .get("opaque")
+        .requires("driver parameters")
+        .get("driver")
+        .form(&forms::DRIVER);
 }

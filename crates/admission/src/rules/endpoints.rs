@@ -8,7 +8,11 @@ use crate::forms::{self, addresses, names};
 pub(super) fn endpoints(object: Field) {
     for subset in object.get("subsets").children() {
         subset.at_least_one_of("addresses notReadyAddresses");
-        for address in subset.get("addresses").children().chain(subset.get("notReadyAddresses").children()) {
+        for address in subset
+            .get("addresses")
+            .children()
+            .chain(subset.get("notReadyAddresses").children())
+        {
             routable(address.get("ip").required());
             address.get("hostname").form(&forms::DNS_LABEL);
             address.get("nodeName").not_empty().form(&forms::SUBDOMAIN);
@@ -24,15 +28,25 @@ pub(super) fn endpoints(object: Field) {
 }
 
 pub(super) fn slice(object: Field) {
-    let family = object.get("addressType").required().choice("IPv4 IPv6 FQDN");
+    let family = object
+        .get("addressType")
+        .required()
+        .choice("IPv4 IPv6 FQDN");
     for endpoint in object.get("endpoints").max_items(1000).children() {
-        endpoint.get("addresses").required().max_items(100).each(|address| of_family(address.required(), family));
+        endpoint
+            .get("addresses")
+            .required()
+            .max_items(100)
+            .each(|address| of_family(address.required(), family));
         endpoint.get("hostname").not_empty().form(&forms::DNS_LABEL);
         endpoint.get("nodeName").not_empty().form(&forms::SUBDOMAIN);
         let zones = endpoint.at("hints.forZones").max_items(8).unique_by("name");
         zones.each(|zone| zone.get("name").form(&forms::LABEL_VALUE));
     }
-    let ports = object.get("ports").each(common_port).each(|port| port.get("protocol").not_empty());
+    let ports = object
+        .get("ports")
+        .each(common_port)
+        .each(|port| port.get("protocol").not_empty());
     ports.unique_in("name", |port| Some(port.get("name").text()));
 }
 
@@ -45,16 +59,28 @@ fn common_port(port: Field) {
 fn of_family(address: Field, family: Field) {
     if family.text() != "FQDN" {
         routable(address);
-        if addresses::parse_ip(address.text()).is_some_and(|ip| family.text() == if ip.is_ipv4() { "IPv6" } else { "IPv4" }) {
+        if addresses::parse_ip(address.text())
+            .is_some_and(|ip| family.text() == if ip.is_ipv4() { "IPv6" } else { "IPv4" })
+        {
             address.conflict(&[], "is not of the family that `addressType` names");
         }
-    } else if !names::is_subdomain(address.text().trim_end_matches('.')) || !address.text().contains('.') {
-        address.report(Rule::Format, "is not a full domain name").depends_on(&[family]).send();
+    } else if !names::is_subdomain(address.text().trim_end_matches('.'))
+        || !address.text().contains('.')
+    {
+        address
+            .report(Rule::Format, "is not a full domain name")
+            .depends_on(&[family])
+            .send();
     }
 }
 
 pub(super) fn routable(address: Field) {
-    if addresses::parse_ip(address.form(&forms::IP).text()).is_some_and(|ip| !addresses::is_routable(ip)) {
-        address.fault(Rule::Format, "must not be a loopback, link-local or unspecified address");
+    if addresses::parse_ip(address.form(&forms::IP).text())
+        .is_some_and(|ip| !addresses::is_routable(ip))
+    {
+        address.fault(
+            Rule::Format,
+            "must not be a loopback, link-local or unspecified address",
+        );
     }
 }

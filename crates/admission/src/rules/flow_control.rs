@@ -7,13 +7,23 @@ use crate::forms;
 
 pub(super) fn flow_schema(object: Field) {
     let spec = object.get("spec");
-    let least = if object.at("metadata.name").text() == "exempt" { 1 } else { 2 };
-    spec.get("matchingPrecedence").unless_zero(|it| it.within(least..=10000));
-    spec.at("priorityLevelConfiguration.name").required().form(&forms::SUBDOMAIN);
-    spec.get("distinguisherMethod").if_set(|method| method.get("type").required().choice("ByUser ByNamespace"));
+    let least = if object.at("metadata.name").text() == "exempt" {
+        1
+    } else {
+        2
+    };
+    spec.get("matchingPrecedence")
+        .unless_zero(|it| it.within(least..=10000));
+    spec.at("priorityLevelConfiguration.name")
+        .required()
+        .form(&forms::SUBDOMAIN);
+    spec.get("distinguisherMethod")
+        .if_set(|method| method.get("type").required().choice("ByUser ByNamespace"));
     for rule in spec.get("rules").children() {
         rule.get("subjects").required().each(subject);
-        rule.at_least_one_of("resourceRules nonResourceRules").get("resourceRules").each(resource_rule);
+        rule.at_least_one_of("resourceRules nonResourceRules")
+            .get("resourceRules")
+            .each(resource_rule);
         for rule in rule.get("nonResourceRules").children() {
             verbs(rule);
             let urls = rule.get("nonResourceURLs").required();
@@ -26,14 +36,29 @@ pub(super) fn flow_schema(object: Field) {
 }
 
 fn url(url: Field) {
-    if url.text().strip_suffix("/*").unwrap_or(url.text()).contains(['*', ' ']) {
-        url.fault(Rule::Format, "can have no space, and a wildcard only as its last part");
+    if url
+        .text()
+        .strip_suffix("/*")
+        .unwrap_or(url.text())
+        .contains(['*', ' '])
+    {
+        url.fault(
+            Rule::Format,
+            "can have no space, and a wildcard only as its last part",
+        );
     }
 }
 
 fn subject(subject: Field) {
-    let kind = subject.get("kind").required().choice("ServiceAccount User Group");
-    for (name, key) in [("ServiceAccount", "serviceAccount"), ("User", "user"), ("Group", "group")] {
+    let kind = subject
+        .get("kind")
+        .required()
+        .choice("ServiceAccount User Group");
+    for (name, key) in [
+        ("ServiceAccount", "serviceAccount"),
+        ("User", "user"),
+        ("Group", "group"),
+    ] {
         let details = subject.get(key).only_with(kind, "", name);
         if kind.text() == name {
             details.requires("name");
@@ -49,7 +74,10 @@ fn subject(subject: Field) {
 
 fn verbs(rule: Field) {
     let verbs = rule.get("verbs").required();
-    wildcard_alone(verbs.each_choice("get list watch create update patch delete deletecollection proxy *"), "*");
+    wildcard_alone(
+        verbs.each_choice("get list watch create update patch delete deletecollection proxy *"),
+        "*",
+    );
 }
 
 fn resource_rule(rule: Field) {
@@ -70,7 +98,10 @@ pub(super) fn priority_level(object: Field) {
     let spec = object.get("spec");
     let kind = spec.get("type").required().choice("Limited Exempt");
     if kind.text() == "Exempt" && object.at("metadata.name").text() != "exempt" {
-        kind.conflict(&[], "can be `Exempt` only in the level that is named `exempt`");
+        kind.conflict(
+            &[],
+            "can be `Exempt` only in the level that is named `exempt`",
+        );
     }
     spec.get("exempt").only_with(kind, "", "Exempt");
     let limited = spec.get("limited").only_with(kind, "", "Limited");
@@ -80,12 +111,24 @@ pub(super) fn priority_level(object: Field) {
     limited.get("nominalConcurrencyShares").at_least(0);
     limited.get("lendablePercent").within(0..=100);
     limited.get("borrowingLimitPercent").at_least(0);
-    let response = limited.at("limitResponse.type").required().choice("Queue Reject");
-    let queuing = limited.at("limitResponse.queuing").only_with(response, "", "Queue").each(|number| number.at_least(0));
+    let response = limited
+        .at("limitResponse.type")
+        .required()
+        .choice("Queue Reject");
+    let queuing = limited
+        .at("limitResponse.queuing")
+        .only_with(response, "", "Queue")
+        .each(|number| number.at_least(0));
     if response.text() == "Queue" {
         queuing.required();
     }
-    let number = |key, default| queuing.get(key).int().filter(|number| *number != 0).unwrap_or(default);
+    let number = |key, default| {
+        queuing
+            .get(key)
+            .int()
+            .filter(|number| *number != 0)
+            .unwrap_or(default)
+    };
     if number("handSize", 8) > number("queues", 64) {
         queuing.conflict(&[queuing], "must not have a `handSize` above its `queues`");
     }

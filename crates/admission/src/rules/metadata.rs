@@ -16,9 +16,12 @@ pub(crate) fn check(api: Api, object: Field) {
         "Service" if release < 36 => &forms::LETTER_LABEL,
         "Service" => &forms::DNS_LABEL,
         "StatefulSet" if release >= 27 => &forms::DNS_LABEL,
-        "APIService" | "CertificateSigningRequest" | "ClusterTrustBundle" | "Event" | "IPAddress" | "PodDisruptionBudget" => {
-            &forms::PATH_SEGMENT
-        }
+        "APIService"
+        | "CertificateSigningRequest"
+        | "ClusterTrustBundle"
+        | "Event"
+        | "IPAddress"
+        | "PodDisruptionBudget" => &forms::PATH_SEGMENT,
         _ if api.group == "rbac.authorization.k8s.io" => &forms::PATH_SEGMENT,
         // The server makes up a name for it.
         "LimitRange" if !object.at("metadata.name").is_filled() => return,
@@ -29,7 +32,17 @@ pub(crate) fn check(api: Api, object: Field) {
     let metadata = object.get("metadata");
     common(metadata, form, api.is_namespaced() == Some(true));
     // These groups take any finalizer, as custom kinds do.
-    if !["admissionregistration", "apiextensions", "apiregistration", "certificates", "coordination", "node", "policy"].contains(&api.group.trim_end_matches(".k8s.io")) {
+    if ![
+        "admissionregistration",
+        "apiextensions",
+        "apiregistration",
+        "certificates",
+        "coordination",
+        "node",
+        "policy",
+    ]
+    .contains(&api.group.trim_end_matches(".k8s.io"))
+    {
         metadata.get("finalizers").each(finalizer);
     }
 }
@@ -40,7 +53,9 @@ pub(crate) fn common(metadata: Field, form: &Form, is_namespaced: bool) {
     let prefix = metadata.get("generateName");
     if prefix.is_filled() {
         let text = prefix.text();
-        let whole = text.strip_suffix('-').map_or(text.into(), |stem| format!("{stem}a"));
+        let whole = text
+            .strip_suffix('-')
+            .map_or(text.into(), |stem| format!("{stem}a"));
         let generated = format!("{}a", text.get(..MAX_PREFIX_BYTES).unwrap_or(text));
         if !(form.fits)(&whole) || !(form.fits)(&generated) {
             let report = prefix.report(Rule::Name, "is not a valid start for a name");
@@ -61,8 +76,13 @@ pub(crate) fn common(metadata: Field, form: &Form, is_namespaced: bool) {
 
 pub(crate) fn labels_and_annotations(metadata: Field) {
     labels(metadata.get("labels"));
-    let annotations = metadata.get("annotations").each(|entry| entry.key_form(&forms::ANNOTATION_KEY));
-    let size: usize = annotations.children().map(|entry| entry.key().len() + entry.text().len()).sum();
+    let annotations = metadata
+        .get("annotations")
+        .each(|entry| entry.key_form(&forms::ANNOTATION_KEY));
+    let size: usize = annotations
+        .children()
+        .map(|entry| entry.key().len() + entry.text().len())
+        .sum();
     if size > MAX_ANNOTATION_BYTES {
         annotations.fault(Rule::Range, "holds more than 256 KiB");
     }
@@ -71,7 +91,10 @@ pub(crate) fn labels_and_annotations(metadata: Field) {
 /// The metadata in the template of a claim, which can have nothing else.
 pub(super) fn only_labels_and_annotations(metadata: Field) {
     labels_and_annotations(metadata);
-    for other in metadata.children().filter(|field| !matches!(field.key(), "labels" | "annotations") && field.int() != Some(0)) {
+    for other in metadata
+        .children()
+        .filter(|field| !matches!(field.key(), "labels" | "annotations") && field.int() != Some(0))
+    {
         other.forbidden("in the template of a claim");
     }
 }
@@ -89,10 +112,14 @@ pub(super) fn finalizer(finalizer: Field) {
 
 fn owners(owners: Field) {
     owners.each(|owner| owner.requires("apiVersion kind name uid"));
-    let mut controllers = owners.children().filter(|owner| owner.get("controller").is_true());
+    let mut controllers = owners
+        .children()
+        .filter(|owner| owner.get("controller").is_true());
     let first = controllers.next().map(Field::to_json);
     // The server drops an exact repeat.
     for later in controllers.filter(|owner| Some(owner.to_json()) != first) {
-        later.get("controller").conflict(&[], "can be true for only one owner");
+        later
+            .get("controller")
+            .conflict(&[], "can be true for only one owner");
     }
 }

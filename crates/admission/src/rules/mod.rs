@@ -55,7 +55,9 @@ pub(crate) fn check(api: Api, object: Field) {
         "Job" => jobs::job,
         "Lease" => cluster::lease,
         "LimitRange" => quotas::limit_range,
-        "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => webhooks::configuration,
+        "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
+            webhooks::configuration
+        }
         "Namespace" => cluster::namespace,
         "NetworkPolicy" => network_policies::policy,
         "Node" => cluster::node,

@@ -7,15 +7,24 @@ use crate::field::Field;
 use crate::forms;
 
 pub(super) fn policy(object: Field) {
-    let spec = object.get("spec").at_least_one_of("validations auditAnnotations");
+    let spec = object
+        .get("spec")
+        .at_least_one_of("validations auditAnnotations");
     spec.get("failurePolicy").not_empty().choice("Fail Ignore");
     spec.get("paramKind").if_set(parameter_kind);
     resources(spec.get("matchConstraints").requires("resourceRules"));
     webhooks::conditions(spec.get("matchConditions"));
     for variable in spec.get("variables").children() {
         let name = variable.get("name").required();
-        let is_word = name.text().bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        if !is_word || name.text().starts_with(|first: char| first.is_ascii_digit()) {
+        let is_word = name
+            .text()
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        if !is_word
+            || name
+                .text()
+                .starts_with(|first: char| first.is_ascii_digit())
+        {
             name.fault(Rule::Name, "is not a valid name in CEL");
         }
         expression(variable.get("expression").required());
@@ -24,9 +33,17 @@ pub(super) fn policy(object: Field) {
         expression(validation.get("expression").required());
         expression(validation.get("messageExpression"));
         one_line(validation.get("message"));
-        validation.get("reason").not_empty().choice("Forbidden Invalid RequestEntityTooLarge");
+        validation
+            .get("reason")
+            .not_empty()
+            .choice("Forbidden Invalid RequestEntityTooLarge");
     }
-    for annotation in spec.get("auditAnnotations").max_items(20).unique_by("key").children() {
+    for annotation in spec
+        .get("auditAnnotations")
+        .max_items(20)
+        .unique_by("key")
+        .children()
+    {
         annotation.get("key").required().form(&forms::LABEL_VALUE);
         expression(annotation.get("valueExpression").required());
     }
@@ -36,14 +53,24 @@ pub(super) fn binding(object: Field) {
     let spec = object.get("spec");
     spec.get("policyName").required().form(&forms::SUBDOMAIN);
     resources(spec.get("matchResources"));
-    let actions = spec.get("validationActions").required().unique().each_choice("Deny Warn Audit");
+    let actions = spec
+        .get("validationActions")
+        .required()
+        .unique()
+        .each_choice("Deny Warn Audit");
     if actions.contains("Deny") && actions.contains("Warn") {
         actions.conflict(&[], "cannot have both `Deny` and `Warn`");
     }
     spec.get("paramRef").if_set(|reference| {
-        reference.exactly_one_of("name selector").get("name").form(&forms::PATH_SEGMENT);
+        reference
+            .exactly_one_of("name selector")
+            .get("name")
+            .form(&forms::PATH_SEGMENT);
         selectors::labels(reference.get("selector"));
-        reference.get("parameterNotFoundAction").required().choice("Allow Deny");
+        reference
+            .get("parameterNotFoundAction")
+            .required()
+            .choice("Allow Deny");
     });
 }
 
@@ -51,16 +78,24 @@ fn parameter_kind(kind: Field) {
     kind.get("kind").required().form(&forms::KIND);
     let field = kind.get("apiVersion").required();
     let (group, version) = field.text().split_once('/').unwrap_or(("", field.text()));
-    if !(group.is_empty() || forms::names::is_subdomain(group)) || !forms::names::is_letter_label(version) {
+    if !(group.is_empty() || forms::names::is_subdomain(group))
+        || !forms::names::is_letter_label(version)
+    {
         field.fault(Rule::Format, "is not a valid group and version");
     }
 }
 
 fn resources(matching: Field) {
     webhooks::matching(matching);
-    for rule in matching.get("resourceRules").children().chain(matching.get("excludeResourceRules").children()) {
+    for rule in matching
+        .get("resourceRules")
+        .children()
+        .chain(matching.get("excludeResourceRules").children())
+    {
         webhooks::rule(rule);
-        rule.get("resourceNames").unique().each(|name| name.form(&forms::PATH_SEGMENT));
+        rule.get("resourceNames")
+            .unique()
+            .each(|name| name.form(&forms::PATH_SEGMENT));
     }
 }
 

@@ -25,10 +25,19 @@ pub(super) fn quota(object: Field) {
     }
     scopes(spec.get("scopes").children(), hard);
     let expressions = spec.at("scopeSelector.matchExpressions").children();
-    scopes(expressions.clone().map(|expression| expression.get("scopeName")), hard);
+    scopes(
+        expressions
+            .clone()
+            .map(|expression| expression.get("scopeName")),
+        hard,
+    );
     for expression in expressions {
         let operators = match expression.get("scopeName").text() {
-            "Terminating" | "NotTerminating" | "BestEffort" | "NotBestEffort" | "CrossNamespacePodAffinity" => "Exists",
+            "Terminating"
+            | "NotTerminating"
+            | "BestEffort"
+            | "NotBestEffort"
+            | "CrossNamespacePodAffinity" => "Exists",
             _ => "In NotIn Exists DoesNotExist",
         };
         selectors::operator_and_values(expression, operators);
@@ -49,7 +58,10 @@ fn scopes<'a>(scopes: impl Iterator<Item = Field<'a>> + Clone, hard: Field) {
                 entry.forbidden("in a quota with these scopes");
             }
         }
-        if name.strip_prefix("Not").is_some_and(|opposite| scopes.clone().any(|other| other.text() == opposite)) {
+        if name
+            .strip_prefix("Not")
+            .is_some_and(|opposite| scopes.clone().any(|other| other.text() == opposite))
+        {
             scope.conflict(&[], "is the opposite of another scope");
         }
     }
@@ -63,11 +75,16 @@ pub(super) fn limit_range(object: Field) {
         }
         match kind.text() {
             "Pod" => {
-                for defaults in [item.get("default"), item.get("defaultRequest")].into_iter().filter(|it| it.len() > 0) {
+                for defaults in [item.get("default"), item.get("defaultRequest")]
+                    .into_iter()
+                    .filter(|it| it.len() > 0)
+                {
                     defaults.forbidden("for `type: Pod`");
                 }
             }
-            "PersistentVolumeClaim" if item.at("min.storage").is_absent() && item.at("max.storage").is_absent() => {
+            "PersistentVolumeClaim"
+                if item.at("min.storage").is_absent() && item.at("max.storage").is_absent() =>
+            {
                 item.conflict(&[item], "needs `storage` in `min` or in `max`");
             }
             _ => {}
@@ -99,18 +116,31 @@ fn bounds(item: Field) {
             }
         }
     }
-    for request in item.get("defaultRequest").children().filter(|it| !resources::can_be_overcommitted(it.key())) {
+    for request in item
+        .get("defaultRequest")
+        .children()
+        .filter(|it| !resources::can_be_overcommitted(it.key()))
+    {
         let limit = item.get("default").get(request.key());
         if limit.is_set() && limit.quantity() != request.quantity() {
             request.conflict(&[limit], "must be the same as that in `default`");
         }
     }
     for ratio in item.get("maxLimitRequestRatio").children() {
-        let bound = |list| item.get(list).get(ratio.key()).quantity().map(|amount| amount as f64);
-        let widest = bound("max").zip(bound("min")).map_or(f64::INFINITY, |(most, least)| most / least * 1000.0);
+        let bound = |list| {
+            item.get(list)
+                .get(ratio.key())
+                .quantity()
+                .map(|amount| amount as f64)
+        };
+        let widest = bound("max")
+            .zip(bound("min"))
+            .map_or(f64::INFINITY, |(most, least)| most / least * 1000.0);
         match amount(ratio) {
             Some(..1000) => ratio.fault(Rule::Range, "must be at least 1"),
-            Some(amount) if amount as f64 > widest + 1.0 => ratio.conflict(&[], "is more than `max` divided by `min`"),
+            Some(amount) if amount as f64 > widest + 1.0 => {
+                ratio.conflict(&[], "is more than `max` divided by `min`")
+            }
             _ => {}
         }
     }

@@ -15,7 +15,11 @@ pub(super) fn role(object: Field) {
 
 pub(super) fn cluster_role(object: Field) {
     object.get("rules").each(rule);
-    object.get("aggregationRule").if_set(|it| it.get("clusterRoleSelectors").required().each(selectors::labels));
+    object.get("aggregationRule").if_set(|it| {
+        it.get("clusterRoleSelectors")
+            .required()
+            .each(selectors::labels)
+    });
 }
 
 fn rule(rule: Field) {
@@ -49,7 +53,12 @@ fn binding(object: Field, kinds: &str) {
     role.get("name").required().form(&forms::PATH_SEGMENT);
     for subject in object.get("subjects").children() {
         let name = subject.get("name").required();
-        match subject.get("kind").required().choice("ServiceAccount User Group").text() {
+        match subject
+            .get("kind")
+            .required()
+            .choice("ServiceAccount User Group")
+            .text()
+        {
             "ServiceAccount" => {
                 name.form(&forms::SUBDOMAIN);
                 subject.get("apiGroup").forbidden("for a ServiceAccount");

@@ -21,11 +21,20 @@ pub(super) fn can_be_overcommitted(name: &str) -> bool {
 /// The key of this entry has a domain, or is one of the standard names.
 pub(super) fn name(entry: Field, standard: &str) {
     let name = entry.key_form(&forms::QUALIFIED).key();
-    let is_huge = name.strip_prefix("requests.").filter(|_| standard != OF_CONTAINERS).unwrap_or(name).starts_with(HUGE_PAGES);
+    let is_huge = name
+        .strip_prefix("requests.")
+        .filter(|_| standard != OF_CONTAINERS)
+        .unwrap_or(name)
+        .starts_with(HUGE_PAGES);
     if !name.contains('/') && !is_huge && !standard.split(' ').any(|known| known == name) {
         let help = base::did_you_mean(name, standard.split(' '));
-        let help = help.unwrap_or("any other resource has a domain, as in `example.com/gpu`".into());
-        entry.report(Rule::Name, "is not a standard resource here").at(Part::Key).help(help).send();
+        let help =
+            help.unwrap_or("any other resource has a domain, as in `example.com/gpu`".into());
+        entry
+            .report(Rule::Name, "is not a standard resource here")
+            .at(Part::Key)
+            .help(help)
+            .send();
     }
 }
 
@@ -37,7 +46,10 @@ pub(super) fn amount(entry: Field) {
 }
 
 pub(super) fn whole_amount(entry: Field) {
-    if entry.quantity().is_some_and(|amount| amount % 1000 != 0 && amount != i128::MAX) {
+    if entry
+        .quantity()
+        .is_some_and(|amount| amount % 1000 != 0 && amount != i128::MAX)
+    {
         entry.fault(Rule::Range, "must be a whole number");
     }
 }
@@ -74,6 +86,9 @@ pub(super) fn requirements(resources: Field) {
     if let Some(pages) = entries().find(|entry| entry.key().starts_with(HUGE_PAGES))
         && !entries().any(|entry| matches!(entry.key(), "cpu" | "memory"))
     {
-        pages.conflict(&[resources], "needs a request or a limit for `cpu` or `memory` beside it");
+        pages.conflict(
+            &[resources],
+            "needs a request or a limit for `cpu` or `memory` beside it",
+        );
     }
 }

@@ -10,7 +10,9 @@ pub(super) fn labels(selector: Field) {
     for expression in selector.get("matchExpressions").children() {
         expression.get("key").required().form(&forms::LABEL_KEY);
         operator_and_values(expression, "In NotIn Exists DoesNotExist");
-        expression.get("values").each(|value| value.form(&forms::LABEL_VALUE));
+        expression
+            .get("values")
+            .each(|value| value.form(&forms::LABEL_VALUE));
     }
 }
 
@@ -33,7 +35,10 @@ pub(super) fn is_empty(selector: Field) -> bool {
 pub(super) fn of_workload(selector: Field, template: Field) {
     labels(selector.required());
     if selector.is_set() && is_empty(selector) {
-        selector.report(Rule::Selector, "must select something").depends_on(&[selector]).send();
+        selector
+            .report(Rule::Selector, "must select something")
+            .depends_on(&[selector])
+            .send();
     }
     matches_template(selector, template);
 }
@@ -52,7 +57,10 @@ pub(super) fn matches_template(selector: Field, template: Field) {
             _ => true,
         };
         if !holds {
-            let report = expression.report(Rule::Selector, "does not hold for the labels of the pod template");
+            let report = expression.report(
+                Rule::Selector,
+                "does not hold for the labels of the pod template",
+            );
             report.depends_on(&[expression, labels]).send();
         }
     }
@@ -66,7 +74,10 @@ pub(super) fn equal_labels(wanted: Field, labels: Field) {
             false if label.text() != wanted.text() => "differs from that label in the pod template",
             false => continue,
         };
-        wanted.report(Rule::Selector, complaint).depends_on(&[wanted, label]).send();
+        wanted
+            .report(Rule::Selector, complaint)
+            .depends_on(&[wanted, label])
+            .send();
     }
 }
 
@@ -76,7 +87,9 @@ pub(super) fn nodes(selector: Field) {
         // Only terms that must hold have their values checked.
         if selector.release() >= 33 {
             for expression in term.get("matchExpressions").children() {
-                expression.get("values").each(|value| value.form(&forms::LABEL_VALUE));
+                expression
+                    .get("values")
+                    .each(|value| value.form(&forms::LABEL_VALUE));
             }
         }
     }
@@ -90,6 +103,10 @@ pub(super) fn node_term(term: Field) {
     for expression in term.get("matchFields").children() {
         expression.get("key").required().choice("metadata.name");
         expression.get("operator").required().choice("In NotIn");
-        expression.get("values").required().max_items(1).each_form(&forms::SUBDOMAIN);
+        expression
+            .get("values")
+            .required()
+            .max_items(1)
+            .each_form(&forms::SUBDOMAIN);
     }
 }

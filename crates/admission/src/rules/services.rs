@@ -7,7 +7,9 @@ use crate::forms::{self, addresses, names};
 
 pub(super) fn service(object: Field) {
     let spec = object.get("spec");
-    let kind = spec.get("type").choice("ClusterIP NodePort LoadBalancer ExternalName");
+    let kind = spec
+        .get("type")
+        .choice("ClusterIP NodePort LoadBalancer ExternalName");
     let only_for = |key, kinds| spec.get(key).only_with(kind, "ClusterIP", kinds);
     let address = spec.get("clusterIP");
     metadata::labels(spec.get("selector"));
@@ -23,7 +25,9 @@ pub(super) fn service(object: Field) {
         }
     }
     ports(spec.get("ports"), kind);
-    let external = spec.get("externalIPs").each(|address| endpoints::routable(address.required()));
+    let external = spec
+        .get("externalIPs")
+        .each(|address| endpoints::routable(address.required()));
 
     let policy = spec.get("externalTrafficPolicy").choice("Cluster Local");
     if !external.is_filled() || kind.text() == "ExternalName" {
@@ -33,17 +37,22 @@ pub(super) fn service(object: Field) {
         only_for("healthCheckNodePort", "LoadBalancer");
         port.port().only_with(policy, "Cluster", "Local")
     });
-    spec.get("internalTrafficPolicy").not_empty().choice("Cluster Local");
+    spec.get("internalTrafficPolicy")
+        .not_empty()
+        .choice("Cluster Local");
     traffic_distribution(spec.get("trafficDistribution"));
     only_for("allocateLoadBalancerNodePorts", "LoadBalancer");
-    only_for("loadBalancerClass", "LoadBalancer").not_empty().form(&forms::QUALIFIED);
+    only_for("loadBalancerClass", "LoadBalancer")
+        .not_empty()
+        .form(&forms::QUALIFIED);
     for range in only_for("loadBalancerSourceRanges", "LoadBalancer").children() {
         if addresses::parse_cidr(range.text().trim()).is_none() {
             range.required().form(&forms::CIDR);
         }
     }
     if spec.get("sessionAffinity").choice("None ClientIP").text() == "ClientIP" {
-        spec.at("sessionAffinityConfig.clientIP.timeoutSeconds").within(1..=86400);
+        spec.at("sessionAffinityConfig.clientIP.timeoutSeconds")
+            .within(1..=86400);
     }
 }
 
@@ -72,7 +81,10 @@ fn cluster_addresses(spec: Field) {
         first.conflict(&[address], "must be the same as `clusterIP`");
     }
     let families = spec.get("ipFamilies").each_choice("IPv4 IPv6").unique();
-    let policy = spec.get("ipFamilyPolicy").not_empty().choice("SingleStack PreferDualStack RequireDualStack");
+    let policy = spec
+        .get("ipFamilyPolicy")
+        .not_empty()
+        .choice("SingleStack PreferDualStack RequireDualStack");
     if policy.text() == "SingleStack" {
         families.max_items(1);
     }
@@ -88,7 +100,8 @@ fn ports(ports: Field, kind: Field) {
         port.get("protocol").choice(PROTOCOLS);
         port.get("targetPort").unless_zero(Field::port_or_name);
         port.get("appProtocol").not_empty().form(&forms::QUALIFIED);
-        port.get("nodePort").unless_zero(|number| node_port(number, kind));
+        port.get("nodePort")
+            .unless_zero(|number| node_port(number, kind));
     }
     for key in ["port", "nodePort"] {
         ports.unique_in(&format!("`{key}` and `protocol`"), |port| {
@@ -100,8 +113,13 @@ fn ports(ports: Field, kind: Field) {
 
 /// The range is a setting of the cluster, and a dry run does not try it.
 fn node_port<'a>(port: Field<'a>, kind: Field<'a>) -> Field<'a> {
-    if port.int().is_some_and(|number| !(1..=65535).contains(&number)) {
-        port.report(Rule::Range, "must be from 1 to 65535").error_if(false).send();
+    if port
+        .int()
+        .is_some_and(|number| !(1..=65535).contains(&number))
+    {
+        port.report(Rule::Range, "must be from 1 to 65535")
+            .error_if(false)
+            .send();
     }
     port.only_with(kind, "ClusterIP", "NodePort LoadBalancer ExternalName")
 }
@@ -109,14 +127,24 @@ fn node_port<'a>(port: Field<'a>, kind: Field<'a>) -> Field<'a> {
 fn traffic_distribution(field: Field) {
     match field.release() {
         ..31 => field,
-        31..34 if !field.text().starts_with("PreferSame") => field.not_empty().choice("PreferClose"),
-        _ => field.not_empty().choice("PreferClose PreferSameZone PreferSameNode"),
+        31..34 if !field.text().starts_with("PreferSame") => {
+            field.not_empty().choice("PreferClose")
+        }
+        _ => field
+            .not_empty()
+            .choice("PreferClose PreferSameZone PreferSameNode"),
     };
 }
 
 pub(super) fn service_cidr(object: Field) {
-    let ranges = object.at("spec.cidrs").required().max_items(2).each_form(&forms::CIDR);
-    let mut families = ranges.children().filter_map(|range| addresses::parse_cidr(range.text()));
+    let ranges = object
+        .at("spec.cidrs")
+        .required()
+        .max_items(2)
+        .each_form(&forms::CIDR);
+    let mut families = ranges
+        .children()
+        .filter_map(|range| addresses::parse_cidr(range.text()));
     if let (Some(first), Some(second)) = (families.next(), families.next())
         && first.address.is_ipv4() == second.address.is_ipv4()
     {

@@ -42,12 +42,24 @@ pub(super) fn check(source: Field) {
     match source.key() {
         "awsElasticBlockStore" | "gcePersistentDisk" => source.get("partition").within(0..=255),
         "azureDisk" => {
-            source.get("cachingMode").not_empty().choice("None ReadOnly ReadWrite");
-            source.get("kind").not_empty().choice("Shared Dedicated Managed")
+            source
+                .get("cachingMode")
+                .not_empty()
+                .choice("None ReadOnly ReadWrite");
+            source
+                .get("kind")
+                .not_empty()
+                .choice("Shared Dedicated Managed")
         }
-        "cinder" => source.get("secretRef").if_set(|secret| secret.requires("name")),
+        "cinder" => source
+            .get("secretRef")
+            .if_set(|secret| secret.requires("name")),
         "fc" => {
-            if source.exactly_one_of("targetWWNs wwids").get("targetWWNs").is_filled() {
+            if source
+                .exactly_one_of("targetWWNs wwids")
+                .get("targetWWNs")
+                .is_filled()
+            {
                 source.get("lun").required().within(0..=255);
             }
             source
@@ -56,7 +68,9 @@ pub(super) fn check(source: Field) {
         "gitRepo" => source.get("directory").form(&forms::INNER_PATH),
         "hostPath" => {
             source.get("path").form(&forms::NO_BACKSTEP);
-            source.get("type").choice("Directory DirectoryOrCreate File FileOrCreate Socket CharDevice BlockDevice")
+            source.get("type").choice(
+                "Directory DirectoryOrCreate File FileOrCreate Socket CharDevice BlockDevice",
+            )
         }
         "iscsi" => iscsi(source),
         "local" => source.get("path").form(&forms::NO_BACKSTEP),
@@ -69,7 +83,11 @@ pub(super) fn check(source: Field) {
 
 fn iscsi(source: Field) -> Field {
     for name in [source.get("iqn"), source.get("initiatorName")] {
-        if name.is_filled() && !["iqn", "eui", "naa"].iter().any(|prefix| name.text().starts_with(prefix)) {
+        if name.is_filled()
+            && !["iqn", "eui", "naa"]
+                .iter()
+                .any(|prefix| name.text().starts_with(prefix))
+        {
             name.fault(Rule::Format, "must start with `iqn`, `eui` or `naa`");
         }
     }

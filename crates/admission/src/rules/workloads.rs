@@ -19,7 +19,10 @@ pub(super) fn replication_controller(object: Field) {
     let selector = spec.get("selector");
     // The template's labels are the default.
     if selector.len() + labels.len() == 0 {
-        selector.report(Rule::Required, "must not be empty").depends_on(&[labels]).send();
+        selector
+            .report(Rule::Required, "must not be empty")
+            .depends_on(&[labels])
+            .send();
     }
     selectors::equal_labels(selector, labels);
     common(spec);
@@ -35,7 +38,9 @@ fn settings(spec: Field) {
     spec.get("minReadySeconds").at_least(0);
     let template = spec.get("template");
     template.at("spec.restartPolicy").choice("Always");
-    template.at("spec.activeDeadlineSeconds").forbidden("in pods that keep running");
+    template
+        .at("spec.activeDeadlineSeconds")
+        .forbidden("in pods that keep running");
 }
 
 pub(super) fn deployment(object: Field) {
@@ -48,7 +53,9 @@ pub(super) fn deployment(object: Field) {
         deadline.conflict(&[ready], "must be more than `minReadySeconds`");
     }
     let kind = spec.at("strategy.type").choice("RollingUpdate Recreate");
-    let update = spec.at("strategy.rollingUpdate").only_with(kind, "RollingUpdate", "RollingUpdate");
+    let update =
+        spec.at("strategy.rollingUpdate")
+            .only_with(kind, "RollingUpdate", "RollingUpdate");
     let unavailable = share(update.get("maxUnavailable"));
     if amount(update.get("maxSurge")) == Some(0) && unavailable == Some(0) {
         update.conflict(&[], "cannot have both `maxSurge` and `maxUnavailable` at 0");
@@ -59,13 +66,18 @@ pub(super) fn daemon_set(object: Field) {
     replica_set(object);
     let spec = object.get("spec");
     spec.get("revisionHistoryLimit").at_least(0);
-    let kind = spec.at("updateStrategy.type").choice("RollingUpdate OnDelete");
+    let kind = spec
+        .at("updateStrategy.type")
+        .choice("RollingUpdate OnDelete");
     if kind.text_or("RollingUpdate") == "RollingUpdate" {
         let update = spec.at("updateStrategy.rollingUpdate");
         let surges = share(update.get("maxSurge")).unwrap_or(0) != 0;
         let removes = share(update.get("maxUnavailable")).unwrap_or(1) != 0;
         if surges == removes {
-            update.conflict(&[update, kind], "must have one of `maxSurge` and `maxUnavailable` at 0, and not the other");
+            update.conflict(
+                &[update, kind],
+                "must have one of `maxSurge` and `maxUnavailable` at 0, and not the other",
+            );
         }
     }
 }
@@ -89,24 +101,32 @@ pub(super) fn stateful_set(object: Field) {
     if object.release() >= 33 {
         spec.get("serviceName").form(&forms::DNS_LABEL);
     }
-    spec.get("podManagementPolicy").choice("OrderedReady Parallel");
+    spec.get("podManagementPolicy")
+        .choice("OrderedReady Parallel");
     spec.at("ordinals.start").at_least(0);
-    spec.get("persistentVolumeClaimRetentionPolicy").each(|policy| policy.choice("Retain Delete"));
+    spec.get("persistentVolumeClaimRetentionPolicy")
+        .each(|policy| policy.choice("Retain Delete"));
     let kind = spec.at("updateStrategy.type");
     // A gate in later releases may add a strategy.
     if object.release() < 36 || kind.text() != "Recreate" {
         kind.choice("RollingUpdate OnDelete");
     }
-    let update = spec.at("updateStrategy.rollingUpdate").only_with(kind, "RollingUpdate", "RollingUpdate");
+    let update =
+        spec.at("updateStrategy.rollingUpdate")
+            .only_with(kind, "RollingUpdate", "RollingUpdate");
     update.get("partition").at_least(0);
 }
 
 pub(super) fn disruption_budget(object: Field) {
-    let spec = object.get("spec").at_most_one_of("minAvailable maxUnavailable");
+    let spec = object
+        .get("spec")
+        .at_most_one_of("minAvailable maxUnavailable");
     share(spec.get("minAvailable"));
     share(spec.get("maxUnavailable"));
     selectors::labels(spec.get("selector"));
-    spec.get("unhealthyPodEvictionPolicy").not_empty().choice("IfHealthyBudget AlwaysAllow");
+    spec.get("unhealthyPodEvictionPolicy")
+        .not_empty()
+        .choice("IfHealthyBudget AlwaysAllow");
 }
 
 /// A number of pods, or a percentage.

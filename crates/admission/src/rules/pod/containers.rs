@@ -13,7 +13,9 @@ pub(super) fn main(container: Field, pod: Field) {
     probes::check(container, pod);
     // From 1.34 the server takes any policy here, and a gate gives it a meaning.
     if container.release() < 34 {
-        container.get("restartPolicy").forbidden("outside an init container");
+        container
+            .get("restartPolicy")
+            .forbidden("outside an init container");
     }
 }
 
@@ -23,7 +25,13 @@ pub(super) fn init(container: Field, pod: Field) {
     if container.release() < 34 {
         policy.choice("Always");
     }
-    for path in ["lifecycle.postStart", "lifecycle.preStop", "livenessProbe", "readinessProbe", "startupProbe"] {
+    for path in [
+        "lifecycle.postStart",
+        "lifecycle.preStop",
+        "livenessProbe",
+        "readinessProbe",
+        "startupProbe",
+    ] {
         container.at(path).only_with(policy, "", "Always");
     }
     if policy.text() == "Always" {
@@ -35,8 +43,12 @@ pub(super) fn init(container: Field, pod: Field) {
 fn common(container: Field, pod: Field) {
     container.get("name").required().form(&forms::DNS_LABEL);
     container.get("image").required();
-    container.get("imagePullPolicy").choice("Always IfNotPresent Never");
-    container.get("terminationMessagePolicy").choice("File FallbackToLogsOnError");
+    container
+        .get("imagePullPolicy")
+        .choice("Always IfNotPresent Never");
+    container
+        .get("terminationMessagePolicy")
+        .choice("File FallbackToLogsOnError");
     container.get("ports").unique_by("name").each(port);
     environment::check(container);
     mounts::check(container, pod.get("volumes"));
@@ -58,7 +70,11 @@ fn port(port: Field) {
 }
 
 pub(super) fn host_ports(pod: Field) {
-    let ports = || pod.get("containers").children().flat_map(|container| container.get("ports").children());
+    let ports = || {
+        pod.get("containers")
+            .children()
+            .flat_map(|container| container.get("ports").children())
+    };
     no_shared_host_port(ports());
     if pod.get("hostNetwork").is_true() {
         for port in ports() {
@@ -76,15 +92,24 @@ fn no_shared_host_port<'a>(ports: impl Iterator<Item = Field<'a>>) {
     for port in ports {
         let number = port.get("hostPort");
         if number.int().is_some_and(|number| number != 0)
-            && !seen.insert((number.int(), port.get("protocol").text_or("TCP"), port.get("hostIP").text()))
+            && !seen.insert((
+                number.int(),
+                port.get("protocol").text_or("TCP"),
+                port.get("hostIP").text(),
+            ))
         {
-            number.report(Rule::Duplicate, "is taken by another port of the pod").depends_on(&[port]).send();
+            number
+                .report(Rule::Duplicate, "is taken by another port of the pod")
+                .depends_on(&[port])
+                .send();
         }
     }
 }
 
 fn claims(claims: Field, of_pod: Field) {
-    claims.unique_in("name and request", |claim| Some((claim.get("name").text(), claim.get("request").text())));
+    claims.unique_in("name and request", |claim| {
+        Some((claim.get("name").text(), claim.get("request").text()))
+    });
     for claim in claims.children() {
         claim.get("request").form(&forms::DNS_LABEL);
         mounts::find_named(claim.get("name").required(), of_pod);
@@ -94,7 +119,10 @@ fn claims(claims: Field, of_pod: Field) {
 fn resize_policies(policies: Field, pod: Field) {
     for policy in policies.unique_by("resourceName").children() {
         policy.get("resourceName").required().choice("cpu memory");
-        let restart = policy.get("restartPolicy").required().choice("NotRequired RestartContainer");
+        let restart = policy
+            .get("restartPolicy")
+            .required()
+            .choice("NotRequired RestartContainer");
         if pod.get("restartPolicy").text() == "Never" {
             restart.choice("NotRequired");
         }

@@ -7,19 +7,32 @@ use crate::forms::{self, names};
 
 const FIELDS_FOR_VARIABLES: &str = "metadata.name metadata.namespace metadata.uid spec.nodeName spec.serviceAccountName \
     status.hostIP status.hostIPs status.podIP status.podIPs";
-pub(super) const FIELDS_FOR_FILES: &str = "metadata.name metadata.namespace metadata.uid metadata.labels metadata.annotations";
+pub(super) const FIELDS_FOR_FILES: &str =
+    "metadata.name metadata.namespace metadata.uid metadata.labels metadata.annotations";
 const RESOURCES: &str = "limits.cpu limits.memory limits.ephemeral-storage requests.cpu requests.memory requests.ephemeral-storage";
 
 pub(super) fn check(container: Field) {
-    let form = if container.release() < 32 { &forms::OLD_VARIABLE } else { &forms::VARIABLE };
+    let form = if container.release() < 32 {
+        &forms::OLD_VARIABLE
+    } else {
+        &forms::VARIABLE
+    };
     for variable in container.get("env").children() {
         variable.get("name").required().form(form);
-        variable.at_most_one_of("value valueFrom").get("valueFrom").if_set(value_source);
+        variable
+            .at_most_one_of("value valueFrom")
+            .get("valueFrom")
+            .if_set(value_source);
     }
     for source in container.get("envFrom").children() {
-        source.exactly_one_of("configMapRef secretRef").get("prefix").form(form);
+        source
+            .exactly_one_of("configMapRef secretRef")
+            .get("prefix")
+            .form(form);
         for key in ["configMapRef", "secretRef"] {
-            source.get(key).if_set(|reference| prefix_of_name(reference.get("name")));
+            source
+                .get(key)
+                .if_set(|reference| prefix_of_name(reference.get("name")));
         }
     }
 }
@@ -42,23 +55,28 @@ fn value_source(source: Field) {
             reference.get("key").required().form(&forms::DATA_KEY);
         });
     }
-    source.get("fieldRef").if_set(|reference| field_reference(reference, FIELDS_FOR_VARIABLES));
+    source
+        .get("fieldRef")
+        .if_set(|reference| field_reference(reference, FIELDS_FOR_VARIABLES));
     source.get("resourceFieldRef").if_set(resource_reference);
 }
 
 pub(super) fn field_reference(reference: Field, allowed: &str) {
     reference.get("apiVersion").choice("v1");
     let path = reference.get("fieldPath").required();
-    let subscript = path.text().strip_suffix("']").and_then(|text| text.split_once("['"));
+    let subscript = path
+        .text()
+        .strip_suffix("']")
+        .and_then(|text| text.split_once("['"));
     let is_valid_key = match subscript {
         Some(("metadata.labels", key)) => names::is_qualified(key),
         Some(("metadata.annotations", key)) => (forms::ANNOTATION_KEY.fits)(key),
         // The old name of `spec.nodeName`.
         None if path.text() == "spec.host" && allowed == FIELDS_FOR_VARIABLES => return,
         _ => {
- path.choice(allowed);
- return;
- }
+            path.choice(allowed);
+            return;
+        }
     };
     if !is_valid_key {
         path.fault(Rule::Label, "has an invalid key in its brackets");
@@ -67,7 +85,9 @@ pub(super) fn field_reference(reference: Field, allowed: &str) {
 
 pub(super) fn resource_reference(reference: Field) {
     let resource = reference.get("resource").required();
-    if !resource.text().starts_with("limits.hugepages-") && !resource.text().starts_with("requests.hugepages-") {
+    if !resource.text().starts_with("limits.hugepages-")
+        && !resource.text().starts_with("requests.hugepages-")
+    {
         resource.choice(RESOURCES);
     }
     let units = match resource.text().ends_with(".cpu") {
@@ -76,9 +96,14 @@ pub(super) fn resource_reference(reference: Field) {
     };
     let divisor = reference.get("divisor");
     if divisor.quantity().is_some_and(|amount| amount != 0)
-        && !units.split(' ').any(|unit| forms::quantity::parse(unit) == divisor.quantity())
+        && !units
+            .split(' ')
+            .any(|unit| forms::quantity::parse(unit) == divisor.quantity())
     {
         let complaint = format!("must be {}", alternatives(units.split(' ')));
-        divisor.report(Rule::Choice, &complaint).depends_on(&[resource]).send();
+        divisor
+            .report(Rule::Choice, &complaint)
+            .depends_on(&[resource])
+            .send();
     }
 }

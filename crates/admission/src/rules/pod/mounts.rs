@@ -24,7 +24,10 @@ pub(super) fn check(container: Field, volumes: Field) {
         {
             name.conflict(&[volume], "must name a volume that is a claim");
         }
-        if mounts.children().any(|mount| mount.get("name").text() == name.text()) {
+        if mounts
+            .children()
+            .any(|mount| mount.get("name").text() == name.text())
+        {
             name.conflict(&[name], "names a volume that is mounted too");
         }
     }
@@ -33,14 +36,23 @@ pub(super) fn check(container: Field, volumes: Field) {
 }
 
 fn propagation(mount: Field, privileged: Field) {
-    let mode = mount.get("mountPropagation").not_empty().choice("None HostToContainer Bidirectional");
+    let mode = mount
+        .get("mountPropagation")
+        .not_empty()
+        .choice("None HostToContainer Bidirectional");
     if mode.text() == "Bidirectional" && !privileged.is_true() {
-        mode.conflict(&[privileged], "can go both ways only in a privileged container");
+        mode.conflict(
+            &[privileged],
+            "can go both ways only in a privileged container",
+        );
     }
     if mount.release() < 31 {
         return;
     }
-    let recursive = mount.get("recursiveReadOnly").not_empty().choice("Disabled IfPossible Enabled");
+    let recursive = mount
+        .get("recursiveReadOnly")
+        .not_empty()
+        .choice("Disabled IfPossible Enabled");
     if matches!(recursive.text(), "IfPossible" | "Enabled") {
         recursive.only_with(mode, "None", "None");
         if !mount.get("readOnly").is_true() {
@@ -51,11 +63,16 @@ fn propagation(mount: Field, privileged: Field) {
 
 /// The item of the pod's `list` that has this name. It reports if there is none.
 pub(super) fn find_named<'a>(name: Field<'a>, list: Field<'a>) -> Option<Field<'a>> {
-    let found = list.children().find(|item| item.get("name").text() == name.text());
+    let found = list
+        .children()
+        .find(|item| item.get("name").text() == name.text());
     if found.is_none() && name.is_filled() && !is_provided_later(name) {
         let names: Vec<_> = list.children().map(|item| item.get("name")).collect();
         let help = base::did_you_mean(name.text(), names.iter().map(|name| name.text()));
-        let report = name.report(Rule::Reference, &format!("names none of the pod's `{}`", list.key()));
+        let report = name.report(
+            Rule::Reference,
+            &format!("names none of the pod's `{}`", list.key()),
+        );
         if !list.is_unreadable() {
             report.help(help).depends_on(&names).send();
         }
@@ -67,5 +84,8 @@ pub(super) fn find_named<'a>(name: Field<'a>, list: Field<'a>) -> Option<Field<'
 fn is_provided_later(name: Field) -> bool {
     let claims = name.root().at("spec.volumeClaimTemplates");
     let is_match = |own: Field| own.text() == name.text() || !own.is_certain();
-    claims.is_unreadable() || claims.children().any(|claim| is_match(claim.at("metadata.name")))
+    claims.is_unreadable()
+        || claims
+            .children()
+            .any(|claim| is_match(claim.at("metadata.name")))
 }

@@ -8,16 +8,33 @@ const LINUX_IN_PODS: &str = "appArmorProfile seLinuxOptions seLinuxChangePolicy 
     runAsUser runAsGroup supplementalGroups supplementalGroupsPolicy";
 const LINUX_IN_CONTAINERS: &str = "appArmorProfile seLinuxOptions seccompProfile capabilities readOnlyRootFilesystem privileged \
     allowPrivilegeEscalation procMount runAsUser runAsGroup";
-const IPC_SYSCTLS: [&str; 7] = ["fs.mqueue.", "kernel.sem", "kernel.shmall", "kernel.shmmax", "kernel.shmmni", "kernel.msgmax", "kernel.msgmn"];
+const IPC_SYSCTLS: [&str; 7] = [
+    "fs.mqueue.",
+    "kernel.sem",
+    "kernel.shmall",
+    "kernel.shmmax",
+    "kernel.shmmni",
+    "kernel.msgmax",
+    "kernel.msgmn",
+];
 
 pub(super) fn pod(pod: Field) {
     let context = pod.get("securityContext").if_set(common);
     id(context.get("fsGroup"));
     context.get("supplementalGroups").each(id);
-    context.get("fsGroupChangePolicy").not_empty().choice("OnRootMismatch Always");
+    context
+        .get("fsGroupChangePolicy")
+        .not_empty()
+        .choice("OnRootMismatch Always");
     if pod.release() >= 33 {
-        context.get("supplementalGroupsPolicy").not_empty().choice("Merge Strict");
-        context.get("seLinuxChangePolicy").not_empty().choice("Recursive MountOption");
+        context
+            .get("supplementalGroupsPolicy")
+            .not_empty()
+            .choice("Merge Strict");
+        context
+            .get("seLinuxChangePolicy")
+            .not_empty()
+            .choice("Recursive MountOption");
         user_namespace(pod);
     }
     for sysctl in context.get("sysctls").unique_by("name").children() {
@@ -35,14 +52,18 @@ pub(super) fn pod(pod: Field) {
     if shares_processes.is_true() && pod.get("hostPID").is_true() {
         shares_processes.forbidden("together with `hostPID`");
     }
-    pod.get("os").if_set(|os| operating_system(os.get("name"), pod));
+    pod.get("os")
+        .if_set(|os| operating_system(os.get("name"), pod));
     host_process(pod);
 }
 
 pub(super) fn container(context: Field) {
     context.if_set(common);
     if context.release() >= 33 {
-        context.get("procMount").not_empty().choice("Default Unmasked");
+        context
+            .get("procMount")
+            .not_empty()
+            .choice("Default Unmasked");
     }
     let escalation = context.get("allowPrivilegeEscalation");
     if escalation.is_false() {
@@ -50,7 +71,10 @@ pub(super) fn container(context: Field) {
             escalation.conflict(&[], "cannot be false in a privileged container");
         }
         if context.at("capabilities.add").contains("CAP_SYS_ADMIN") {
-            escalation.conflict(&[], "cannot be false in a container that adds `CAP_SYS_ADMIN`");
+            escalation.conflict(
+                &[],
+                "cannot be false in a container that adds `CAP_SYS_ADMIN`",
+            );
         }
     }
 }
@@ -65,17 +89,27 @@ fn common(context: Field) {
     context.get("seccompProfile").if_set(|it| {
         profile(it).if_set(|path| path.form(&forms::INNER_PATH));
     });
-    context.get("appArmorProfile").if_set(|it| profile(it).not_empty().max_length(4095));
+    context
+        .get("appArmorProfile")
+        .if_set(|it| profile(it).not_empty().max_length(4095));
     let windows = context.get("windowsOptions");
-    windows.get("gmsaCredentialSpecName").not_empty().form(&forms::SUBDOMAIN);
+    windows
+        .get("gmsaCredentialSpecName")
+        .not_empty()
+        .form(&forms::SUBDOMAIN);
     windows.get("gmsaCredentialSpec").not_empty();
     windows.get("runAsUserName").not_empty();
 }
 
 /// Gives its `localhostProfile`.
 fn profile(profile: Field) -> Field {
-    let kind = profile.get("type").required().choice("RuntimeDefault Localhost Unconfined");
-    let local = profile.get("localhostProfile").only_with(kind, "", "Localhost");
+    let kind = profile
+        .get("type")
+        .required()
+        .choice("RuntimeDefault Localhost Unconfined");
+    let local = profile
+        .get("localhostProfile")
+        .only_with(kind, "", "Localhost");
     if kind.text() == "Localhost" && !local.is_set() {
         local.required();
     }
@@ -93,7 +127,9 @@ fn user_namespace(pod: Field) {
         }
         if pod.release() >= 34 {
             for container in all_containers(pod) {
-                container.get("volumeDevices").forbidden("with `hostUsers: false`");
+                container
+                    .get("volumeDevices")
+                    .forbidden("with `hostUsers: false`");
             }
         }
         return;
@@ -122,7 +158,10 @@ fn operating_system(name: Field, pod: Field) {
     }
     if name.text() == "windows" {
         forbid(pod, "shareProcessNamespace");
-        for shared in [pod.get("hostPID"), pod.get("hostIPC")].into_iter().filter(|flag| flag.is_true()) {
+        for shared in [pod.get("hostPID"), pod.get("hostIPC")]
+            .into_iter()
+            .filter(|flag| flag.is_true())
+        {
             shared.forbidden("for the pod's `os`");
         }
     }
@@ -132,13 +171,20 @@ fn operating_system(name: Field, pod: Field) {
 fn host_process(pod: Field) {
     const FLAG: &str = "securityContext.windowsOptions.hostProcess";
     let of_pod = pod.at(FLAG);
-    let flags = || all_containers(pod).map(|container| container.at(FLAG)).map(|own| if own.is_set() { own } else { of_pod });
+    let flags = || {
+        all_containers(pod)
+            .map(|container| container.at(FLAG))
+            .map(|own| if own.is_set() { own } else { of_pod })
+    };
     for own in flags().filter(|own| of_pod.is_set() && own.value() != of_pod.value()) {
         own.conflict(&[of_pod], "differs from that of the pod");
     }
     if let Some(flag) = flags().find(|flag| flag.is_true()) {
         if !flags().all(Field::is_true) {
-            flag.conflict(&[pod], "must be true for all of the pod's containers, or for none");
+            flag.conflict(
+                &[pod],
+                "must be true for all of the pod's containers, or for none",
+            );
         } else if !pod.get("hostNetwork").is_true() {
             flag.conflict(&[pod], "needs `hostNetwork` to be true");
         }

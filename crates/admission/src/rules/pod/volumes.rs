@@ -12,7 +12,9 @@ pub(super) fn check(volumes: Field) {
         volume.get("name").required().form(&forms::DNS_LABEL);
         // A volume without a source is an `emptyDir`. One with an image is behind a gate.
         let sources = volume.children().filter(|field| field.key() != "name");
-        if !volume.get("image").is_set() && let Some(source) = volume_sources::only_one(sources) {
+        if !volume.get("image").is_set()
+            && let Some(source) = volume_sources::only_one(sources)
+        {
             check_source(source);
         }
     }
@@ -29,7 +31,9 @@ fn check_source(source: Field) {
         "ephemeral" => claim_template(source.get("volumeClaimTemplate").required()),
         "csi" => {
             source.get("driver").required().form(&forms::DRIVER);
-            source.get("nodePublishSecretRef").if_set(|secret| secret.get("name").required().form(&forms::SUBDOMAIN));
+            source
+                .get("nodePublishSecretRef")
+                .if_set(|secret| secret.get("name").required().form(&forms::SUBDOMAIN));
         }
         _ => volume_sources::check(source),
     }
@@ -39,7 +43,9 @@ fn check_source(source: Field) {
 fn mode(mode: Field) {
     if mode.int().is_some_and(|bits| !(0..=0o777).contains(&bits)) {
         let report = mode.report(Rule::Range, "must be from 0 to 511, which is 0777");
-        report.help("a mode in octal needs its leading zero, as in `0644`".to_owned()).send();
+        report
+            .help("a mode in octal needs its leading zero, as in `0644`".to_owned())
+            .send();
     }
 }
 
@@ -55,8 +61,10 @@ fn keys(source: Field) {
 fn fields(source: Field) {
     for item in source.get("items").children() {
         file(item.exactly_one_of("fieldRef resourceFieldRef"));
-        item.get("fieldRef").if_set(|it| environment::field_reference(it, environment::FIELDS_FOR_FILES));
-        item.get("resourceFieldRef").if_set(|it| environment::resource_reference(it.requires("containerName")));
+        item.get("fieldRef")
+            .if_set(|it| environment::field_reference(it, environment::FIELDS_FOR_FILES));
+        item.get("resourceFieldRef")
+            .if_set(|it| environment::resource_reference(it.requires("containerName")));
     }
 }
 
