@@ -8,13 +8,9 @@ sound_objects() {
     kubectl patch --local --filename "$file" --type merge --patch '{}' --output json
   done | jq '(.metadata.namespace | strings) = "verdicts"' >objects.json
   jq 'select(.kind == "CustomResourceDefinition") | del(.mistakes)' objects.json >definition.json
-  kubectl apply -f definition.json -f - <<END
-{apiVersion: v1, kind: Namespace, metadata: {name: verdicts}}
-END
-  kubectl apply --namespace verdicts -f - <<END
---- {apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}
---- {apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}
-END
+  jq -n '{apiVersion: "v1", kind: "Namespace", metadata: {name: "verdicts"}},
+    {apiVersion: "v1", kind: "ServiceAccount", metadata: {name: ("default", "web"), namespace: "verdicts"}}' >others.json
+  kubectl apply -f definition.json -f others.json
   await kubectl get gears
 }
 
