@@ -1,6 +1,6 @@
 //! The values that the user gave and no template read, each with the key that was probably meant.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use base::reads::Tag;
 use base::{Diagnostic, nearest};
@@ -66,6 +66,7 @@ pub fn find<'a>(ledger: &'a Ledger, trace: &Trace) -> Vec<Unread<'a>> {
         .filter(is_real)
         .map(|(path, _)| &path[..])
         .collect();
+    let mut seen = HashMap::new();
     let unread = ledger.leaves.keys().filter_map(|path| {
         let mention = ledger
             .mentions
@@ -78,7 +79,7 @@ pub fn find<'a>(ledger: &'a Ledger, trace: &Trace) -> Vec<Unread<'a>> {
         }
         let is_known = is_known(path, &real, ledger);
         let meant = (!is_known)
-            .then(|| respelled(path, &real).or_else(|| moved(path, &real)))
+            .then(|| respelled(path, &real, &mut seen).or_else(|| moved(path, &real)))
             .flatten();
         Some(Unread {
             path,
@@ -139,19 +140,27 @@ fn below<'a>(
         .take_while(move |inner| inner.starts_with(path))
 }
 
-/// With each unknown key replaced by a near one of its map.
-fn respelled(path: &[String], real: &BTreeSet<&[String]>) -> Option<Vec<String>> {
+/// With each unknown key replaced by a near one of its map. Many leaves lie below one unknown key, so `seen` keeps
+/// what each way so far has become.
+fn respelled<'a>(
+    path: &'a [String],
+    real: &BTreeSet<&[String]>,
+    seen: &mut HashMap<&'a [String], Option<String>>,
+) -> Option<Vec<String>> {
     let mut meant = Vec::new();
-    for key in path {
-        let siblings: BTreeSet<_> = below(&meant, real)
-            .filter_map(|inner| inner.get(meant.len()))
-            .cloned()
-            .collect();
-        meant.push(if siblings.is_empty() || siblings.contains(key) {
-            key.clone()
-        } else {
-            nearest(key, siblings)?
+    for (depth, key) in path.iter().enumerate() {
+        let near = seen.entry(&path[..=depth]).or_insert_with(|| {
+            let mut siblings: Vec<_> = below(&meant, real)
+                .filter_map(|inner| inner.get(depth))
+                .collect();
+            siblings.dedup();
+            if siblings.is_empty() || siblings.contains(&key) {
+                Some(key.clone())
+            } else {
+                nearest(key, siblings).cloned()
+            }
         });
+        meant.push(near.clone()?);
     }
     (meant != path).then_some(meant)
 }

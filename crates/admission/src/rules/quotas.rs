@@ -1,6 +1,7 @@
 //! ResourceQuotas and LimitRanges.
 
 use super::{resources, selectors};
+use crate::fault::Rule;
 use crate::field::Field;
 use crate::forms;
 
@@ -24,10 +25,19 @@ pub(super) fn quota(object: Field) {
     }
     scopes(spec.get("scopes").children(), hard);
     let expressions = spec.at("scopeSelector.matchExpressions").children();
-    scopes(expressions.clone().map(|expression| expression.get("scopeName")), hard);
+    scopes(
+        expressions
+            .clone()
+            .map(|expression| expression.get("scopeName")),
+        hard,
+    );
     for expression in expressions {
         let operators = match expression.get("scopeName").text() {
-            "Terminating" | "NotTerminating" | "BestEffort" | "NotBestEffort" | "CrossNamespacePodAffinity" => "Exists",
+            "Terminating"
+            | "NotTerminating"
+            | "BestEffort"
+            | "NotBestEffort"
+            | "CrossNamespacePodAffinity" => "Exists",
             _ => "In NotIn Exists DoesNotExist",
         };
         selectors::operator_and_values(expression, operators);
@@ -48,7 +58,10 @@ fn scopes<'a>(scopes: impl Iterator<Item = Field<'a>> + Clone, hard: Field) {
                 entry.forbidden("in a quota with these scopes");
             }
         }
-        if name.strip_prefix("Not").is_some_and(|opposite| scopes.clone().any(|other| other.text() == opposite)) {
+        if name
+            .strip_prefix("Not")
+            .is_some_and(|opposite| scopes.clone().any(|other| other.text() == opposite))
+        {
             scope.conflict(&[], "is the opposite of another scope");
         }
     }
@@ -62,11 +75,16 @@ pub(super) fn limit_range(object: Field) {
         }
         match kind.text() {
             "Pod" => {
-                for defaults in [item.get("default"), item.get("defaultRequest")].into_iter().filter(|it| it.len() > 0) {
+                for defaults in [item.get("default"), item.get("defaultRequest")]
+                    .into_iter()
+                    .filter(|it| it.len() > 0)
+                {
                     defaults.forbidden("for `type: Pod`");
                 }
             }
-            "PersistentVolumeClaim" if item.at("min.storage").is_absent() && item.at("max.storage").is_absent() => {
+            "PersistentVolumeClaim"
+                if item.at("min.storage").is_absent() && item.at("max.storage").is_absent() =>
+            {
                 item.conflict(&[item], "needs `storage` in `min` or in `max`");
             }
             _ => {}
@@ -80,30 +98,49 @@ pub(super) fn limit_range(object: Field) {
     }
 }
 
+/// The server takes a null for 0.
+fn amount(entry: Field) -> Option<i128> {
+    let is_null = !entry.is_absent() && !entry.is_set();
+    if is_null { Some(0) } else { entry.quantity() }
+}
+
 fn bounds(item: Field) {
     const RISING: [&str; 4] = ["min", "defaultRequest", "default", "max"];
     for (at, lower) in RISING.into_iter().enumerate() {
         for entry in item.get(lower).children() {
             for higher in &RISING[at + 1..] {
-                let bound = item.get(higher).get(entry.key()).quantity();
-                if bound.is_some() && entry.quantity() > bound {
+                let bound = amount(item.get(higher).get(entry.key()));
+                if bound.is_some() && amount(entry) > bound {
                     entry.conflict(&[], &format!("is more than that in `{higher}`"));
                 }
             }
         }
     }
-    for request in item.get("defaultRequest").children().filter(|it| !resources::can_be_overcommitted(it.key())) {
+    for request in item
+        .get("defaultRequest")
+        .children()
+        .filter(|it| !resources::can_be_overcommitted(it.key()))
+    {
         let limit = item.get("default").get(request.key());
         if limit.is_set() && limit.quantity() != request.quantity() {
             request.conflict(&[limit], "must be the same as that in `default`");
         }
     }
     for ratio in item.get("maxLimitRequestRatio").children() {
-        let bound = |list| item.get(list).get(ratio.key()).quantity().map(|amount| amount as f64);
-        let widest = bound("max").zip(bound("min")).map_or(f64::INFINITY, |(most, least)| most / least * 1000.0);
-        match ratio.quantity() {
-            Some(..1000) => ratio.fault(crate::fault::Rule::Range, "must be at least 1"),
-            Some(amount) if amount as f64 > widest + 1.0 => ratio.conflict(&[], "is more than `max` divided by `min`"),
+        let bound = |list| {
+            item.get(list)
+                .get(ratio.key())
+                .quantity()
+                .map(|amount| amount as f64)
+        };
+        let widest = bound("max")
+            .zip(bound("min"))
+            .map_or(f64::INFINITY, |(most, least)| most / least * 1000.0);
+        match amount(ratio) {
+            Some(..1000) => ratio.fault(Rule::Range, "must be at least 1"),
+            Some(amount) if amount as f64 > widest + 1.0 => {
+                ratio.conflict(&[], "is more than `max` divided by `min`")
+            }
             _ => {}
         }
     }
