@@ -7,7 +7,7 @@ use anstream::{AutoStream, ColorChoice};
 use base::{CancelFlag, Diagnostic, Result};
 use check::{Checker, Entry, Ignore, Report, Settings, show};
 use clap::{Args, ValueEnum};
-use engine::{Choice, Config, Results, Session};
+use engine::{Choice, Config, Messages, Results, Session};
 
 use super::flags::InputFlags;
 use super::lock::Locked;
@@ -123,8 +123,8 @@ fn check(
 
     let mut reporter = reporter.knowing(&session, &[&head]);
     let report = examination.into_report(&checker, &mut reporter.redactor);
-    messages.notes.extend(unchecked(&report, &reporter));
     reporter.say(&messages);
+    note_unchecked(&report, flags.input.quiet);
     let pieces = written(&report, flags, &session, &reporter);
     // The process ends soon, and freeing a large run piece by piece would only delay that.
     std::mem::forget((head, base, checker));
@@ -154,24 +154,27 @@ fn render(
     Ok((head, base))
 }
 
-fn unchecked(report: &Report, reporter: &Reporter) -> Option<Diagnostic> {
-    let kinds = show::unchecked_kinds(report, &reporter.redactor);
+/// The kinds need no further mask, and preparing one would take longer than many a render.
+fn note_unchecked(report: &Report, is_quiet: bool) {
+    let kinds = show::unchecked_kinds(report);
     if kinds.is_empty() {
-        return None;
+        return;
     }
-    let heading = "these kinds have no schema, and are not checked";
-    let note = Diagnostic::listing(heading, kinds.into_iter().map(|(kind, _)| kind));
-    Some(note.with_help("give their definitions with `--schemas` or `--cluster-schemas`"))
+    let note = Diagnostic::listing("these kinds have no schema, and are not checked", kinds)
+        .with_help("give their definitions with `--schemas` or `--cluster-schemas`");
+    Reporter::new(false, is_quiet).say(&Messages {
+        notes: vec![note],
+        warnings: Vec::new(),
+    });
 }
 
 fn written(report: &Report, flags: &Flags, session: &Session, reporter: &Reporter) -> Vec<String> {
-    let redactor = &reporter.redactor;
-    let entries = || show::entries(report, redactor, &session.disk);
+    let entries = || show::entries(report, &reporter.redactor, &session.disk);
     vec![match flags.output {
         Format::Text => return drawn(report, flags.input.quiet, session, reporter),
-        Format::Json => show::json(report, &entries(), redactor),
+        Format::Json => show::json(report, &entries()),
         Format::Github => show::github(&entries()),
-        Format::Junit => show::junit(report, &entries(), redactor),
+        Format::Junit => show::junit(report, &entries()),
         Format::Sarif => show::sarif(&entries()),
     }]
 }

@@ -354,3 +354,28 @@ fn a_value_is_found_although_a_template_has_copied_it_as_text() {
     assert_eq!(places(&report), ["wrong-type chart/templates/t.yaml:4"]);
     assert_eq!(place(&report["findings"][0]["notes"][0]), "release.yaml:11");
 }
+
+#[test]
+fn a_part_of_a_secret_is_not_named_as_a_variable() {
+    let sandbox = Sandbox::new();
+    let spec = "{interval: 1h, prune: true, path: app, sourceRef: {kind: GitRepository, name: repo}, postBuild: {substitute: {A: a}}}";
+    let head =
+        "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: a}";
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  password: k9${qz7vkwx}j\n";
+    sandbox
+        .write("entry.yaml", format!("{head}\nspec: {spec}\n"))
+        .write("app/secret.yaml", secret);
+    let printed = |flags: &str| {
+        sandbox
+            .run(&format!("check -f entry.yaml --source . --offline {flags}"))
+            .output()
+    };
+    assert!(printed("--show-secrets").contains("`qz7vkwx` is not set"));
+    for format in FORMATS {
+        let text = printed(&format!("-o {format}"));
+        assert!(
+            text.contains("unset-variable") && !text.contains("qz7"),
+            "{text}"
+        );
+    }
+}

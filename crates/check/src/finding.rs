@@ -4,7 +4,7 @@ use base::{Diagnostic, Span};
 use engine::Output;
 use k8s::Identity;
 
-use crate::rules::Rule;
+use crate::rules::{self, Rule};
 
 pub struct Finding<'r> {
     pub rule: &'static str,
@@ -44,6 +44,14 @@ impl<'r> Finding<'r> {
             span: Some(span),
             ..self
         }
+    }
+
+    pub fn is_about_variable(&self) -> bool {
+        [
+            rules::UNSET_VARIABLE.name,
+            rules::UNSUBSTITUTED_VARIABLE.name,
+        ]
+        .contains(&self.rule)
     }
 
     /// The controller's object whose render it belongs to.

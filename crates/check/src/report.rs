@@ -287,6 +287,16 @@ fn masked(diagnostic: Diagnostic, finding: &Finding, redactor: &Redactor) -> Dia
     let Some(id) = &finding.object else {
         return diagnostic;
     };
+    // What looks like a variable in the data of a Secret may be a part of a password.
+    if id.is_secret() && finding.is_about_variable() && !redactor.shows_secrets() {
+        let name = diagnostic
+            .message
+            .split('`')
+            .nth(1)
+            .unwrap_or_default()
+            .to_owned();
+        return diagnostic.replacing(&format!("`{name}`"), &format!("`{}`", redact::MASK));
+    }
     finding
         .keys
         .iter()

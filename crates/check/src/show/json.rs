@@ -1,16 +1,15 @@
 //! The whole report as one JSON object.
 
 use k8s::Identity;
-use redact::Redactor;
 use serde_json::{Value, json};
 
 use super::Shown;
 use crate::Report;
 
-pub fn json(report: &Report, entries: &[Shown], redactor: &Redactor) -> String {
+pub fn json(report: &Report, entries: &[Shown]) -> String {
     let counts = &report.counts;
     let without_schema = counts.without_schema.iter().map(|((kind, api_version), count)| {
-        json!({"apiVersion": redactor.text(api_version), "kind": redactor.text(kind), "objects": count})
+        json!({"apiVersion": api_version, "kind": kind, "objects": count})
     });
     diff::show::json_text(&json!({
         "passed": !report.has_failed(),

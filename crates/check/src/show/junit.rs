@@ -1,14 +1,12 @@
 //! JUnit's XML: a test for each finding, a skipped one for each kind without a schema, and one for the run.
 
-use redact::Redactor;
-
 use super::{Shown, unchecked_kinds};
 use crate::Report;
 
-pub fn junit(report: &Report, entries: &[Shown], redactor: &Redactor) -> String {
+pub fn junit(report: &Report, entries: &[Shown]) -> String {
     let mut cases: Vec<_> = entries.iter().map(|it| finding(it, report)).collect();
-    let skipped = unchecked_kinds(report, redactor);
-    for (kind, _) in &skipped {
+    let skipped = unchecked_kinds(report);
+    for kind in &skipped {
         cases.push(case("no-schema", kind, "", "<skipped/>"));
     }
     // Many readers take a report without tests for a failure.

@@ -113,15 +113,10 @@ impl std::fmt::Display for Place {
     }
 }
 
-/// "Gear (parts.example/v1)" for each kind without a schema, with its number of objects.
-pub fn unchecked_kinds(report: &Report, redactor: &Redactor) -> Vec<(String, usize)> {
-    let kinds = report.counts.without_schema.iter();
+/// "Gear (parts.example/v1)" for each kind without a schema. The report has masked them already.
+pub fn unchecked_kinds(report: &Report) -> Vec<String> {
+    let kinds = report.counts.without_schema.keys();
     kinds
-        .map(|((kind, api_version), count)| {
-            (
-                redactor.file_name(&format!("{kind} ({api_version})")),
-                *count,
-            )
-        })
+        .map(|(kind, api_version)| diff::show::printable(&format!("{kind} ({api_version})")))
         .collect()
 }
