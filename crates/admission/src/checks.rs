@@ -251,7 +251,10 @@ pub(crate) fn no_repeats<'a>(fields: impl Iterator<Item = Field<'a>>) {
 pub(crate) fn alternatives(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut words: Vec<_> = words
         .into_iter()
-        .map(|word| format!("`{}`", word.as_ref()))
+        .map(|word| match word.as_ref() {
+            "" => "an empty string".into(),
+            word => format!("`{word}`"),
+        })
         .collect();
     let last = words.pop().unwrap_or_default();
     match words.is_empty() {

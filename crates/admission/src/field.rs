@@ -16,8 +16,15 @@ pub(crate) struct Field<'a> {
     tree: &'a Tree<'a>,
     /// For an absent field, that of the last entry on the way to it.
     pub index: usize,
+    missing: Option<Missing<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct Missing<'a> {
     /// The first key on the way that is missing.
-    missing: Option<&'a str>,
+    first: &'a str,
+    /// The field's own key, if the way goes on after the first.
+    own: Option<&'a str>,
 }
 
 impl<'a> Field<'a> {
@@ -63,8 +70,18 @@ impl<'a> Field<'a> {
 
     pub fn get(self, key: &'a str) -> Self {
         let found = self.children().find(|child| child.key() == key);
+        let missing = match self.missing {
+            Some(missing) => Missing {
+                own: Some(key),
+                ..missing
+            },
+            None => Missing {
+                first: key,
+                own: None,
+            },
+        };
         found.unwrap_or(Self {
-            missing: self.missing.or(Some(key)),
+            missing: Some(missing),
             ..self
         })
     }
@@ -76,7 +93,7 @@ impl<'a> Field<'a> {
 
     pub fn key(self) -> &'a str {
         match (self.missing, &self.entry().place) {
-            (Some(key), _) => key,
+            (Some(missing), _) => missing.own.unwrap_or(missing.first),
             (None, Place::Key(key, _)) => key,
             (None, Place::Index(_)) => "",
         }
@@ -291,7 +308,10 @@ impl Report<'_> {
             self.is_error = false;
             self.help = Some("this is refused unless something replaces the variable first".into());
         }
-        let place = (field.index, field.missing.unwrap_or_default().into());
+        let place = (
+            field.index,
+            field.missing.map_or("", |missing| missing.first).into(),
+        );
         if self.is_error && !field.tree.refused.borrow_mut().insert(place) {
             return;
         }
@@ -330,8 +350,18 @@ impl Report<'_> {
             false => format!("`{path}`"),
         };
         match self.field.missing {
-            Some(key) if self.rule == Rule::Required => format!("{name} lacks `{key}`"),
-            Some(key) => format!("`{}` {}", path.then(Step::Key(key.into())), self.complaint),
+            Some(Missing { first, own: None }) if self.rule == Rule::Required => {
+                format!("{name} lacks `{first}`")
+            }
+            Some(Missing { first, own: None }) => format!(
+                "`{}` {}",
+                path.then(Step::Key(first.into())),
+                self.complaint
+            ),
+            Some(Missing {
+                first,
+                own: Some(own),
+            }) => format!("{name} lacks `{first}`, with `{own}` in it"),
             None => format!("{name} {}", self.complaint),
         }
     }

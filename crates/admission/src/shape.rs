@@ -16,10 +16,14 @@ const REMOVED: [(&str, &str, u64); 4] = [
 ];
 
 pub(crate) fn check_metadata(tree: &mut Tree, object: usize) {
-    let metadata = tree.field(object).get("metadata");
-    if metadata.is_set() {
-        let index = metadata.index;
-        check(tree, index, "meta.v1.ObjectMeta");
+    check_key(tree, object, "metadata", "meta.v1.ObjectMeta");
+}
+
+pub(crate) fn check_key(tree: &mut Tree, map: usize, key: &'static str, type_name: &'static str) {
+    let field = tree.field(map).get(key);
+    if field.is_set() {
+        let index = field.index;
+        check(tree, index, type_name);
     }
 }
 

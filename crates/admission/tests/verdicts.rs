@@ -224,6 +224,19 @@ spec:
 }
 
 #[test]
+fn an_app_may_use_our_own_steps() {
+    let app = "{apiVersion: kappctrl.k14s.io/v1alpha1, kind: App, metadata: {name: a}, spec: {template: [kustomize: {path: a}], later: 1}}";
+    let found = faults(&validator("1.34"), app);
+    assert_eq!(
+        found
+            .iter()
+            .map(|fault| fault.path.to_string())
+            .collect::<Vec<_>>(),
+        ["spec.later"]
+    );
+}
+
+#[test]
 fn a_json_schema_is_open_unless_it_says_otherwise() {
     let mut validator = validator("1.34");
     let gear = "{apiVersion: parts.example/v1, kind: Gear, metadata: {name: a}, other: 1, spec: {size: 0, inner: {sise: 1}}}";

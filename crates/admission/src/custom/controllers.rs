@@ -5,10 +5,13 @@
 use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashMap;
+use manifest::Step;
 use serde_json::Value as Json;
 
+use crate::Fault;
 use crate::apis::Api;
-use crate::field::Field;
+use crate::fault::Rule;
+use crate::tree::Tree;
 
 const DATA: &str = include_str!("../../data/controllers.txt");
 
@@ -25,8 +28,13 @@ pub(super) fn definition(name: &str) -> Option<&'static Json> {
 }
 
 /// The data has no CEL rules. These are the ones that matter to a render, from Flux's manual.
-pub(super) fn check(api: Api, object: Field) {
-    let spec = object.get("spec");
+pub(super) fn check(api: Api, tree: &Tree) {
+    if matches!(api.kind, "App" | "Package") {
+        tree.faults
+            .borrow_mut()
+            .retain(|fault| !is_about_own_step(fault));
+    }
+    let spec = tree.root().get("spec");
     match api.kind {
         "HelmRelease" => _ = spec.if_set(|spec| spec.exactly_one_of("chart chartRef")),
         "Bucket" => _ = spec.at_most_one_of("secretRef serviceAccountName"),
@@ -36,6 +44,15 @@ pub(super) fn check(api: Api, object: Field) {
         spec.get("kubeConfig")
             .if_set(|config| config.exactly_one_of("secretRef configMapRef"));
     }
+}
+
+/// We have steps and fields that kapp-controller lacks, and a render refuses those that we lack too.
+fn is_about_own_step(fault: &Fault) -> bool {
+    let is_step =
+        |pair: &[Step]| matches!(pair, [Step::Key(key), Step::Index(_)] if key == "template");
+    !fault.is_error
+        && fault.rule == Rule::UnknownField.name()
+        && fault.path.0.windows(2).any(is_step)
 }
 
 #[cfg(test)]

@@ -87,11 +87,14 @@ impl<'a> Custom<'a> {
     pub fn judge(&self, api: Api, tree: &mut Tree<'a>) {
         shape::check_metadata(tree, Tree::ROOT);
         let is_namespaced = self.document["scope"] != "Cluster";
-        metadata::common(
-            tree.root().get("metadata"),
-            &forms::SUBDOMAIN,
-            is_namespaced,
-        );
+        // kapp-controller serves this group itself, and a Package's name can hold a version with `+`.
+        let is_package = api.group == "data.packaging.carvel.dev";
+        let form = if is_package {
+            &forms::PATH_SEGMENT
+        } else {
+            &forms::SUBDOMAIN
+        };
+        metadata::common(tree.root().get("metadata"), form, is_namespaced);
         let (root, subresources) = match self.origin {
             Origin::JsonSchema => (self.document, &Json::Null),
             _ => match self.version(api, tree.root()) {
@@ -142,7 +145,7 @@ impl<'a> Custom<'a> {
             cel::check(tree.root(), schema);
         }
         if self.origin == Origin::BuiltIn {
-            controllers::check(api, tree.root());
+            controllers::check(api, tree);
         }
     }
 

@@ -89,6 +89,9 @@ fn check_map<'a>(tree: &mut Tree<'a>, map: usize, schema: Schema<'a>, is_open: b
     let is_resource = map == Tree::ROOT || schema.is_resource();
     if is_resource && map != Tree::ROOT {
         shape::check_metadata(tree, map);
+        for key in ["apiVersion", "kind"] {
+            shape::check_key(tree, map, key, "string");
+        }
         let resource = tree.field(map).requires("apiVersion kind");
         resource.get("kind").form(&forms::KIND);
         resource.at("metadata.name").form(&forms::PATH_SEGMENT);

@@ -70,7 +70,6 @@ pub(crate) fn common(metadata: Field, form: &Form, is_namespaced: bool) {
     }
     labels_and_annotations(metadata);
     metadata.get("finalizers").each_form(&forms::QUALIFIED);
-    metadata.get("generation").at_least(0);
     owners(metadata.get("ownerReferences"));
 }
 

@@ -77,7 +77,9 @@ fn projected(volume: Field) {
                 "configMap" | "secret" => keys(source.requires("name")),
                 "downwardAPI" => fields(source),
                 "serviceAccountToken" => {
-                    file(source);
+                    if source.requires("path").release() >= 30 {
+                        file(source);
+                    }
                     source.get("expirationSeconds").within(600..=1 << 32);
                 }
                 _ => {}
