@@ -84,7 +84,7 @@ fn a_diff_says_which_cluster_changes() {
 fn a_remote_chart_is_fetched_only_if_its_values_change() {
     let sandbox = Sandbox::new();
     let chart = |name: &str| {
-        let helm = format!("helm: {{valueFiles: [$values/values/{name}*.yaml]}}");
+        let helm = format!("helm: {{valueFiles: [$values/values/{name}/*.yaml]}}");
         let chart = format!(
             "{{repoURL: 'https://charts.example', chart: {name}, targetRevision: 1.0.0, {helm}}}"
         );
@@ -99,13 +99,13 @@ fn a_remote_chart_is_fetched_only_if_its_values_change() {
         chart("web") + &chart("queue") + &application("plain", "in-cluster", &folder("plain")),
     );
     sandbox
-        .write("values/web.yaml", "size: 1")
-        .write("values/queue.yaml", "size: 1");
+        .write("values/web/a.yaml", "size: 1")
+        .write("values/queue/a.yaml", "size: 1");
     check_in(sandbox.write("plain/a.yaml", config_map("a", "small")));
 
     sandbox.write("plain/a.yaml", config_map("a", "large"));
     assert_eq!(changes(&sandbox), (1, vec!["changed a -".into()]));
-    for file in ["values/web.yaml", "values/web-more.yaml"] {
+    for file in ["values/web/a.yaml", "values/web/more.yaml"] {
         git(&sandbox, "checkout -q .");
         let run = sandbox
             .write(file, "size: 2")

@@ -24,8 +24,8 @@ test_a_stored_application_renders_with_the_clusters_settings_and_login() {
 
   argocd_secret repo-creds "url=$web/private" username=user "password=$password" | kubectl -n gitops apply -f -
   for name in application/shop app/shop; do
-    expect "$(as_reader "$name" -n gitops -o json | jq -c '.items[].metadata')" \
-      '{"labels":{"app.kubernetes.io/instance":"shop"},"namespace":"gitops","name":"fetched"}'
+    expect "$(as_reader "$name" -n gitops -o json | jq -cS '.items[].metadata')" \
+      '{"labels":{"app.kubernetes.io/instance":"shop"},"name":"fetched","namespace":"gitops"}'
   done
 }
 
