@@ -106,7 +106,9 @@ test_git_follows_submodules_and_links_inside() {
   git -C "$outer" add app/c.yml
   commit outer .gitmodules $'[submodule "lib"]\npath = app/lib\nurl = ../inner'
   secret login username=user "password=$password" >login.yaml
-  expect "$(fetched "git: {url: '$web/private/git/outer', ref: main, subPath: app, $with_login}")" 'a: 1 b: pinned b: pinned'
+  local source="git: {url: '$web/private/git/outer', ref: main, subPath: app, $with_login}"
+  expect "$(fetched "$source" 'jinja: {paths: [a.yml, c.yml, lib/b.yml]}')" 'a: 1 b: pinned b: pinned'
+  refused 'ytt refuses the symbolic link' fetched "$source"
 
   commit outer .gitmodules $'[submodule "lib"]\npath = app/lib\nurl = '"$work/www/git/inner"
   refused 'only HTTP and SSH' fetched "git: {url: '$web/git/outer', ref: main}"
