@@ -7,7 +7,8 @@ pub fn registry(flux: flux::Features) -> Registry {
     Registry {
         controllers: vec![
             Box::new(carvel::Carvel),
-            Box::new(flux::Flux::new(flux)),
+            Box::new(flux::Flux::new(flux, flux_operator::installed_features)),
+            Box::new(flux_operator::FluxOperator),
             Box::new(legacy::Legacy),
             Box::new(others::Others),
         ],

@@ -10,8 +10,10 @@ use serde_json::Value;
 const LANGUAGES: [&str; 3] = ["gotemplate", "starlark", "cue"];
 /// Each layer may use those after it.
 const LAYERS: [&str; 3] = ["controllers", "plugins", "crates"];
-/// What the controllers have in common. It is the only member of a layer above `crates` that its peers may use.
+/// What the controllers have in common. It is the only member of a layer above `crates` that all its peers may use.
 const SHARED_BY_CONTROLLERS: &str = "release";
+/// A controller that installs another, and so makes its objects.
+const INSTALLS: (&str, &str) = ("flux-operator", "flux");
 /// A stage reaches the outside through its `World` alone, so neither it nor a crate that it uses has these.
 const ABOVE_THE_STAGES: [&str; 6] = ["engine", "sources", "fetch", "cluster", "diff", "explain"];
 /// Each library for git or the network, with the crates that may use it.
@@ -96,7 +98,8 @@ fn arrows_point_one_way() {
             };
             let is_allowed = used_layer > own_layer
                 || LAYERS[used_layer] == "crates"
-                || used_layer == own_layer && used == SHARED_BY_CONTROLLERS;
+                || used_layer == own_layer && used == SHARED_BY_CONTROLLERS
+                || (name.as_str(), used.as_str()) == INSTALLS;
             assert!(is_allowed, "{name} depends on {used}");
         }
     }

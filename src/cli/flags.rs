@@ -110,7 +110,7 @@ pub struct InputFlags {
     /// The Helm that the controller embeds [default: 4, or 3 with Flux 2.7]
     #[arg(long, value_name = "MAJOR", help_heading = "Cluster")]
     helm_version: Option<HelmMajor>,
-    /// The release of Flux whose defaults apply [default: 2.8]
+    /// The release of Flux whose defaults apply [default: the FluxInstance's, or 2.8]
     #[arg(long, value_name = "VERSION", help_heading = "Cluster")]
     flux_version: Option<FluxRelease>,
     /// The feature gates of Flux's controllers
@@ -200,12 +200,11 @@ impl InputFlags {
     }
 
     pub fn flux(&self) -> Features {
-        let version = match self.flux_version {
-            Some(FluxRelease::V2_7) => FluxVersion::V2_7,
-            Some(FluxRelease::V2_8) => FluxVersion::V2_8,
-            Some(FluxRelease::V2_9) => FluxVersion::V2_9,
-            None => FluxVersion::default(),
-        };
+        let version = self.flux_version.map(|release| match release {
+            FluxRelease::V2_7 => FluxVersion::V2_7,
+            FluxRelease::V2_8 => FluxVersion::V2_8,
+            FluxRelease::V2_9 => FluxVersion::V2_9,
+        });
         Features {
             version,
             gates: self.feature_gates.clone(),

@@ -75,8 +75,12 @@ pub fn spec_of<T: DeserializeOwned>(object: &Object, view: &View) -> Result<Span
 
 /// They name the object that a controller applied this one for.
 pub fn origin_labels(object: &Object) -> Vec<(String, Text)> {
+    owner_labels(&object.id.group, object)
+}
+
+/// Like [`origin_labels`], with another prefix than the object's group.
+pub fn owner_labels(prefix: &str, object: &Object) -> Vec<(String, Text)> {
     let Identity {
-        group,
         namespace,
         name,
         ..
@@ -89,7 +93,7 @@ pub fn origin_labels(object: &Object) -> Vec<(String, Text)> {
         .span;
     let label = |(key, text): (&str, &String)| {
         (
-            format!("{group}/{key}"),
+            format!("{prefix}/{key}"),
             Spanned {
                 value: text.clone(),
                 span: span.clone(),

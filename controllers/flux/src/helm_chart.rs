@@ -70,21 +70,24 @@ pub fn plan(object: &Object, flux: &Flux) -> Result<Pipeline> {
             value: object.id.name.clone(),
             span: object.node.span.clone(),
         };
-        Ok(Built::of_object(&object, &flux, view)?.into_release(name, &object.id.namespace, view))
+        Built::of_object(&object, &flux, view)?.into_release(name, &object.id.namespace, &flux, view)
     });
     Ok(Pipeline::new(Vec::new(), vec![step], rules))
 }
 
 impl Built {
-    pub fn into_release(self, name: Text, namespace: &str, view: &View) -> Release {
+    pub fn into_release(self, name: Text, namespace: &str, flux: &Flux, view: &View) -> Result<Release> {
         let mut install = release::first_install(self.chart, name, namespace, view);
         install.version = self.version;
         install.defaults = self.defaults;
-        Release {
+        if view.config().helm_version.is_none() {
+            install.helm_version = Some(flux.features(view)?.helm_version());
+        }
+        Ok(Release {
             install,
             source: self.source,
             revision: self.revision,
-        }
+        })
     }
 
     pub fn of_object(object: &Object, flux: &Flux, view: &View) -> Result<Self> {
@@ -131,7 +134,7 @@ impl Built {
                 return Err(Diagnostic::new(message)
                     .prefixed(&source.id)
                     .at(source.span.clone()));
-            } else if flux.features.tracks_digests() {
+            } else if flux.features(view)?.tracks_digests() {
                 built.set_metadata(short_digest(&revision));
             }
         }

@@ -21,7 +21,7 @@ use crate::helm_chart::{self, Built};
 use crate::key_values::KeyValues;
 use crate::kinds::HELM_CHART;
 use crate::rules::{self, ReleaseRules};
-use crate::{Flux, edits};
+use crate::{Features, Flux, edits};
 
 const MAX_NAME: usize = 53;
 const KEPT_OF_LONG_NAME: usize = 40;
@@ -158,7 +158,7 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
         move |view| {
             let mut release = spec
                 .chart(&own_namespace, &spec.span, &flux, view)?
-                .into_release(name.clone(), &namespace, view);
+                .into_release(name.clone(), &namespace, &flux, view)?;
             release.install.printed = printed.clone();
             release.install.cluster = Some(view.discovery(destination.clone()));
             release.install.checks_schema = !spec.install.disable_schema_validation;
@@ -169,7 +169,8 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
     let is_crd = |group: &str, kind: &str| {
         (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition")
     };
-    let keeps = if flux.features.applies_only_crds() {
+    let features = flux.features(view)?;
+    let keeps = if features.applies_only_crds() {
         is_crd
     } else {
         |_: &str, _: &str| true
@@ -193,7 +194,7 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
         annotations: annotations.clone().into_iter().collect(),
         keeps: |_, _| true,
     };
-    for roles in spec.post_rendered_together(flux)? {
+    for roles in spec.post_rendered_together(&features)? {
         for fields in &post_renderers {
             steps.push(Step::new("kustomize", Kustomize::from_app(fields)?).on(roles));
         }
@@ -296,7 +297,7 @@ impl Spec {
         Ok(sources.into_iter().chain(inline()).collect())
     }
 
-    fn post_rendered_together(&self, flux: &Flux) -> Result<&'static [&'static [Role]]> {
+    fn post_rendered_together(&self, features: &Features) -> Result<&'static [&'static [Role]]> {
         Ok(
             match one_of(
                 &self.post_render_strategy,
@@ -304,7 +305,7 @@ impl Spec {
             )? {
                 "separate" => &[&[Role::Manifest], &[Role::Hook, Role::Test]],
                 word if word == "combined"
-                    || word.is_empty() && flux.features.post_renders_hooks() =>
+                    || word.is_empty() && features.post_renders_hooks() =>
                 {
                     &[&[Role::Manifest, Role::Hook, Role::Test]]
                 }

@@ -127,7 +127,7 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
                 .collect::<Result<_>>()?,
             given: substitute,
             is_always_on: one_of(&substitute_strategy, &["WithVariables", "Always"])? == "Always",
-            is_strict: flux.features.substitutes_strictly(),
+            is_strict: flux.features(view)?.substitutes_strictly(),
         };
         steps.push(Step::new("postBuild", post_build));
     }

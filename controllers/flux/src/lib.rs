@@ -23,23 +23,38 @@ use k8s::{Identity, Object};
 use sources::{Artifact, SourceUse};
 use vfs::FileSystem;
 
+pub use fields::{CommonMetadata, Text, one_of, owner_labels};
+pub use kinds::{BUCKET, GIT_REPOSITORY, KUSTOMIZATION, OCI_REPOSITORY};
+pub use rules::listed_in_status;
 pub use versions::{Features, FluxVersion, Gate};
+
+/// What the objects of a run say of the Flux that is installed.
+pub type InstalledFeatures = fn(&View) -> Result<Features>;
 
 /// Cheap to clone. Its pipelines share each source and each parsed chart.
 #[derive(Clone)]
 pub struct Flux {
-    features: Arc<Features>,
+    of_flags: Arc<Features>,
+    installed: InstalledFeatures,
     artifacts: Arc<Shared<Identity, Artifact>>,
     charts: Arc<Shared<helm_chart::ChartKey, helm_chart::Opened>>,
 }
 
 impl Flux {
-    pub fn new(features: Features) -> Self {
+    pub fn new(of_flags: Features, installed: InstalledFeatures) -> Self {
         Self {
-            features: Arc::new(features),
+            of_flags: Arc::new(of_flags),
+            installed,
             artifacts: Arc::default(),
             charts: Arc::default(),
         }
+    }
+
+    fn features(&self, view: &View) -> Result<Features> {
+        let mut features = (self.installed)(view)?;
+        features.version = self.of_flags.version.or(features.version);
+        features.gates.extend(self.of_flags.gates.iter().cloned());
+        Ok(features)
     }
 }
 

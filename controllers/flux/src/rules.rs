@@ -102,7 +102,7 @@ pub fn destination(object: &Object) -> Option<String> {
     Some(format!("{}/{name}", object.id.namespace))
 }
 
-fn listed_in_status(object: &Object, is_pruned: bool) -> Inventory {
+pub fn listed_in_status(object: &Object, is_pruned: bool) -> Inventory {
     let entries = object
         .node
         .get("status")

@@ -43,11 +43,27 @@ pub struct Gate(String, bool);
 
 #[derive(Clone, Default)]
 pub struct Features {
-    pub version: FluxVersion,
+    pub version: Option<FluxVersion>,
     pub gates: Vec<Gate>,
 }
 
+impl Gate {
+    /// What a pair of `--feature-gates` means to that controller. A controller reads only its own gates.
+    pub fn of_controller(controller: &str, pair: &str) -> Option<Result<Self, String>> {
+        let owner = match pair.split('=').next()? {
+            STRICT_SUBSTITUTION => "kustomize-controller",
+            DIGEST_TRACKING_OFF | HELM_3_DEFAULTS | DNS_LOOKUPS => "helm-controller",
+            _ => return None,
+        };
+        (owner == controller).then(|| pair.parse())
+    }
+}
+
 impl Features {
+    fn release(&self) -> FluxVersion {
+        self.version.unwrap_or_default()
+    }
+
     fn gate(&self, name: &str) -> Option<bool> {
         self.gates
             .iter()
@@ -56,7 +72,7 @@ impl Features {
     }
 
     pub fn helm_version(&self) -> HelmVersion {
-        if self.version == FluxVersion::V2_7 {
+        if self.release() == FluxVersion::V2_7 {
             HelmVersion::Three
         } else {
             HelmVersion::Four
@@ -69,17 +85,17 @@ impl Features {
     }
 
     pub fn post_renders_hooks(&self) -> bool {
-        self.version >= FluxVersion::V2_9 && self.gate(HELM_3_DEFAULTS) != Some(true)
+        self.release() >= FluxVersion::V2_9 && self.gate(HELM_3_DEFAULTS) != Some(true)
     }
 
     pub fn substitutes_strictly(&self) -> bool {
         self.gate(STRICT_SUBSTITUTION)
-            .unwrap_or(self.version >= FluxVersion::V2_9)
+            .unwrap_or(self.release() >= FluxVersion::V2_9)
     }
 
     /// Whether other objects in a chart's `crds/` are passed over.
     pub fn applies_only_crds(&self) -> bool {
-        self.version >= FluxVersion::V2_8
+        self.release() >= FluxVersion::V2_8
     }
 }
 

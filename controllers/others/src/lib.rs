@@ -5,8 +5,6 @@ use engine::{Controller, KindInfo, Links, Pipeline, Role, View};
 use k8s::{Identity, Object};
 
 const KINDS: &[KindInfo] = &[
-    unexpanded("ResourceSet", &["fluxcd.controlplane.io/v1"]),
-    unexpanded("FluxInstance", &["fluxcd.controlplane.io/v1"]),
     unexpanded("Application", &["argoproj.io/v1alpha1"]),
     unexpanded("ApplicationSet", &["argoproj.io/v1alpha1"]),
     unexpanded("HelmChart", &["helm.cattle.io/v1"]),

@@ -137,6 +137,8 @@ pub struct KindInfo {
     pub holds_sources: bool,
     /// Whether it has passwords of its own, so that its text does not stand in the clear.
     pub holds_credentials: bool,
+    /// Whether it makes objects for each of its elements. The first key of such an object has that element as its origin.
+    pub is_set: bool,
     /// A field of its `spec` that is a second name for it.
     pub alias_field: Option<&'static str>,
 }
@@ -175,6 +177,7 @@ impl KindInfo {
             reads_labels: false,
             holds_sources: false,
             holds_credentials: false,
+            is_set: false,
             alias_field: None,
         }
     }

@@ -115,8 +115,22 @@ pub fn run(side: &Arc<Side>, catalog: &Arc<Catalog>, job: &Job, mode: Mode) -> O
                 .result
                 .err()
         });
+        *error = naming_element(error.clone(), job);
     }
     outcome
+}
+
+/// One template makes many objects, so its line does not tell which element is at fault.
+fn naming_element(error: Diagnostic, job: &Job) -> Diagnostic {
+    let note = job.known().and_then(|known| {
+        let set = known.printer.as_ref()?.0.job.known()?;
+        let message = format!("made by {} for", set.object.id);
+        set.kind?.is_set.then(|| (message, known.object.node.span.clone()))
+    });
+    match note {
+        Some((message, element)) => error.with_note_at(message, element),
+        None => error,
+    }
 }
 
 /// An error in generated text is made once more with origins recorded, to find the template that wrote that text.

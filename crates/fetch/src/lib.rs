@@ -172,6 +172,10 @@ impl Fetcher {
         self.locks(&reference.request(url))
     }
 
+    pub fn locks_artifact(&self, url: &str, tag: &str) -> bool {
+        self.locks(&Request::new(Kind::OciRepository, url, format!("tag {tag}")))
+    }
+
     fn locks(&self, request: &Request) -> bool {
         self.options
             .lock

@@ -71,6 +71,13 @@ impl Library {
         }
     }
 
+    /// Takes away the functions with these space-separated names.
+    pub fn remove(&mut self, names: &str) {
+        for name in names.split(' ') {
+            self.0.remove(name.as_bytes());
+        }
+    }
+
     pub(crate) fn get(&self, name: &[u8]) -> Option<&Function> {
         self.0.get(name)
     }

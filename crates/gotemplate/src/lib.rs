@@ -16,10 +16,11 @@ pub mod sprig;
 mod syntax;
 pub mod toml;
 mod value;
+pub mod yaml;
 
-pub use eval::{Host, Machine, TemplateSet};
+pub use eval::{Host, Machine, MissingKey, TemplateSet};
 pub use function::{Args, Call, Library, Rest};
-pub use syntax::Template;
+pub use syntax::{Delimiters, Template};
 pub use value::{
     ByteSlice, Data, Field, IntType, List, ListType, Map, MapType, Object, Text, TextBuilder,
     Value, Walk,

@@ -14,7 +14,7 @@ pub use image::{DOCKER_HUB, ImageName, Platform, Repository, is_digest};
 pub use merge_keys::{Field, is_cluster_scoped, schema_of};
 pub use namespaced::{defined_kind, is_namespaced_built_in};
 pub use object::{Identity, Object, flatten_lists};
-pub use selector::Selector;
+pub use selector::{Selector, SelectorFields};
 pub use served::{built_in_apis, defined_apis, split_api};
 pub use version::KubeVersion;
 pub use version_selection::{Prereleases, SemverField, VersionSelection};

@@ -133,6 +133,10 @@ impl Object {
         self.node.get("kind").unwrap_or(&self.node).span.clone()
     }
 
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.node.get("metadata")?.get("labels")?.get(key)?.text()
+    }
+
     pub fn annotations(&self) -> Option<&Node> {
         self.node.get("metadata")?.get("annotations")
     }

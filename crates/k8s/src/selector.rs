@@ -1,8 +1,11 @@
-//! Label selectors as text: `app=web,tier notin (db, cache),!canary`.
+//! Label selectors, as text and as fields: `app=web,tier notin (db, cache),!canary`.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use base::Diagnostic;
+use base::{At, Diagnostic};
+use serde::Deserialize;
+use yaml::Spanned;
 
 #[derive(Default)]
 pub struct Selector(Vec<(String, Test)>);
@@ -16,7 +19,41 @@ enum Test {
     Below(i64),
 }
 
+/// A selector as an object has it.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SelectorFields {
+    match_labels: BTreeMap<String, String>,
+    match_expressions: Vec<Expression>,
+}
+
+#[derive(Deserialize)]
+struct Expression {
+    key: String,
+    operator: Spanned<String>,
+    #[serde(default)]
+    values: Vec<String>,
+}
+
 impl Selector {
+    pub fn of_fields(fields: SelectorFields) -> Result<Self, Diagnostic> {
+        let labels = fields.match_labels.into_iter();
+        let mut terms: Vec<_> = labels.map(|(key, value)| (key, Test::In(vec![value]))).collect();
+        for Expression { key, operator, values } in fields.match_expressions {
+            let test = match (operator.as_str(), values.is_empty()) {
+                ("In", false) => Ok(Test::In(values)),
+                ("NotIn", false) => Ok(Test::NotIn(values)),
+                ("Exists", true) => Ok(Test::Present),
+                ("DoesNotExist", true) => Ok(Test::Absent),
+                ("In" | "NotIn", true) => Err("this operator needs `values`"),
+                ("Exists" | "DoesNotExist", false) => Err("this operator takes no `values`"),
+                _ => Err("the operator must be `In`, `NotIn`, `Exists` or `DoesNotExist`"),
+            };
+            terms.push((key, test.at(&operator.span)?));
+        }
+        Ok(Self(terms))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

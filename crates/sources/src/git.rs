@@ -4,7 +4,7 @@
 //! Under `--locked` a pin goes first, since a lock file promises the same content on each render.
 
 use base::Result;
-use fetch::{GitRef, public_url};
+use fetch::{GitRef, OciArtifact, OciRef, public_url};
 use stage::{Location, Remote, Wanted};
 use vfs::RelPath;
 
@@ -25,6 +25,7 @@ impl Resolver {
         let (version, folder, has_submodules) = match address {
             Address::Remote(remote) => (self.version_for_remote(remote), &remote.sub_path, true),
             Address::Git(git) => (self.version_for_git(git), &root, git.has_submodules),
+            Address::Oci(artifact) => (self.version_for_artifact(artifact), &root, false),
             _ => return Ok(None),
         };
         let Some((version, checkout)) = version else {
@@ -117,6 +118,26 @@ impl Resolver {
         };
         Some((version, checkout))
     }
+
+    /// A tag that moves is taken for the branch that CI pushes it from. A version or a digest gets no edits.
+    fn version_for_artifact(&self, artifact: &OciArtifact) -> Option<(Version, &Checkout)> {
+        let OciRef::Tag(tag) = artifact.reference else {
+            return None;
+        };
+        if looks_fixed(tag) || !self.is_root_artifact(artifact.url) || self.fetcher.locks_artifact(artifact.url, tag) {
+            return None;
+        }
+        Some((Version::working_tree(&format!("the tag `{tag}`"), artifact.url), self.checkout()?))
+    }
+}
+
+/// Whether it looks like a version or a commit.
+fn looks_fixed(name: &str) -> bool {
+    let has_version = name
+        .as_bytes()
+        .windows(3)
+        .any(|text| matches!(text, [b'0'..=b'9', b'.', b'0'..=b'9']));
+    has_version || name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 impl Version {
@@ -127,14 +148,7 @@ impl Version {
     /// A pull request's clone knows no branch, so a name that looks like neither a version nor a commit counts as one.
     fn of_revision(checkout: &Checkout, name: &str, url: &str) -> Option<Self> {
         let is_fixed = || {
-            let has_version = name
-                .as_bytes()
-                .windows(3)
-                .any(|text| matches!(text, [b'0'..=b'9', b'.', b'0'..=b'9']));
-            let is_hexadecimal =
-                name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-            has_version
-                || is_hexadecimal
+            looks_fixed(name)
                 || name.starts_with("refs/tags/")
                 || checkout.commit(name).is_some()
         };

@@ -2,7 +2,7 @@
 //!
 //! The remotes of a fork's clone do not name the repository that its files name, so the files must tell.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base::{Diagnostic, Result};
 use fetch::public_url;
@@ -19,7 +19,7 @@ pub struct SourceUse {
     pub id: Identity,
     /// `None` if nothing says where it is.
     pub url: Option<String>,
-    /// The folders that are read, if it is a git repository.
+    /// The folders that are read, if it is a git repository or the artifact of one.
     pub paths: Vec<String>,
     /// Whether it has the name that its controller gives to the repository that it was installed from.
     pub is_bootstrap: bool,
@@ -34,6 +34,19 @@ impl SourceUse {
             paths: Vec::new(),
             is_bootstrap: false,
         }
+    }
+
+    /// A folder that only one side of a diff has must not make the sides disagree, so the disk decides.
+    fn folders_in(&self, checkout: &Checkout) -> Vec<PathBuf> {
+        let paths = self.paths.iter().map(|path| checkout.top().join(path.trim_start_matches('/')));
+        paths.filter_map(|path| path.canonicalize().ok()).collect()
+    }
+
+    fn folders_below_top(&self, checkout: &Checkout) -> Vec<PathBuf> {
+        let top = checkout.top().canonicalize().ok();
+        let mut folders = self.folders_in(checkout);
+        folders.retain(|folder| top.as_ref().is_some_and(|top| folder != top && folder.starts_with(top)));
+        folders
     }
 }
 
@@ -65,43 +78,41 @@ impl Resolver {
             .get()?
             .iter()
             .filter_map(|source| Some((source, source.url.as_deref()?)))
+            .filter(|(_, url)| !url.starts_with("oci://"))
             .collect();
         if uses.iter().any(|(_, url)| checkout.has_remote(url)) {
             return None;
         }
-        // A folder that only one side of a diff has must not make the sides disagree, so the disk decides.
-        let folders = |source: &SourceUse| -> Vec<_> {
-            let paths = source
-                .paths
-                .iter()
-                .map(|path| checkout.top().join(path.trim_start_matches('/')));
-            paths.filter_map(|path| path.canonicalize().ok()).collect()
-        };
+        let folders = |source: &SourceUse| source.folders_in(checkout);
         if let Some((_, url)) = uses
             .iter()
             .find(|(source, _)| source.is_bootstrap && !folders(source).is_empty())
         {
             return Some(url);
         }
-        // Every repository has a top, so only a folder below it is a sign.
-        let top = checkout.top().canonicalize().ok()?;
-        let inputs: Vec<_> = self
-            .inputs
-            .iter()
-            .filter_map(|path| path.canonicalize().ok())
-            .collect();
-        let holds_input = |folder: &Path| {
-            folder != top
-                && folder.starts_with(&top)
-                && inputs.iter().any(|input| input.starts_with(folder))
-        };
-        let mut applying = uses
-            .iter()
-            .filter(|(source, _)| folders(source).iter().any(|folder| holds_input(folder)));
+        let mut applying = uses.iter().filter(|(source, _)| self.applies_input(source, checkout));
         let (_, url) = applying.next()?;
         applying
             .all(|(_, other)| is_same_url(url, other))
             .then_some(url)
+    }
+
+    /// Whether the cluster is installed from this OCI artifact, and the checkout has the folder that it reads there.
+    /// An artifact may be pushed from any folder, so the top is no sign.
+    pub(crate) fn is_root_artifact(&self, url: &str) -> bool {
+        let is_root = |source: &&SourceUse| {
+            source.is_bootstrap && source.url.as_deref().is_some_and(|own| is_same_url(own, url))
+        };
+        self.uses.get().into_iter().flatten().filter(is_root).any(|source| {
+            self.checkout().is_some_and(|checkout| !source.folders_below_top(checkout).is_empty())
+        })
+    }
+
+    /// Whether a folder that it reads holds an input. Every repository has a top, so that one is no sign.
+    fn applies_input(&self, source: &SourceUse, checkout: &Checkout) -> bool {
+        let folders = source.folders_below_top(checkout);
+        let mut inputs = self.inputs.iter().filter_map(|path| path.canonicalize().ok());
+        inputs.any(|input| folders.iter().any(|folder| input.starts_with(folder)))
     }
 
     /// A bare folder stands for one repository.

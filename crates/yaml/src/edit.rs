@@ -12,6 +12,18 @@ pub fn null(span: &Span) -> Node {
     node(Kind::Scalar("".into()), Style::Plain, span)
 }
 
+pub fn list(items: Vec<Node>, span: &Span) -> Node {
+    node(Kind::List(items), Style::Block, span)
+}
+
+pub fn map(entries: Vec<(Node, Node)>, span: &Span) -> Node {
+    node(Kind::Map(entries), Style::Block, span)
+}
+
+pub fn boolean(truth: bool, span: &Span) -> Node {
+    node(Kind::Scalar(truth.to_string().into()), Style::Plain, span)
+}
+
 fn node(kind: Kind, style: Style, span: &Span) -> Node {
     Node {
         kind,

@@ -172,6 +172,9 @@ impl Sources<'_> {
             }
         };
         let artifact = self.resolve_oci(id, &spec)?;
+        if let (Place::WorkingTree(_), Some(field)) = (&artifact.place, &spec.verify) {
+            self.warn_unverified(id, "the working tree stands for it", field);
+        }
         if is_copied {
             return Ok(artifact);
         }

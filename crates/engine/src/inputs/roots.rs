@@ -36,11 +36,7 @@ impl Wanted {
         let Self::Labelled(selector) = self else {
             return true;
         };
-        let labels = object
-            .node
-            .get("metadata")
-            .and_then(|metadata| metadata.get("labels"));
-        selector.matches(|key| labels?.get(key)?.text())
+        selector.matches(|key| object.label(key))
     }
 
     /// The error for when none of these objects is wanted.

@@ -7,7 +7,7 @@ use base::{Diagnostic, Level, Origin, Result, did_you_mean};
 use super::{Frame, Slot, locate, name_of, settled};
 use crate::function::Arg;
 use crate::syntax::ast::{Arguments, Expr, ExprKind, Name, Pipeline};
-use crate::{Args, Call, Field, Value};
+use crate::{Args, Call, Field, Map, MissingKey, Value};
 
 impl<'a> Frame<'a> {
     #[inline]
@@ -218,8 +218,19 @@ impl<'a> Frame<'a> {
             let arguments = arguments
                 .filter(|_| index + 1 == fields.len())
                 .unwrap_or(&no_arguments);
-            let Some(value) = current else {
-                return self.piped(arguments, dot).map(|_| None);
+            let missing_key = self.machine.missing_key;
+            let value = match current {
+                None if missing_key == MissingKey::Error => {
+                    return Err(self.no_field(receiver, &fields[..=index], owner, &Value::Nil));
+                }
+                None => return self.piped(arguments, dot).map(|_| None),
+                Some(Value::Map(map)) if missing_key != MissingKey::Zero && map.get(&name.text).is_none() => {
+                    return match missing_key {
+                        MissingKey::Error => Err(self.no_key(&map, name)),
+                        _ => Ok(None),
+                    };
+                }
+                Some(value) => value,
             };
             match self.field(&value, name, arguments, dot)? {
                 Some(found) => (owner, current) = (Some(value), Some(found)),
@@ -283,6 +294,16 @@ impl<'a> Frame<'a> {
             return Err(Diagnostic::new(message).at(locate(self.source, name.range())));
         }
         Ok(found)
+    }
+
+    #[cold]
+    fn no_key(&self, map: &Map, name: &Name) -> Diagnostic {
+        let keys = map.keys();
+        let help = did_you_mean(&name.text.lossy(), keys.iter().map(|key| key.lossy()))
+            .unwrap_or_else(|| "`index` and `dig` read a key that may be missing".into());
+        Diagnostic::new(format!("there is no key `{}`", name.text))
+            .at(locate(self.source, name.range()))
+            .with_help(help)
     }
 
     /// `value` lacks the last of `fields`, and was itself read from `owner`.

@@ -33,12 +33,23 @@ pub trait Host: Any {
 #[derive(Default)]
 pub struct TemplateSet(HashMap<Text, Arc<Body>>);
 
+/// What `.key` gives if the map lacks that key: Go's option `missingkey`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum MissingKey {
+    /// Nil, or the empty string from a map of strings.
+    Zero,
+    /// Nothing, whose own fields are nothing again. It prints as `<no value>`.
+    Invalid,
+    Error,
+}
+
 pub struct Machine<'a> {
     templates: &'a TemplateSet,
     pub host: &'a dyn Host,
     pub budget: &'a Budget,
     /// Whether strings get origins.
     pub recording: bool,
+    pub missing_key: MissingKey,
     /// What the texts being run by [`Machine::run_nested`] define, innermost last.
     overlays: RefCell<Vec<TemplateSet>>,
     file: RefCell<Text>,
@@ -88,6 +99,7 @@ impl<'a> Machine<'a> {
             host,
             budget,
             recording,
+            missing_key: MissingKey::Zero,
             overlays,
             file,
             random,

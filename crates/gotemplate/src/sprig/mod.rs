@@ -20,6 +20,7 @@ mod strings;
 mod time;
 mod versions;
 
+pub use dicts::merge_over;
 pub use time::time_value;
 
 use crate::Library;

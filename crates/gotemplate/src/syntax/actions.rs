@@ -110,7 +110,7 @@ impl Parser<'_> {
             "the action must end where its comment ends",
             self.scanner.here(),
         );
-        Err(error.with_help("write `*/}}` or `*/ -}}`"))
+        Err(error.with_help(self.scanner.delimiters.respell("write `*/}}` or `*/ -}}`")))
     }
 
     fn close(&mut self, opening: usize) -> Result<()> {
@@ -120,7 +120,7 @@ impl Parser<'_> {
         } else if self.scanner.peek().is_none() {
             Err(self
                 .error("this action is not closed", opening..opening + 2)
-                .with_help("end it with `}}`"))
+                .with_help(self.scanner.delimiters.respell("end it with `}}`")))
         } else {
             Err(self.unexpected())
         }

@@ -265,14 +265,15 @@ impl<'a> Parser<'a> {
     pub(super) fn unexpected(&self) -> Diagnostic {
         let here = self.scanner.here();
         let found = String::from_utf8_lossy(&self.scanner.text[here.clone()]);
+        let delimiters = self.scanner.delimiters;
         let help = match (&*found, self.scanner.rest()) {
-            (_, [b'-', b'}', ..]) => Some("`-}}` needs a space before it"),
+            (_, [b'-', b'}' | b'>', ..]) => Some("`-}}` needs a space before it"),
             ("-", _) => Some("read a key that holds a dash with `index .Values \"my-key\"`"),
-            ("{" | "}", _) => Some("an action before this may lack its `}}`"),
+            (sign, _) if sign.len() == 1 && delimiters.respell("{}").contains(sign) => Some("an action before this may lack its `}}`"),
             _ => None,
         };
         let found = if found == "\0" { "\\0".into() } else { found };
         self.error(format!("unexpected `{found}` in an action"), here)
-            .with_optional_help(help.map(str::to_owned))
+            .with_optional_help(help.map(|help| delimiters.respell(help)))
     }
 }

@@ -60,7 +60,7 @@ impl Parser<'_> {
         read_number(&text).ok_or_else(|| {
             let help = text
                 .starts_with('-')
-                .then(|| "`{{-` needs a space after it, and `-}}` one before".to_owned());
+                .then(|| self.scanner.delimiters.respell("`{{-` needs a space after it, and `-}}` one before"));
             self.error(format!("`{text}` is not a number"), start..self.scanner.at)
                 .with_optional_help(help)
         })

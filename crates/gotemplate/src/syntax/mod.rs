@@ -12,6 +12,7 @@ use std::sync::Arc;
 use base::{Diagnostic, Result, Source};
 
 use crate::{Library, Text};
+pub use scanner::Delimiters;
 
 /// How deep blocks and parentheses may nest in the text.
 const MAX_NESTING: usize = 1000;
@@ -37,7 +38,11 @@ struct Parser<'a> {
 
 impl Template {
     pub fn parse(source: &Source, library: &'static Library) -> Result<Self> {
-        let scanner = scanner::Scanner::new(source.bytes());
+        Self::parse_between(Delimiters::BRACES, source, library)
+    }
+
+    pub fn parse_between(delimiters: Delimiters, source: &Source, library: &'static Library) -> Result<Self> {
+        let scanner = scanner::Scanner::new(source.bytes(), delimiters);
         let (scope, (definitions, nodes, operands, fields)) =
             (scope::Scope::new(), Default::default());
         let mut parser = Parser {

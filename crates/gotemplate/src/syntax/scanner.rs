@@ -4,9 +4,32 @@ use std::ops::Range;
 
 use go::unicode::{is_digit, is_letter, trim_start_by};
 
+/// The signs that open and close an action, each written twice.
+#[derive(Clone, Copy)]
+pub struct Delimiters {
+    open: u8,
+    close: u8,
+}
+
+impl Delimiters {
+    pub const BRACES: Self = Self { open: b'{', close: b'}' };
+    pub const ANGLES: Self = Self { open: b'<', close: b'>' };
+
+    /// For a hint that is written with braces.
+    pub(super) fn respell(self, hint: &str) -> String {
+        let respelt = |c| match c {
+            '{' => self.open.into(),
+            '}' => self.close.into(),
+            other => other,
+        };
+        hint.chars().map(respelt).collect()
+    }
+}
+
 pub struct Scanner<'a> {
     pub text: &'a [u8],
     pub at: usize,
+    pub delimiters: Delimiters,
 }
 
 #[inline]
@@ -15,8 +38,8 @@ pub fn is_space(byte: u8) -> bool {
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(text: &'a [u8]) -> Self {
-        Self { text, at: 0 }
+    pub fn new(text: &'a [u8], delimiters: Delimiters) -> Self {
+        Self { text, at: 0, delimiters }
     }
 
     #[inline]
@@ -41,9 +64,10 @@ impl<'a> Scanner<'a> {
     #[inline]
     pub fn text_run(&mut self) -> (Range<usize>, Option<usize>) {
         let start = self.at;
-        let opening = memchr::memchr_iter(b'{', self.rest())
+        let open = self.delimiters.open;
+        let opening = memchr::memchr_iter(open, self.rest())
             .map(|at| start + at)
-            .find(|&at| self.text.get(at + 1) == Some(&b'{'));
+            .find(|&at| self.text.get(at + 1) == Some(&open));
         let Some(opening) = opening else {
             self.at = self.text.len();
             return (start..self.at, None);
@@ -63,9 +87,10 @@ impl<'a> Scanner<'a> {
 
     #[inline]
     pub fn at_close(&self) -> bool {
-        match self.rest() {
-            [b'}', b'}', ..] => true,
-            [space, b'-', b'}', b'}', ..] => is_space(*space),
+        let close = [self.delimiters.close; 2];
+        match *self.rest() {
+            [one, two, ..] if [one, two] == close => true,
+            [space, b'-', one, two, ..] => [one, two] == close && is_space(space),
             _ => false,
         }
     }
@@ -76,7 +101,7 @@ impl<'a> Scanner<'a> {
         if !self.at_close() {
             return false;
         }
-        if !self.eat(b"}}") {
+        if !self.eat(&[self.delimiters.close; 2]) {
             self.at += 4;
             self.at += self
                 .rest()
