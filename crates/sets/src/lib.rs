@@ -8,7 +8,7 @@ mod slug;
 mod templates;
 mod write;
 
-pub use print::Made;
+pub use print::{Made, start_of};
 pub use slug::slug;
 pub use templates::{Templates, parameters, text_of, to_yaml};
 pub use write::yaml_text_of;

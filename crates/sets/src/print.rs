@@ -17,6 +17,13 @@ pub struct Made {
     pub element: Span,
 }
 
+/// Where an element starts in the file of `holder`. A build sorts its keys, and may take its first value from elsewhere.
+pub fn start_of(element: &Node, holder: &Span) -> Span {
+    let keys = element.entries().unwrap_or_default().into_iter().map(|(key, _)| &key.span);
+    let in_file = keys.filter(|span| span.source.name() == holder.source.name());
+    in_file.min_by_key(|span| span.range.start).unwrap_or(&element.span).clone()
+}
+
 impl Templates<'_> {
     /// A field comes from the template, so that an error points there, and a value from its parameter.
     pub fn print(&self, objects: &[Made], files: FileSet) -> Result<FileSet> {

@@ -37,7 +37,7 @@ struct Spec {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct PatchFields {
     _patches: Vec<Node>,
 }

@@ -171,7 +171,7 @@ pub fn combine<'p>(providers: &'p [Provider], strategy: &Strategy, templates: &T
                 let id = node.text_at(&["id"]).into();
                 made_up_ids.push((templates.insert(&values, "id", id, &provider.span), provider));
             }
-            list.push(Input { values, places: vec![node.span.clone()] });
+            list.push(Input { values, places: vec![sets::start_of(node, &provider.span)] });
         }
         lists.push(list);
     }

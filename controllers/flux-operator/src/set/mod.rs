@@ -109,7 +109,7 @@ impl Expansion {
                 })
             };
             for item in items {
-                add(sets::yaml_text_of(item)?, true, &item.span)?;
+                add(sets::yaml_text_of(item)?, true, &sets::start_of(item, &self.object.kind_span()))?;
             }
             if let Some(text) = text {
                 add(sets::text_of(text, &text.span), false, &text.span)?;

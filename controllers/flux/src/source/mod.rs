@@ -52,6 +52,7 @@ impl Flux {
 impl Sources<'_> {
     /// It may be absent if a folder or the checkout stands for it.
     fn object(&self, id: &Identity) -> Result<Option<Object>> {
+        self.await_installer(id)?;
         if self.is_implied(id) && self.view.known(id)?.is_none() {
             return Ok(None);
         }
@@ -59,6 +60,17 @@ impl Sources<'_> {
             Ok(object) => Ok(Some(object)),
             Err(Missing::NotFound(_) | Missing::Unknown(_)) if self.has_folder(id) => Ok(None),
             Err(missing) => Err(missing.into()),
+        }
+    }
+
+    /// The object that installs Flux also makes its root source. With `--recursive`, every output is waited for anyway.
+    fn await_installer(&self, id: &Identity) -> Result<()> {
+        if self.view.config().recursive || self.view.known(id)?.is_some() {
+            return Ok(());
+        }
+        match (self.flux.installed)(self.view)?.version {
+            Some(_) => self.view.await_publishers(),
+            None => Ok(()),
         }
     }
 
