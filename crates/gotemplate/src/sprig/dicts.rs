@@ -98,11 +98,6 @@ fn dig(Rest(arguments): Rest<Value>) -> Result<Value> {
     Ok(current)
 }
 
-/// Sprig's `mergeOverwrite`, which is how Go's `mergo` package lays one map over another.
-pub fn merge_over(target: &Map, source: &Map) -> Result<()> {
-    merge(target, source, true, &mut Walk::default())
-}
-
 fn merge_all(mut target: Map, Rest(sources): Rest<Map>, overwrites: bool) -> Result<Map> {
     for source in sources {
         if target.is_nil() && !source.is_nil() {

@@ -20,7 +20,6 @@ mod strings;
 mod time;
 mod versions;
 
-pub use dicts::merge_over;
 pub use time::time_value;
 
 use crate::Library;
