@@ -1,6 +1,6 @@
 //! The flags that say what only a running Argo CD knows.
 
-use argocd::{Options, PluginStandIn, Version};
+use argocd::{GivenParameters, Options, PluginStandIn, Version};
 use clap::Args;
 
 #[derive(Args, Clone)]
@@ -17,6 +17,9 @@ pub struct ArgoCdFlags {
     /// Says that a plugin is a plain build: [NAME=]kustomize or [NAME=]helm, followed by its options
     #[arg(long, value_name = "BUILD", help_heading = "Argo CD")]
     argocd_plugin: Vec<PluginStandIn>,
+    /// A YAML list of the parameters that a pullRequest, scmProvider, plugin or clusterDecisionResource generator would give
+    #[arg(long, value_name = "[SET=]FILE")]
+    generator_parameters: Vec<GivenParameters>,
 }
 
 impl ArgoCdFlags {
@@ -26,6 +29,7 @@ impl ArgoCdFlags {
             namespace: self.argocd_namespace.clone(),
             settings: self.argocd_setting.clone(),
             plugins: self.argocd_plugin.clone(),
+            generator_parameters: self.generator_parameters.clone(),
         }
     }
 }

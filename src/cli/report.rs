@@ -177,7 +177,12 @@ fn shortened(notes: &[Note]) -> Vec<String> {
         let place = same[0]
             .span
             .as_ref()
-            .map(|span| format!(" {span}").replace('\n', "\\n"))
+            .map(|span| match span.source.bytes().is_empty() {
+                // An empty file or a folder has no line to name.
+                true => format!(" {}", span.source.name()),
+                false => format!(" {span}"),
+            })
+            .map(|place| place.replace('\n', "\\n"))
             .unwrap_or_default();
         let times = if same.len() > 1 {
             format!(" ({} times)", same.len())

@@ -14,8 +14,8 @@ use crate::spec::Destination;
 
 pub const IN_CLUSTER_NAME: &str = "in-cluster";
 pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
-const SECRET_TYPE: &str = "cluster";
-const TAG: &str = "argocd-cluster";
+pub const SECRET_TYPE: &str = "cluster";
+pub const TAG: &str = "argocd-cluster";
 
 pub struct Cluster {
     pub name: String,

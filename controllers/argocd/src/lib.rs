@@ -14,6 +14,7 @@ mod logins;
 mod options;
 mod repository;
 mod rules;
+mod set;
 mod settings;
 mod spec;
 mod tool;
@@ -30,6 +31,7 @@ use stage::RelPath;
 
 pub use options::{Options, PluginStandIn, Version};
 use repository::RepositoryKey;
+pub use set::GivenParameters;
 
 const API_VERSIONS: &[&str] = &["argoproj.io/v1alpha1"];
 
@@ -43,6 +45,18 @@ const APPLICATION: KindInfo = KindInfo {
         "Application",
         API_VERSIONS,
         &["application", "applications", "app", "apps"],
+    )
+};
+
+const APPLICATION_SET: KindInfo = KindInfo {
+    is_followed: true,
+    is_set: true,
+    holds_sources: true,
+    ..KindInfo::new(
+        Role::Producer,
+        "ApplicationSet",
+        API_VERSIONS,
+        &["applicationset", "applicationsets", "appset", "appsets"],
     )
 };
 
@@ -68,10 +82,13 @@ impl ArgoCd {
 
 impl Controller for ArgoCd {
     fn kinds(&self) -> &'static [KindInfo] {
-        &[APPLICATION]
+        &[APPLICATION, APPLICATION_SET]
     }
 
     fn plan(&self, object: &Object, view: &View) -> Result<Pipeline> {
+        if APPLICATION_SET.is_kind_of(&object.id) {
+            return set::plan(object, self, view);
+        }
         application::plan(object, self, view)
     }
 
@@ -87,6 +104,9 @@ impl Controller for ArgoCd {
     }
 
     fn sources(&self, object: &Object, _: &dyn Fn(&Identity) -> Option<Object>) -> Vec<SourceUse> {
+        if APPLICATION_SET.is_kind_of(&object.id) {
+            return set::source_uses(object);
+        }
         Vec::from_iter(spec::source_use(object))
     }
 

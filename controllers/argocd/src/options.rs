@@ -14,6 +14,7 @@ pub struct Options {
     /// Keys of argocd-cm, which go before its own.
     pub settings: Vec<(String, String)>,
     pub plugins: Vec<PluginStandIn>,
+    pub generator_parameters: Vec<crate::GivenParameters>,
 }
 
 /// The major and the minor number of a release.

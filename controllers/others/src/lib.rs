@@ -5,7 +5,6 @@ use engine::{Controller, KindInfo, Links, Pipeline, Role, View};
 use k8s::{Identity, Object};
 
 const KINDS: &[KindInfo] = &[
-    unexpanded("ApplicationSet", &["argoproj.io/v1alpha1"]),
     unexpanded("HelmChart", &["helm.cattle.io/v1"]),
     unexpanded("GitRepo", &["fleet.cattle.io/v1alpha1"]),
     secret_maker("ExternalSecret", &["external-secrets.io/v1"]),

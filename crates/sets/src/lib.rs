@@ -10,5 +10,5 @@ mod write;
 
 pub use print::{Made, start_of};
 pub use slug::slug;
-pub use templates::{Templates, parameters, text_of, to_yaml};
+pub use templates::{Templates, origins_of, parameters, text_of, to_yaml};
 pub use write::yaml_text_of;

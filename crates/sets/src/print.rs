@@ -5,6 +5,7 @@ use stage::FileSet;
 use yaml::Node;
 
 use crate::Templates;
+use crate::templates::origins_of_filled;
 use crate::write::{Piece, write};
 
 const MARKER: &str = "---\n";
@@ -75,10 +76,7 @@ impl Templates<'_> {
     /// A string that may be a whole file of values keeps an origin for each of its lines.
     fn by_line(&self, node: &Node) -> Option<Span> {
         let text = node.text().filter(|text| text.contains('\n'))?;
-        let all = pieces(&node.span);
-        if all.is_empty() || node.span.bytes() != text.as_bytes() {
-            return None;
-        }
+        let all = origins_of_filled(text, &node.span)?;
         let mut origins = Origins::NONE;
         let mut offset = 0;
         for line in text.split_inclusive('\n') {

@@ -121,12 +121,18 @@ impl<'a> Templates<'a> {
 
 /// A string of an object, as the text of a template.
 pub fn text_of(text: &str, span: &Span) -> Source {
-    let origins = match span.source.origins() {
-        // A template has made it, and it is run once more.
-        Some(origins) if span.bytes() == text.as_bytes() => origins.slice(span.range.clone()),
-        _ => Origins::of_data(text.as_bytes(), span).into_template(),
-    };
+    let origins = origins_of_filled(text, span).unwrap_or_else(|| Origins::of_data(text.as_bytes(), span).into_template());
     Source::generated("the template", text.to_owned(), origins)
+}
+
+/// Those of a string of an object, which a set may have filled.
+pub fn origins_of(text: &str, span: &Span) -> Origins {
+    origins_of_filled(text, span).unwrap_or_else(|| Origins::of_data(text.as_bytes(), span))
+}
+
+pub(crate) fn origins_of_filled(text: &str, span: &Span) -> Option<Origins> {
+    let all = span.source.origins().filter(|all| !all.is_empty() && span.bytes() == text.as_bytes())?;
+    Some(all.slice(span.range.clone()))
 }
 
 /// For a function that gives a template its parameters.

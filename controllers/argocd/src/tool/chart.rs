@@ -152,7 +152,7 @@ impl Fields {
             return Some(Values::File(Source::generated(
                 "values",
                 value.clone(),
-                Origins::of_data(value.as_bytes(), span),
+                sets::origins_of(value, span),
             )));
         };
         if let Some(text) = text {
