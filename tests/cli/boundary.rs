@@ -12,6 +12,10 @@ const APP: &str = "apiVersion: kappctrl.k14s.io/v1alpha1\nkind: App\nmetadata:\n
 const FLUX: &str =
     "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: a, namespace: flux-system}
 spec: {path: in, sourceRef: {kind: GitRepository, name: flux-system}}\n";
+const SET: &str = "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: a}
+spec:
+  generators: [git: {repoURL: 'https://git.example/a', files: [path: 'in/*']}, plugin: {}]
+  template: {metadata: {name: '{{metadata.name}}'}}\n";
 
 /// A command, and the files that make it read the folder `TARGET`. A content that starts with `->` is a link.
 type Reader = (&'static str, &'static [(&'static str, &'static str)]);
@@ -111,6 +115,14 @@ const READERS: &[Reader] = &[
         &[("in/a.yaml", "->../TARGET/object.yaml")],
     ),
     (
+        "render -f set.yaml --source .",
+        &[("in/a.yaml", "->../TARGET/object.yaml")],
+    ),
+    (
+        "render -f set.yaml --source . --generator-parameters in.yaml",
+        &[("in.yaml", "->TARGET/object.yaml")],
+    ),
+    (
         "render -f flux.yaml --source .",
         &[("in/a.yaml", "->../TARGET/object.yaml")],
     ),
@@ -138,6 +150,7 @@ fn prepared(files: &[(&str, &str)], target: &str) -> Sandbox {
         ),
         ("local.yaml", &format!("{APP}{local}")),
         ("flux.yaml", FLUX),
+        ("set.yaml", SET),
     ];
     for (name, content) in common.iter().chain(files) {
         let path = sandbox.path("work").join(name.replace("TARGET", target));

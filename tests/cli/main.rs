@@ -1,5 +1,6 @@
 //! The real program, driven as users drive it, each test in a fresh folder.
 
+mod application_sets;
 mod archives;
 #[cfg(unix)]
 mod boundary;

@@ -169,20 +169,39 @@ fn the_flux_operator_repository() {
         .filter(|object| object["kind"] == "Deployment")
         .map(|object| {
             let container = &object["spec"]["template"]["spec"]["containers"][0];
-            format!("{} {}", container["env"][0]["value"], object["spec"]["replicas"])
+            format!(
+                "{} {}",
+                container["env"][0]["value"], object["spec"]["replicas"]
+            )
         })
         .collect();
-    assert_eq!(deployments, [r#""red.shop.example" 2"#, r#""blue.shop.example" 3"#]);
+    assert_eq!(
+        deployments,
+        [r#""red.shop.example" 2"#, r#""blue.shop.example" 3"#]
+    );
 
-    edit(&sandbox, "clusters/production/tenants.yaml", "replicas: 3", "replicas: 4");
-    let changes = sandbox.run("diff -f clusters/production -R --offline --base HEAD").stdout;
-    assert!(changes.contains("~ Deployment blue/web\n  spec.replicas\n-   3\n+   4"), "{changes}");
+    edit(
+        &sandbox,
+        "clusters/production/tenants.yaml",
+        "replicas: 3",
+        "replicas: 4",
+    );
+    let changes = sandbox
+        .run("diff -f clusters/production -R --offline --base HEAD")
+        .stdout;
+    assert!(
+        changes.contains("~ Deployment blue/web\n  spec.replicas\n-   3\n+   4"),
+        "{changes}"
+    );
     assert!(!changes.contains("red/web"), "{changes}");
 
     // The cluster gets no edits at a version, nor from an artifact with other folders.
     let instance = "clusters/production/instance.yaml";
     assert!(rendered("--remote").2.contains("cannot fetch oci://"));
-    for (own, other) in [("ref: latest", "ref: v1.2.0"), ("path: clusters/production", "path: ./")] {
+    for (own, other) in [
+        ("ref: latest", "ref: v1.2.0"),
+        ("path: clusters/production", "path: ./"),
+    ] {
         edit(&sandbox, instance, own, other);
         let (status, output, error) = rendered("");
         assert_eq!((status, output.as_str()), (Some(1), ""));

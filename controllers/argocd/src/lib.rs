@@ -51,7 +51,6 @@ const APPLICATION: KindInfo = KindInfo {
 const APPLICATION_SET: KindInfo = KindInfo {
     is_followed: true,
     is_set: true,
-    holds_sources: true,
     ..KindInfo::new(
         Role::Producer,
         "ApplicationSet",

@@ -17,7 +17,12 @@ const VERSIONS: &[&str] = &["fluxcd.controlplane.io/v1"];
 const RESOURCE_SET: KindInfo = KindInfo {
     is_followed: true,
     is_set: true,
-    ..KindInfo::new(Role::Producer, "ResourceSet", VERSIONS, &["resourceset", "resourcesets", "rset"])
+    ..KindInfo::new(
+        Role::Producer,
+        "ResourceSet",
+        VERSIONS,
+        &["resourceset", "resourcesets", "rset"],
+    )
 };
 const PROVIDER: KindInfo = KindInfo {
     reads_labels: true,
@@ -26,7 +31,12 @@ const PROVIDER: KindInfo = KindInfo {
 const INSTANCE: KindInfo = KindInfo {
     is_followed: true,
     publishes: true,
-    ..KindInfo::new(Role::Producer, "FluxInstance", VERSIONS, &["fluxinstance", "fluxinstances"])
+    ..KindInfo::new(
+        Role::Producer,
+        "FluxInstance",
+        VERSIONS,
+        &["fluxinstance", "fluxinstances"],
+    )
 };
 const REPORT: KindInfo = KindInfo::new(Role::Reference, "FluxReport", VERSIONS, &[]);
 

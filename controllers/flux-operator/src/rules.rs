@@ -18,7 +18,8 @@ impl DeployRules for OperatorRules {
 
     /// An instance also lists Flux's own controllers, which are not rendered, and would all seem removed.
     fn inventory(&self, cluster: &Cluster, _: &[&Manifest]) -> Result<Inventory, Fault> {
-        let mut inventory = flux::listed_in_status(&cluster.object_in_any(VERSIONS, &self.0)?, true);
+        let mut inventory =
+            flux::listed_in_status(&cluster.object_in_any(VERSIONS, &self.0)?, true);
         if let Inventory::Found(applied) = &mut inventory
             && !RESOURCE_SET.is_kind_of(&self.0)
         {

@@ -81,9 +81,7 @@ pub fn origin_labels(object: &Object) -> Vec<(String, Text)> {
 /// Like [`origin_labels`], with another prefix than the object's group.
 pub fn owner_labels(prefix: &str, object: &Object) -> Vec<(String, Text)> {
     let Identity {
-        namespace,
-        name,
-        ..
+        namespace, name, ..
     } = &object.id;
     let span = &object
         .node

@@ -70,13 +70,24 @@ pub fn plan(object: &Object, flux: &Flux) -> Result<Pipeline> {
             value: object.id.name.clone(),
             span: object.node.span.clone(),
         };
-        Built::of_object(&object, &flux, view)?.into_release(name, &object.id.namespace, &flux, view)
+        Built::of_object(&object, &flux, view)?.into_release(
+            name,
+            &object.id.namespace,
+            &flux,
+            view,
+        )
     });
     Ok(Pipeline::new(Vec::new(), vec![step], rules))
 }
 
 impl Built {
-    pub fn into_release(self, name: Text, namespace: &str, flux: &Flux, view: &View) -> Result<Release> {
+    pub fn into_release(
+        self,
+        name: Text,
+        namespace: &str,
+        flux: &Flux,
+        view: &View,
+    ) -> Result<Release> {
         let mut install = release::first_install(self.chart, name, namespace, view);
         install.version = self.version;
         install.defaults = self.defaults;

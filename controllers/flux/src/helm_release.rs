@@ -304,9 +304,7 @@ impl Spec {
                 &["nohooks", "combined", "separate"],
             )? {
                 "separate" => &[&[Role::Manifest], &[Role::Hook, Role::Test]],
-                word if word == "combined"
-                    || word.is_empty() && features.post_renders_hooks() =>
-                {
+                word if word == "combined" || word.is_empty() && features.post_renders_hooks() => {
                     &[&[Role::Manifest, Role::Hook, Role::Test]]
                 }
                 _ => &[&[Role::Manifest]],

@@ -125,7 +125,9 @@ fn naming_element(error: Diagnostic, job: &Job) -> Diagnostic {
     let note = job.known().and_then(|known| {
         let set = known.printer.as_ref()?.0.job.known()?;
         let message = format!("made by {} for", set.object.id);
-        set.kind?.is_set.then(|| (message, known.object.node.span.clone()))
+        set.kind?
+            .is_set
+            .then(|| (message, known.object.node.span.clone()))
     });
     match note {
         Some((message, element)) => error.with_note_at(message, element),

@@ -173,7 +173,11 @@ impl Fetcher {
     }
 
     pub fn locks_artifact(&self, url: &str, tag: &str) -> bool {
-        self.locks(&Request::new(Kind::OciRepository, url, format!("tag {tag}")))
+        self.locks(&Request::new(
+            Kind::OciRepository,
+            url,
+            format!("tag {tag}"),
+        ))
     }
 
     fn locks(&self, request: &Request) -> bool {

@@ -38,8 +38,15 @@ struct Expression {
 impl Selector {
     pub fn of_fields(fields: SelectorFields) -> Result<Self, Diagnostic> {
         let labels = fields.match_labels.into_iter();
-        let mut terms: Vec<_> = labels.map(|(key, value)| (key, Test::In(vec![value]))).collect();
-        for Expression { key, operator, values } in fields.match_expressions {
+        let mut terms: Vec<_> = labels
+            .map(|(key, value)| (key, Test::In(vec![value])))
+            .collect();
+        for Expression {
+            key,
+            operator,
+            values,
+        } in fields.match_expressions
+        {
             let test = match (operator.as_str(), values.is_empty()) {
                 ("In", false) => Ok(Test::In(values)),
                 ("NotIn", false) => Ok(Test::NotIn(values)),

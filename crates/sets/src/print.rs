@@ -20,9 +20,16 @@ pub struct Made {
 
 /// Where an element starts in the file of `holder`. A build sorts its keys, and may take its first value from elsewhere.
 pub fn start_of(element: &Node, holder: &Span) -> Span {
-    let keys = element.entries().unwrap_or_default().into_iter().map(|(key, _)| &key.span);
+    let keys = element
+        .entries()
+        .unwrap_or_default()
+        .into_iter()
+        .map(|(key, _)| &key.span);
     let in_file = keys.filter(|span| span.source.name() == holder.source.name());
-    in_file.min_by_key(|span| span.range.start).unwrap_or(&element.span).clone()
+    in_file
+        .min_by_key(|span| span.range.start)
+        .unwrap_or(&element.span)
+        .clone()
 }
 
 impl Templates<'_> {
@@ -48,12 +55,20 @@ impl Templates<'_> {
         let is_explained = self.cx.journal.is_some();
         let (node, given) = match piece {
             _ if offset == 0 => return Origin::computed(made.element.clone()),
-            Piece::Scalar(node) if is_value && !is_explained && let Some(lines) = self.by_line(node) => {
+            Piece::Scalar(node)
+                if is_value
+                    && !is_explained
+                    && let Some(lines) = self.by_line(node) =>
+            {
                 return Origin::computed(lines);
             }
-            Piece::Scalar(node) if is_value || is_explained => (node, self.given(&pieces(&node.span))),
+            Piece::Scalar(node) if is_value || is_explained => {
+                (node, self.given(&pieces(&node.span)))
+            }
             // A stage lists its values by their keys.
-            Piece::Key { key, value } if is_value && value.text().is_some() => (key, self.given(&pieces(&value.span))),
+            Piece::Key { key, value } if is_value && value.text().is_some() => {
+                (key, self.given(&pieces(&value.span)))
+            }
             Piece::Key { key: node, .. } | Piece::Scalar(node) | Piece::Start(node) => (node, None),
         };
         given.unwrap_or_else(|| {

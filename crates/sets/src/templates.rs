@@ -88,7 +88,13 @@ impl<'a> Templates<'a> {
     }
 
     /// A template gets `parameters` from [`parameters`], and `dot` as its dot.
-    pub fn run(&self, template: &Template, parameters: &Map, dot: Value, missing_key: MissingKey) -> Result<Text> {
+    pub fn run(
+        &self,
+        template: &Template,
+        parameters: &Map,
+        dot: Value,
+        missing_key: MissingKey,
+    ) -> Result<Text> {
         let run = self.runs.replace(self.runs.get() + 1);
         let host = SetHost {
             world: self.cx.world.clone(),
@@ -108,20 +114,26 @@ impl<'a> Templates<'a> {
         }
         let places = self.places.borrow();
         let read = piece.feed.tags().iter().filter_map(|tag| places.get(tag));
-        read.min_by_key(|place| (place.source.name(), place.range.start)).cloned()
+        read.min_by_key(|place| (place.source.name(), place.range.start))
+            .cloned()
     }
 
     /// For text that a template has made, that is where its first parameter was given.
     pub fn place_of(&self, span: &Span) -> Span {
-        let pieces = span.source.origins().map(|all| all.slice(span.range.clone()));
-        let first = pieces.and_then(|pieces| pieces.iter().find_map(|piece| self.parameter_in(piece)));
+        let pieces = span
+            .source
+            .origins()
+            .map(|all| all.slice(span.range.clone()));
+        let first =
+            pieces.and_then(|pieces| pieces.iter().find_map(|piece| self.parameter_in(piece)));
         first.unwrap_or_else(|| span.clone().traced())
     }
 }
 
 /// A string of an object, as the text of a template.
 pub fn text_of(text: &str, span: &Span) -> Source {
-    let origins = origins_of_filled(text, span).unwrap_or_else(|| Origins::of_data(text.as_bytes(), span).into_template());
+    let origins = origins_of_filled(text, span)
+        .unwrap_or_else(|| Origins::of_data(text.as_bytes(), span).into_template());
     Source::generated("the template", text.to_owned(), origins)
 }
 
@@ -131,7 +143,10 @@ pub fn origins_of(text: &str, span: &Span) -> Origins {
 }
 
 pub(crate) fn origins_of_filled(text: &str, span: &Span) -> Option<Origins> {
-    let all = span.source.origins().filter(|all| !all.is_empty() && span.bytes() == text.as_bytes())?;
+    let all = span
+        .source
+        .origins()
+        .filter(|all| !all.is_empty() && span.bytes() == text.as_bytes())?;
     Some(all.slice(span.range.clone()))
 }
 
@@ -144,7 +159,9 @@ pub fn parameters(call: &Call) -> Map {
 /// With its final line feed.
 pub fn to_yaml(call: &Call, value: Value) -> Result<Text> {
     let own = Origin::computed(call.span());
-    Ok(encode(&value, true, Some(own))?.ok_or(NOT_ENCODABLE)?.into())
+    Ok(encode(&value, true, Some(own))?
+        .ok_or(NOT_ENCODABLE)?
+        .into())
 }
 
 impl Host for SetHost {

@@ -8,14 +8,20 @@ use yaml::{Node, Preset, Scalar, Writer};
 
 /// What is about to be written.
 pub enum Piece<'a> {
-    Key { key: &'a Node, value: &'a Node },
+    Key {
+        key: &'a Node,
+        value: &'a Node,
+    },
     Scalar(&'a Node),
     /// The start of a list or a map that is no field's value.
     Start(&'a Node),
 }
 
 /// `note` is told each piece's offset, and the keys that lead to it.
-pub fn write<'a>(root: &'a Node, note: &mut dyn FnMut(usize, Piece<'a>, &[&'a str])) -> Result<String> {
+pub fn write<'a>(
+    root: &'a Node,
+    note: &mut dyn FnMut(usize, Piece<'a>, &[&'a str]),
+) -> Result<String> {
     let mut writer = Writer::new(&Preset::KUBERNETES);
     note(0, Piece::Start(root), &[]);
     write_node(root, &mut Vec::new(), &mut writer, note)?;
@@ -70,7 +76,11 @@ pub fn yaml_text_of(node: &Node) -> Result<Source> {
         let (Piece::Key { key: node, .. } | Piece::Scalar(node) | Piece::Start(node)) = piece;
         starts.push((offset, &node.span));
     })?;
-    let ends = starts.iter().skip(1).map(|(offset, _)| *offset).chain([text.len()]);
+    let ends = starts
+        .iter()
+        .skip(1)
+        .map(|(offset, _)| *offset)
+        .chain([text.len()]);
     let mut origins = Origins::NONE;
     for ((start, span), end) in starts.iter().zip(ends) {
         find_lines(&text, *start..end, span, &mut origins);
@@ -90,7 +100,10 @@ fn find_lines(text: &str, written: Range<usize>, span: &Span, origins: &mut Orig
         if let Some(found) = found.filter(|_| !core.is_empty()) {
             let start = span.range.start + searched + found;
             let indent = line.len() - line.trim_start_matches(is_added).len();
-            origins.push(offset + indent, Origin::copied(span.source.span(start..start + core.len())));
+            origins.push(
+                offset + indent,
+                Origin::copied(span.source.span(start..start + core.len())),
+            );
             searched += found + core.len();
         }
         offset += line.len() + 1;

@@ -124,10 +124,16 @@ impl Resolver {
         let OciRef::Tag(tag) = artifact.reference else {
             return None;
         };
-        if looks_fixed(tag) || !self.is_root_artifact(artifact.url) || self.fetcher.locks_artifact(artifact.url, tag) {
+        if looks_fixed(tag)
+            || !self.is_root_artifact(artifact.url)
+            || self.fetcher.locks_artifact(artifact.url, tag)
+        {
             return None;
         }
-        Some((Version::working_tree(&format!("the tag `{tag}`"), artifact.url), self.checkout()?))
+        Some((
+            Version::working_tree(&format!("the tag `{tag}`"), artifact.url),
+            self.checkout()?,
+        ))
     }
 }
 
@@ -148,9 +154,7 @@ impl Version {
     /// A pull request's clone knows no branch, so a name that looks like neither a version nor a commit counts as one.
     fn of_revision(checkout: &Checkout, name: &str, url: &str) -> Option<Self> {
         let is_fixed = || {
-            looks_fixed(name)
-                || name.starts_with("refs/tags/")
-                || checkout.commit(name).is_some()
+            looks_fixed(name) || name.starts_with("refs/tags/") || checkout.commit(name).is_some()
         };
         if !checkout.is_branch(name) && is_fixed() {
             return Self::commit(checkout, "", name);

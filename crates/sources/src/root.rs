@@ -38,14 +38,20 @@ impl SourceUse {
 
     /// A folder that only one side of a diff has must not make the sides disagree, so the disk decides.
     fn folders_in(&self, checkout: &Checkout) -> Vec<PathBuf> {
-        let paths = self.paths.iter().map(|path| checkout.top().join(path.trim_start_matches('/')));
+        let paths = self
+            .paths
+            .iter()
+            .map(|path| checkout.top().join(path.trim_start_matches('/')));
         paths.filter_map(|path| path.canonicalize().ok()).collect()
     }
 
     fn folders_below_top(&self, checkout: &Checkout) -> Vec<PathBuf> {
         let top = checkout.top().canonicalize().ok();
         let mut folders = self.folders_in(checkout);
-        folders.retain(|folder| top.as_ref().is_some_and(|top| folder != top && folder.starts_with(top)));
+        folders.retain(|folder| {
+            top.as_ref()
+                .is_some_and(|top| folder != top && folder.starts_with(top))
+        });
         folders
     }
 }
@@ -90,7 +96,9 @@ impl Resolver {
         {
             return Some(url);
         }
-        let mut applying = uses.iter().filter(|(source, _)| self.applies_input(source, checkout));
+        let mut applying = uses
+            .iter()
+            .filter(|(source, _)| self.applies_input(source, checkout));
         let (_, url) = applying.next()?;
         applying
             .all(|(_, other)| is_same_url(url, other))
@@ -101,17 +109,30 @@ impl Resolver {
     /// An artifact may be pushed from any folder, so the top is no sign.
     pub(crate) fn is_root_artifact(&self, url: &str) -> bool {
         let is_root = |source: &&SourceUse| {
-            source.is_bootstrap && source.url.as_deref().is_some_and(|own| is_same_url(own, url))
+            source.is_bootstrap
+                && source
+                    .url
+                    .as_deref()
+                    .is_some_and(|own| is_same_url(own, url))
         };
-        self.uses.get().into_iter().flatten().filter(is_root).any(|source| {
-            self.checkout().is_some_and(|checkout| !source.folders_below_top(checkout).is_empty())
-        })
+        self.uses
+            .get()
+            .into_iter()
+            .flatten()
+            .filter(is_root)
+            .any(|source| {
+                self.checkout()
+                    .is_some_and(|checkout| !source.folders_below_top(checkout).is_empty())
+            })
     }
 
     /// Whether a folder that it reads holds an input. Every repository has a top, so that one is no sign.
     fn applies_input(&self, source: &SourceUse, checkout: &Checkout) -> bool {
         let folders = source.folders_below_top(checkout);
-        let mut inputs = self.inputs.iter().filter_map(|path| path.canonicalize().ok());
+        let mut inputs = self
+            .inputs
+            .iter()
+            .filter_map(|path| path.canonicalize().ok());
         inputs.any(|input| folders.iter().any(|folder| input.starts_with(folder)))
     }
 

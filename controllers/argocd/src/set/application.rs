@@ -18,7 +18,15 @@ const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 const METADATA: [&str; 4] = ["name", "labels", "annotations", "finalizers"];
 const STRING_MAPS: [&str; 4] = ["labels", "annotations", "commonLabels", "commonAnnotations"];
 /// The other fields inside which `false` and `""` differ from nothing.
-const KEPT_WHOLE: [&str; 7] = ["automated", "extVars", "info", "options", "plugin", "tlas", "valuesObject"];
+const KEPT_WHOLE: [&str; 7] = [
+    "automated",
+    "extVars",
+    "info",
+    "options",
+    "plugin",
+    "tlas",
+    "valuesObject",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -46,7 +54,13 @@ pub struct Template<'a> {
 
 impl<'a> Template<'a> {
     /// The generator's `own` template wins wherever it is not empty.
-    pub fn new(shared: &Node, own: Option<&Node>, spec: &'a Spec, set: &'a Object, view: &View) -> Result<Self> {
+    pub fn new(
+        shared: &Node,
+        own: Option<&Node>,
+        spec: &'a Spec,
+        set: &'a Object,
+        view: &View,
+    ) -> Result<Self> {
         view.read::<Fields>(shared)?;
         let mut fields = shared.clone();
         if let Some(own) = own {
@@ -80,13 +94,25 @@ impl<'a> Template<'a> {
         }
 
         let mut application = edit::only(&without_empty_fields(&fields)?, &["metadata", "spec"])?;
-        edit::set(&mut application, &["apiVersion"], edit::text(APPLICATION.api_version(), span))?;
-        edit::set(&mut application, &["kind"], edit::text(APPLICATION.name, span))?;
+        edit::set(
+            &mut application,
+            &["apiVersion"],
+            edit::text(APPLICATION.api_version(), span),
+        )?;
+        edit::set(
+            &mut application,
+            &["kind"],
+            edit::text(APPLICATION.name, span),
+        )?;
         let metadata = edit::field(&mut application, &["metadata"])?;
         if !metadata.is_null() {
             *metadata = edit::only(metadata, &METADATA)?;
         }
-        edit::set(metadata, &["namespace"], edit::text(&self.set.id.namespace, span))?;
+        edit::set(
+            metadata,
+            &["namespace"],
+            edit::text(&self.set.id.namespace, span),
+        )?;
         normalize(edit::field(&mut application, &["spec"])?, span)?;
         Ok(application)
     }
@@ -99,13 +125,20 @@ fn patched(fields: &Node, patch: &Node) -> Result<Node> {
     if finalizers_of(patch).is_some() {
         let finalizers = edit::items(&mut result, &["metadata", "finalizers"])?;
         for earlier in finalizers_of(fields).unwrap_or_default() {
-            if finalizers.iter().all(|other| other.text() != earlier.text()) {
+            if finalizers
+                .iter()
+                .all(|other| other.text() != earlier.text())
+            {
                 finalizers.push(earlier.clone());
             }
         }
     }
     let project = fields.get("spec").and_then(|spec| spec.get("project"));
-    edit::set(&mut result, &["spec", "project"], project.cloned().unwrap_or_else(|| edit::null(&fields.span)))?;
+    edit::set(
+        &mut result,
+        &["spec", "project"],
+        project.cloned().unwrap_or_else(|| edit::null(&fields.span)),
+    )?;
     Ok(result)
 }
 
@@ -127,7 +160,9 @@ fn merged(earlier: &Node, later: &Node, replaced: &[&str]) -> Result<Node> {
     }
     for (key, value) in later.entries()? {
         let name = key.key(&Preset::KUBERNETES)?;
-        let old = entries.remove(&name).map_or_else(|| edit::null(&value.span), |(_, old)| old);
+        let old = entries
+            .remove(&name)
+            .map_or_else(|| edit::null(&value.span), |(_, old)| old);
         if replaced.contains(&&*name) {
             entries.insert(name, (key.clone(), value.clone()));
         } else if !value.is_null() && name != "$patch" && directive != "delete" {
@@ -155,7 +190,10 @@ fn without_empty_fields(node: &Node) -> Result<Node> {
             None if value.is_map() => STRING_MAPS.contains(&name) && value.entries()?.is_empty(),
             None => value.items().is_some_and(<[_]>::is_empty),
         };
-        match (is_empty, KEPT_WHOLE.contains(&name) || STRING_MAPS.contains(&name)) {
+        match (
+            is_empty,
+            KEPT_WHOLE.contains(&name) || STRING_MAPS.contains(&name),
+        ) {
             (true, _) => {}
             (false, true) => entries.push((key.clone(), value.clone())),
             (false, false) => entries.push((key.clone(), without_empty_fields(value)?)),
@@ -175,9 +213,13 @@ fn normalize(spec: &mut Node, span: &Span) -> Result<()> {
         let value = match (key.text(), value.items()) {
             (Some("syncPolicy"), _) if value.entries()?.is_empty() => continue,
             (Some("source"), _) if !has_several => without_empty_blocks(value)?,
-            (Some("sources"), Some(sources)) => {
-                edit::list(sources.iter().map(without_empty_blocks).collect::<Result<_>>()?, &value.span)
-            }
+            (Some("sources"), Some(sources)) => edit::list(
+                sources
+                    .iter()
+                    .map(without_empty_blocks)
+                    .collect::<Result<_>>()?,
+                &value.span,
+            ),
             _ => value.clone(),
         };
         entries.push((key.clone(), value));

@@ -23,7 +23,11 @@ pub struct Dialect<'a> {
 }
 
 impl<'a> Dialect<'a> {
-    pub fn new(is_go: bool, options: &[Spanned<String>], templates: &'a Templates<'a>) -> Result<Self> {
+    pub fn new(
+        is_go: bool,
+        options: &[Spanned<String>],
+        templates: &'a Templates<'a>,
+    ) -> Result<Self> {
         let mut missing_key = MissingKey::Invalid;
         for option in options.iter().filter(|_| is_go) {
             missing_key = match option.as_str() {
@@ -31,12 +35,19 @@ impl<'a> Dialect<'a> {
                 "missingkey=zero" => MissingKey::Zero,
                 "missingkey=error" => MissingKey::Error,
                 _ => {
-                    let error = Diagnostic::new("Go's templates have no such option").at(option.span.clone());
-                    return Err(error.with_help("`missingkey=` takes `error`, `zero`, `invalid` or `default`"));
+                    let error = Diagnostic::new("Go's templates have no such option")
+                        .at(option.span.clone());
+                    return Err(error
+                        .with_help("`missingkey=` takes `error`, `zero`, `invalid` or `default`"));
                 }
             };
         }
-        Ok(Self { templates, is_go, missing_key, parsed: RefCell::default() })
+        Ok(Self {
+            templates,
+            is_go,
+            missing_key,
+            parsed: RefCell::default(),
+        })
     }
 
     /// Each string and each key is a template of its own, and stays a string. Nulls in maps are dropped.
@@ -81,14 +92,29 @@ impl<'a> Dialect<'a> {
         }
     }
 
-    fn run(&self, text: &str, span: &Span, parameters: &Map, missing_key: MissingKey) -> Result<Source> {
+    fn run(
+        &self,
+        text: &str,
+        span: &Span,
+        parameters: &Map,
+        missing_key: MissingKey,
+    ) -> Result<Source> {
         let filled = if self.is_go {
             let template = self.parse(text, span)?;
-            self.templates.run(&template, parameters, parameters.clone().into(), missing_key)?
+            self.templates.run(
+                &template,
+                parameters,
+                parameters.clone().into(),
+                missing_key,
+            )?
         } else {
             replace_keys(text, &sets::text_of(text, span), parameters).at(span)?
         };
-        Ok(Source::generated("the filled template", filled.to_vec(), filled.origins().clone()))
+        Ok(Source::generated(
+            "the filled template",
+            filled.to_vec(),
+            filled.origins().clone(),
+        ))
     }
 
     fn parse(&self, text: &str, span: &Span) -> Result<Rc<Template>> {
@@ -96,7 +122,10 @@ impl<'a> Dialect<'a> {
         if let Some(template) = self.parsed.borrow().get(&key) {
             return Ok(template.clone());
         }
-        let template = Rc::new(Template::parse(&sets::text_of(text, span), functions::library())?);
+        let template = Rc::new(Template::parse(
+            &sets::text_of(text, span),
+            functions::library(),
+        )?);
         self.parsed.borrow_mut().insert(key, template.clone());
         Ok(template)
     }
@@ -105,7 +134,10 @@ impl<'a> Dialect<'a> {
 /// A key that is unknown, or whose value is no string, stays as it is written.
 fn replace_keys(text: &str, source: &Source, parameters: &Map) -> Result<Text> {
     let template = Text::from(text).with_origins(source.origins().cloned().unwrap_or_default());
-    let has_tag = |line: &str| line.split_once(OPEN).is_some_and(|(_, rest)| rest.contains(CLOSE));
+    let has_tag = |line: &str| {
+        line.split_once(OPEN)
+            .is_some_and(|(_, rest)| rest.contains(CLOSE))
+    };
     if !text.split('\n').any(has_tag) {
         return Ok(template);
     }
@@ -123,7 +155,10 @@ fn replace_keys(text: &str, source: &Source, parameters: &Map) -> Result<Text> {
                 out.push_part(&template, done..start);
                 let action = source.span(start..end).traced();
                 let value = value.or_origin(base::Origin::computed(action.clone()));
-                out.origins.append(out.bytes.len(), value.origins().clone().passed_through(&action));
+                out.origins.append(
+                    out.bytes.len(),
+                    value.origins().clone().passed_through(&action),
+                );
                 out.bytes.extend_from_slice(&value);
                 check_bytes(out.bytes.len())?;
             }

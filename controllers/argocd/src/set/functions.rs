@@ -20,12 +20,18 @@ pub fn library() -> &'static Library {
         library.add("fromYaml", |text: Text| match from_yaml(&text)? {
             Value::Nil => Ok(Map::default()),
             Value::Map(map) => Ok(map),
-            other => bail!("`fromYaml` needs the text of a map, but this is {}", other.describe()),
+            other => bail!(
+                "`fromYaml` needs the text of a map, but this is {}",
+                other.describe()
+            ),
         });
         library.add("fromYamlArray", |text: Text| match from_yaml(&text)? {
             Value::Nil => Ok(Value::from(Vec::<Value>::new())),
             list @ Value::List(_) => Ok(list),
-            other => bail!("`fromYamlArray` needs the text of a list, but this is {}", other.describe()),
+            other => bail!(
+                "`fromYamlArray` needs the text of a list, but this is {}",
+                other.describe()
+            ),
         });
         library
     });
@@ -46,9 +52,11 @@ fn slugify(Rest(arguments): Rest<Value>) -> Result<String> {
     let (limit, keeps_words, text) = match &arguments[..] {
         [Value::Str(text)] => (DEFAULT_SLUG, true, text),
         [Value::Int(limit, _), Value::Str(text)] => ((*limit).max(0) as usize, true, text),
-        [Value::Int(limit, _), Value::Bool(keeps_words), Value::Str(text)] => {
-            ((*limit).max(0) as usize, *keeps_words, text)
-        }
+        [
+            Value::Int(limit, _),
+            Value::Bool(keeps_words),
+            Value::Str(text),
+        ] => ((*limit).max(0) as usize, *keeps_words, text),
         _ => bail!("`slugify` takes a string, after an optional length and an optional boolean"),
     };
     Ok(sets::slug(&normalize(&text.lossy()), limit, keeps_words))

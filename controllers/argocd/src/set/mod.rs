@@ -62,7 +62,10 @@ pub fn plan(object: &Object, argocd: &ArgoCd, view: &View) -> Result<Pipeline> {
     let spec = Arc::new(view.read_spec::<Spec>(object)?);
     let rules = SetRules {
         id: object.id.clone(),
-        deletes: !matches!(&*spec.sync_policy.applications_sync, "create-only" | "create-update"),
+        deletes: !matches!(
+            &*spec.sync_policy.applications_sync,
+            "create-only" | "create-update"
+        ),
     };
     let set = object.clone();
     let argocd = argocd.clone();
@@ -80,7 +83,11 @@ pub fn plan(object: &Object, argocd: &ArgoCd, view: &View) -> Result<Pipeline> {
 impl Stage for Expansion {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
         let spec = &self.spec;
-        let shared = spec.template.as_ref().ok_or("the ApplicationSet has no `template`").at(&spec.span)?;
+        let shared = spec
+            .template
+            .as_ref()
+            .ok_or("the ApplicationSet has no `template`")
+            .at(&spec.span)?;
         let templates = Templates::new(cx);
         let dialect = Dialect::new(spec.go_template, &spec.go_template_options, &templates)?;
         let generators = Generators::new(&self.set, &dialect, &self.argocd, &self.view)?;
@@ -88,14 +95,23 @@ impl Stage for Expansion {
         let mut names = HashMap::new();
         for entry in &spec.generators {
             for generated in generators.run(entry)? {
-                let template = Template::new(shared, generated.template.as_ref(), spec, &self.set, &self.view)?;
+                let template = Template::new(
+                    shared,
+                    generated.template.as_ref(),
+                    spec,
+                    &self.set,
+                    &self.view,
+                )?;
                 for parameters in &generated.parameters {
                     let element = parameters.place().unwrap_or(&entry.span);
                     let application = template
                         .fill(parameters, &dialect)
                         .and_then(|object| claim_name(object, element, &mut names))
                         .map_err(|error| parameters.blamed(error))?;
-                    applications.push(Made { object: application, element: element.clone() });
+                    applications.push(Made {
+                        object: application,
+                        element: element.clone(),
+                    });
                 }
             }
         }
@@ -104,14 +120,19 @@ impl Stage for Expansion {
 }
 
 /// Argo CD would make the other Applications, and mark the set as failed.
-fn claim_name(application: Node, element: &Span, names: &mut HashMap<String, Span>) -> Result<Node> {
+fn claim_name(
+    application: Node,
+    element: &Span,
+    names: &mut HashMap<String, Span>,
+) -> Result<Node> {
     let metadata = application.get("metadata").unwrap_or(&application);
     let span = &metadata.get("name").unwrap_or(metadata).span;
     let name = metadata.text_at(&["name"]);
     if name.is_empty() {
         return Err("this gives an Application without a name").at(span);
     } else if let Some(first) = names.insert(name.into(), element.clone()) {
-        let error = Diagnostic::new(format!("two Applications are named `{name}`")).at(span.clone());
+        let error =
+            Diagnostic::new(format!("two Applications are named `{name}`")).at(span.clone());
         return Err(error.with_note_at("the first is made for", first));
     }
     Ok(application)

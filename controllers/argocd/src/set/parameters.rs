@@ -19,7 +19,10 @@ pub struct Parameters {
 
 impl Parameters {
     pub fn new(map: Map, place: Span) -> Self {
-        Self { map, places: vec![place] }
+        Self {
+            map,
+            places: vec![place],
+        }
     }
 
     /// For a file or a service's answer. Without `goTemplate`, they are flat strings.
@@ -39,17 +42,29 @@ impl Parameters {
     }
 
     pub fn blamed(&self, error: Diagnostic) -> Diagnostic {
-        self.places.iter().fold(error, |error, place| error.with_note_at("for the parameters of", place.clone()))
+        self.places.iter().fold(error, |error, place| {
+            error.with_note_at("for the parameters of", place.clone())
+        })
     }
 
     /// Each is filled with the other parameters, and never with one of the `values`.
     pub fn with_values(self, values: &Values, dialect: &Dialect) -> Result<Self> {
         let filled = Map::default();
         for (key, text) in values {
-            let source = dialect.fill_text(text, &text.span, &self.map).map_err(|error| self.blamed(error))?;
-            let place = dialect.templates.place_of(&source.span(0..source.bytes().len()));
-            let place = if source.bytes().is_empty() { text.span.clone().traced() } else { place };
-            dialect.templates.insert(&filled, key, source.bytes()[..].into(), &place);
+            let source = dialect
+                .fill_text(text, &text.span, &self.map)
+                .map_err(|error| self.blamed(error))?;
+            let place = dialect
+                .templates
+                .place_of(&source.span(0..source.bytes().len()));
+            let place = if source.bytes().is_empty() {
+                text.span.clone().traced()
+            } else {
+                place
+            };
+            dialect
+                .templates
+                .insert(&filled, key, source.bytes()[..].into(), &place);
         }
         if !dialect.is_go {
             for (key, value) in filled.entries() {
@@ -63,7 +78,10 @@ impl Parameters {
 
     /// For a matrix. With `goTemplate` the first generator wins, and without it the two must agree.
     pub fn paired_with(&self, second: Self, dialect: &Dialect) -> Result<Self> {
-        let mut pair = Self { map: second.map, places: [&self.places[..], &second.places].concat() };
+        let mut pair = Self {
+            map: second.map,
+            places: [&self.places[..], &second.places].concat(),
+        };
         if dialect.is_go {
             lay_over(&pair.map, &self.map.deep_copy()?);
             return Ok(pair);
@@ -71,7 +89,10 @@ impl Parameters {
         let map = Map::default();
         for (key, value) in self.map.entries().into_iter().chain(pair.map.entries()) {
             let text = value.into_text()?;
-            if map.get(&key).is_some_and(|earlier| earlier.as_text() != Some(&text)) {
+            if map
+                .get(&key)
+                .is_some_and(|earlier| earlier.as_text() != Some(&text))
+            {
                 let message = format!("the two generators give different values for `{key}`");
                 return Err(pair.blamed(message.into()));
             }
@@ -95,7 +116,10 @@ impl Parameters {
 
     /// What tells two sets apart in a merge. A key names a parameter, and never a field inside one.
     pub fn merge_key(&self, keys: &[String]) -> Result<Vec<u8>> {
-        let values: Vec<_> = keys.iter().map(|key| self.map.get(&key.as_str().into()).unwrap_or_default()).collect();
+        let values: Vec<_> = keys
+            .iter()
+            .map(|key| self.map.get(&key.as_str().into()).unwrap_or_default())
+            .collect();
         match gotemplate::json::encode(&values.into(), gotemplate::json::Layout::RAW)? {
             Some(text) => Ok(text.to_vec()),
             None => bail!("a value of the `mergeKeys` cannot be compared"),
@@ -125,7 +149,12 @@ pub fn flattened(map: &Map) -> Result<BTreeMap<String, Text>> {
     Ok(flat)
 }
 
-fn flatten(path: String, key: &Text, value: Value, flat: &mut BTreeMap<String, Text>) -> Result<()> {
+fn flatten(
+    path: String,
+    key: &Text,
+    value: Value,
+    flat: &mut BTreeMap<String, Text>,
+) -> Result<()> {
     match value {
         Value::Map(map) => {
             for (key, inner) in map.entries() {

@@ -31,7 +31,10 @@ impl DeployRules for SetRules {
             content: None,
             is_pruned: self.deletes,
         };
-        let listed = status.get("resources").and_then(Node::items).unwrap_or_default();
+        let listed = status
+            .get("resources")
+            .and_then(Node::items)
+            .unwrap_or_default();
         Ok(Inventory::Found(listed.iter().map(applied).collect()))
     }
 }

@@ -52,21 +52,39 @@ pub fn plan(object: &Object, view: &View) -> Result<Pipeline> {
     let Some(sync) = spec.sync else {
         return Ok(Pipeline::new(Vec::new(), Vec::new(), rules));
     };
-    let is_multitenant = match spec.cluster.as_ref().and_then(|cluster| cluster.get("multitenant")) {
+    let is_multitenant = match spec
+        .cluster
+        .as_ref()
+        .and_then(|cluster| cluster.get("multitenant"))
+    {
         Some(field) => yaml::from_node(field)?,
         None => false,
     };
-    let objects = sync::objects(&sync, &object.id.namespace, &version, is_multitenant).at(&sync.span)?;
-    let made = objects.map(|object| Made { object, element: sync.span.clone() });
+    let objects =
+        sync::objects(&sync, &object.id.namespace, &version, is_multitenant).at(&sync.span)?;
+    let made = objects.map(|object| Made {
+        object,
+        element: sync.span.clone(),
+    });
     let mut steps = vec![Step::new("sync", Print(made.into()))];
 
     let mut fields = edit::null(&span);
     *edit::items(&mut fields, &["patches"])? = patches::for_sync(object)?;
-    edit::set(&mut fields, &["sortOptions", "order"], edit::text("fifo", &span))?;
+    edit::set(
+        &mut fields,
+        &["sortOptions", "order"],
+        edit::text("fifo", &span),
+    )?;
     steps.push(Step::new("kustomize", Kustomize::from_app(&fields)?));
 
     let pair = |(key, text): (&str, &str)| {
-        (key.to_owned(), Text { value: text.into(), span: object.kind_span() })
+        (
+            key.to_owned(),
+            Text {
+                value: text.into(),
+                span: object.kind_span(),
+            },
+        )
     };
     let release = format!("v{version}");
     let labels = [
@@ -81,8 +99,17 @@ pub fn plan(object: &Object, view: &View) -> Result<Pipeline> {
     ];
     let common = spec.common_metadata;
     let labels = Labels {
-        labels: labels.map(pair).into_iter().chain(flux::owner_labels(GROUP, object)).chain(common.labels).collect(),
-        annotations: annotations.map(pair).into_iter().chain(common.annotations).collect(),
+        labels: labels
+            .map(pair)
+            .into_iter()
+            .chain(flux::owner_labels(GROUP, object))
+            .chain(common.labels)
+            .collect(),
+        annotations: annotations
+            .map(pair)
+            .into_iter()
+            .chain(common.annotations)
+            .collect(),
         keeps: |_, _| true,
     };
     steps.push(Step::new("labels", labels));

@@ -13,7 +13,9 @@ use super::sync::SOURCE_KINDS;
 pub fn for_sync(instance: &Object) -> Result<Vec<Node>> {
     let is_made = |root: &Node| {
         let kind = root.text_at(&["kind"]);
-        kind.is_empty() || kind == KUSTOMIZATION.name || SOURCE_KINDS.iter().any(|source| source.name == kind)
+        kind.is_empty()
+            || kind == KUSTOMIZATION.name
+            || SOURCE_KINDS.iter().any(|source| source.name == kind)
     };
     let mut kept = Vec::new();
     for patch in all(instance) {
@@ -35,12 +37,16 @@ pub fn strings_for(controller: &str, instance: &Object) -> Result<Vec<Spanned<St
     let mut strings = Vec::new();
     for patch in all(instance) {
         let selection = match target(patch) {
-            Some(fields) => Some(Selection::new(&yaml::from_node::<Spanned<Target>>(fields)?)?),
+            Some(fields) => Some(Selection::new(&yaml::from_node::<Spanned<Target>>(
+                fields,
+            )?)?),
             None => None,
         };
         let is_meant = |root: &&Node| match &selection {
             Some(selection) => selection.has_object("apps/v1", &id, &metadata),
-            None => root.text_at(&["kind"]) == id.kind && root.text_at(&["metadata", "name"]) == id.name,
+            None => {
+                root.text_at(&["kind"]) == id.kind && root.text_at(&["metadata", "name"]) == id.name
+            }
         };
         for root in documents(patch)?.iter().filter(is_meant) {
             add_strings(root, &mut strings);
@@ -50,7 +56,9 @@ pub fn strings_for(controller: &str, instance: &Object) -> Result<Vec<Spanned<St
 }
 
 fn all(instance: &Object) -> &[Node] {
-    let patches = instance.spec("kustomize").and_then(|fields| fields.get("patches")?.items());
+    let patches = instance
+        .spec("kustomize")
+        .and_then(|fields| fields.get("patches")?.items());
     patches.unwrap_or_default()
 }
 
@@ -61,14 +69,25 @@ fn target(patch: &Node) -> Option<&Node> {
 fn documents(patch: &Node) -> Result<Vec<Node>> {
     let span = &patch.get("patch").unwrap_or(patch).span;
     let documents = yaml::parse(&sets::text_of(patch.text_at(&["patch"]), span))?;
-    Ok(documents.into_iter().map(|document| document.root).filter(|root| !root.is_null()).collect())
+    Ok(documents
+        .into_iter()
+        .map(|document| document.root)
+        .filter(|root| !root.is_null())
+        .collect())
 }
 
 fn add_strings(node: &Node, strings: &mut Vec<Spanned<String>>) {
     if let Some(text) = node.text() {
-        return strings.push(Spanned { value: text.into(), span: node.span.clone().traced() });
+        return strings.push(Spanned {
+            value: text.into(),
+            span: node.span.clone().traced(),
+        });
     }
-    let values = node.entries().unwrap_or_default().into_iter().map(|(_, value)| value);
+    let values = node
+        .entries()
+        .unwrap_or_default()
+        .into_iter()
+        .map(|(_, value)| value);
     for inner in node.items().into_iter().flatten().chain(values) {
         add_strings(inner, strings);
     }

@@ -29,7 +29,10 @@ pub struct Sync {
 impl Sync {
     fn source_kind(&self) -> Result<&'static KindInfo> {
         let name = one_of(&self.kind, &SOURCE_KINDS.map(|kind| kind.name))?;
-        Ok(SOURCE_KINDS.into_iter().find(|kind| kind.name == name).ok_or("`sync` has no `kind`")?)
+        Ok(SOURCE_KINDS
+            .into_iter()
+            .find(|kind| kind.name == name)
+            .ok_or("`sync` has no `kind`")?)
     }
 
     fn name<'a>(&'a self, namespace: &'a str) -> &'a str {
@@ -40,13 +43,20 @@ impl Sync {
         let Some(text) = given(&self.interval) else {
             return Ok(edit::text("1m0s", span));
         };
-        let length = go::duration::parse(text).ok_or("this is no duration, such as `90s` or `5m`").at(&text.span)?;
+        let length = go::duration::parse(text)
+            .ok_or("this is no duration, such as `90s` or `5m`")
+            .at(&text.span)?;
         Ok(edit::text(&go::duration::format(length), &text.span))
     }
 }
 
 /// The source, and then the Kustomization.
-pub fn objects(sync: &Spanned<Sync>, namespace: &str, version: &Version, is_multitenant: bool) -> Result<[Node; 2]> {
+pub fn objects(
+    sync: &Spanned<Sync>,
+    namespace: &str,
+    version: &Version,
+    is_multitenant: bool,
+) -> Result<[Node; 2]> {
     let span = &sync.span;
     let fixed = |text: &str| edit::text(text, span);
     let copied = |text: &Text| edit::text(text, &text.span);
@@ -94,7 +104,11 @@ pub fn objects(sync: &Spanned<Sync>, namespace: &str, version: &Version, is_mult
     }
     Ok([
         object(kind.api_versions[usize::from(is_beta)], kind.name, source)?,
-        object(KUSTOMIZATION.api_version(), KUSTOMIZATION.name, kustomization)?,
+        object(
+            KUSTOMIZATION.api_version(),
+            KUSTOMIZATION.name,
+            kustomization,
+        )?,
     ])
 }
 

@@ -30,15 +30,24 @@ pub fn apply(objects: &mut [Made], cx: &Context) -> Result<()> {
             own.insert(id, made.object.clone());
         }
     }
-    let mut checksums = Checksums { own, known: HashMap::new(), cx };
+    let mut checksums = Checksums {
+        own,
+        known: HashMap::new(),
+        cx,
+    };
     for made in objects {
-        checksums.add_below(&mut made.object).map_err(|error| for_element(error, made))?;
+        checksums
+            .add_below(&mut made.object)
+            .map_err(|error| for_element(error, made))?;
     }
     Ok(())
 }
 
 fn for_element(error: Diagnostic, made: &Made) -> Diagnostic {
-    error.with_note_at(format!("in {}, made for", manifest::identity(&made.object)), made.element.clone())
+    error.with_note_at(
+        format!("in {}, made for", manifest::identity(&made.object)),
+        made.element.clone(),
+    )
 }
 
 /// `holder` is whatever has the `metadata`.
@@ -51,7 +60,9 @@ fn fill(object: &mut Node, id: &Identity, cx: &Context) -> Result<()> {
     if let Some((reference, span)) = annotation(object, COPY_FROM) {
         copy(object, &named(&id.kind, &reference).at(&span)?, &span, cx).at(&span)?;
     }
-    if let Some((reference, span)) = annotation(object, KUBECONFIG_FROM).filter(|_| id.is_config_map()) {
+    if let Some((reference, span)) =
+        annotation(object, KUBECONFIG_FROM).filter(|_| id.is_config_map())
+    {
         convert_kubeconfig(object, &reference, &span, cx).at(&span)?;
     }
     Ok(())
@@ -59,7 +70,9 @@ fn fill(object: &mut Node, id: &Identity, cx: &Context) -> Result<()> {
 
 fn named(kind: &str, reference: &str) -> Result<Identity> {
     match reference.split('/').collect::<Vec<_>>()[..] {
-        [namespace, name] if !namespace.is_empty() && !name.is_empty() => Ok(Identity::new("v1", kind, namespace, name)),
+        [namespace, name] if !namespace.is_empty() && !name.is_empty() => {
+            Ok(Identity::new("v1", kind, namespace, name))
+        }
         _ => bail!("this must name an object as `NAMESPACE/NAME`"),
     }
 }
@@ -69,7 +82,10 @@ fn find(id: &Identity, cx: &Context) -> Result<Option<Object>> {
     match cx.world.object("v1", id) {
         Ok(object) => Ok(Some(object)),
         Err(Missing::NotFound(error) | Missing::Unknown(error)) if id.is_secret() => {
-            let placeholders = cx.world.placeholders().ok_or_else(|| Placeholders::offer(error))?;
+            let placeholders = cx
+                .world
+                .placeholders()
+                .ok_or_else(|| Placeholders::offer(error))?;
             placeholders.note(id, "all its data");
             Ok(None)
         }
@@ -93,12 +109,20 @@ fn copy(object: &mut Node, from: &Identity, span: &Span, cx: &Context) -> Result
     for (key, bytes) in original.data()? {
         match str::from_utf8(&bytes) {
             Ok(text) => texts.push((edit::text(&key, span), edit::text(text, span))),
-            Err(_) => edit::set(object, &["data", &key], edit::text(&BASE64.encode(&bytes), span))?,
+            Err(_) => edit::set(
+                object,
+                &["data", &key],
+                edit::text(&BASE64.encode(&bytes), span),
+            )?,
         }
     }
     edit::set(object, &["stringData"], edit::map(texts, span))?;
     if object.get("type").is_none() {
-        let kind = original.node.get("type").and_then(Node::text).unwrap_or("Opaque");
+        let kind = original
+            .node
+            .get("type")
+            .and_then(Node::text)
+            .unwrap_or("Opaque");
         edit::set(object, &["type"], edit::text(kind, span))?;
     }
     Ok(())
@@ -121,16 +145,27 @@ fn convert_kubeconfig(object: &mut Node, reference: &str, span: &Span, cx: &Cont
     if cx.world.placeholders().is_some() && Placeholders::is_one(&bytes) {
         return Ok(());
     }
-    let kubeconfig = yaml::parse_first(&Source::new(stage::names::of_key(&id, &key), bytes, Secrecy::Secret))?;
-    let cluster = kubeconfig.as_ref().and_then(|root| root.get("clusters")?.items()?.first()?.get("cluster"));
+    let kubeconfig = yaml::parse_first(&Source::new(
+        stage::names::of_key(&id, &key),
+        bytes,
+        Secrecy::Secret,
+    ))?;
+    let cluster = kubeconfig
+        .as_ref()
+        .and_then(|root| root.get("clusters")?.items()?.first()?.get("cluster"));
     let field = |name| {
         let text = cluster.and_then(|cluster| cluster.get(name)?.text());
         text.ok_or_else(|| format!("the kubeconfig of {id} has no cluster with a `{name}`"))
     };
     let address = field("server")?;
     let authority = go::encoding::decode_base64(field("certificate-authority-data")?.as_bytes())
-        .map_err(|_| format!("the certificate authority in the kubeconfig of {id} is not valid base64"))?;
-    for (key, text) in [("address", address), ("ca.crt", &String::from_utf8_lossy(&authority))] {
+        .map_err(|_| {
+            format!("the certificate authority in the kubeconfig of {id} is not valid base64")
+        })?;
+    for (key, text) in [
+        ("address", address),
+        ("ca.crt", &String::from_utf8_lossy(&authority)),
+    ] {
         let field = edit::field(object, &["data", key])?;
         if field.is_null() {
             *field = edit::text(text, span);
@@ -154,13 +189,20 @@ impl Checksums<'_> {
         }
         if let Some((references, span)) = annotation(node, CHECKSUM_FROM) {
             if !self.known.contains_key(&references) {
-                self.known.insert(references.clone(), self.of(&references).at(&span)?);
+                self.known
+                    .insert(references.clone(), self.of(&references).at(&span)?);
             }
-            edit::set(node, &["metadata", "annotations", CHECKSUM], edit::text(&self.known[&references], &span))?;
+            edit::set(
+                node,
+                &["metadata", "annotations", CHECKSUM],
+                edit::text(&self.known[&references], &span),
+            )?;
         }
         match &mut node.kind {
             Kind::List(items) => items.iter_mut().try_for_each(|item| self.add_below(item)),
-            Kind::Map(entries) => entries.iter_mut().try_for_each(|(_, value)| self.add_below(value)),
+            Kind::Map(entries) => entries
+                .iter_mut()
+                .try_for_each(|(_, value)| self.add_below(value)),
             _ => Ok(()),
         }
     }
@@ -171,9 +213,15 @@ impl Checksums<'_> {
             digest.update(bytes);
             digest.update([0]);
         };
-        for reference in references.split(',').map(str::trim).filter(|text| !text.is_empty()) {
+        for reference in references
+            .split(',')
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
+        {
             let Some((kind @ ("ConfigMap" | "Secret"), name)) = reference.split_once('/') else {
-                bail!("each reference must be `ConfigMap/NAMESPACE/NAME` or `Secret/NAMESPACE/NAME`");
+                bail!(
+                    "each reference must be `ConfigMap/NAMESPACE/NAME` or `Secret/NAMESPACE/NAME`"
+                );
             };
             add(reference.as_bytes());
             for (key, value) in self.data(&named(kind, name)?)? {
@@ -196,7 +244,12 @@ impl Checksums<'_> {
         if let Some(binary) = object.node.get("binaryData") {
             for (key, text) in yaml::from_node::<BTreeMap<String, flux::Text>>(binary)? {
                 let bytes = go::encoding::decode_base64(text.as_bytes());
-                data.insert(key, bytes.map_err(|_| "this is not valid base64").at(&text.span)?);
+                data.insert(
+                    key,
+                    bytes
+                        .map_err(|_| "this is not valid base64")
+                        .at(&text.span)?,
+                );
             }
         }
         Ok(data)

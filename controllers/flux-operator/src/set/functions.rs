@@ -26,7 +26,9 @@ pub fn library() -> &'static Library {
         }
         library.add("inputs", sets::parameters);
         library.add("toYaml mustToYaml", sets::to_yaml);
-        library.add("slugify", |text: Text| sets::slug(&text.lossy(), MAX_SLUG, true));
+        library.add("slugify", |text: Text| {
+            sets::slug(&text.lossy(), MAX_SLUG, true)
+        });
         library
     });
     &LIBRARY

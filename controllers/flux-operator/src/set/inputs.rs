@@ -100,11 +100,17 @@ fn referred(reference: &ProviderReference, namespace: &str, view: &View) -> Resu
 impl Provider {
     fn of(object: &Object, view: &View) -> Result<Self> {
         let span = object.kind_span();
-        let kind = object.spec("type").ok_or_else(|| format!("{} has no `spec.type`", object.id)).at(&span)?;
+        let kind = object
+            .spec("type")
+            .ok_or_else(|| format!("{} has no `spec.type`", object.id))
+            .at(&span)?;
         let uid = object.node.text_at(&["metadata", "uid"]);
         let is_static = kind.text() == Some("Static");
         let inputs = if is_static {
-            let mut input = object.spec("defaultValues").cloned().unwrap_or_else(|| edit::null(&span));
+            let mut input = object
+                .spec("defaultValues")
+                .cloned()
+                .unwrap_or_else(|| edit::null(&span));
             let id = checksum(if uid.is_empty() { &object.id.name } else { uid });
             edit::set(&mut input, &["id"], edit::text(&id, &span))?;
             vec![input]
@@ -120,27 +126,44 @@ impl Provider {
     }
 
     fn reference(&self) -> Map {
-        let Identity { kind, namespace, name, .. } = &self.id;
+        let Identity {
+            kind,
+            namespace,
+            name,
+            ..
+        } = &self.id;
         let fields = [
             ("apiVersion", PROVIDER.api_version()),
             ("kind", kind),
             ("name", name),
             ("namespace", namespace),
         ];
-        fields.into_iter().map(|(key, text)| (key, text.into())).collect()
+        fields
+            .into_iter()
+            .map(|(key, text)| (key, text.into()))
+            .collect()
     }
 
     /// The key under which `Permute` puts its inputs.
     fn key(&self) -> String {
         let name = self.id.name.to_lowercase();
-        let words: Vec<_> = name.split(['-', '.']).filter(|word| !word.is_empty()).collect();
+        let words: Vec<_> = name
+            .split(['-', '.'])
+            .filter(|word| !word.is_empty())
+            .collect();
         words.join("_")
     }
 }
 
 /// Only the operator asks a provider's service, so its answer must be in the status: the file's, or the cluster's.
 fn exported_inputs(object: &Object, kind: &Node, view: &View) -> Result<Vec<Node>> {
-    let listed = |object: &Object| object.node.get("status")?.get("exportedInputs").map(yaml::from_node);
+    let listed = |object: &Object| {
+        object
+            .node
+            .get("status")?
+            .get("exportedInputs")
+            .map(yaml::from_node)
+    };
     if let Some(inputs) = listed(object) {
         return inputs;
     }
@@ -149,17 +172,22 @@ fn exported_inputs(object: &Object, kind: &Node, view: &View) -> Result<Vec<Node
         object.id,
         kind.text().unwrap_or_default()
     );
-    let error = match view.ask_cluster(|cluster| cluster.object(PROVIDER.api_version(), &object.id)) {
+    let error = match view.ask_cluster(|cluster| cluster.object(PROVIDER.api_version(), &object.id))
+    {
         Ok(stored) => return listed(&stored).unwrap_or(Ok(Vec::new())),
         Err(Fault::Failed(cause)) => Diagnostic::new(format!("{refusal}, and {}", cause.message)),
         Err(_) => Diagnostic::new(refusal),
     };
-    Err(error
-        .at(kind.span.clone())
-        .with_help("give a copy of it that lists them in `status.exportedInputs`, with a later `-f`"))
+    Err(error.at(kind.span.clone()).with_help(
+        "give a copy of it that lists them in `status.exportedInputs`, with a later `-f`",
+    ))
 }
 
-pub fn combine<'p>(providers: &'p [Provider], strategy: &Strategy, templates: &Templates) -> Result<Inputs<'p>> {
+pub fn combine<'p>(
+    providers: &'p [Provider],
+    strategy: &Strategy,
+    templates: &Templates,
+) -> Result<Inputs<'p>> {
     let mut made_up_ids = Vec::new();
     let mut lists = Vec::new();
     for provider in providers {
@@ -169,21 +197,36 @@ pub fn combine<'p>(providers: &'p [Provider], strategy: &Strategy, templates: &T
             values.insert("provider", provider.reference());
             if provider.makes_up_id {
                 let id = node.text_at(&["id"]).into();
-                made_up_ids.push((templates.insert(&values, "id", id, &provider.span), provider));
+                made_up_ids.push((
+                    templates.insert(&values, "id", id, &provider.span),
+                    provider,
+                ));
             }
-            list.push(Input { values, places: vec![sets::start_of(node, &provider.span)] });
+            list.push(Input {
+                values,
+                places: vec![sets::start_of(node, &provider.span)],
+            });
         }
         lists.push(list);
     }
-    let all = match (one_of(&strategy.name, &["Flatten", "Permute"])?, &strategy.name) {
-        ("Permute", Some(word)) => permute(providers, &lists, strategy.include_empty_providers).at(&word.span)?,
+    let all = match (
+        one_of(&strategy.name, &["Flatten", "Permute"])?,
+        &strategy.name,
+    ) {
+        ("Permute", Some(word)) => {
+            permute(providers, &lists, strategy.include_empty_providers).at(&word.span)?
+        }
         _ => lists.concat(),
     };
     Ok(Inputs { all, made_up_ids })
 }
 
 /// The last provider changes fastest.
-fn permute(providers: &[Provider], lists: &[Vec<Input>], includes_empty: bool) -> Result<Vec<Input>> {
+fn permute(
+    providers: &[Provider],
+    lists: &[Vec<Input>],
+    includes_empty: bool,
+) -> Result<Vec<Input>> {
     let mut product = vec![(Input::default(), Vec::new())];
     for (place, (provider, list)) in providers.iter().zip(lists).enumerate() {
         // A set without inputs of its own is no provider.
@@ -199,14 +242,19 @@ fn permute(providers: &[Provider], lists: &[Vec<Input>], includes_empty: bool) -
                 let values = earlier.values.shallow_copy();
                 values.insert(key.as_str(), input.values.clone());
                 let places = [&earlier.places[..], &input.places].concat();
-                longer.push((Input { values, places }, [choices.clone(), vec![format!("{key}={index}")]].concat()));
+                longer.push((
+                    Input { values, places },
+                    [choices.clone(), vec![format!("{key}={index}")]].concat(),
+                ));
             }
         }
         product = longer;
     }
     product.retain(|(_, choices)| !choices.is_empty());
     let with_id = |(input, choices): (Input, Vec<String>)| {
-        input.values.insert("id", Value::from(checksum(&choices.join("/"))));
+        input
+            .values
+            .insert("id", Value::from(checksum(&choices.join("/"))));
         input
     };
     Ok(product.into_iter().map(with_id).collect())
@@ -218,14 +266,19 @@ fn checksum(text: &str) -> String {
 
 impl Input {
     pub fn blamed(&self, error: Diagnostic) -> Diagnostic {
-        self.places.iter().fold(error, |error, place| error.with_note_at("for the input at", place.clone()))
+        self.places.iter().fold(error, |error, place| {
+            error.with_note_at("for the input at", place.clone())
+        })
     }
 }
 
 impl Inputs<'_> {
     pub fn warn_of_made_up_ids(&self, cx: &Context) {
         for (_, provider) in self.made_up_ids.iter().filter(|(tag, _)| tag.is_read()) {
-            let message = format!("the `id` of {} will be another in the cluster, where its UID decides", provider.id);
+            let message = format!(
+                "the `id` of {} will be another in the cluster, where its UID decides",
+                provider.id
+            );
             cx.warn(Diagnostic::new(message).at(provider.span.clone()));
         }
     }

@@ -65,7 +65,8 @@ pub fn plan(object: &Object, view: &View) -> Result<Pipeline> {
     if let Some(step) = spec.steps.first()
         && (!spec.resources.is_empty() || spec.resources_template.is_some())
     {
-        return Err("`steps` cannot stand beside `resources` or `resourcesTemplate`").at(&step.span);
+        return Err("`steps` cannot stand beside `resources` or `resourcesTemplate`")
+            .at(&step.span);
     }
     let rules = OperatorRules(object.id.clone());
     let object = object.clone();
@@ -100,16 +101,31 @@ impl Stage for Expansion {
 impl Expansion {
     fn resources(&self) -> Result<Vec<Resource>> {
         let own = (&self.spec.resources, &self.spec.resources_template);
-        let steps = self.spec.steps.iter().map(|step| (&step.resources, &step.resources_template));
+        let steps = self
+            .spec
+            .steps
+            .iter()
+            .map(|step| (&step.resources, &step.resources_template));
         let mut resources = Vec::new();
         for (step, (items, text)) in steps.chain([own]).enumerate() {
             let mut add = |source: Source, is_item, span: &Span| {
-                Template::parse_between(Delimiters::ANGLES, &source, functions::library()).map(|template| {
-                    resources.push(Resource { template, is_item, step, span: span.clone() })
-                })
+                Template::parse_between(Delimiters::ANGLES, &source, functions::library()).map(
+                    |template| {
+                        resources.push(Resource {
+                            template,
+                            is_item,
+                            step,
+                            span: span.clone(),
+                        })
+                    },
+                )
             };
             for item in items {
-                add(sets::yaml_text_of(item)?, true, &sets::start_of(item, &self.object.kind_span()))?;
+                add(
+                    sets::yaml_text_of(item)?,
+                    true,
+                    &sets::start_of(item, &self.object.kind_span()),
+                )?;
             }
             if let Some(text) = text {
                 add(sets::text_of(text, &text.span), false, &text.span)?;
@@ -135,7 +151,10 @@ impl Expansion {
                     match steps.insert(object.id.clone(), resource.step) {
                         Some(first) if first != resource.step => {
                             let name = &self.spec.steps[first].name;
-                            let error = Diagnostic::new(format!("{} is in the step `{name}` already", object.id));
+                            let error = Diagnostic::new(format!(
+                                "{} is in the step `{name}` already",
+                                object.id
+                            ));
                             return Err(input.blamed(error.at(object.kind_span())));
                         }
                         Some(_) if is_filtered => {}
@@ -151,12 +170,21 @@ impl Expansion {
     }
 
     fn set_metadata(&self, object: &mut Node) -> Result<()> {
-        let CommonMetadata { labels, annotations } = &self.spec.common_metadata;
+        let CommonMetadata {
+            labels,
+            annotations,
+        } = &self.spec.common_metadata;
         let owner = flux::owner_labels(&format!("resourceset.{GROUP}"), &self.object);
         let labels = owner.iter().map(|(key, text)| (key, text)).chain(labels);
         let labels = labels.map(|pair| ("labels", pair));
-        for (section, (key, text)) in labels.chain(annotations.iter().map(|pair| ("annotations", pair))) {
-            edit::set(object, &["metadata", section, key], edit::text(text, &text.span))?;
+        for (section, (key, text)) in
+            labels.chain(annotations.iter().map(|pair| ("annotations", pair)))
+        {
+            edit::set(
+                object,
+                &["metadata", section, key],
+                edit::text(text, &text.span),
+            )?;
         }
         Ok(())
     }
@@ -168,9 +196,15 @@ impl Resource {
         let text = templates.run(&self.template, &input.values, Value::Nil, MissingKey::Error)?;
         *bytes += text.len();
         check_bytes(*bytes)?;
-        let output = Source::generated("the template's output", text.to_vec(), text.origins().clone());
+        let output = Source::generated(
+            "the template's output",
+            text.to_vec(),
+            text.origins().clone(),
+        );
         if self.is_item {
-            let root = yaml::parse_first(&output)?.ok_or("this gives no object").at(&self.span)?;
+            let root = yaml::parse_first(&output)?
+                .ok_or("this gives no object")
+                .at(&self.span)?;
             return Ok(vec![with_kind(Object::read(root)?)?]);
         }
         let mut objects = Vec::new();
@@ -180,8 +214,10 @@ impl Resource {
                     continue;
                 }
                 let object = with_kind(object)?;
-                let is_for_kustomize = object.id.group == "kustomize.config.k8s.io" && object.id.kind == "Kustomization";
-                if !object.api_version.is_empty() && !object.id.name.is_empty() && !is_for_kustomize {
+                let is_for_kustomize = object.id.group == "kustomize.config.k8s.io"
+                    && object.id.kind == "Kustomization";
+                if !object.api_version.is_empty() && !object.id.name.is_empty() && !is_for_kustomize
+                {
                     objects.push(object);
                 }
             }

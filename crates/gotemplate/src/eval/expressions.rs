@@ -224,7 +224,9 @@ impl<'a> Frame<'a> {
                     return Err(self.no_field(receiver, &fields[..=index], owner, &Value::Nil));
                 }
                 None => return self.piped(arguments, dot).map(|_| None),
-                Some(Value::Map(map)) if missing_key != MissingKey::Zero && map.get(&name.text).is_none() => {
+                Some(Value::Map(map))
+                    if missing_key != MissingKey::Zero && map.get(&name.text).is_none() =>
+                {
                     return match missing_key {
                         MissingKey::Error => Err(self.no_key(&map, name)),
                         _ => Ok(None),

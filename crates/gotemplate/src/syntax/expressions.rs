@@ -269,7 +269,9 @@ impl<'a> Parser<'a> {
         let help = match (&*found, self.scanner.rest()) {
             (_, [b'-', b'}' | b'>', ..]) => Some("`-}}` needs a space before it"),
             ("-", _) => Some("read a key that holds a dash with `index .Values \"my-key\"`"),
-            (sign, _) if sign.len() == 1 && delimiters.respell("{}").contains(sign) => Some("an action before this may lack its `}}`"),
+            (sign, _) if sign.len() == 1 && delimiters.respell("{}").contains(sign) => {
+                Some("an action before this may lack its `}}`")
+            }
             _ => None,
         };
         let found = if found == "\0" { "\\0".into() } else { found };

@@ -58,9 +58,11 @@ impl Parser<'_> {
         self.scanner.at += rest.iter().take_while(is_part).count();
         let text = String::from_utf8_lossy(&rest[..self.scanner.at - start]);
         read_number(&text).ok_or_else(|| {
-            let help = text
-                .starts_with('-')
-                .then(|| self.scanner.delimiters.respell("`{{-` needs a space after it, and `-}}` one before"));
+            let help = text.starts_with('-').then(|| {
+                self.scanner
+                    .delimiters
+                    .respell("`{{-` needs a space after it, and `-}}` one before")
+            });
             self.error(format!("`{text}` is not a number"), start..self.scanner.at)
                 .with_optional_help(help)
         })

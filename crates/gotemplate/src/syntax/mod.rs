@@ -41,7 +41,11 @@ impl Template {
         Self::parse_between(Delimiters::BRACES, source, library)
     }
 
-    pub fn parse_between(delimiters: Delimiters, source: &Source, library: &'static Library) -> Result<Self> {
+    pub fn parse_between(
+        delimiters: Delimiters,
+        source: &Source,
+        library: &'static Library,
+    ) -> Result<Self> {
         let scanner = scanner::Scanner::new(source.bytes(), delimiters);
         let (scope, (definitions, nodes, operands, fields)) =
             (scope::Scope::new(), Default::default());

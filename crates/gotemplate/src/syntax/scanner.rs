@@ -12,8 +12,14 @@ pub struct Delimiters {
 }
 
 impl Delimiters {
-    pub const BRACES: Self = Self { open: b'{', close: b'}' };
-    pub const ANGLES: Self = Self { open: b'<', close: b'>' };
+    pub const BRACES: Self = Self {
+        open: b'{',
+        close: b'}',
+    };
+    pub const ANGLES: Self = Self {
+        open: b'<',
+        close: b'>',
+    };
 
     /// For a hint that is written with braces.
     pub(super) fn respell(self, hint: &str) -> String {
@@ -39,7 +45,11 @@ pub fn is_space(byte: u8) -> bool {
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a [u8], delimiters: Delimiters) -> Self {
-        Self { text, at: 0, delimiters }
+        Self {
+            text,
+            at: 0,
+            delimiters,
+        }
     }
 
     #[inline]

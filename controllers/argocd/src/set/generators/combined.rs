@@ -30,12 +30,18 @@ impl Generators<'_> {
     pub(super) fn matrix(&self, fields: &Node, depth: usize) -> Result<Vec<Parameters>> {
         let matrix: Matrix = self.view.read(fields)?;
         let [first, second] = &matrix.generators[..] else {
-            bail!("a `matrix` takes two generators, but this has {}", matrix.generators.len());
+            bail!(
+                "a `matrix` takes two generators, but this has {}",
+                matrix.generators.len()
+            );
         };
         let mut all = Vec::new();
         for outer in self.child(first, &Map::default(), depth)? {
             let _level = self.dialect.templates.cx.budget.enter()?;
-            for inner in self.child(second, &outer.map, depth).map_err(|error| outer.blamed(error))? {
+            for inner in self
+                .child(second, &outer.map, depth)
+                .map_err(|error| outer.blamed(error))?
+            {
                 all.push(outer.paired_with(inner, self.dialect)?);
             }
             check_items(all.len())?;
@@ -85,8 +91,12 @@ fn by_key(all: &[Parameters], keys: &[String]) -> Result<HashMap<Vec<u8>, usize>
                 .iter()
                 .find(|key| key.contains('.') && is_absent(key))
                 .map(|key| format!("no parameter is named `{key}`; with `goTemplate`, a key cannot reach into a map"));
-            let message = format!("two sets of this generator's parameters agree in `{}`", keys.join("`, `"));
-            return Err(parameters.blamed(all[first].blamed(Diagnostic::new(message).with_optional_help(help))));
+            let message = format!(
+                "two sets of this generator's parameters agree in `{}`",
+                keys.join("`, `")
+            );
+            return Err(parameters
+                .blamed(all[first].blamed(Diagnostic::new(message).with_optional_help(help))));
         }
     }
     Ok(places)

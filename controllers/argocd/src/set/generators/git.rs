@@ -8,18 +8,18 @@ use base::{At, Result, Secrecy, Source, Span, bail};
 use go::glob::{Dialect, Glob};
 use gotemplate::{List, Map, Text};
 use k8s::Identity;
-use sources::is_same_url;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use sources::is_same_url;
 use stage::{Entry, File, RelPath, Tree};
 use yaml::{Node, Spanned};
 
 use super::Generators;
 use crate::logins::Logins;
 use crate::repository::{Location, Repository};
-use crate::set::uses;
 use crate::set::functions::normalize;
 use crate::set::parameters::{Parameters, Values};
+use crate::set::uses;
 
 const NEW_GLOBBING: &str = "applicationsetcontroller.enable.new.git.file.globbing";
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
@@ -75,7 +75,13 @@ impl Generators<'_> {
             let name = repository.tree.name_of(&RelPath::new(&folder)?);
             let place = Source::new(name, "", Secrecy::Public).span(0..0);
             let parameters = Parameters::new(Map::default(), place.clone());
-            self.add_path(&parameters.map, &git.path_param_prefix, &folder, None, &place);
+            self.add_path(
+                &parameters.map,
+                &git.path_param_prefix,
+                &folder,
+                None,
+                &place,
+            );
             all.push(parameters.with_values(&git.values, self.dialect)?);
         }
         if !git.directories.is_empty() {
@@ -89,7 +95,13 @@ impl Generators<'_> {
             for element in root.items().unwrap_or(std::slice::from_ref(&root)) {
                 let map = self.dialect.templates.map_of(element)?;
                 let parameters = Parameters::of_document(map, element.span.clone(), self.dialect)?;
-                self.add_path(&parameters.map, &git.path_param_prefix, folder, Some(name), &whole);
+                self.add_path(
+                    &parameters.map,
+                    &git.path_param_prefix,
+                    folder,
+                    Some(name),
+                    &whole,
+                );
                 all.push(parameters.with_values(&git.values, self.dialect)?);
             }
         }
@@ -101,19 +113,36 @@ impl Generators<'_> {
         if let Some(known) = self.repositories.borrow().get(&key) {
             return Ok(known.clone());
         }
-        let project = self.set.node.text_at(&["spec", "template", "spec", "project"]);
-        let is_main = uses::main_url(self.set).is_some_and(|main| is_same_url(&main, &git.repo_url));
+        let project = self
+            .set
+            .node
+            .text_at(&["spec", "template", "spec", "project"]);
+        let is_main =
+            uses::main_url(self.set).is_some_and(|main| is_same_url(&main, &git.repo_url));
         let source = Repository {
-            location: Location { url: key.0.clone(), revision: key.1.clone(), ..Location::default() },
+            location: Location {
+                url: key.0.clone(),
+                revision: key.1.clone(),
+                ..Location::default()
+            },
             logins: Logins {
                 namespace: self.settings.namespace.clone(),
                 project: if project.contains("{{") { "" } else { project }.into(),
             },
-            name: if is_main { self.set.id.clone() } else { self.set.id.only_kind() },
+            name: if is_main {
+                self.set.id.clone()
+            } else {
+                self.set.id.only_kind()
+            },
         };
         let tree = source.open(self.argocd, self.view)?.tree;
-        let repository = Rc::new(Listings { tree, listings: RefCell::default() });
-        self.repositories.borrow_mut().insert(key, repository.clone());
+        let repository = Rc::new(Listings {
+            tree,
+            listings: RefCell::default(),
+        });
+        self.repositories
+            .borrow_mut()
+            .insert(key, repository.clone());
         Ok(repository)
     }
 
@@ -122,7 +151,12 @@ impl Generators<'_> {
             return Ok(given.value == "true");
         }
         for namespace in [&self.settings.namespace, self.view.default_namespace()] {
-            if let Some(map) = self.view.known(&Identity::new("v1", "ConfigMap", namespace, "argocd-cmd-params-cm"))? {
+            if let Some(map) = self.view.known(&Identity::new(
+                "v1",
+                "ConfigMap",
+                namespace,
+                "argocd-cmd-params-cm",
+            ))? {
                 return Ok(map.node.text_at(&["data", NEW_GLOBBING]) == "true");
             }
         }
@@ -130,16 +164,32 @@ impl Generators<'_> {
     }
 
     /// The parameters under `path`.
-    fn add_path(&self, parameters: &Map, prefix: &str, folder: &str, file: Option<&str>, place: &Span) {
-        let insert = |map: &Map, key: &str, text: &str| self.dialect.templates.insert(map, key, text.into(), place);
+    fn add_path(
+        &self,
+        parameters: &Map,
+        prefix: &str,
+        folder: &str,
+        file: Option<&str>,
+        place: &Span,
+    ) {
+        let insert = |map: &Map, key: &str, text: &str| {
+            self.dialect.templates.insert(map, key, text.into(), place)
+        };
         let basename = folder.rsplit('/').next().unwrap_or_default();
         let mut names = Vec::new();
-        for (key, name) in [("basename", basename)].into_iter().chain(file.map(|name| ("filename", name))) {
+        for (key, name) in [("basename", basename)]
+            .into_iter()
+            .chain(file.map(|name| ("filename", name)))
+        {
             names.push((key.to_owned(), name.to_owned()));
             names.push((format!("{key}Normalized"), normalize(name)));
         }
         if !self.dialect.is_go {
-            let stem = if prefix.is_empty() { "path".into() } else { format!("{prefix}.path") };
+            let stem = if prefix.is_empty() {
+                "path".into()
+            } else {
+                format!("{prefix}.path")
+            };
             insert(parameters, &stem, folder);
             for (key, name) in names {
                 insert(parameters, &format!("{stem}.{key}"), &name);
@@ -189,17 +239,29 @@ impl Listings {
         Ok(folders)
     }
 
-    fn files(&self, patterns: &[Pattern], has_new_globbing: bool) -> Result<BTreeMap<String, File>> {
+    fn files(
+        &self,
+        patterns: &[Pattern],
+        has_new_globbing: bool,
+    ) -> Result<BTreeMap<String, File>> {
         let mut found = BTreeMap::new();
         for excludes in [false, true] {
-            for pattern in patterns.iter().filter(|pattern| pattern.exclude == excludes) {
-                let text = RelPath::new(&pattern.path).at(&pattern.path.span)?.as_str().to_owned();
+            for pattern in patterns
+                .iter()
+                .filter(|pattern| pattern.exclude == excludes)
+            {
+                let text = RelPath::new(&pattern.path)
+                    .at(&pattern.path.span)?
+                    .as_str()
+                    .to_owned();
                 let glob = match has_new_globbing {
                     true => pattern.glob(&text, Dialect::Doublestar)?,
                     false => pattern.glob(&pathspec_as_glob(&text), Dialect::Extended)?,
                 };
                 // A matrix may ask for one file after another of a large folder, and this test is cheap.
-                let ending = text.rsplit_once(['*', '?', ']', '}', '\\']).map_or("", |(_, rest)| rest.trim_start_matches('/'));
+                let ending = text
+                    .rsplit_once(['*', '?', ']', '}', '\\'])
+                    .map_or("", |(_, rest)| rest.trim_start_matches('/'));
                 let fits = |path: &str| path.ends_with(ending) && glob.matches(path);
                 if excludes {
                     found.retain(|path: &String, _| !fits(path));
@@ -215,7 +277,9 @@ impl Listings {
     /// The files at or below the part of a pattern that has no wildcard. git follows no link to a folder.
     fn below(&self, pattern: &str) -> Result<Listing> {
         let fixed = match pattern.find(WILDCARDS) {
-            Some(at) => pattern[..at].rsplit_once('/').map_or("", |(folder, _)| folder),
+            Some(at) => pattern[..at]
+                .rsplit_once('/')
+                .map_or("", |(folder, _)| folder),
             None => pattern,
         };
         let top = RelPath::new(fixed)?;
@@ -226,19 +290,30 @@ impl Listings {
         let files = match self.tree.entry(&top)? {
             Some(Entry::File(file)) => vec![(top.as_str().to_owned(), file)],
             Some(Entry::Folder) if self.tree.without_links(&top)? == top => {
-                let skips = |path: &str, is_folder| is_folder && top.join(path).is_ok_and(|path| is_link(&path));
+                let skips = |path: &str, is_folder| {
+                    is_folder && top.join(path).is_ok_and(|path| is_link(&path))
+                };
                 let inside = self.tree.walk(&top, &skips)?.into_iter();
-                inside.map(|(path, file)| (top.start_of_children().as_str().to_owned() + &path, file)).collect()
+                inside
+                    .map(|(path, file)| (top.start_of_children().as_str().to_owned() + &path, file))
+                    .collect()
             }
             _ => Vec::new(),
         };
-        Ok(self.listings.borrow_mut().entry(top).or_insert(files.into()).clone())
+        Ok(self
+            .listings
+            .borrow_mut()
+            .entry(top)
+            .or_insert(files.into())
+            .clone())
     }
 }
 
 impl Pattern {
     fn glob(&self, text: &str, dialect: Dialect) -> Result<Glob> {
-        Glob::new(text, dialect).ok_or("this pattern is malformed").at(&self.path.span)
+        Glob::new(text, dialect)
+            .ok_or("this pattern is malformed")
+            .at(&self.path.span)
     }
 }
 
@@ -247,9 +322,32 @@ fn pathspec_as_glob(pathspec: &str) -> String {
     if pathspec.is_empty() {
         return "**".into();
     }
-    let glob = pathspec.replace('{', "\\{").replace("[^", "[!").replace('*', "**");
+    let glob = pathspec
+        .replace('{', "\\{")
+        .replace("[^", "[!")
+        .replace('*', "**");
     match pathspec.contains(['*', '?', '[']) {
         true => glob,
         false => glob + "{,/**}",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pathspec_matches_as_in_git() {
+        let fits = |pathspec, path| {
+            Glob::new(&pathspec_as_glob(pathspec), Dialect::Extended)
+                .unwrap()
+                .matches(path)
+        };
+        assert!(fits("envs/*.yaml", "envs/eu/prod.yaml"));
+        assert!(fits("envs/**/a.yaml", "envs/eu/prod/a.yaml"));
+        assert!(!fits("envs/**/a.yaml", "envs/a.yaml"));
+        assert!(fits("envs", "envs/eu/prod.yaml"));
+        assert!(!fits("envs", "envs-old/prod.yaml"));
+        assert!(!fits("*.{json,yaml}", "a.json"));
     }
 }

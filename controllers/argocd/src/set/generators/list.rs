@@ -26,13 +26,20 @@ impl Generators<'_> {
                 check_flat(element)?;
             }
             let place = sets::start_of(element, &self.set.kind_span());
-            all.push(Parameters::of_document(templates.map_of(element)?, place, self.dialect)?);
+            all.push(Parameters::of_document(
+                templates.map_of(element)?,
+                place,
+                self.dialect,
+            )?);
         }
         if let Some(text) = list.elements_yaml
             && let Some(root) = yaml::parse_first(&sets::text_of(&text, &text.span))?
         {
             for element in yaml::from_node::<Vec<Node>>(&root)? {
-                all.push(Parameters::new(templates.map_of(&element)?, templates.place_of(&element.span)));
+                all.push(Parameters::new(
+                    templates.map_of(&element)?,
+                    templates.place_of(&element.span),
+                ));
             }
         }
         Ok(all)
@@ -43,12 +50,18 @@ impl Generators<'_> {
 fn check_flat(element: &Node) -> Result<()> {
     for (key, value) in element.entries()? {
         let strings = match key.text() {
-            Some("values") => value.entries()?.into_iter().map(|(_, inner)| inner).collect(),
+            Some("values") => value
+                .entries()?
+                .into_iter()
+                .map(|(_, inner)| inner)
+                .collect(),
             _ => vec![value],
         };
         for node in strings {
             if !matches!(node.scalar(&Preset::KUBERNETES)?, Some(Scalar::Str(_))) {
-                return Err(node.expected("a string").with_help("other values need `goTemplate: true`"));
+                return Err(node
+                    .expected("a string")
+                    .with_help("other values need `goTemplate: true`"));
             }
         }
     }

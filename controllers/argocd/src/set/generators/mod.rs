@@ -42,9 +42,22 @@ pub struct Generated {
 }
 
 impl<'a> Generators<'a> {
-    pub fn new(set: &'a Object, dialect: &'a Dialect<'a>, argocd: &'a ArgoCd, view: &'a View) -> Result<Self> {
+    pub fn new(
+        set: &'a Object,
+        dialect: &'a Dialect<'a>,
+        argocd: &'a ArgoCd,
+        view: &'a View,
+    ) -> Result<Self> {
         let settings = Settings::of(set, &argocd.options, view)?;
-        Ok(Self { set, dialect, argocd, view, settings, repositories: Default::default(), clusters: OnceCell::new() })
+        Ok(Self {
+            set,
+            dialect,
+            argocd,
+            view,
+            settings,
+            repositories: Default::default(),
+            clusters: OnceCell::new(),
+        })
     }
 
     /// An entry of `generators`, which nearly always holds one.
@@ -70,8 +83,14 @@ impl<'a> Generators<'a> {
                     parameters.push(candidate);
                 }
             }
-            let template = fields.get("template").filter(|template| !template.is_null()).cloned();
-            all.push(Generated { parameters, template });
+            let template = fields
+                .get("template")
+                .filter(|template| !template.is_null())
+                .cloned();
+            all.push(Generated {
+                parameters,
+                template,
+            });
         }
         if all.is_empty() {
             let error = Diagnostic::new("this names no generator").at(entry.span.clone());
@@ -85,14 +104,17 @@ impl<'a> Generators<'a> {
             "list" => self.list(fields),
             "clusters" => self.clusters(fields),
             "git" => self.git(fields),
-            "matrix" | "merge" if depth > 1 => Err("`matrix` and `merge` nest only one level deep".into()),
+            "matrix" | "merge" if depth > 1 => {
+                Err("`matrix` and `merge` nest only one level deep".into())
+            }
             "matrix" => self.matrix(fields, depth),
             "merge" => self.merge(fields, depth),
             name if services::NAMES.contains(&name) => self.service(name, fields),
             name => {
                 let known = || OWN.into_iter().chain(services::NAMES);
-                let help = did_you_mean(name, known().chain([SELECTOR]))
-                    .unwrap_or_else(|| format!("the generators are: {}", Vec::from_iter(known()).join(", ")));
+                let help = did_you_mean(name, known().chain([SELECTOR])).unwrap_or_else(|| {
+                    format!("the generators are: {}", Vec::from_iter(known()).join(", "))
+                });
                 Err(Diagnostic::new(format!("unknown generator `{name}`")).with_help(help))
             }
         }
@@ -109,7 +131,9 @@ impl<'a> Generators<'a> {
                 Some("template") => continue,
                 Some("values") if value.is_map() => {
                     let pairs = value.entries()?.into_iter();
-                    let pairs = pairs.map(|(key, text)| (key.clone(), self.dialect.fill_if_possible(text, outer)));
+                    let pairs = pairs.map(|(key, text)| {
+                        (key.clone(), self.dialect.fill_if_possible(text, outer))
+                    });
                     edit::map(pairs.collect(), &value.span)
                 }
                 _ => self.dialect.fill(value, outer)?,
