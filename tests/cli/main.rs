@@ -3,6 +3,7 @@
 mod application_sets;
 mod archives;
 #[cfg(unix)]
+mod argocd;
 mod boundary;
 mod capabilities;
 mod cases;
