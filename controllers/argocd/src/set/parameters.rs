@@ -103,15 +103,16 @@ impl Parameters {
     }
 
     /// For a merge.
-    pub fn override_with(&mut self, later: Self, dialect: &Dialect) {
+    pub fn override_with(&mut self, later: Self, dialect: &Dialect) -> Result<()> {
         if dialect.is_go {
-            lay_over(&self.map, &later.map);
+            lay_over(&self.map, &later.map.deep_copy()?);
         } else {
             for (key, value) in later.map.entries() {
                 self.map.insert(key, value);
             }
         }
         self.places.extend(later.places);
+        Ok(())
     }
 
     /// What tells two sets apart in a merge. A key names a parameter, and never a field inside one.
@@ -143,7 +144,8 @@ fn lay_over(earlier: &Map, later: &Map) {
 /// Each scalar as Go prints it, under its keys and indexes joined with dots.
 pub fn flattened(map: &Map) -> Result<BTreeMap<String, Text>> {
     let mut flat = BTreeMap::new();
-    for (key, value) in map.entries() {
+    // A template may have put a map inside itself, which the copy refuses.
+    for (key, value) in map.deep_copy()?.entries() {
         flatten(key.to_string(), &key, value, &mut flat)?;
     }
     Ok(flat)

@@ -65,7 +65,7 @@ impl Generators<'_> {
             by_key(&later, &merge.merge_keys).at(&generator.span)?;
             for parameters in later {
                 if let Some(&place) = places.get(&parameters.merge_key(&merge.merge_keys)?) {
-                    all[place].override_with(parameters, self.dialect);
+                    all[place].override_with(parameters, self.dialect)?;
                 }
             }
         }

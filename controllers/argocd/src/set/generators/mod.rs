@@ -79,7 +79,7 @@ impl<'a> Generators<'a> {
             let filled = self.filled(fields, outer)?;
             let mut parameters = Vec::new();
             for candidate in self.generate(key, &filled, depth).at(&key.span)? {
-                if is_selected(&candidate, &selector)? {
+                if is_selected(&candidate, &selector).at(&key.span)? {
                     parameters.push(candidate);
                 }
             }
