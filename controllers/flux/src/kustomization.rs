@@ -111,6 +111,7 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
         decrypt: Arc::new(move |file, cx| of_files.file(file, cx)),
     };
     let mut steps = vec![Step::new("kustomize", build), Step::new("sops", decryption)];
+    let mut substitutes = false;
     if let Some(PostBuildFields {
         substitute,
         substitute_from,
@@ -129,6 +130,9 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
             is_always_on: one_of(&substitute_strategy, &["WithVariables", "Always"])? == "Always",
             is_strict: flux.features(view)?.substitutes_strictly(),
         };
+        substitutes = post_build.is_always_on
+            || !post_build.given.is_empty()
+            || !post_build.references.is_empty();
         steps.push(Step::new("postBuild", post_build));
     }
     let CommonMetadata {
@@ -151,11 +155,20 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
     let input = Input::of_source(source.id.to_string(), move |view| {
         flux.sources(view).artifact(&source)
     });
+    let is_on = |name| {
+        object
+            .spec(name)
+            .is_some_and(|field| yaml::from_node(field).unwrap_or(false))
+    };
     let rules = KustomizationRules {
         id: object.id.clone(),
-        prunes: object
-            .spec("prune")
-            .is_some_and(|field| yaml::from_node(field).unwrap_or(false)),
+        prunes: is_on("prune"),
+        deletes_with_itself: match object.spec("deletionPolicy").and_then(Node::text) {
+            None | Some("MirrorPrune") => is_on("prune"),
+            Some(policy) => policy != "Orphan",
+        },
+        forces: is_on("force"),
+        substitutes,
         drift_rules: object.spec("ignore").cloned(),
     };
     Ok(Pipeline {

@@ -1,6 +1,6 @@
 //! What kustomize-controller and helm-controller apply of their output, and what they remove.
 
-use base::Result;
+use base::{Diagnostic, Result};
 use cluster::{Cluster, Fault};
 use engine::{Applied, DeployRules, Inventory, Verdict};
 use k8s::{Identity, Object};
@@ -8,18 +8,29 @@ use manifest::{Manifest, Path};
 use release::HelmRules;
 use yaml::Node;
 
-use crate::drift;
 use crate::kinds::{HELM_RELEASE, KUSTOMIZATION};
+use crate::{drift, unsubstituted};
 
 /// A label or an annotation with such a value keeps kustomize-controller from writing the object.
 const NEVER_WRITTEN: [(&str, &str); 2] = [
     ("kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
     ("kustomize.toolkit.fluxcd.io/ssa", "ignore"),
 ];
+/// With these, it leaves an object that is there, or the fields of others in it.
+const SHARED: [(&str, &str); 2] = [
+    ("kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent"),
+    ("kustomize.toolkit.fluxcd.io/ssa", "merge"),
+];
+const NEVER_PRUNED: (&str, &str) = ("kustomize.toolkit.fluxcd.io/prune", "disabled");
+const FORCED: (&str, &str) = ("kustomize.toolkit.fluxcd.io/force", "enabled");
 
 pub struct KustomizationRules {
     pub id: Identity,
     pub prunes: bool,
+    /// By its `deletionPolicy`.
+    pub deletes_with_itself: bool,
+    pub forces: bool,
+    pub substitutes: bool,
     /// Its `ignore`.
     pub drift_rules: Option<Node>,
 }
@@ -27,6 +38,7 @@ pub struct KustomizationRules {
 pub struct ReleaseRules {
     pub id: Identity,
     pub helm: HelmRules,
+    pub creates_namespace: bool,
     /// Its `driftDetection.ignore`.
     pub drift_rules: Option<Node>,
 }
@@ -38,20 +50,34 @@ impl DeployRules for KustomizationRules {
     }
 
     fn verdict(&self, object: &Object) -> Verdict {
-        let has = |section, (key, value): (&str, &str)| {
-            object
-                .node
-                .text_at(&["metadata", section, key])
-                .eq_ignore_ascii_case(value)
-        };
-        let is_left_alone = NEVER_WRITTEN
-            .into_iter()
-            .any(|mark| has("labels", mark) || has("annotations", mark));
-        if is_left_alone {
+        if has_any(object, &NEVER_WRITTEN) {
             Verdict::Omit
         } else {
             Verdict::Apply
         }
+    }
+
+    fn shares(&self, object: &Object) -> bool {
+        has_any(object, &SHARED)
+    }
+
+    fn lints(&self, object: &Object) -> Vec<Diagnostic> {
+        if self.substitutes || has_any(object, &[(kustomize::flux::SWITCH, "disabled")]) {
+            return Vec::new();
+        }
+        unsubstituted::variables(object)
+    }
+
+    fn prunes(&self, object: &Manifest) -> Option<bool> {
+        Some(self.prunes && !is_marked(object, NEVER_PRUNED))
+    }
+
+    fn deletes_with_owner(&self, object: &Manifest) -> Option<bool> {
+        Some(self.deletes_with_itself && !is_marked(object, NEVER_PRUNED))
+    }
+
+    fn recreates(&self, object: &Manifest) -> bool {
+        self.forces || is_marked(object, FORCED)
     }
 
     fn ignored_fields(&self, objects: &[Manifest]) -> Result<Vec<Vec<Path>>> {
@@ -75,6 +101,22 @@ impl DeployRules for ReleaseRules {
         self.helm.verdict(object)
     }
 
+    fn made_namespaces(&self) -> Vec<String> {
+        Vec::from_iter(self.creates_namespace.then(|| self.helm.namespace.clone()))
+    }
+
+    fn shares(&self, object: &Object) -> bool {
+        self.helm.shares(object)
+    }
+
+    fn prunes(&self, object: &Manifest) -> Option<bool> {
+        self.helm.prunes(object)
+    }
+
+    fn recreates(&self, object: &Manifest) -> bool {
+        self.helm.recreates(object)
+    }
+
     fn ignored_fields(&self, objects: &[Manifest]) -> Result<Vec<Vec<Path>>> {
         drift::ignored_fields(self.drift_rules.as_ref(), objects)
     }
@@ -90,6 +132,21 @@ impl DeployRules for ReleaseRules {
         }
         stored
     }
+}
+
+/// Whether it has one of these as a label or an annotation.
+fn has_any(object: &Object, marks: &[(&str, &str)]) -> bool {
+    marks.iter().any(|(key, value)| {
+        ["labels", "annotations"].iter().any(|section| {
+            let own = object.node.text_at(&["metadata", section, key]);
+            own.eq_ignore_ascii_case(value)
+        })
+    })
+}
+
+fn is_marked(object: &Manifest, (key, value): (&str, &str)) -> bool {
+    let has = |section| object.mark(section, key).eq_ignore_ascii_case(value);
+    has("labels") || has("annotations")
 }
 
 /// The cluster that an object's `kubeConfig` leads to.
