@@ -128,7 +128,7 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
                 .collect::<Result<_>>()?,
             given: substitute,
             is_always_on: one_of(&substitute_strategy, &["WithVariables", "Always"])? == "Always",
-            is_strict: flux.features.substitutes_strictly(),
+            is_strict: flux.features(view)?.substitutes_strictly(),
         };
         substitutes = post_build.is_always_on
             || !post_build.given.is_empty()
