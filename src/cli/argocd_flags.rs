@@ -3,9 +3,11 @@
 use argocd::{GivenParameters, Options, PluginStandIn, Version};
 use clap::Args;
 
+use super::flags::parsed;
+
 #[derive(Args, Clone)]
 pub struct ArgoCdFlags {
-    /// The release of Argo CD whose defaults apply; up to 3.4 it runs Helm 3 [default: 3.5]
+    /// The release of Argo CD whose defaults apply; up to 3.4 it runs Helm 3 [default: that of its Deployment, or 3.5]
     #[arg(long, value_name = "VERSION", help_heading = "Argo CD")]
     argocd_version: Option<Version>,
     /// The namespace that Argo CD runs in [default: that of argocd-cm, or argocd]
@@ -18,14 +20,32 @@ pub struct ArgoCdFlags {
     #[arg(long, value_name = "BUILD", help_heading = "Argo CD")]
     argocd_plugin: Vec<PluginStandIn>,
     /// A YAML list of the parameters that a pullRequest, scmProvider, plugin or clusterDecisionResource generator would give
-    #[arg(long, value_name = "[SET=]FILE")]
+    #[arg(long, value_name = "[SET=]FILE", help_heading = "Argo CD")]
     generator_parameters: Vec<GivenParameters>,
 }
 
 impl ArgoCdFlags {
+    /// Of several settings or plugins with one name the last counts, so the project's go first.
+    pub fn fill_from(&mut self, settings: &project::Settings) -> base::Result<()> {
+        self.argocd_version =
+            self.argocd_version
+                .or(settings.argocd_version.as_ref().map(parsed).transpose()?);
+        let namespace = settings
+            .argocd_namespace
+            .as_ref()
+            .map(|text| text.value.clone());
+        self.argocd_namespace = self.argocd_namespace.take().or(namespace);
+        self.argocd_setting
+            .splice(..0, settings.argocd_settings.clone());
+        let plugins = settings.argocd_plugins.iter().map(parsed);
+        self.argocd_plugin
+            .splice(..0, plugins.collect::<base::Result<Vec<_>>>()?);
+        Ok(())
+    }
+
     pub fn options(&self) -> Options {
         Options {
-            version: self.argocd_version.unwrap_or_default(),
+            version: self.argocd_version,
             namespace: self.argocd_namespace.clone(),
             settings: self.argocd_setting.clone(),
             plugins: self.argocd_plugin.clone(),

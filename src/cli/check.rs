@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use anstream::{AutoStream, ColorChoice};
 use base::{CancelFlag, Diagnostic, Result};
-use check::{Checker, Entry, Ignore, Report, Settings, show};
+use check::{Checker, Entry, Examination, Ignore, Report, Settings, show};
 use clap::{Args, ValueEnum};
 use engine::{Choice, Config, Messages, Results, Session};
 
-use super::flags::InputFlags;
+use super::flags::{InputFlags, parsed};
 use super::lock::Locked;
-use super::{FAILURE, Failed, Reporter, print, rendering, watchdog};
+use super::targets::Targets;
+use super::{FAILURE, Failed, Reporter, print, watchdog};
 
 const EXAMPLES: &str = "Examples:
+  kubectl apptemplate check
   kubectl apptemplate check -f clusters/production --recursive --kube-version 1.34
   kubectl apptemplate check -f clusters/production --recursive --base origin/main -o github
   kubectl apptemplate check shop --chart ./chart --schemas ./crds
@@ -84,30 +86,89 @@ fn check(
     cancel: &CancelFlag,
     reporter: &Reporter,
 ) -> Result<(Vec<String>, Report), Failed> {
-    let settings = Settings {
-        schemas: flags.schemas.clone(),
-        asks_cluster: flags.cluster_schemas,
-        ignores: flags.ignore.clone(),
-        is_strict: flags.strict,
-    };
-    let config = Config {
+    let base = flags.base.as_deref();
+    let targets = reporter
+        .check(Targets::find(&flags.input, base).and_then(Targets::without_destinations))?;
+    let settings = reporter.check(settings(flags, &targets))?;
+    let config = |input: &InputFlags| Config {
         keep_going: true,
         checks: true,
         compares_with_cluster: settings.asks_cluster,
-        ..flags.locked.config(&flags.input)
+        ..flags.locked.config(input)
     };
-    let session = rendering::session(&flags.input, config, cancel, reporter)?;
+    let sessions = targets.sessions(config, cancel, reporter)?;
     let fail = |error| {
-        reporter.knowing(&session, &[]).error(&error);
+        reporter.knowing(&sessions[0], &[]).error(&error);
         Failed
     };
-    let checker = Checker::new(&settings, &session).map_err(fail)?;
-    let (head, base) = render(&session, flags.base.as_deref()).map_err(fail)?;
-    let mut examination = checker.examine(&head).map_err(fail)?;
+    let mut runs = Vec::new();
+    for session in &sessions {
+        runs.push((
+            Checker::new(&settings, session).map_err(fail)?,
+            render(session, base).map_err(fail)?,
+        ));
+    }
+    let mut examined = Vec::new();
+    for (checker, (head, base)) in &runs {
+        examined.push(examine(checker, head, base).map_err(fail)?);
+    }
+
+    let heads: Vec<_> = runs.iter().map(|(_, (head, _))| head).collect();
+    let mut reporter = reporter.knowing(&sessions[0], &heads);
+    let mut reports = Vec::new();
+    for (place, ((examination, messages), (checker, _))) in
+        examined.into_iter().zip(&runs).enumerate()
+    {
+        reports.push(examination.into_report(checker, &mut reporter.redactor));
+        if !messages.notes.is_empty() || !messages.warnings.is_empty() {
+            targets.announce(place, &reporter);
+            reporter.say(&messages);
+        }
+    }
+    let report = match reports.len() {
+        1 => reports.remove(0),
+        _ => Report::of_clusters(targets.names().into_iter().zip(reports).collect()),
+    };
+    if let Some(warning) = &targets.warning {
+        reporter.warn(warning);
+    }
+    note_unchecked(&report, flags.input.quiet);
+    let pieces = written(&report, flags, &sessions[0], &reporter);
+    // The process ends soon, and freeing a large run piece by piece would only delay that.
+    std::mem::forget(runs);
+    Ok((pieces, report))
+}
+
+/// Those of the flags, and of the project file.
+fn settings(flags: &Flags, targets: &Targets) -> Result<Settings> {
+    if flags.cluster_schemas {
+        targets.require_one("`--cluster-schemas` is for one cluster of the checkout")?;
+    }
+    let of_project = targets.check.ignore.iter().map(parsed);
+    Ok(Settings {
+        schemas: [&targets.schemas[..], &flags.schemas].concat(),
+        asks_cluster: flags.cluster_schemas,
+        ignores: flags
+            .ignore
+            .iter()
+            .cloned()
+            .map(Ok)
+            .chain(of_project)
+            .collect::<Result<_>>()?,
+        is_strict: flags.strict || targets.check.strict,
+    })
+}
+
+fn examine<'r>(
+    checker: &Checker,
+    head: &'r Results,
+    base: &Option<Result<Results>>,
+) -> Result<(Examination<'r>, Messages)> {
+    let mut examination = checker.examine(head)?;
     let mut messages = head.messages(|_| true);
-    match &base {
+    match base {
         Some(Ok(base)) if !examination.is_empty() => {
-            let failing = examination.subtract(&checker.examine(base).map_err(fail)?);
+            let failing = examination.subtract(&checker.examine(base)?);
             if !failing.is_empty() {
                 let heading = "these fail at the base too, so a change to them is not checked";
                 let names = failing.iter().map(ToString::to_string);
@@ -120,15 +181,7 @@ fn check(
         }
         _ => {}
     }
-
-    let mut reporter = reporter.knowing(&session, &[&head]);
-    let report = examination.into_report(&checker, &mut reporter.redactor);
-    reporter.say(&messages);
-    note_unchecked(&report, flags.input.quiet);
-    let pieces = written(&report, flags, &session, &reporter);
-    // The process ends soon, and freeing a large run piece by piece would only delay that.
-    std::mem::forget((head, base, checker));
-    Ok((pieces, report))
+    Ok((examination, messages))
 }
 
 /// The disk, and the revision if there is one.
@@ -145,6 +198,8 @@ fn render(
     };
     match (&head.absence, &session.config.choice) {
         (None, _) => {}
+        // The change has removed this cluster.
+        (Some(_), Choice::All) if base.is_some() && session.config.roots.is_some() => {}
         (Some(_), Choice::All) if head.unapplied_objects().next().is_some() => {}
         (Some(_), Choice::All) => {
             return Err("there is nothing to check: the files hold no Kubernetes object".into());

@@ -7,6 +7,7 @@ use clap::Args;
 use engine::Config;
 
 use super::flags::InputFlags;
+use super::targets::Targets;
 use super::{FAILURE, Failed, Reporter, interrupt, rendering, watchdog};
 
 const DEFAULT_FILE: &str = "apptemplate.lock.yaml";
@@ -49,14 +50,25 @@ impl Locked {
 pub fn run(Flags { input, lock_file }: Flags) -> Result<(), Failed> {
     let reporter = &Reporter::new(input.show_secrets, input.quiet);
     let (lock, disk) = watchdog::supervise(input.limits(), FAILURE, reporter, |cancel| {
-        let session = rendering::session(&input, input.config(), cancel, reporter)?;
-        let results = rendering::render(&session, reporter)?;
-        let done = rendering::for_each(&results, |_| Ok(()));
-        rendering::report(&results, &done, reporter);
-        if done.iter().any(Result::is_err) {
-            return Err(Failed);
+        let targets =
+            reporter.check(Targets::find(&input, None).and_then(Targets::without_destinations))?;
+        let mut written = Err(Failed);
+        for (place, session) in targets
+            .sessions(InputFlags::config, cancel, reporter)?
+            .iter()
+            .enumerate()
+        {
+            targets.announce(place, reporter);
+            let results = rendering::render(session, reporter)?;
+            let done = rendering::for_each(&results, |_| Ok(()));
+            rendering::report(&results, &done, reporter);
+            if done.iter().any(Result::is_err) {
+                return Err(Failed);
+            }
+            // The sessions share their pins, so the last one has them all.
+            written = Ok((results.lock(), session.disk.clone()));
         }
-        Ok((results.lock(), session.disk.clone()))
+        written
     })?;
     reporter.check(interrupt::deferred(|| lock.write(&disk, &lock_file)))
 }

@@ -6,10 +6,12 @@ mod argocd_flags;
 mod cache;
 mod check;
 mod completion;
+mod destinations;
 mod diff;
 mod explain;
 mod flags;
 mod interrupt;
+mod list;
 mod lock;
 mod output;
 mod output_dir;
@@ -17,20 +19,21 @@ mod print_app;
 mod render;
 mod rendering;
 mod report;
+mod targets;
 mod watchdog;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use base::{Diagnostic, Result};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use report::Reporter;
 
 const FAILURE: u8 = 1;
-const NOTHING_TO_EXPLAIN: &str =
-    "say what to render: with `-f`, `--chart`, `-k` or `--ytt`, or first with `app/NAME`";
+const NO_CHECKOUT: &str = "say what to render, with `-f`, `--chart`, `-k`, `--ytt` or `app/NAME`, or run this in a git checkout";
 const EXAMPLES: &str = "Examples:
+  kubectl apptemplate diff
   kubectl apptemplate render -f app.yaml | kubectl apply -f -
   kubectl apptemplate render -f clusters/production --recursive
   kubectl apptemplate check -f clusters/production --recursive
@@ -56,6 +59,8 @@ enum Command {
     Explain(Box<explain::Flags>),
     /// Show what would change: against the cluster, a git revision or a saved render
     Diff(Box<diff::Flags>),
+    /// Show what renders what, or with `images` each image
+    List(Box<list::Flags>),
     /// Write the commit or digest of every source and image to a lock file
     Lock(Box<lock::Flags>),
     /// Show or clean the cache of fetched content
@@ -63,10 +68,21 @@ enum Command {
     Cache(cache::Command),
     /// Print a script that completes commands and flags
     Completion(completion::Flags),
-    /// Print the JSON Schema of an App, for editors
-    Schema,
+    /// Print a JSON Schema for editors
+    Schema {
+        #[arg(default_value = "app")]
+        of: SchemaOf,
+    },
     /// Print this program's version
     Version,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SchemaOf {
+    /// An App, with this program's stages
+    App,
+    /// The project file, apptemplate.yaml
+    Project,
 }
 
 /// Whatever went wrong has been reported.
@@ -88,27 +104,47 @@ pub fn run() -> ExitCode {
             .map_or(FAILURE.into(), |()| ExitCode::SUCCESS);
     }
     let outcome = match Cli::parse().command {
-        Command::Render(flags) if flags.input.lacks_input() => no_input(),
-        Command::Lock(flags) if flags.input.lacks_input() => no_input(),
-        Command::Diff(flags) if flags.input.lacks_input() => no_input(),
-        Command::Check(flags) if flags.input.lacks_input() => no_input(),
-        Command::Explain(mut flags) => match flags.take_question() {
-            Err(message) => wrong_usage(&message),
-            Ok(_) if flags.input.lacks_input() => wrong_usage(NOTHING_TO_EXPLAIN),
-            Ok(question) => explain::run(*flags, question),
-        },
-        Command::Diff(flags) => return diff::run(*flags),
-        Command::Render(flags) => render::run(*flags),
-        Command::Check(flags) => check::run(*flags),
-        Command::Lock(flags) => lock::run(*flags),
+        Command::Explain(mut flags) => {
+            let question = flags
+                .take_question()
+                .unwrap_or_else(|message| wrong_usage(&message));
+            require_input(&flags.input);
+            explain::run(*flags, question)
+        }
+        Command::List(mut flags) => {
+            let subject = flags
+                .take_subject()
+                .unwrap_or_else(|message| wrong_usage(message));
+            require_input(&flags.input);
+            list::run(*flags, subject)
+        }
+        Command::Diff(flags) => {
+            require_input(&flags.input);
+            return diff::run(*flags);
+        }
+        Command::Render(flags) => {
+            require_input(&flags.input);
+            render::run(*flags)
+        }
+        Command::Check(flags) => {
+            require_input(&flags.input);
+            check::run(*flags)
+        }
+        Command::Lock(flags) => {
+            require_input(&flags.input);
+            lock::run(*flags)
+        }
         Command::Cache(command) => reporter.check(cache::run(command)),
         Command::Completion(flags) => {
             reporter.check(print(&[completion::script(&flags, Cli::command())]))
         }
-        Command::Schema => reporter.check(print(&[format!(
-            "{:#}\n",
-            carvel::app_schema(crate::registry::STAGES)
-        )])),
+        Command::Schema { of } => {
+            let schema = match of {
+                SchemaOf::App => carvel::app_schema(crate::registry::STAGES),
+                SchemaOf::Project => project::schema().to_value(),
+            };
+            reporter.check(print(&[format!("{schema:#}\n")]))
+        }
         Command::Version => reporter.check(print(&[concat!(
             "kubectl-apptemplate ",
             env!("CARGO_PKG_VERSION"),
@@ -118,8 +154,12 @@ pub fn run() -> ExitCode {
     outcome.map_or(FAILURE.into(), |()| ExitCode::SUCCESS)
 }
 
-fn no_input() -> ! {
-    wrong_usage("a name needs `--chart` or `--ytt`, or a kind, as in `app/NAME`")
+fn require_input(input: &flags::InputFlags) {
+    if input.lacks_input() {
+        wrong_usage("a name needs `--chart` or `--ytt`, or a kind, as in `app/NAME`");
+    } else if input.means_checkout() && !matches!(targets::checkout(), Ok(Some(_))) {
+        wrong_usage(NO_CHECKOUT);
+    }
 }
 
 fn wrong_usage(message: &str) -> ! {

@@ -1,20 +1,24 @@
 //! `render`.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use base::{CancelFlag, Diagnostic, Result, Source};
+use base::{CancelFlag, Result, Source};
 use bytes::Bytes;
 use clap::Args;
-use engine::{Choice, Config, Detail, Output, Results};
+use engine::{Choice, Config, Detail, Output, Results, Session};
 use manifest::Objects;
 
 use super::flags::InputFlags;
 use super::output::{self, Format};
 use super::output_dir::{self, Folder};
-use super::{FAILURE, Failed, Reporter, interrupt, lock, print, print_app, rendering, watchdog};
+use super::targets::Targets;
+use super::{
+    FAILURE, Failed, Reporter, destinations, interrupt, lock, print, print_app, rendering, watchdog,
+};
 
 const EXAMPLES: &str = "Examples:
+  kubectl apptemplate render --cluster production
   kubectl apptemplate render -f app.yaml | kubectl apply -f -
   kubectl apptemplate render -f app.yaml -f secrets.yaml --source ./checkout
   kubectl apptemplate render -f app.yaml --locked --offline
@@ -50,6 +54,9 @@ pub struct Flags {
     /// Print only the objects of these kinds, as in `--only namespace,crd` for a first apply
     #[arg(long, value_name = "KIND[/NAME],...", value_delimiter = ',', value_parser = parse_objects, conflicts_with_all = ["print_app", "output_dir"], help_heading = "Output")]
     only: Vec<Objects>,
+    /// Leave HelmReleases, and Applications of remote charts, unrendered
+    #[arg(long, conflicts_with = "without_app", help_heading = "Output")]
+    no_charts: bool,
     /// Print what has rendered even if something else has failed; the exit status is still 1
     #[arg(long, help_heading = "Output")]
     keep_going: bool,
@@ -60,7 +67,7 @@ pub struct Flags {
 /// What is to be written, once all is rendered.
 enum Writing {
     Text(Vec<Bytes>),
-    Folders(PathBuf, output_dir::Plan),
+    Folders(Vec<(PathBuf, output_dir::Plan)>),
 }
 
 /// One output's share of that. The Namespaces and the definitions of custom kinds are apart from the rest.
@@ -82,7 +89,11 @@ pub fn run(flags: Flags) -> Result<(), Failed> {
         })?;
     reporter.check(match writing {
         Writing::Text(pieces) => print(&pieces),
-        Writing::Folders(top, plan) => interrupt::deferred(|| output_dir::write(&top, &plan)),
+        Writing::Folders(plans) => interrupt::deferred(|| {
+            plans
+                .iter()
+                .try_for_each(|(top, plan)| output_dir::write(top, plan))
+        }),
     })?;
     if is_whole { Ok(()) } else { Err(Failed) }
 }
@@ -93,27 +104,65 @@ fn render(
     cancel: &CancelFlag,
     reporter: &Reporter,
 ) -> Result<(Writing, bool), Failed> {
-    let config = Config {
+    let targets = reporter.check(Targets::find(&flags.input, None))?;
+    let config = |input: &InputFlags| Config {
         keep_going: flags.keep_going,
-        ..flags.locked.config(&flags.input)
+        skips_charts: flags.no_charts,
+        ..flags.locked.config(input)
     };
-    let session = rendering::session(&flags.input, config, cancel, reporter)?;
+    let sessions = targets.sessions(config, cancel, reporter)?;
     if flags.print_app {
-        return Ok((
-            Writing::Text(vec![
-                reporter.check(print_app::printed_app(&session))?.into(),
-            ]),
-            true,
-        ));
+        let app = reporter.check(print_app::printed_app(&sessions[0]))?;
+        return Ok((Writing::Text(vec![app.into()]), true));
     }
-    let real_top = reporter.check(
-        flags
-            .output_dir
+    let Some(top) = &flags.output_dir else {
+        let one = targets.require_one("one stream is for one cluster");
+        reporter.check(
+            one.map_err(|error| error.with_note("`--output-dir` writes a folder for each")),
+        )?;
+        let (shares, is_whole) = shares(&sessions[0], &targets, flags, reporter)?;
+        return Ok((Writing::Text(text_of(shares, flags, reporter)), is_whole));
+    };
+    let mut plans = Vec::new();
+    let mut is_whole = true;
+    for (place, (target, session)) in targets.all.iter().zip(&sessions).enumerate() {
+        targets.announce(place, reporter);
+        let top = target
+            .name
             .as_ref()
-            .map(|top| session.disk.follow_links(top))
-            .transpose(),
-    )?;
-    let results = rendering::render(&session, reporter)?;
+            .map_or(top.clone(), |name| top.join(name));
+        let real_top = reporter.check(session.disk.follow_links(&top))?;
+        let (shares, has_all) = shares(session, &targets, flags, reporter)?;
+        is_whole &= has_all;
+        let folder_of = |share| match share {
+            Share::Folder(folder) => Some(folder),
+            _ => None,
+        };
+        let plan = output_dir::Plan {
+            folders: shares.into_iter().filter_map(folder_of).collect(),
+            inputs: output_dir::inputs_of(session, &real_top),
+            is_complete: has_all
+                && matches!(session.config.choice, Choice::All)
+                && targets.destinations.is_empty(),
+        };
+        plans.push((top, plan));
+    }
+    Ok((Writing::Folders(plans), is_whole))
+}
+
+/// Gives whether nothing has failed, too.
+fn shares(
+    session: &Arc<Session>,
+    targets: &Targets,
+    flags: &Flags,
+    reporter: &Reporter,
+) -> Result<(Vec<Share>, bool), Failed> {
+    let mut results = rendering::render(session, reporter)?;
+    match destinations::choose(&mut results, targets, flags.output_dir.is_none()) {
+        Ok(None) => {}
+        Ok(Some(warning)) => reporter.knowing(session, &[&results]).warn(&warning),
+        Err(error) => return reporter.knowing(session, &[&results]).check(Err(error)),
+    }
     let shares = rendering::for_each(&results, |output| share_of(output, &results, flags));
     rendering::report(&results, &shares, reporter);
     let is_whole = shares.iter().all(Result::is_ok)
@@ -121,15 +170,15 @@ fn render(
     if !is_whole && !flags.keep_going {
         return Err(Failed);
     }
+    // The process ends soon, and freeing a large run piece by piece would only delay that.
+    std::mem::forget(results);
+    Ok((shares.into_iter().flatten().collect(), is_whole))
+}
 
-    if flags.output_dir.is_none() {
-        warn_of_mixed_clusters(&results, reporter);
-    }
-
+fn text_of(shares: Vec<Share>, flags: &Flags, reporter: &Reporter) -> Vec<Bytes> {
     let mut streams = [Vec::new(), Vec::new()];
     let mut items = [Vec::new(), Vec::new()];
-    let mut folders = Vec::new();
-    for share in shares.into_iter().flatten() {
+    for share in shares {
         match share {
             Share::Streams([first, rest]) => {
                 streams[0].push(first);
@@ -139,47 +188,16 @@ fn render(
                 items[0].extend(first);
                 items[1].extend(rest);
             }
-            Share::Folder(folder) => folders.push(folder),
+            Share::Folder(_) => {}
         }
     }
     let is_empty = streams.iter().flatten().all(Bytes::is_empty) && items.iter().all(Vec::is_empty);
     if is_empty && !flags.only.is_empty() {
         reporter.warn(&"no object is of a kind that `--only` names".into());
     }
-    let writing = match (flags.output_dir.clone().zip(real_top), flags.output) {
-        (Some((top, real_top)), _) => {
-            let is_complete = is_whole && matches!(session.config.choice, Choice::All);
-            Writing::Folders(
-                top,
-                output_dir::Plan {
-                    folders,
-                    inputs: output_dir::inputs_of(&session, &real_top),
-                    is_complete,
-                },
-            )
-        }
-        (None, Format::Yaml) => Writing::Text(output::joined(streams.concat())),
-        (None, Format::Json) => Writing::Text(vec![output::json_list(items.concat())]),
-    };
-    // The process ends soon, and freeing a large run piece by piece would only delay that.
-    std::mem::forget(results);
-    Ok((writing, is_whole))
-}
-
-fn warn_of_mixed_clusters(results: &Results, reporter: &Reporter) {
-    let rendered = results
-        .outputs
-        .iter()
-        .filter(|output| output.result().is_ok());
-    let clusters: BTreeSet<_> = rendered.map(Output::destination).collect();
-    if clusters.len() > 1 {
-        let heading =
-            "do not apply this output as a whole, since parts of it are for these other clusters";
-        let warning =
-            Diagnostic::listing(heading, clusters.into_iter().flatten().map(String::from));
-        reporter
-            .knowing(results.session(), &[results])
-            .warn(&warning.with_help("`--output-dir` writes a folder for each owner"));
+    match flags.output {
+        Format::Yaml => output::joined(streams.concat()),
+        Format::Json => vec![output::json_list(items.concat())],
     }
 }
 

@@ -1,26 +1,11 @@
-//! What every command does first: start a session, render, and report on it.
+//! What every command does first: render, and report on it.
 
 use std::sync::Arc;
 
-use base::{CancelFlag, Diagnostic, Result};
-use engine::{Config, Output, Results, Session};
+use base::{Diagnostic, Result};
+use engine::{Output, Results, Session};
 
-use super::flags::InputFlags;
 use super::{Failed, Reporter};
-use crate::registry::registry;
-
-pub fn session(
-    flags: &InputFlags,
-    config: Config,
-    cancel: &CancelFlag,
-    reporter: &Reporter,
-) -> Result<Arc<Session>, Failed> {
-    reporter.check(Session::new(
-        config,
-        registry(flags.flux(), flags.argocd.options()),
-        cancel.clone(),
-    ))
-}
 
 pub fn render(session: &Arc<Session>, reporter: &Reporter) -> Result<Results, Failed> {
     let rendered = session.render().and_then(|results| match &results.absence {

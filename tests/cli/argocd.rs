@@ -37,8 +37,8 @@ fn changes(sandbox: &Sandbox) -> (i32, Vec<String>) {
     let report: Value = serde_json::from_str(&run.stdout).expect(&run.stderr);
     let objects = report["objects"].as_array().unwrap().iter();
     let words = |change: &Value| {
-        ["change", "name", "cluster"]
-            .map(|key| change[key].as_str().unwrap_or("-"))
+        [&change["change"], &change["name"], &change["clusters"][0]]
+            .map(|word| word.as_str().unwrap_or("-"))
             .join(" ")
     };
     let changed = objects

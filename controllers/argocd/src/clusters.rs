@@ -17,13 +17,27 @@ pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
 pub const SECRET_TYPE: &str = "cluster";
 pub const TAG: &str = "argocd-cluster";
 
+const ENCRYPTED_TAG: &str = "argocd-encrypted-cluster";
+
 pub struct Cluster {
     pub name: String,
     pub server: String,
 }
 
-pub fn tag(object: &Object) -> Option<&'static str> {
-    has_secret_type(object, SECRET_TYPE).then_some(TAG)
+/// A fleet may have thousands of clusters, so each is also found by its name and by its server.
+pub fn tags(object: &Object) -> Vec<String> {
+    if !has_secret_type(object, SECRET_TYPE) {
+        return Vec::new();
+    }
+    let own = match Cluster::read(object).filter(|_| object.node.get("sops").is_none()) {
+        Some(cluster) => vec![tag_for(&cluster.name), tag_for(&cluster.server)],
+        None => vec![ENCRYPTED_TAG.into()],
+    };
+    [own, vec![TAG.into()]].concat()
+}
+
+fn tag_for(name_or_server: &str) -> String {
+    format!("{TAG} {name_or_server}")
 }
 
 impl Cluster {
@@ -53,9 +67,12 @@ impl Cluster {
             }
         }
         let namespace = &settings.namespace;
-        let known = argocd
-            .clusters
-            .get(namespace.clone(), view, |view| Ok(known(namespace, view)))?;
+        let given = [server, name].concat();
+        let secrets = view.tagged(&tag_for(&given));
+        let in_clear: Vec<_> = secrets.iter().flatten().filter_map(Self::read).collect();
+        let others = argocd.clusters.get(namespace.clone(), view, |view| {
+            Ok(encrypted_or_stored(namespace, view))
+        })?;
         let is_meant = |cluster: &&Self| {
             if name.is_empty() {
                 cluster.server == server
@@ -63,11 +80,20 @@ impl Cluster {
                 cluster.name == name
             }
         };
-        let given = [server, name].concat();
-        let found = known.iter().find(is_meant);
+        let found = in_clear.iter().chain(&*others).find(is_meant);
         Ok(Self {
             name: found.map_or(&given, |cluster| &cluster.name).clone(),
             server: found.map_or(&given, |cluster| &cluster.server).clone(),
+        })
+    }
+
+    fn read(secret: &Object) -> Option<Self> {
+        let data = secret.data().ok()?;
+        let field = |key| Some(String::from_utf8_lossy(data.get(key)?).into_owned());
+        let server = field("server")?.trim_end_matches('/').to_owned();
+        Some(Self {
+            name: field("name").unwrap_or_else(|| server.clone()),
+            server,
         })
     }
 
@@ -78,20 +104,11 @@ impl Cluster {
 }
 
 /// A Secret that cannot be read only leaves a cluster with two names, so it is passed over.
-fn known(namespace: &str, view: &View) -> Arc<[Cluster]> {
-    let mut secrets: Vec<_> = view.tagged(TAG).into_iter().flatten().collect();
+fn encrypted_or_stored(namespace: &str, view: &View) -> Arc<[Cluster]> {
+    let mut secrets: Vec<_> = view.tagged(ENCRYPTED_TAG).into_iter().flatten().collect();
     if view.config().uses_cluster() && !view.config().placeholder_secrets {
         let stored = view.ask_cluster(|cluster| stored_secrets(cluster, namespace, SECRET_TYPE));
         secrets.extend(stored.unwrap_or_default());
     }
-    let read = |secret: &Object| {
-        let data = secret.data().ok()?;
-        let field = |key| Some(String::from_utf8_lossy(data.get(key)?).into_owned());
-        let server = field("server")?.trim_end_matches('/').to_owned();
-        Some(Cluster {
-            name: field("name").unwrap_or_else(|| server.clone()),
-            server,
-        })
-    };
-    secrets.iter().filter_map(read).collect()
+    secrets.iter().filter_map(Cluster::read).collect()
 }

@@ -96,10 +96,14 @@ impl Controller for ArgoCd {
         (is_application && spec::has_only_charts(object)).then_some(Role::Chart)
     }
 
-    fn tag(&self, object: &Object) -> Option<&'static str> {
-        settings::tag(object)
-            .or_else(|| logins::tag(object))
-            .or_else(|| clusters::tag(object))
+    fn tags(&self, object: &Object) -> Vec<String> {
+        let mut tags = clusters::tags(object);
+        tags.extend(
+            settings::tag(object)
+                .or_else(|| logins::tag(object))
+                .map(Into::into),
+        );
+        tags
     }
 
     fn sources(&self, object: &Object, _: &dyn Fn(&Identity) -> Option<Object>) -> Vec<SourceUse> {

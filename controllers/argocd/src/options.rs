@@ -9,7 +9,7 @@ const OLDEST: Version = Version(2, 14);
 
 #[derive(Clone, Default)]
 pub struct Options {
-    pub version: Version,
+    pub version: Option<Version>,
     pub namespace: Option<String>,
     /// Keys of argocd-cm, which go before its own.
     pub settings: Vec<(String, String)>,

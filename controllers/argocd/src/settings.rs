@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use base::{At, Diagnostic, Origins, Result, Secrecy, Source};
 use cluster::Fault;
 use engine::View;
-use k8s::{Identity, Object};
+use k8s::{Identity, ImageName, Object};
 use serde::de::DeserializeOwned;
 use yaml::{Matching, Node, Spanned};
 
@@ -13,6 +13,7 @@ use crate::spec::Text;
 use crate::{Options, Version, names_no_namespace};
 
 const TAG: &str = "argocd-cm";
+const REPO_SERVER_TAG: &str = "argocd-repo-server";
 const CONFIG_MAP: &str = "argocd-cm";
 /// The fields of an `ArgoCD` object, and the keys that its operator makes of them.
 const OPERATOR_FIELDS: [(&str, &str); 6] = [
@@ -41,6 +42,11 @@ pub struct Settings {
 
 pub fn tag(object: &Object) -> Option<&'static str> {
     let id = &object.id;
+    if id.kind == "Deployment"
+        && object.label("app.kubernetes.io/name") == Some("argocd-repo-server")
+    {
+        return Some(REPO_SERVER_TAG);
+    }
     let is_operators = id.kind == "ArgoCD" && id.group == "argoproj.io";
     (is_operators || id.is_config_map() && id.name == CONFIG_MAP).then_some(TAG)
 }
@@ -75,7 +81,10 @@ impl Settings {
             );
         }
         Ok(Self {
-            version: options.version,
+            version: options
+                .version
+                .or_else(|| installed_version(view))
+                .unwrap_or_default(),
             namespace: namespace.into(),
             are_known: found.is_some(),
             keys,
@@ -113,6 +122,25 @@ impl Settings {
             .keys()
             .filter_map(move |key| key.strip_prefix(prefix))
     }
+}
+
+/// The tag of the image that renders, if the run installs Argo CD.
+fn installed_version(view: &View) -> Option<Version> {
+    let of_container = |container: &Node| {
+        let image = ImageName::parse(container.text_at(&["image"])).ok()?;
+        let is_argocd = image.repository.to_string().ends_with("/argocd");
+        image.tag.filter(|_| is_argocd)?.parse().ok()
+    };
+    view.tagged(REPO_SERVER_TAG)
+        .into_iter()
+        .flatten()
+        .find_map(|deployment| {
+            let containers = deployment
+                .spec("template")?
+                .get("spec")?
+                .get("containers")?;
+            containers.items()?.iter().find_map(of_container)
+        })
 }
 
 /// A cluster may hold several installations. The one in the owner's namespace is its own.

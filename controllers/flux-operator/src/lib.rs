@@ -8,6 +8,7 @@ use base::Result;
 use engine::{Controller, KindInfo, Pipeline, Role, View};
 use k8s::{Identity, Object};
 use sources::SourceUse;
+use yaml::Node;
 
 pub use instance::installed_features;
 
@@ -57,6 +58,22 @@ impl Controller for FluxOperator {
         } else {
             set::plan(object, view)
         }
+    }
+
+    /// The chart `flux-instance` makes a FluxInstance of its values, which stand in a HelmRelease or in a file.
+    fn root_folder<'d>(&self, document: &'d Node) -> Option<&'d str> {
+        let instance = match INSTANCE.is_kind_of(&manifest::identity(document)) {
+            true => document.get("spec")?,
+            false => document
+                .get("spec")
+                .and_then(|spec| spec.get("values"))
+                .unwrap_or(document)
+                .get("instance")?,
+        };
+        let sync = instance
+            .get("sync")
+            .filter(|sync| sync.get("url").is_some())?;
+        sync.get("path")?.text()
     }
 
     fn sources(&self, object: &Object, _: &dyn Fn(&Identity) -> Option<Object>) -> Vec<SourceUse> {

@@ -127,6 +127,7 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
                 .map(reference)
                 .collect::<Result<_>>()?,
             given: substitute,
+            stand_ins: view.config().variables.clone(),
             is_always_on: one_of(&substitute_strategy, &["WithVariables", "Always"])? == "Always",
             is_strict: flux.features(view)?.substitutes_strictly(),
         };

@@ -1,5 +1,6 @@
 //! Flux's kinds: HelmReleases and Kustomizations, and the sources that they read.
 
+mod bootstrap;
 mod built_folder;
 mod drift;
 mod edits;
@@ -23,6 +24,7 @@ use engine::{Controller, KindInfo, Links, Pipeline, Shared, View};
 use k8s::{Identity, Object};
 use sources::{Artifact, SourceUse};
 use vfs::FileSystem;
+use yaml::Node;
 
 pub use fields::{CommonMetadata, Text, one_of, owner_labels};
 pub use kinds::{BUCKET, GIT_REPOSITORY, KUSTOMIZATION, OCI_REPOSITORY};
@@ -54,6 +56,9 @@ impl Flux {
     fn features(&self, view: &View) -> Result<Features> {
         let mut features = (self.installed)(view)?;
         features.version = self.of_flags.version.or(features.version);
+        if features.version.is_none() {
+            features.version = bootstrap::version(view);
+        }
         features.gates.extend(self.of_flags.gates.iter().cloned());
         Ok(features)
     }
@@ -92,6 +97,20 @@ impl Controller for Flux {
 
     fn build_file(&self, files: &FileSystem, folder: &Path) -> Option<PathBuf> {
         kustomize::kustomization_file(files, folder)
+    }
+
+    fn built_of(&self, name: &str, content: &Node) -> Option<Vec<String>> {
+        kustomize::FILE_NAMES
+            .contains(&name)
+            .then(|| bootstrap::listed_paths(content))
+    }
+
+    fn root_folder<'d>(&self, document: &'d Node) -> Option<&'d str> {
+        bootstrap::root_folder(document)
+    }
+
+    fn tags(&self, object: &Object) -> Vec<String> {
+        Vec::from_iter(bootstrap::tag(object).map(Into::into))
     }
 
     fn plan_build(&self, folder: &Path, view: &View) -> Result<Pipeline> {

@@ -47,6 +47,17 @@ pub struct Features {
     pub gates: Vec<Gate>,
 }
 
+impl FluxVersion {
+    /// The release whose defaults are most like that one's.
+    pub fn nearest(version: &go::semver::Version) -> Self {
+        match version.numbers {
+            numbers if numbers < [2, 8, 0] => Self::V2_7,
+            [2, 8, _] => Self::V2_8,
+            _ => Self::V2_9,
+        }
+    }
+}
+
 impl Gate {
     /// What a pair of `--feature-gates` means to that controller. A controller reads only its own gates.
     pub fn of_controller(controller: &str, pair: &str) -> Option<Result<Self, String>> {

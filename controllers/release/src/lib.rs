@@ -63,6 +63,7 @@ pub fn step(
         Ok(Loaded {
             source: Some(source),
             revision,
+            version: Some(install.describe_chart()),
             ..Loaded::of(Arc::new(install))
         })
     };

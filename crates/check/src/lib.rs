@@ -7,6 +7,7 @@
 
 mod baseline;
 mod batch;
+mod clusters;
 mod definitions;
 mod finding;
 mod judge;

@@ -31,6 +31,8 @@ pub struct Entry {
     /// Whoever prints it must still mask it, as any other.
     pub diagnostic: Diagnostic,
     pub(crate) subjects: Vec<Subject>,
+    /// Those that have it. Empty for the only cluster of a run.
+    pub clusters: Vec<String>,
     /// Where the first owner is written.
     pub(crate) owner_span: Option<Span>,
 }
@@ -85,6 +87,7 @@ impl Examination<'_> {
                     is_error: finding.is_error,
                     diagnostic,
                     subjects: vec![subject],
+                    clusters: Vec::new(),
                     owner_span: finding.output.and_then(|it| Some(it.object()?.kind_span())),
                 }),
             }
@@ -112,7 +115,10 @@ impl Report {
 impl Entry {
     /// The diagnostic, with a note that names the objects.
     pub fn with_subjects(&self) -> Diagnostic {
-        let diagnostic = self.diagnostic.clone();
+        let mut diagnostic = self.diagnostic.clone();
+        if let Some(clusters) = diff::show::in_clusters(&self.clusters).strip_prefix(", ") {
+            diagnostic = diagnostic.with_note(clusters);
+        }
         // The error of a render names its owner already.
         let is_named = |subject: &Subject| {
             let owner = subject

@@ -4,6 +4,7 @@
 //! changed secret is still a change. [`show`] writes the report out.
 
 mod applied;
+mod clusters;
 mod fields;
 mod ignore;
 mod images;
@@ -55,6 +56,8 @@ pub struct Report {
 /// An owner whose objects could not be compared.
 pub struct Failure {
     pub owner: Identity,
+    /// As [`ObjectChange::clusters`].
+    pub clusters: Vec<String>,
     pub message: String,
 }
 
@@ -68,8 +71,8 @@ pub struct ObjectChange {
     pub id: Identity,
     pub api_version: String,
     pub owner: Option<Identity>,
-    /// As [`Object::cluster`].
-    pub cluster: Option<String>,
+    /// Those that get this very change. Empty for the only cluster of a run.
+    pub clusters: Vec<String>,
     pub change: Change,
 }
 
@@ -108,10 +111,12 @@ impl Report {
             id: redactor.identity(id),
             api_version: redactor.field_text(id, "apiVersion", &object.manifest.api_version),
             owner: object.owner.as_ref().map(|owner| redactor.identity(owner)),
-            cluster: object
-                .cluster
-                .as_ref()
-                .map(|name| redactor.message(name, None)),
+            clusters: Vec::from_iter(
+                object
+                    .cluster
+                    .iter()
+                    .map(|name| redactor.message(name, None)),
+            ),
             change,
         });
     }

@@ -30,7 +30,7 @@ pub struct Known {
     pub alias: Option<String>,
     pub made_secret: Option<Identity>,
     pub role: Option<Role>,
-    pub tag: Option<&'static str>,
+    tags: Vec<String>,
     digest: OnceLock<[u8; 32]>,
 }
 
@@ -87,7 +87,7 @@ impl Known {
                 .map(str::to_owned),
             made_secret: links.and_then(|links| links.made_secret),
             role: role.or(kind.map(|kind| kind.role)),
-            tag: registry.tag_of(&object),
+            tags: registry.tags_of(&object),
             object,
             kind,
             seal: None,
@@ -135,7 +135,7 @@ impl Known {
         alias
             .into_iter()
             .chain(self.made_secret.clone())
-            .chain(self.tag.map(Query::tag))
+            .chain(self.tags.iter().map(|word| Query::tag(word)))
     }
 
     fn digest(&self) -> &[u8; 32] {
@@ -167,10 +167,11 @@ impl Known {
 }
 
 impl Query {
-    /// The second name of the objects with a [`crate::Controller::tag`].
+    /// The second name of the objects with one of [`crate::Controller::tags`].
     pub fn tag(word: &str) -> Identity {
         Identity::new("", "", "", word)
     }
+
     /// Any change of its answer is a change to an object with this kind and name, or with this kind if it has no name.
     pub fn topic(&self) -> Identity {
         let (Self::Object(id) | Self::MakerOf(id) | Self::Kind(id) | Self::Alias(id)) = self;

@@ -54,13 +54,8 @@ impl Session {
                     .into(),
             );
         }
-        let (head_side, head_files) = Side::open(self, self.disk.clone(), Purpose::Head, None)?;
-        let opened = Side::open(
-            self,
-            self.disk.at(revision.clone()),
-            Purpose::Base,
-            Some(&head_side),
-        );
+        let (head_side, head_files) = Side::open(self, self.disk.clone(), Purpose::Head)?;
+        let opened = Side::open(self, self.disk.at(revision.clone()), Purpose::Base);
         let base = opened.and_then(|(side, files)| Ok((inputs::load(&side, files)?, side)));
         let shares = !renders_all
             && base
@@ -110,15 +105,9 @@ impl Session {
     /// The checkout is that of the first of these to lie in one.
     fn input_paths(&self) -> Result<Vec<PathBuf>> {
         let config = &self.config;
-        let named = config
-            .files
-            .iter()
-            .map(PathBuf::as_path)
-            .chain(config.tools.paths());
-        let mut paths: Vec<_> = named
-            .map(Path::to_owned)
-            .chain(config.values.iter().cloned())
-            .collect();
+        let mut paths = config.paths_in_checkout();
+        paths.extend(config.tools.paths().into_iter().map(Path::to_owned));
+        paths.extend(config.values.iter().cloned());
         paths.extend(self.overrides()?.paths().map(Path::to_owned));
         Ok(paths)
     }

@@ -7,11 +7,14 @@ use std::time::Duration;
 
 use k8s::{KubeVersion, Selector};
 use stage::HelmVersion;
+use yaml::Spanned;
 
 #[derive(Clone, Default)]
 pub struct Config {
     /// The `-f` files and folders.
     pub files: Vec<PathBuf>,
+    /// Set if `files` were not typed, but stand for a cluster of a checkout.
+    pub roots: Option<Roots>,
     pub tools: Tools,
     pub choice: Choice,
     pub recursive: bool,
@@ -28,6 +31,8 @@ pub struct Config {
     pub as_deployed: Option<bool>,
     /// Whether the rest is rendered when an input file cannot be read.
     pub keep_going: bool,
+    /// Whether the objects that only render a chart are left as they are.
+    pub skips_charts: bool,
     /// Whether the run is for `check`, so that malformed objects are kept and renders look out for slips.
     pub checks: bool,
     pub jobs: Option<NonZeroUsize>,
@@ -38,6 +43,8 @@ pub struct Config {
     pub values: Vec<PathBuf>,
     pub set: Vec<String>,
     pub set_string: Vec<String>,
+    /// They stand in for the variables of Secrets and ConfigMaps that the run cannot read.
+    pub variables: Vec<(String, Spanned<String>)>,
 
     pub kube_version: Option<KubeVersion>,
     /// Each is a list, or `@FILE`.
@@ -56,6 +63,15 @@ pub struct Config {
     pub plain_http: Vec<String>,
     pub request_timeout: Option<Duration>,
     pub pgp_keys: Vec<PathBuf>,
+}
+
+/// The cluster gets the objects of each such file or folder, and one side of a diff may lack it.
+#[derive(Clone)]
+pub struct Roots {
+    /// That of the checkout.
+    pub top: PathBuf,
+    /// Those of the files that are only there to be referred to.
+    pub references: Vec<PathBuf>,
 }
 
 /// A chart, a kustomization and ytt templates that are rendered without a controller's object.
@@ -82,6 +98,12 @@ impl Config {
     /// Whether the object to render is read from the cluster.
     pub fn is_from_cluster(&self) -> bool {
         self.files.is_empty() && self.tools.is_empty()
+    }
+
+    /// The checkout is the one around the first of these to lie in one.
+    pub(crate) fn paths_in_checkout(&self) -> Vec<PathBuf> {
+        let top = self.roots.iter().map(|roots| &roots.top);
+        top.chain(&self.files).cloned().collect()
     }
 
     /// Whether the run needs the cluster anyway, so that its own facts count.

@@ -32,9 +32,9 @@ pub trait Controller: Send + Sync {
         None
     }
 
-    /// A word by which its renders find an object of any kind and name, such as a Secret with a certain label.
-    fn tag(&self, _object: &Object) -> Option<&'static str> {
-        None
+    /// Words by which its renders find an object of any kind and name, such as a Secret with a certain label.
+    fn tags(&self, _object: &Object) -> Vec<String> {
+        Vec::new()
     }
 
     /// The sources that an input file's object reads. `find` gives the other objects of the files.
@@ -76,6 +76,16 @@ pub trait Controller: Send + Sync {
 
     /// The file that makes it build a folder of the input, instead of reading each file there.
     fn build_file(&self, _files: &FileSystem, _folder: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// The paths that such a file takes in, from its folder. `None` if a file of this name is no such file.
+    fn built_of(&self, _name: &str, _content: &Node) -> Option<Vec<String>> {
+        None
+    }
+
+    /// The folder of the repository that a cluster is synced from, if this document installs the controller.
+    fn root_folder<'d>(&self, _document: &'d Node) -> Option<&'d str> {
         None
     }
 

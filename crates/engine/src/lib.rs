@@ -23,7 +23,7 @@ mod view;
 
 pub use catalog::Destination;
 pub use compare::Sides;
-pub use config::{Choice, Config, Tools};
+pub use config::{Choice, Config, Roots, Tools};
 pub use controller::{Controller, Implied, KindInfo, Links, Role};
 pub use deploy::{Applied, DeployRules, Inventory, KubectlRules, Mark, Remark, Verdict};
 pub use inputs::has_manifest_extension;

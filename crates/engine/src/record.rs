@@ -46,6 +46,8 @@ pub struct Record {
     /// The objects that it used, and into which a secret may have flowed.
     pub secret_bearers: Vec<Arc<Known>>,
 
+    /// Those of the render's own sources.
+    pub versions: Vec<String>,
     pub warnings: Vec<Diagnostic>,
     pub stood_in: StoodIn,
     /// What the working tree has stood for.

@@ -55,10 +55,11 @@ impl Registry {
         controllers.find(|controller| controller.kinds().iter().any(|kind| kind.is_kind_of(id)))
     }
 
-    pub fn tag_of(&self, object: &Object) -> Option<&'static str> {
+    pub fn tags_of(&self, object: &Object) -> Vec<String> {
         self.controllers
             .iter()
-            .find_map(|controller| controller.tag(object))
+            .flat_map(|controller| controller.tags(object))
+            .collect()
     }
 
     /// The error for an object of a controller's own group, of a kind that the controller does not have.

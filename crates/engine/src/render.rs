@@ -184,6 +184,9 @@ pub fn plan(view: &View) -> Result<Pipeline> {
         Job::Object {
             known, is_subject, ..
         } => {
+            if view.config().skips_charts && known.role == Some(Role::Chart) {
+                return Ok(Pipeline::empty());
+            }
             let object = Object {
                 id: known.object.id.clone(),
                 ..view.open(known)?
@@ -367,7 +370,7 @@ fn may_be_needed(object: &Object, view: &View) -> bool {
             id.is_secret()
                 || id.is_config_map()
                 || kind.is_some()
-                || view.registry().tag_of(object).is_some()
+                || !view.registry().tags_of(object).is_empty()
                 || view.registry().misspelling(object).is_some()
         }
         false => kind.is_some(),

@@ -30,7 +30,9 @@ pub struct Session {
     cluster: Option<Cluster>,
     progress: MultiProgress,
     /// Every secret value that a render has read.
-    secrets: Mutex<BTreeSet<Vec<u8>>>,
+    secrets: Arc<Mutex<BTreeSet<Vec<u8>>>>,
+    /// One for each lock file, so that all sides and clusters share what they fetch.
+    fetchers: Arc<Mutex<Vec<Arc<Fetcher>>>>,
     /// The decrypted objects of the input files, by a digest of their ciphertext.
     pub(crate) decrypted: Shared<[u8; 32], Arc<[Object]>>,
     now: OnceLock<Time>,
@@ -60,7 +62,13 @@ pub(crate) enum Purpose {
 }
 
 impl Session {
-    pub fn new(config: Config, registry: Registry, cancel: CancelFlag) -> Result<Arc<Self>> {
+    /// `sibling` is the session of another cluster of the same command.
+    pub fn new(
+        config: Config,
+        registry: Registry,
+        cancel: CancelFlag,
+        sibling: Option<&Self>,
+    ) -> Result<Arc<Self>> {
         let named = config.files.iter().chain(&config.values);
         if named.filter(|path| path.as_os_str() == "-").count() > 1 {
             return Err("`-` is named twice, but stdin can be read only once".into());
@@ -71,8 +79,9 @@ impl Session {
             config,
             registry,
             cancel,
-            progress: MultiProgress::new(),
-            secrets: Mutex::default(),
+            progress: sibling.map(|it| it.progress.clone()).unwrap_or_default(),
+            secrets: sibling.map(|it| it.secrets.clone()).unwrap_or_default(),
+            fetchers: sibling.map(|it| it.fetchers.clone()).unwrap_or_default(),
             decrypted: Shared::default(),
             now: OnceLock::new(),
             seed: OnceLock::new(),
@@ -82,7 +91,7 @@ impl Session {
 
     /// The calling thread must have a stack of [`base::STACK_BYTES`].
     pub fn render(self: &Arc<Self>) -> Result<Results> {
-        let (side, files) = Side::open(self, self.disk.clone(), Purpose::Alone, None)?;
+        let (side, files) = Side::open(self, self.disk.clone(), Purpose::Alone)?;
         let mut scheduler = Scheduler::new(side.clone(), inputs::load(&side, files)?, false);
         scheduler.settle(None)?;
         Ok(scheduler.finish())
@@ -219,19 +228,19 @@ impl Session {
         }
     }
 
-    /// Both sides share one fetcher, unless their lock files differ.
-    fn fetcher(&self, files: &FileSystem, other: Option<&Side>) -> Result<Arc<Fetcher>> {
+    fn fetcher(&self, files: &FileSystem) -> Result<Arc<Fetcher>> {
         let config = &self.config;
         let lock = config
             .lock_file
             .as_ref()
             .map(|path| Lock::read(self.holder_of(path, files), path))
             .transpose()?;
-        if let Some(other) = other.filter(|other| other.resolver.fetcher.has_lock(&lock)) {
-            return Ok(other.resolver.fetcher.clone());
+        let mut fetchers = locked(&self.fetchers);
+        if let Some(shared) = fetchers.iter().find(|fetcher| fetcher.has_lock(&lock)) {
+            return Ok(shared.clone());
         }
         let ca_file = |path: &PathBuf| self.disk.file(path, Secrecy::Public);
-        Ok(Arc::new(Fetcher::new(fetch::Options {
+        let fetcher = Arc::new(Fetcher::new(fetch::Options {
             offline: config.offline,
             lock,
             cache: Cache::locate(),
@@ -239,7 +248,9 @@ impl Session {
             plain_http: config.plain_http.clone(),
             timeout: config.request_timeout.unwrap_or(DEFAULT_REQUEST_TIMEOUT),
             progress: self.progress.clone(),
-        })))
+        }));
+        fetchers.push(fetcher.clone());
+        Ok(fetcher)
     }
 }
 
@@ -249,17 +260,16 @@ impl Side {
         session: &Arc<Session>,
         files: FileSystem,
         purpose: Purpose,
-        other: Option<&Self>,
     ) -> Result<(Arc<Self>, Files)> {
         let config = &session.config;
-        let fetcher = session.fetcher(&files, other)?;
+        let fetcher = session.fetcher(&files)?;
         let facts = session.facts(&files)?;
         let mut input_files = Files::read(session, &files);
         let values = flag_values(config, &files, std::mem::take(&mut input_files.values))?;
         let inputs = if config.remote {
             Vec::new()
         } else {
-            config.files.clone()
+            config.paths_in_checkout()
         };
         let resolver = Resolver::new(files.clone(), inputs, session.overrides()?, fetcher);
         let side = Self {

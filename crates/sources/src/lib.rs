@@ -15,8 +15,7 @@ use base::{Memo, Result, Secrecy};
 use fetch::{Fetched, Fetcher, Index, public_url};
 use vfs::{File, FileSystem, RelPath, Tree};
 
-use checkout::Checkout;
-pub use checkout::Revision;
+pub use checkout::{Checkout, Revision};
 pub use overrides::{Overrides, is_same_url};
 pub use request::{
     Access, Address, Artifact, ChartAddress, GitAddress, Place, Request, image_as_sent,

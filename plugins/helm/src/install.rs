@@ -97,6 +97,12 @@ impl Install {
         }
     }
 
+    /// The chart's name and version.
+    pub fn describe_chart(&self) -> String {
+        let version = self.version.as_deref().unwrap_or(self.chart.version());
+        format!("{} {version}", self.chart.name())
+    }
+
     /// `apis` are those beyond Helm's built-in list, or `None` if nobody said which the cluster has.
     pub(crate) fn render(
         &self,

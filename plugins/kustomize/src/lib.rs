@@ -38,6 +38,7 @@ use yaml::{Kind, Node, Spanned};
 
 pub use argo::{ArgoBuild, ArgoEdits};
 use build::Build;
+pub use folder::FILE_NAMES;
 use folder::Folder;
 use kustomization::Kustomization;
 pub use reach::{Root, kustomization_fields, kustomization_file};

@@ -10,7 +10,7 @@ use engine::{Applied, DeployRules, Inventory, Output, Results, Session};
 use k8s::Identity;
 use manifest::{Manifest, Path};
 
-use super::Flags;
+use super::Style;
 use super::comparison::Comparison;
 use crate::cli::{Failed, Reporter, rendering};
 
@@ -43,7 +43,7 @@ struct Reader<'a, 'r> {
 
 pub fn compare(
     session: &Arc<Session>,
-    flags: &Flags,
+    style: &Style,
     reporter: &Reporter,
 ) -> Result<Report, Failed> {
     let cluster = reporter.check(connect(session).map_err(|error| error.with_help(OTHER_SIDES)))?;
@@ -63,7 +63,7 @@ pub fn compare(
     for owned in all {
         reader.add(owned);
     }
-    Ok(reader.finish().into_report(flags, reporter).0)
+    Ok(reader.finish().into_report(style, reporter).0)
 }
 
 fn connect(session: &Session) -> Result<&Cluster> {

@@ -8,7 +8,7 @@ use k8s::Identity;
 use manifest::Manifest;
 use redact::ClearText;
 
-use super::{Flags, Format};
+use super::{Format, Style};
 use crate::cli::{Reporter, rendering};
 
 pub struct Comparison<'a> {
@@ -66,7 +66,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Gives the reporter that has masked it, too.
-    pub fn into_report(self, flags: &Flags, reporter: &Reporter) -> (Report, Reporter) {
+    pub fn into_report(self, style: &Style, reporter: &Reporter) -> (Report, Reporter) {
         let sides: Vec<_> = self.rendered.iter().map(|(results, _)| *results).collect();
         let mut reporter = reporter.knowing(sides[0].session(), &sides);
         for (results, outputs) in &self.rendered {
@@ -86,7 +86,7 @@ impl<'a> Comparison<'a> {
             self.before,
             self.after,
             self.base,
-            &flags.ignore,
+            &style.ignore,
             &reporter.redactor,
         );
 
@@ -108,7 +108,7 @@ impl<'a> Comparison<'a> {
             &reporter,
         );
         // A terminal shows stderr beside the text, and a comment or a program does not get it.
-        let is_text = flags.output == Format::Text;
+        let is_text = style.output == Format::Text;
         if is_text {
             report.warnings.clear();
         } else {
@@ -128,6 +128,7 @@ impl<'a> Comparison<'a> {
             };
             report.failures.push(Failure {
                 owner: reporter.redactor.identity(owner),
+                clusters: Vec::new(),
                 message,
             });
         }

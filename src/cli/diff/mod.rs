@@ -15,12 +15,14 @@ use clap::{Args, ValueEnum};
 use diff::{Ignore, Report, show};
 use engine::Config;
 
-use super::flags::InputFlags;
+use super::flags::{InputFlags, parsed};
 use super::lock::Locked;
-use super::{Failed, Reporter, print, rendering, watchdog};
+use super::targets::{self, Targets};
+use super::{Failed, Reporter, print, watchdog};
 
 const FAILURE: u8 = 2;
 const EXAMPLES: &str = "Examples:
+  kubectl apptemplate diff
   kubectl apptemplate diff -f app.yaml --source .
   kubectl apptemplate diff -f app.yaml --source . --base origin/main -o markdown
   kubectl apptemplate diff shop --chart ./chart --saved before.yaml --ignore '**.helm.sh/chart'
@@ -34,11 +36,11 @@ pub struct Flags {
     pub input: InputFlags,
     #[command(flatten)]
     locked: Locked,
-    /// Compare with a render of this git revision, instead of the cluster
+    /// Compare with a render of this git revision, instead of the cluster [default without an input: where the checkout left its default branch]
     #[arg(long, value_name = "REV", help_heading = "Comparison")]
     base: Option<String>,
     /// With --base, render everything, and not only what the change can reach
-    #[arg(long, requires = "base", help_heading = "Comparison")]
+    #[arg(long, conflicts_with = "saved", help_heading = "Comparison")]
     all: bool,
     /// Compare with what `render` gave earlier: a file, a folder, or `-` for stdin
     #[arg(
@@ -69,6 +71,12 @@ enum Format {
     Json,
 }
 
+/// What a report leaves out, and whom it is for.
+struct Style {
+    ignore: Vec<Ignore>,
+    output: Format,
+}
+
 /// The exit statuses are those of `kubectl diff`.
 pub fn run(flags: Flags) -> ExitCode {
     let reporter = &Reporter::new(flags.input.show_secrets, flags.input.quiet);
@@ -87,20 +95,89 @@ pub fn run(flags: Flags) -> ExitCode {
 }
 
 fn compare(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Report, Failed> {
-    let mut config = Config {
-        keep_going: true,
-        ..flags.locked.config(&flags.input)
+    let base = reporter.check(base_of(flags, reporter))?;
+    let targets = reporter.check(
+        Targets::find(&flags.input, base.as_deref()).and_then(Targets::without_destinations),
+    )?;
+    if base.is_none() {
+        reporter.check(targets.require_one(
+            "a live cluster or a saved render is compared with one cluster of the checkout",
+        ))?;
+    }
+    let of_project = targets.diff.ignore.iter().map(parsed);
+    let style = Style {
+        ignore: reporter.check(
+            flags
+                .ignore
+                .iter()
+                .cloned()
+                .map(Ok)
+                .chain(of_project)
+                .collect(),
+        )?,
+        output: flags.output,
     };
-    if flags.base.is_none() && flags.saved.is_none() {
-        config.as_deployed = Some(true);
-        config.compares_with_cluster = true;
+    let is_live = base.is_none() && flags.saved.is_none();
+    let config = |input: &InputFlags| {
+        let config = flags.locked.config(input);
+        Config {
+            keep_going: true,
+            as_deployed: if is_live {
+                Some(true)
+            } else {
+                config.as_deployed
+            },
+            compares_with_cluster: is_live,
+            ..config
+        }
+    };
+    let mut reports = Vec::new();
+    for (place, session) in targets
+        .sessions(config, cancel, reporter)?
+        .iter()
+        .enumerate()
+    {
+        targets.announce(place, reporter);
+        reports.push(match (&base, &flags.saved) {
+            (Some(name), _) => revision::compare(name, flags.all, session, &style, reporter),
+            (_, Some(path)) => saved::compare(path, session, &style, reporter),
+            _ => cluster::compare(session, &style, reporter),
+        }?);
     }
-    let session = rendering::session(&flags.input, config, cancel, reporter)?;
-    match (&flags.base, &flags.saved) {
-        (Some(name), _) => revision::compare(name, &session, flags, reporter),
-        (_, Some(path)) => saved::compare(path, &session, flags, reporter),
-        _ => cluster::compare(&session, flags, reporter),
-    }
+    let mut report = match reports.len() {
+        1 => reports.remove(0),
+        _ => Report::of_clusters(targets.names().into_iter().zip(reports).collect()),
+    };
+    report
+        .warnings
+        .extend(targets.warning.map(|warning| warning.message.clone()));
+    Ok(report)
+}
+
+/// A checkout is compared with the commit at which it left its default branch, unless another side is named.
+fn base_of(flags: &Flags, reporter: &Reporter) -> base::Result<Option<String>> {
+    let has_other_side =
+        flags.base.is_some() || flags.saved.is_some() || flags.input.names_live_cluster();
+    let checkout = if flags.input.means_checkout() && !has_other_side {
+        targets::checkout()?
+    } else {
+        None
+    };
+    let Some(checkout) = checkout else {
+        return match &flags.base {
+            None if flags.all => {
+                Err("`--all` is for a comparison with a revision, which `--base` names".into())
+            }
+            base => Ok(base.clone()),
+        };
+    };
+    let (branch, commit) = checkout.merge_base()?;
+    reporter.tell(&format!(
+        "comparing with {}, where the checkout left {}",
+        &commit[..7],
+        show::printable(&branch)
+    ));
+    Ok(Some(commit))
 }
 
 fn written(report: &Report, format: Format) -> String {

@@ -10,17 +10,18 @@ use k8s::Identity;
 use manifest::Manifest;
 
 use super::comparison::{Comparison, manifests_of, owned_by};
-use super::{Flags, pruning};
+use super::{Style, pruning};
 use crate::cli::{Failed, Reporter};
 
 pub fn compare(
     name: &str,
+    renders_all: bool,
     session: &Arc<Session>,
-    flags: &Flags,
+    style: &Style,
     reporter: &Reporter,
 ) -> Result<Report, Failed> {
     let compared = session
-        .compare(name, flags.all)
+        .compare(name, renders_all)
         .and_then(refuse_two_empty_sides);
     let Sides {
         head,
@@ -62,7 +63,7 @@ pub fn compare(
     let messages = head.messages(|output| !unchanged.contains(output.owner()));
     comparison.messages.notes = messages.notes;
     comparison.limits.extend(messages.warnings);
-    let (mut report, reporter) = comparison.into_report(flags, reporter);
+    let (mut report, reporter) = comparison.into_report(style, reporter);
     for (file, field) in changed_ciphertexts {
         report.encrypted.push(EncryptedChange {
             file: reporter.redactor.file_name(&file),

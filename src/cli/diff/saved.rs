@@ -9,14 +9,14 @@ use engine::Session;
 use manifest::Manifest;
 use vfs::{FileSystem, Kind};
 
-use super::Flags;
+use super::Style;
 use super::comparison::{Comparison, owned_by};
 use crate::cli::{Failed, Reporter};
 
 pub fn compare(
     path: &Path,
     session: &Arc<Session>,
-    flags: &Flags,
+    style: &Style,
     reporter: &Reporter,
 ) -> Result<Report, Failed> {
     let config = &session.config;
@@ -64,7 +64,7 @@ pub fn compare(
                 .into(),
         );
     }
-    Ok(comparison.into_report(flags, reporter).0)
+    Ok(comparison.into_report(style, reporter).0)
 }
 
 /// A folder is read as `--output-dir` writes it.

@@ -3,16 +3,19 @@
 mod question;
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use base::{CancelFlag, Diagnostic, Result};
 use clap::{Args, ValueEnum};
-use engine::{Config, Detail, Traced};
+use engine::{Config, Detail, Session, Traced};
 use explain::Trace;
 use redact::{ClearText, Redactor};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::flags::InputFlags;
 use super::lock::Locked;
+use super::targets::Targets;
 use super::{FAILURE, Failed, Reporter, print, rendering, watchdog};
 use question::Question;
 
@@ -50,6 +53,21 @@ enum Format {
     Json,
 }
 
+/// One part of the answer to a question, masked.
+struct Answer {
+    text: String,
+    json: Value,
+}
+
+/// What one cluster has to say.
+struct Asked {
+    answers: Result<Vec<Answer>>,
+    /// Whether nothing has failed to render.
+    is_whole: bool,
+    /// It knows the cluster's secrets.
+    reporter: Reporter,
+}
+
 impl Flags {
     /// Leaves the input's name, if there is one among the words. The error is one of usage.
     pub fn take_question(&mut self) -> Result<Question, String> {
@@ -85,12 +103,52 @@ fn explain(
     cancel: &CancelFlag,
     reporter: &Reporter,
 ) -> Result<(String, bool), Failed> {
-    let config = Config {
+    let targets = reporter
+        .check(Targets::find(&flags.input, None).and_then(Targets::without_destinations))?;
+    let config = |input: &InputFlags| Config {
         keep_going: true,
-        ..flags.locked.config(&flags.input)
+        ..flags.locked.config(input)
     };
-    let session = rendering::session(&flags.input, config, cancel, reporter)?;
-    let results = rendering::render(&session, reporter)?;
+    let mut answers: Vec<(Answer, Vec<String>)> = Vec::new();
+    let mut refusal = None;
+    let mut is_whole = true;
+    for (place, session) in targets
+        .sessions(config, cancel, reporter)?
+        .iter()
+        .enumerate()
+    {
+        targets.announce(place, reporter);
+        let asked = ask(question, session, reporter)?;
+        is_whole &= asked.is_whole;
+        let name = targets.all[place]
+            .name
+            .clone()
+            .filter(|_| targets.all.len() > 1);
+        match asked.answers {
+            Err(error) => refusal = Some((error, asked.reporter)),
+            Ok(own) => {
+                for answer in own {
+                    let shared = answers
+                        .iter_mut()
+                        .find(|(known, _)| name.is_some() && known.text == answer.text);
+                    match shared {
+                        Some((_, clusters)) => clusters.extend(name.clone()),
+                        None => answers.push((answer, Vec::from_iter(name.clone()))),
+                    }
+                }
+            }
+        }
+    }
+    // What one cluster lacks, another may have.
+    if let Some((error, reporter)) = refusal.filter(|_| answers.is_empty()) {
+        reporter.error(&error);
+        return Err(Failed);
+    }
+    Ok((written(question, answers, flags.output), is_whole))
+}
+
+fn ask(question: &Question, session: &Arc<Session>, reporter: &Reporter) -> Result<Asked, Failed> {
+    let results = rendering::render(session, reporter)?;
     let detail = question.detail();
     let follows_objects = matches!(detail, Detail::Changes(_));
     let traced = rendering::for_each(&results, |output| {
@@ -104,7 +162,7 @@ fn explain(
     rendering::report(&results, &traced, reporter);
     let is_whole = traced.iter().all(Result::is_ok);
 
-    let mut reporter = reporter.knowing(&session, &[&results]);
+    let mut reporter = reporter.knowing(session, &[&results]);
     let mut traces = Vec::new();
     let mut sources = Vec::new();
     for (output, traced) in results.outputs.iter().zip(traced) {
@@ -138,55 +196,74 @@ fn explain(
             .redactor
             .add_rendered(&objects, &ClearText::new(results.clear_texts()));
     }
-    let text = reporter.check(answer(
-        question,
-        &traces,
-        sources,
-        flags.output,
-        &reporter.redactor,
-    ))?;
-    Ok((text, is_whole))
+    let answers = answer(question, &traces, sources, &reporter.redactor);
+    Ok(Asked {
+        answers,
+        is_whole,
+        reporter,
+    })
 }
 
 fn answer(
     question: &Question,
     traces: &[Trace],
     sources: Vec<Vec<explain::Fetched>>,
-    format: Format,
     redactor: &Redactor,
-) -> Result<String> {
+) -> Result<Vec<Answer>> {
     match question {
         Question::Pipeline => {
             let overviews = traces
                 .iter()
                 .zip(sources)
                 .map(|(trace, sources)| explain::overview(trace, sources, redactor));
-            written("pipelines", &overviews.collect::<Vec<_>>(), format)
+            overviews.map(Answer::of).collect()
         }
-        Question::Values(path) => written(
-            "stages",
-            &explain::values(traces, path.as_ref(), redactor)?,
-            format,
-        ),
-        Question::History(objects, field) => written(
-            "objects",
-            &explain::history(traces, objects, field.as_ref(), redactor)?,
-            format,
-        ),
+        Question::Values(path) => explain::values(traces, path.as_ref(), redactor)?
+            .into_iter()
+            .map(Answer::of)
+            .collect(),
+        Question::History(objects, field) => {
+            explain::history(traces, objects, field.as_ref(), redactor)?
+                .into_iter()
+                .map(Answer::of)
+                .collect()
+        }
     }
 }
 
-fn written(key: &str, answers: &[impl Display + Serialize], format: Format) -> Result<String> {
-    Ok(match format {
-        Format::Text => answers
-            .iter()
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-            .join("\n"),
-        Format::Json => {
-            let listed = serde_json::to_value(answers)
-                .map_err(|error| format!("cannot write JSON: {error}"))?;
-            diff::show::json_text(&serde_json::json!({key: listed}))
+impl Answer {
+    fn of(answer: impl Display + Serialize) -> Result<Self> {
+        let json =
+            serde_json::to_value(&answer).map_err(|error| format!("cannot write JSON: {error}"))?;
+        Ok(Self {
+            text: answer.to_string(),
+            json,
+        })
+    }
+}
+
+/// Each answer comes with the clusters that give it, if there are several.
+fn written(question: &Question, answers: Vec<(Answer, Vec<String>)>, format: Format) -> String {
+    let as_text = |(answer, clusters): (Answer, Vec<String>)| match &clusters[..] {
+        [] => answer.text,
+        _ => format!("[{}] {}", clusters.join(", "), answer.text),
+    };
+    let as_json = |(mut answer, clusters): (Answer, Vec<String>)| {
+        if !clusters.is_empty() {
+            answer.json["clusters"] = clusters.into();
         }
-    })
+        answer.json
+    };
+    let key = match question {
+        Question::Pipeline => "pipelines",
+        Question::Values(_) => "stages",
+        Question::History(..) => "objects",
+    };
+    let answers = answers.into_iter();
+    match format {
+        Format::Text => answers.map(as_text).collect::<Vec<_>>().join("\n"),
+        Format::Json => {
+            diff::show::json_text(&json!({key: answers.map(as_json).collect::<Value>()}))
+        }
+    }
 }

@@ -87,6 +87,7 @@ pub(super) fn load(opened: &Opened, fields: &Fields) -> Result<Loaded> {
     };
     Ok(Loaded {
         name: Some("helm"),
+        version: Some(install.describe_chart()),
         values: fields.all_values(opened)?,
         ..Loaded::of(Arc::new(install))
     })

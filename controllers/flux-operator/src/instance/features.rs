@@ -36,11 +36,7 @@ pub fn installed_features(view: &View) -> Result<Features> {
 
 fn features_of(instance: &Object, view: &View) -> Result<Features> {
     // An input file may leave its version to a variable. The instance's own render reports one that stays faulty.
-    let version = version(instance).ok().map(|version| match version.numbers {
-        numbers if numbers < [2, 8, 0] => FluxVersion::V2_7,
-        [2, 8, _] => FluxVersion::V2_8,
-        _ => FluxVersion::V2_9,
-    });
+    let version = version(instance).ok().as_ref().map(FluxVersion::nearest);
     let mut gates = Vec::new();
     for controller in CONTROLLERS {
         for argument in patches::strings_for(controller, instance)? {

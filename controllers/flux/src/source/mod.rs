@@ -21,7 +21,7 @@ use crate::kinds::GIT_REPOSITORY;
 pub use chart::{ChartRequest, Repository};
 
 /// The name and the namespace of the GitRepository that `flux bootstrap` or Flux's operator makes.
-const BOOTSTRAP: &str = "flux-system";
+pub const BOOTSTRAP: &str = "flux-system";
 
 /// Flux's sources, as one render sees them.
 #[derive(Clone, Copy)]

@@ -36,6 +36,7 @@ fn finding(shown: &Shown) -> Value {
         "help": shown.help,
         "location": shown.place,
         "notes": notes.collect::<Value>(),
+        "clusters": shown.entry.clusters,
         "in": subjects.collect::<Value>(),
     })
 }

@@ -15,7 +15,7 @@ pub fn json(report: &Report) -> String {
     let failures = report
         .failures
         .iter()
-        .map(|failure| json!({"owner": owner(&failure.owner), "message": failure.message}));
+        .map(|failure| json!({"owner": owner(&failure.owner), "clusters": failure.clusters, "message": failure.message}));
     let encrypted = report
         .encrypted
         .iter()
@@ -24,7 +24,7 @@ pub fn json(report: &Report) -> String {
         "summary": VERBS.iter().map(|&verb| (verb.to_owned(), count(report, verb).into())).collect::<Map<_, _>>(),
         "risks": report.risks.iter().map(|it| risk(it, report)).collect::<Value>(),
         "images": images.collect::<Value>(),
-        "objects": report.objects.iter().map(object).collect::<Value>(),
+        "objects": report.objects.iter().map(object_json).collect::<Value>(),
         "encrypted": encrypted.collect::<Value>(),
         "failures": failures.collect::<Value>(),
         "warnings": report.warnings,
@@ -38,7 +38,7 @@ fn risk(risk: &Risk, report: &Report) -> Value {
         "kind": object.id.kind,
         "namespace": object.id.namespace,
         "name": object.id.name,
-        "cluster": object.cluster,
+        "clusters": object.clusters,
         "message": risk.kind.to_string(),
     })
 }
@@ -64,7 +64,7 @@ pub fn json_text(value: &Value) -> String {
     out
 }
 
-fn object(object: &ObjectChange) -> Value {
+pub fn object_json(object: &ObjectChange) -> Value {
     let ObjectChange {
         id,
         api_version,
@@ -79,8 +79,8 @@ fn object(object: &ObjectChange) -> Value {
         "name": id.name,
         "owner": object.owner.as_ref().map(owner),
     });
-    if let Some(cluster) = &object.cluster {
-        entry["cluster"] = cluster.as_str().into();
+    if !object.clusters.is_empty() {
+        entry["clusters"] = object.clusters.clone().into();
     }
     match change {
         Change::Added(content) => entry["object"] = content.clone(),

@@ -7,9 +7,10 @@ mod rows;
 use std::collections::HashMap;
 use std::fmt::Write;
 
+pub(crate) use json::object_json;
 pub use json::{json, json_text};
 pub use markdown::markdown;
-pub use rows::{field_lines, printable, title, yaml_lines};
+pub use rows::{field_lines, in_clusters, printable, title, yaml_lines};
 
 use crate::{Change, ObjectChange, Report};
 use rows::{Row, Tone};
@@ -63,13 +64,11 @@ fn groups(report: &Report) -> Vec<Group<'_>> {
     let mut places = HashMap::new();
     for object in &report.objects {
         let place = *places
-            .entry((&object.owner, &object.cluster))
+            .entry((&object.owner, &object.clusters))
             .or_insert(groups.len());
         if place == groups.len() {
-            let mut name = object.owner.as_ref().map_or("No known owner".into(), title);
-            if let Some(cluster) = &object.cluster {
-                name += &format!(", in the cluster {}", cluster.escape_debug());
-            }
+            let owner = object.owner.as_ref().map_or("No known owner".into(), title);
+            let name = owner + &in_clusters(&object.clusters);
             let heading = has_owners.then(|| Row::new(Tone::Heading, format!("{name}:")));
             groups.push(Group {
                 heading,

@@ -90,6 +90,15 @@ pub fn title(id: &Identity) -> String {
     .into()
 }
 
+/// ", in the clusters east, west", or nothing.
+pub fn in_clusters(names: &[String]) -> String {
+    match names {
+        [] => String::new(),
+        [only] => format!(", in the cluster {only}"),
+        _ => format!(", in the clusters {}", names.join(", ")),
+    }
+}
+
 pub fn objects(report: &Report) -> Vec<Row> {
     let mut rows = Vec::new();
     for group in super::groups(report) {
@@ -102,7 +111,11 @@ pub fn objects(report: &Report) -> Vec<Row> {
 pub fn failure(failure: &Failure) -> Vec<Row> {
     let mut rows = vec![Row::new(
         Tone::Removed,
-        format!("! {}", title(&failure.owner)),
+        format!(
+            "! {}{}",
+            title(&failure.owner),
+            in_clusters(&failure.clusters)
+        ),
     )];
     for line in failure.message.lines() {
         rows.push(Row::new(Tone::Plain, format!("    {line}").trim_end()));
@@ -113,14 +126,10 @@ pub fn failure(failure: &Failure) -> Vec<Row> {
 pub fn risks(report: &Report) -> Vec<Row> {
     let row = |risk: &Risk| {
         let object = &report.objects[risk.object];
-        let cluster = object
-            .cluster
-            .iter()
-            .map(|name| format!(", in the cluster {name}"));
         let text = format!(
             "! {}{}: {}",
             title(&object.id),
-            cluster.collect::<String>(),
+            in_clusters(&object.clusters),
             risk.kind
         );
         Row::new(Tone::Removed, text)

@@ -41,10 +41,14 @@ impl Files {
             .iter()
             .filter(|path| !system.is_new(path))
         {
+            let roots = session.config.roots.as_ref();
+            let is_root = roots.is_some_and(|roots| !roots.references.contains(path));
             if system.is_folder(path) {
-                reader.add_folder(path)
-            } else {
-                reader.add_named_file(path)
+                reader.add_folder(path);
+            } else if !is_root {
+                reader.add_named_file(path);
+            } else if system.kind(path).is_some() {
+                reader.files.units.push(reader.listed_file(path));
             }
         }
         reader.files
@@ -77,12 +81,7 @@ impl Reader<'_> {
         };
         let threads = cores().min(entries.len() / FILES_A_THREAD);
         let units = side_by_side(&entries, threads, |entry @ (path, _)| {
-            (has_manifest_extension(path) && !is_folder(entry)).then(|| {
-                let documents = self
-                    .parse(path)
-                    .and_then(|(_, documents)| refuse_template(path, documents));
-                (self.unit(path, UnitKind::Listed), documents)
-            })
+            (has_manifest_extension(path) && !is_folder(entry)).then(|| self.listed_file(path))
         });
         for ((path, kind), unit) in entries.iter().zip(units) {
             self.files.units.extend(unit);
@@ -90,6 +89,13 @@ impl Reader<'_> {
                 self.add_folder(path);
             }
         }
+    }
+
+    fn listed_file(&self, path: &Path) -> (Unit, Result<Vec<Document>>) {
+        let documents = self
+            .parse(path)
+            .and_then(|(_, documents)| refuse_template(path, documents));
+        (self.unit(path, UnitKind::Listed), documents)
     }
 
     fn no_object_in(&self, name: &str, documents: &[Document]) -> Diagnostic {

@@ -65,14 +65,7 @@ impl Unit {
             UnitKind::Built { controller } => {
                 view.registry().controllers[controller].plan_build(&self.path, view)
             }
-            _ => Ok(Pipeline::new(
-                Vec::new(),
-                Vec::new(),
-                KubectlRules {
-                    namespace: None,
-                    keeps_order: true,
-                },
-            )),
+            _ => Ok(Pipeline::empty()),
         }
     }
 

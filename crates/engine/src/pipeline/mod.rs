@@ -15,7 +15,7 @@ use vfs::{RelPath, Tree};
 use yaml::Node;
 
 use crate::record::Opener;
-use crate::{DeployRules, StageOptions, View};
+use crate::{DeployRules, KubectlRules, StageOptions, View};
 pub use set::parse_set;
 pub use step::{Loaded, Step};
 pub use trace::Detail;
@@ -81,6 +81,15 @@ impl Pipeline {
         }
     }
 
+    /// It prints nothing.
+    pub(crate) fn empty() -> Self {
+        let rules = KubectlRules {
+            namespace: None,
+            keeps_order: true,
+        };
+        Self::new(Vec::new(), Vec::new(), rules)
+    }
+
     /// Flags are only for an object that the user asked for.
     pub(crate) fn apply_flags(&mut self, view: &View, kind: &str) -> Result<()> {
         let all = self.steps.len();
@@ -122,6 +131,8 @@ impl Pipeline {
         let mut fetched = Vec::new();
         let mut provenance = Vec::new();
         let root = self.open_root(view, &mut fetched, &mut provenance)?;
+        let revisions = fetched.iter().filter_map(|source| source.revision.clone());
+        view.note(|record| record.versions = revisions.collect());
         let mut files = FileSet { root, stream: None };
         let mut flag_values = if view.job().is_subject() {
             &view.side().values[..]
@@ -145,6 +156,8 @@ impl Pipeline {
                 ));
                 provenance.clear();
             }
+            let version = loaded.version.or(loaded.revision.clone());
+            view.note(|record| record.versions.extend(version));
             if let Some(source) = loaded.source {
                 provenance.push(provenance_note(&source, &loaded.revision));
                 fetched.push(Fetched {

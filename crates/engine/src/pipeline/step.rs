@@ -27,6 +27,8 @@ pub struct Loaded {
     pub stage: Arc<dyn Stage>,
     pub source: Option<String>,
     pub revision: Option<String>,
+    /// What `list` shows in the place of the revision, such as a chart's name and version.
+    pub version: Option<String>,
     /// Takes the place of the step's name, where only the fetched files tell which stage it is.
     pub name: Option<&'static str>,
     /// They go before the step's own.
@@ -131,6 +133,7 @@ impl Loaded {
             stage,
             source: None,
             revision: None,
+            version: None,
             name: None,
             values: Vec::new(),
             takes_values: true,

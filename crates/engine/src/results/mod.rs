@@ -73,6 +73,11 @@ impl Output {
         self.result().as_ref().ok()?.destination.as_deref()
     }
 
+    /// Those of its charts and of its fetched sources.
+    pub fn versions(&self) -> &[String] {
+        &self.outcome.render.record.versions
+    }
+
     /// Whether it is the content of an input file, and no controller's object was rendered for it.
     pub fn is_input_file(&self) -> bool {
         matches!(self.outcome.render.job, Job::Print(_))

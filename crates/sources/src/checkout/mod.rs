@@ -7,7 +7,7 @@ mod revision;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use base::{Memo, Result, bail};
+use base::{Diagnostic, Memo, Result, bail};
 use gix::remote::Direction;
 use gix::{Repository, ThreadSafeRepository};
 use vfs::{Entry, FileSystem, RelPath, Tree};
@@ -15,6 +15,16 @@ use vfs::{Entry, FileSystem, RelPath, Tree};
 pub use address::Address;
 use members::Members;
 pub use revision::Revision;
+
+/// The first of these that exists is the branch that work is merged into. In a fork, that is `upstream`'s.
+const DEFAULT_BRANCHES: [&str; 6] = [
+    "refs/remotes/upstream/HEAD",
+    "refs/remotes/origin/HEAD",
+    "refs/remotes/origin/main",
+    "refs/remotes/origin/master",
+    "refs/heads/main",
+    "refs/heads/master",
+];
 
 pub struct Checkout {
     files: FileSystem,
@@ -66,6 +76,41 @@ impl Checkout {
         }
         let repository = self.repository.to_thread_local();
         Some(repository.head_id().ok()?.to_string())
+    }
+
+    /// The default branch, and the commit at which the checkout has left it.
+    pub fn merge_base(&self) -> Result<(String, String)> {
+        let repository = self.repository.to_thread_local();
+        let tip = |name: &str| {
+            let reference = repository.find_reference(name).ok()?;
+            let target = reference
+                .target()
+                .try_name()
+                .map(|name| name.shorten().to_string());
+            let shown = target.unwrap_or_else(|| reference.name().shorten().to_string());
+            Some((shown, reference.into_fully_peeled_id().ok()?.detach()))
+        };
+        let Some((branch, tip)) = DEFAULT_BRANCHES.into_iter().find_map(tip) else {
+            return Err(Diagnostic::new("the checkout has no default branch to compare with")
+                .with_help("run `git fetch origin main:refs/remotes/origin/main`, with your branch's name, or pass `--base REV`"));
+        };
+        let shared = repository
+            .head_id()
+            .ok()
+            .and_then(|head| repository.merge_base(head, tip).ok()?);
+        let Some(shared) = shared else {
+            let help = match repository.is_shallow().unwrap_or(false) {
+                true => {
+                    "the clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`"
+                }
+                false => "pass `--base REV`",
+            };
+            return Err(
+                Diagnostic::new(format!("the checkout shares no commit with `{branch}`"))
+                    .with_help(help),
+            );
+        };
+        Ok((branch, shared.to_string()))
     }
 
     /// Empty for a shallow clone, which has only some of them.

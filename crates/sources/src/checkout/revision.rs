@@ -54,7 +54,7 @@ impl Revision {
             let help = repository
                 .is_shallow()
                 .unwrap_or(false)
-                .then(|| "the clone is shallow: fetch it first".into());
+                .then(|| "the clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`".into());
             Diagnostic::new(format!("the checkout has no revision `{name}`"))
                 .with_optional_help(help)
         })?;

@@ -16,6 +16,8 @@ pub const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 pub struct PostBuild {
     pub references: Vec<DataReference>,
     pub given: BTreeMap<String, Spanned<String>>,
+    /// The variables of whichever references cannot be read.
+    pub stand_ins: Vec<(String, Spanned<String>)>,
     /// Otherwise nothing is replaced when there is no variable at all.
     pub is_always_on: bool,
     /// Whether a variable that is not set, and has no default, is an error.
@@ -66,6 +68,7 @@ impl PostBuild {
             is_strict: self.is_strict,
             cx,
         };
+        let mut lacks_reference = false;
         for reference in &self.references {
             let span = &reference.id.span;
             // Once applied, a Kustomization finds the variables that it holds itself.
@@ -79,8 +82,14 @@ impl PostBuild {
                 _ if let Some(own) = own() => {
                     Referred::Data(hidden_if_secret(Object::read(own.node.clone())?, cx)?)
                 }
+                // Only the stand-ins tell what it holds, so a variable that they lack must not become empty.
+                Err(_) if !self.stand_ins.is_empty() => {
+                    found.is_strict = true;
+                    Referred::Absent
+                }
                 other => other?,
             };
+            lacks_reference |= !matches!(referred, Referred::Data(_));
             match referred {
                 Referred::Absent => {}
                 Referred::Withheld(placeholders) => {
@@ -91,6 +100,11 @@ impl PostBuild {
                         found.add(name, &String::from_utf8_lossy(value), span)
                     })?;
                 }
+            }
+        }
+        for (name, value) in &self.stand_ins {
+            if lacks_reference && !found.values.contains_key(name) {
+                found.add(name, value, &value.span)?;
             }
         }
         self.given

@@ -1,29 +1,41 @@
 //! The flags that say what to render, and the one step that turns them into a `Config`.
 
+mod of_project;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use base::{Secrecy, Source};
 use clap::{ArgGroup, Args, ValueEnum};
-use engine::{Choice, Config, Tools};
+use engine::{Choice, Config, Roots, Tools};
 use flux::{Features, FluxVersion, Gate};
 use k8s::{KubeVersion, Selector};
 use stage::HelmVersion;
+use yaml::Spanned;
 
 use super::argocd_flags::ArgoCdFlags;
 use super::watchdog::{Limits, parse_duration, parse_size};
+pub use of_project::{parsed, path_from};
 
 #[derive(Args, Clone)]
-#[command(group(ArgGroup::new("input").args(["name", "files", "chart", "kustomize", "ytt"]).required(true).multiple(true)))]
 #[command(group(ArgGroup::new("without_app").args(["chart", "kustomize", "ytt"]).multiple(true)))]
 pub struct InputFlags {
     /// `app/NAME`, `helmrelease/NAME`, ...: one object of the files, or without -f of the cluster. With --chart, this is the release's name
     pub name: Option<String>,
 
-    /// What to render, and the objects that it refers to: a file, a folder, or `-` for stdin. With --chart or --ytt, also a values file
+    /// What to render, and the objects that it refers to: a file, a folder, or `-` for stdin. With --chart or --ytt, also a values file [default: the roots of the checkout]
     #[arg(short, long = "filename", value_name = "FILE", help_heading = "Input")]
     files: Vec<PathBuf>,
+    /// Only this cluster, of those of the checkout or those that the input deploys to
+    #[arg(
+        long = "cluster",
+        value_name = "NAME",
+        conflicts_with = "without_app",
+        help_heading = "Input"
+    )]
+    pub clusters: Vec<String>,
     /// Read subfolders too, and render whatever is renderable in the output
     #[arg(short = 'R', long, help_heading = "Input")]
     recursive: bool,
@@ -96,6 +108,10 @@ pub struct InputFlags {
     #[arg(long, value_name = "KEY=VALUE", help_heading = "Values")]
     set_string: Vec<String>,
 
+    /// A variable of a Secret or ConfigMap that only the cluster has, for Flux's `postBuild`
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = parse_variable, help_heading = "Values")]
+    variables: Vec<(String, Spanned<String>)>,
+
     /// The cluster's Kubernetes version
     #[arg(long, value_name = "VERSION", help_heading = "Cluster")]
     kube_version: Option<KubeVersion>,
@@ -164,6 +180,9 @@ pub struct InputFlags {
 
     #[command(flatten)]
     pub argocd: ArgoCdFlags,
+
+    #[arg(skip)]
+    roots: Option<Roots>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -190,6 +209,18 @@ fn parse_selector(text: &str) -> Result<Arc<Selector>, String> {
         .map_err(|error: base::Diagnostic| error.message.clone())
 }
 
+fn parse_variable(text: &str) -> Result<(String, Spanned<String>), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    let span = Source::of_flag("--var", text.to_owned(), Secrecy::Public).span(0..text.len());
+    Ok((
+        name.into(),
+        Spanned {
+            value: value.into(),
+            span,
+        },
+    ))
+}
+
 impl InputFlags {
     pub fn limits(&self) -> Limits {
         Limits {
@@ -198,9 +229,19 @@ impl InputFlags {
         }
     }
 
+    /// Whether the input is the enclosing checkout. A name alone is one of the live cluster's objects.
+    pub fn means_checkout(&self) -> bool {
+        self.config().is_from_cluster() && (self.name.is_none() || !self.clusters.is_empty())
+    }
+
     /// A name alone must say what kind of object to read from the cluster.
     pub fn lacks_input(&self) -> bool {
-        self.config().is_from_cluster() && self.name.as_ref().is_none_or(|name| !name.contains('/'))
+        self.config().is_from_cluster()
+            && self.name.as_ref().is_some_and(|name| !name.contains('/'))
+    }
+
+    pub fn names_live_cluster(&self) -> bool {
+        self.context.is_some() || self.kubeconfig.is_some()
     }
 
     pub fn flux(&self) -> Features {
@@ -239,6 +280,9 @@ impl InputFlags {
         };
         Config {
             files: flags.files,
+            roots: flags.roots,
+            skips_charts: false,
+            variables: flags.variables,
             tools,
             choice,
             recursive: flags.recursive,
