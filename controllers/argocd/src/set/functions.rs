@@ -40,9 +40,11 @@ pub fn library() -> &'static Library {
 
 /// Makes a DNS name of any text.
 pub fn normalize(text: &str) -> String {
-    let allowed = |c: char| match c.to_lowercase().next() {
-        Some(lower @ ('a'..='z' | '0'..='9' | '.')) => lower,
-        _ => '-',
+    let allowed = |c: char| {
+        let lower = c.to_lowercase().next();
+        lower
+            .filter(|lower| matches!(lower, 'a'..='z' | '0'..='9' | '.'))
+            .unwrap_or('-')
     };
     let name: String = text.chars().map(allowed).take(MAX_NAME).collect();
     name.trim_matches(['-', '.']).into()
