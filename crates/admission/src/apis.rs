@@ -9,8 +9,11 @@ use crate::fault::Rule;
 use crate::field::Field;
 use crate::types;
 
-/// Each built-in kind's `GROUP/VERSION`s, with the releases that serve them by default.
-static VERSIONS: LazyLock<HashMap<&str, Vec<(&str, Range<u64>)>>> = LazyLock::new(|| {
+/// A `GROUP/VERSION`, with the releases that serve it by default.
+type Served = (&'static str, Range<u64>);
+
+/// By built-in kind.
+static VERSIONS: LazyLock<HashMap<&str, Vec<Served>>> = LazyLock::new(|| {
     let mut versions = HashMap::<_, Vec<_>>::default();
     for (api_version, kind, releases) in k8s::built_in_kinds() {
         versions
@@ -60,7 +63,7 @@ impl<'a> Api<'a> {
         !self.kind.is_empty() && !is_slip && self.is_namespaced().is_none()
     }
 
-    fn versions(self) -> &'static [(&'static str, Range<u64>)] {
+    fn versions(self) -> &'static [Served] {
         VERSIONS.get(self.kind).map_or(&[], Vec::as_slice)
     }
 
