@@ -110,6 +110,7 @@ fn failures_come_first_in_every_format_and_fit_a_comment() {
     let mut report = Report::default();
     for index in 0..500 {
         report.failures.push(Failure {
+            clusters: Vec::new(),
             owner: release(&index.to_string()),
             message: "``` broken\n".repeat(200),
         });

@@ -163,10 +163,10 @@ impl Run {
             stages: &[],
             decryptor: Box::new(NoEncryption),
         };
-        let session = Session::new(config, registry, CancelFlag::default())?;
+        let session = Session::new(config, registry, CancelFlag::default(), None)?;
         let text: String = items.iter().map(Item::document).collect();
         let system = session.disk.at(Arc::new(OneFile(text.into())));
-        let (side, files) = Side::open(&session, system, Purpose::Alone, None)?;
+        let (side, files) = Side::open(&session, system, Purpose::Alone)?;
         let mut scheduler = Scheduler::new(side.clone(), inputs::load(&side, files)?, false);
         scheduler.settle(None)?;
         let results = scheduler.finish();
