@@ -379,3 +379,25 @@ fn a_part_of_a_secret_is_not_named_as_a_variable() {
         );
     }
 }
+
+#[test]
+fn what_a_plain_manifest_generates_fails_only_a_recursive_check() {
+    let sandbox = Sandbox::new();
+    let source = "{repoURL: 'https://git.example/fleet', path: app}";
+    let spec = format!("{{project: a, source: {source}, destination: {{name: in-cluster}}}}");
+    sandbox.write(
+        "set.yaml",
+        format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {{name: a}}\nspec:\n  \
+             generators: [list: {{elements: [name: Not_A_Name]}}]\n  \
+             template: {{metadata: {{name: '{{{{name}}}}'}}, spec: {spec}}}\n"
+        ),
+    );
+    for (flags, level) in [("", "warning"), ("-R --ignore render-failed", "error")] {
+        let finding = &report(&sandbox, &format!("-f set.yaml --offline {flags}"))["findings"][0];
+        assert_eq!(
+            [&finding["rule"], &finding["level"]],
+            ["invalid-name", level]
+        );
+    }
+}

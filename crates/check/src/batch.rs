@@ -64,7 +64,7 @@ fn plain_objects(results: &Results) -> impl Iterator<Item = (&Object, bool)> {
     let config = &results.session().config;
     let is_all = matches!(config.choice, Choice::All);
     results.unapplied_objects().filter(move |(object, _)| {
-        let is_chosen = || results.outputs.iter().any(|it| *it.owner() == object.id);
+        let is_chosen = || results.outputs.iter().any(|it| it.is_of(object));
         config.tools.is_empty() && (is_all || is_chosen())
     })
 }

@@ -2,6 +2,7 @@
 
 use admission::{Fault, Validator, Verdict};
 use base::Diagnostic;
+use engine::Results;
 use k8s::{Identity, Object};
 use manifest::Step;
 
@@ -29,12 +30,20 @@ pub fn judge_all<'r>(
                 .map(move |it| (batch, it))
         })
         .collect();
-    let session = examination.results.session();
-    let judged = session.parallel_map(&turns, false, |(batch, objects)| {
-        let validator = &validators[batch.destination()];
-        let judged = objects.iter().map(|it| judge(it, batch, validator, latest));
-        judged.collect::<Vec<_>>()
-    });
+    let results = examination.results;
+    let judged = results
+        .session()
+        .parallel_map(&turns, false, |(batch, objects)| {
+            let validator = &validators[batch.destination()];
+            let judged = objects.iter().map(|it| judge(it, batch, validator, latest));
+            let mut judged: Vec<_> = judged.collect();
+            if is_generated(batch, results) {
+                for finding in judged.iter_mut().flat_map(|(_, findings)| findings) {
+                    finding.is_error = false;
+                }
+            }
+            judged
+        });
     let objects = batches.iter().flat_map(|batch| &batch.objects);
     let counts = &mut examination.counts;
     for (object, (has_schema, findings)) in objects.zip(judged.into_iter().flatten()) {
@@ -46,6 +55,15 @@ pub fn judge_all<'r>(
         }
         examination.findings.extend(findings);
     }
+}
+
+/// Whether a plain manifest has made further inputs. The server takes that manifest, whatever is wrong with those.
+fn is_generated(batch: &Batch, results: &Results) -> bool {
+    let is_input = |object: &Object| results.session().registry.kind_of(&object.id).is_some();
+    batch.output.is_some_and(|(output, _)| {
+        batch.objects.iter().all(|object| is_input(object))
+            && renders::is_plain_manifest(output, results)
+    })
 }
 
 /// Gives whether the object could be judged, too.

@@ -2,30 +2,33 @@
 
 use base::{Diagnostic, Lint};
 use engine::{Choice, Output, Results};
-use k8s::Identity;
+use k8s::{Identity, Object};
 
 use crate::finding::Finding;
 use crate::rules::{self, Rule};
 
 pub fn failure<'r>(output: &'r Output, error: Diagnostic, results: &Results) -> Finding<'r> {
-    if is_plain_manifest(output, results) {
+    // There, a controller's object often comes without what it would take to render it.
+    let may_lack_source = results.session().config.offline || output.has_missed_object();
+    if may_lack_source && is_plain_manifest(output, results) {
         let warning = error.prefixed("only the object itself is checked, and not what it renders");
         return Finding::new(rules::NOT_RENDERED, warning, Some(output));
     }
     Finding::new(rules::RENDER_FAILED, error, Some(output))
 }
 
-/// Among plain manifests, a controller's object often comes without what it would take to render it.
-fn is_plain_manifest(output: &Output, results: &Results) -> bool {
+/// Whether it stands among plain manifests, and nothing but its own fields went into its render.
+pub fn is_plain_manifest(output: &Output, results: &Results) -> bool {
     let config = &results.session().config;
     let asks_for_render = config.recursive
         || !matches!(config.choice, Choice::All)
         || !config.tools.is_empty()
         || !config.sources.is_empty();
+    let is_manifest = |(object, _): (&Object, bool)| output.is_of(object);
     !asks_for_render
         && output.role().is_some()
         && !output.has_opened_source()
-        && (config.offline || output.has_missed_object())
+        && results.unapplied_objects().any(is_manifest)
 }
 
 pub fn lints(output: &Output) -> impl Iterator<Item = Finding<'_>> {

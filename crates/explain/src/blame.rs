@@ -86,7 +86,12 @@ pub fn at_writer(
     }
     // Text that stands in a template as it is has no value behind it.
     let is_computed = values.is_empty() && !origin.verbatim;
-    let guessed = is_computed.then(guess).flatten();
+    let guessed = is_computed.then(guess).flatten().filter(|place| {
+        let own = error.span.as_ref();
+        !own.is_some_and(|own| {
+            own.source.name() == place.source.name() && own.line() == place.line()
+        })
+    });
     values.extend(
         guessed
             .iter()

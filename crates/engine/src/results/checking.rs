@@ -20,6 +20,12 @@ impl Output {
         Some(&self.outcome.render.job.known()?.object)
     }
 
+    /// Whether it was rendered for this object of an input file. A controller may have given that another identity.
+    pub fn is_of(&self, given: &Object) -> bool {
+        self.object()
+            .is_some_and(|own| own.node.span == given.node.span)
+    }
+
     /// `None` for an input file, and for a kind that no controller has.
     pub fn role(&self) -> Option<Role> {
         self.outcome.render.job.known()?.role
