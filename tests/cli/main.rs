@@ -9,6 +9,7 @@ mod capabilities;
 mod cases;
 mod chart_repositories;
 mod check;
+mod checkout;
 mod command_line;
 mod deployed;
 mod diff;

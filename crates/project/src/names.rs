@@ -1,7 +1,15 @@
 //! Names clusters after their folders.
 
 /// Folders of these names say nothing of the cluster.
-const GENERIC: [&str; 5] = ["cluster", "config", "flux", "flux-system", "kubernetes"];
+const GENERIC: [&str; 7] = [
+    "bootstrap",
+    "cluster",
+    "config",
+    "flux",
+    "flux-system",
+    "kubernetes",
+    "setup",
+];
 const UNNAMED: &str = "default";
 
 /// For each path, as few of its last folders as tell it from the others.

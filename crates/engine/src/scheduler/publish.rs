@@ -209,11 +209,11 @@ impl Scheduler {
     }
 
     fn update_child(&mut self, key: Key, printed: Option<(usize, Arc<Known>)>) -> Result<()> {
-        // A kind that is not known is misspelt, and its render says so.
-        let is_followed = |known: &Known| {
-            known
-                .kind
-                .map_or(!known.object.id.group.is_empty(), |kind| kind.is_followed)
+        // A misspelt kind is followed too, so that its render says so.
+        let registry = &self.side.session.registry;
+        let is_followed = |known: &Known| match known.kind {
+            Some(kind) => kind.is_followed,
+            None => registry.misspelling(&known.object).is_some(),
         };
         let printed =
             printed.filter(|(_, known)| self.side.session.config.recursive && is_followed(known));
