@@ -40,6 +40,9 @@ impl StoodIn {
 }
 
 impl Placeholders {
+    /// Stands for the keys of a Secret that is missing.
+    pub const UNKNOWN_KEY: &str = "placeholder-data";
+
     pub fn new(follows_ciphertext: bool) -> Self {
         Self {
             follows_ciphertext,

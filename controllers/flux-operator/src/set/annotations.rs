@@ -95,7 +95,9 @@ fn find(id: &Identity, cx: &Context) -> Result<Option<Object>> {
 
 fn copy(object: &mut Node, from: &Identity, span: &Span, cx: &Context) -> Result<()> {
     let Some(original) = find(from, cx)? else {
-        return Ok(());
+        // A placeholder for a key tells `check` that the Secret may hold any.
+        let unknown = edit::text(Placeholders::UNKNOWN_KEY, span);
+        return edit::set(object, &["stringData", Placeholders::UNKNOWN_KEY], unknown);
     };
     if from.is_config_map() {
         for field in ["data", "binaryData"] {

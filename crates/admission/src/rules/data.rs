@@ -30,6 +30,12 @@ pub(super) fn secret(object: Field) {
     let plain = object.get("stringData");
     let encoded = object.get("data");
     keys_and_size(plain, encoded);
+    if plain
+        .children()
+        .any(|entry| forms::is_placeholder(entry.key()))
+    {
+        return;
+    }
     // `stringData` wins over `data`.
     let entry = |key| match plain.get(key) {
         found

@@ -31,7 +31,7 @@ pub fn findings<'r>(batches: &[Batch<'r>], results: &'r Results) -> Vec<Finding<
         return Vec::new();
     }
     let applied = applied(batches);
-    let mut findings = owners::findings(&applied);
+    let mut findings = owners::findings(&applied, &results.session().registry);
     if matches!(config.choice, Choice::All) && !results.outputs.iter().any(hides_a_part) {
         findings.extend(unapplied_files(results));
         if config.recursive {

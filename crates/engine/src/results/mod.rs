@@ -78,6 +78,11 @@ impl Output {
         &self.outcome.render.record.versions
     }
 
+    /// Whether it is an input file, or the build of an input folder.
+    pub fn is_input(&self) -> bool {
+        matches!(self.outcome.render.job, Job::Print(_) | Job::Build(_))
+    }
+
     /// Whether it is the content of an input file, and no controller's object was rendered for it.
     pub fn is_input_file(&self) -> bool {
         matches!(self.outcome.render.job, Job::Print(_))
