@@ -10,11 +10,10 @@ use crate::finding::Finding;
 use crate::rules;
 
 pub fn findings<'r>(applied: &[Applied<'_, 'r>], registry: &Registry) -> Vec<Finding<'r>> {
-    // A bootstrap is applied once by hand, and then its own Applications take its objects over.
+    // A bootstrap is applied once by hand, and then the objects that it holds take the rest over.
     let takes_over = |output: &Output, input: &Output| {
         let kind = registry.kind_of(output.owner());
-        input.is_input()
-            && kind.is_some_and(|kind| kind.role == Role::Producer && !kind.applies_folders)
+        input.is_input() && kind.is_some_and(|kind| kind.role == Role::Producer)
     };
     let mut firsts = HashMap::new();
     let mut findings = Vec::new();
