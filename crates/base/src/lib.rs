@@ -20,4 +20,6 @@ pub use diagnostic::{At, Details, Diagnostic, Kind, Lint, Listing, Note, Result,
 pub use origins::{Origin, OriginKind, Origins};
 pub use source::{Mark, Secrecy, Source, Span};
 pub use suggest::{did_you_mean, nearest};
-pub use threads::{Memo, cores, locked, render_thread, side_by_side, spread, with_helper};
+pub use threads::{
+    Memo, Permit, Semaphore, cores, locked, render_thread, side_by_side, spread, with_helper,
+};

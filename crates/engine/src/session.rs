@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use base::{CancelFlag, Result, Secrecy, Source, cores, locked, side_by_side};
+use base::{CancelFlag, Result, Secrecy, Semaphore, Source, cores, locked, side_by_side};
 use cluster::{Cluster, Fault};
 use fetch::{Cache, Fetcher, Lock};
 use go::time::{Time, Zone};
@@ -29,6 +29,8 @@ pub struct Session {
     pub(crate) cancel: CancelFlag,
     cluster: Option<Cluster>,
     progress: MultiProgress,
+    /// Many renders may wait for their sources, but few run their stages at a time, since those take the memory.
+    pub(crate) running_stages: Semaphore,
     /// Every secret value that a render has read.
     secrets: Arc<Mutex<BTreeSet<Vec<u8>>>>,
     /// One for each lock file, so that all sides and clusters share what they fetch.
@@ -39,6 +41,9 @@ pub struct Session {
     seed: OnceLock<[u8; 32]>,
     scrambling_seed: OnceLock<[u8; 32]>,
 }
+
+/// Enough to keep two hosts busy.
+const WAITING_THREADS: usize = 2 * fetch::REQUESTS_PER_HOST;
 
 /// One state of the user's files: the disk, or a revision that it is compared with.
 pub(crate) struct Side {
@@ -76,6 +81,11 @@ impl Session {
         Ok(Arc::new(Self {
             disk: FileSystem::disk(&config.allow_read)?,
             cluster: (!config.offline).then(|| Cluster::new(cluster_options(&config))),
+            running_stages: Semaphore::new(
+                config
+                    .jobs
+                    .map_or_else(|| cores().max(fetch::CONCURRENCY), NonZeroUsize::get),
+            ),
             config,
             registry,
             cancel,
@@ -178,7 +188,7 @@ impl Session {
             return items.iter().map(work).collect();
         }
         let least = if may_wait && !self.config.offline {
-            fetch::CONCURRENCY
+            WAITING_THREADS
         } else {
             1
         };

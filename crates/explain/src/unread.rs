@@ -20,6 +20,7 @@ pub struct Unread<'a> {
 /// For `--strict-values` and `check`. A value that several stages were given is reported once.
 pub fn unread_errors(trace: &Trace) -> Vec<Diagnostic> {
     let mut errors: Vec<Diagnostic> = Vec::new();
+    let mut places: HashMap<_, Vec<usize>> = HashMap::new();
     for (stage, ledger) in trace
         .stages
         .iter()
@@ -33,13 +34,17 @@ pub fn unread_errors(trace: &Trace) -> Vec<Diagnostic> {
             .at(unread.mention.span.clone().traced())
             .with_optional_help(hint(unread.is_known, unread.meant.as_ref()))
             .with_note(format!("in {} of {}", stage.label, trace.owner));
-            match errors
-                .iter_mut()
-                .find(|same| same.message == error.message && same.span == error.span)
+            let alike = places.entry(unread.path).or_default();
+            match alike
+                .iter()
+                .find(|&&place| errors[place].span == error.span)
             {
-                Some(same) if same.help.is_none() => *same = error,
+                Some(&same) if errors[same].help.is_none() => errors[same] = error,
                 Some(_) => {}
-                None => errors.push(error),
+                None => {
+                    alike.push(errors.len());
+                    errors.push(error);
+                }
             }
         }
     }
@@ -66,7 +71,7 @@ pub fn find<'a>(ledger: &'a Ledger, trace: &Trace) -> Vec<Unread<'a>> {
         .filter(is_real)
         .map(|(path, _)| &path[..])
         .collect();
-    let mut seen = HashMap::new();
+    let mut guesses = Guesses::new(&real);
     let unread = ledger.leaves.keys().filter_map(|path| {
         let mention = ledger
             .mentions
@@ -79,7 +84,7 @@ pub fn find<'a>(ledger: &'a Ledger, trace: &Trace) -> Vec<Unread<'a>> {
         }
         let is_known = is_known(path, &real, ledger);
         let meant = (!is_known)
-            .then(|| respelled(path, &real, &mut seen).or_else(|| moved(path, &real)))
+            .then(|| guesses.respelled(path).or_else(|| guesses.moved(path)))
             .flatten();
         Some(Unread {
             path,
@@ -125,8 +130,9 @@ fn is_known(path: &[String], real: &BTreeSet<&[String]>, ledger: &Ledger) -> boo
             .get(path)
             .is_some_and(|all| all.iter().any(|it| !it.is_given))
     };
-    let is_open =
-        |length: usize| has_default(&path[..length]) && below(&path[..length], real).count() == 1;
+    let is_open = |length: usize| {
+        has_default(&path[..length]) && below(&path[..length], real).take(2).count() == 1
+    };
     below(path, real).next().is_some() || (1..path.len()).any(is_open)
 }
 
@@ -140,38 +146,70 @@ fn below<'a>(
         .take_while(move |inner| inner.starts_with(path))
 }
 
-/// With each unknown key replaced by a near one of its map. Many leaves lie below one unknown key, so `seen` keeps
-/// what each way so far has become.
-fn respelled<'a>(
-    path: &'a [String],
-    real: &BTreeSet<&[String]>,
-    seen: &mut HashMap<&'a [String], Option<String>>,
-) -> Option<Vec<String>> {
-    let mut meant = Vec::new();
-    for (depth, key) in path.iter().enumerate() {
-        let near = seen.entry(&path[..=depth]).or_insert_with(|| {
-            let mut siblings: Vec<_> = below(&meant, real)
-                .filter_map(|inner| inner.get(depth))
-                .collect();
-            siblings.dedup();
-            if siblings.is_empty() || siblings.contains(&key) {
-                Some(key.clone())
-            } else {
-                nearest(key, siblings).cloned()
-            }
-        });
-        meant.push(near.clone()?);
-    }
-    (meant != path).then_some(meant)
+/// Finds the paths that were probably meant.
+struct Guesses<'a> {
+    real: &'a BTreeSet<&'a [String]>,
+    /// The real paths, by what follows their first key.
+    by_tail: HashMap<&'a [String], Vec<&'a [String]>>,
+    /// Many leaves lie below one unknown key, so this keeps what each way so far has become.
+    seen: HashMap<&'a [String], Option<String>>,
+    comparisons: usize,
 }
 
-/// The one real path that has a level more or less than `path`, at the top.
-fn moved(path: &[String], real: &BTreeSet<&[String]>) -> Option<Vec<String>> {
-    let mut fitting = real
-        .iter()
-        .filter(|other| other.get(1..) == Some(path) || path.get(1..) == Some(other));
-    fitting
-        .next()
-        .filter(|_| fitting.next().is_none())
-        .map(|only| only.to_vec())
+impl<'a> Guesses<'a> {
+    /// Each unknown key is held against all its siblings. Whoever has thousands gets hints for the first ones.
+    const MAX_COMPARISONS: usize = 20_000;
+
+    fn new(real: &'a BTreeSet<&'a [String]>) -> Self {
+        let mut by_tail: HashMap<_, Vec<_>> = HashMap::new();
+        for path in real {
+            if let Some(tail) = path.get(1..) {
+                by_tail.entry(tail).or_default().push(*path);
+            }
+        }
+        Self {
+            real,
+            by_tail,
+            seen: HashMap::new(),
+            comparisons: 0,
+        }
+    }
+
+    /// With each unknown key replaced by a near one of its map.
+    fn respelled(&mut self, path: &'a [String]) -> Option<Vec<String>> {
+        let mut meant = Vec::new();
+        for depth in 0..path.len() {
+            let way = &path[..=depth];
+            if !self.seen.contains_key(way) {
+                let near = self.near_key(&meant, &path[depth]);
+                self.seen.insert(way, near);
+            }
+            meant.push(self.seen[way].clone()?);
+        }
+        (meant != path).then_some(meant)
+    }
+
+    fn near_key(&mut self, map: &[String], key: &String) -> Option<String> {
+        let whole = [map, std::slice::from_ref(key)].concat();
+        let mut siblings = below(map, self.real)
+            .filter_map(|inner| inner.get(map.len()))
+            .peekable();
+        if siblings.peek().is_none() || below(&whole, self.real).next().is_some() {
+            return Some(key.clone());
+        } else if self.comparisons > Self::MAX_COMPARISONS {
+            return None;
+        }
+        let mut siblings: Vec<_> = siblings.collect();
+        siblings.dedup();
+        self.comparisons += siblings.len();
+        nearest(key, siblings).cloned()
+    }
+
+    /// The one real path that has a level more or less than `path`, at the top.
+    fn moved(&self, path: &[String]) -> Option<Vec<String>> {
+        let deeper = self.by_tail.get(path).into_iter().flatten();
+        let mut fitting = deeper.chain(path.get(1..).and_then(|tail| self.real.get(tail)));
+        let only = fitting.next()?;
+        fitting.next().is_none().then(|| only.to_vec())
+    }
 }

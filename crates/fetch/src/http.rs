@@ -13,6 +13,7 @@ use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, LOCATION, RETRY_AFTER};
 use reqwest::{Method, StatusCode, Url, blocking};
 
+use crate::hosts::{Hosts, retry_after};
 use crate::{Connection, Options, login};
 
 pub const MAX_DOWNLOAD_BYTES: u64 = 512 << 20;
@@ -22,10 +23,12 @@ const MAX_ATTEMPTS: u32 = 4;
 const MAX_STALLS: u32 = 2;
 /// It doubles with each attempt.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(20);
+/// A server that asks for more is not asked again.
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 pub struct Client {
     options: Arc<Options>,
+    hosts: Arc<Hosts>,
     connection: Connection,
     /// Without and with the client certificate, each for other hosts and for loopback. Each is made on
     /// first use, since that starts a thread and loads the system's certificates.
@@ -102,15 +105,21 @@ impl Response {
         }
     }
 
+    fn wanted_pause(&self) -> Option<Duration> {
+        retry_after(self.header(RETRY_AFTER.as_str()), jiff::Timestamp::now())
+    }
+
     /// What the server says of a failure is left out: it might repeat a credential.
     pub fn ok(self) -> Result<Self> {
         if self.status == StatusCode::OK {
             return Ok(self);
         }
-        let attempts = if self.is_transient() {
-            format!(", {MAX_ATTEMPTS} times")
-        } else {
-            String::new()
+        let attempts = match self.wanted_pause() {
+            _ if !self.is_transient() => String::new(),
+            Some(pause) if pause > LONGEST_PAUSE => {
+                format!(", and asks to wait {} seconds", pause.as_secs())
+            }
+            _ => format!(", {MAX_ATTEMPTS} times"),
         };
         let error = Diagnostic::new(format!(
             "{} answered {}{attempts}",
@@ -125,9 +134,10 @@ impl Response {
 }
 
 impl Client {
-    pub fn new(options: Arc<Options>, connection: Connection) -> Self {
+    pub fn new(options: Arc<Options>, hosts: Arc<Hosts>, connection: Connection) -> Self {
         Self {
             options,
+            hosts,
             connection,
             inner: Default::default(),
         }
@@ -170,16 +180,17 @@ impl Client {
         let mut attempt = 0;
         loop {
             attempt += 1;
-            let (is_last, mut pause) =
-                (attempt == MAX_ATTEMPTS, FIRST_PAUSE * (1 << (attempt - 1)));
+            let is_last = attempt == MAX_ATTEMPTS;
             match self.follow(request) {
                 Ok(response) if is_last || !response.is_transient() => return Ok(response),
-                Ok(response) => {
-                    pause = response
-                        .header(RETRY_AFTER.as_str())
-                        .parse()
-                        .map_or(pause, Duration::from_secs)
-                }
+                Ok(response) => match response.wanted_pause() {
+                    Some(pause) if pause > LONGEST_PAUSE => return Ok(response),
+                    Some(pause) => {
+                        self.hosts.of(&response.url).pause(pause);
+                        continue;
+                    }
+                    None => {}
+                },
                 Err(Fault::Final(error)) => return Err(error),
                 Err(Fault::Broken(cause)) if is_last => {
                     bail!("{host} cut the connection, {MAX_ATTEMPTS} times: {cause}")
@@ -195,7 +206,7 @@ impl Client {
                 }
                 Err(Fault::Stalled) => stalls += 1,
             }
-            std::thread::sleep(pause.min(LONGEST_PAUSE));
+            std::thread::sleep(FIRST_PAUSE * (1 << (attempt - 1)));
         }
     }
 
@@ -272,6 +283,8 @@ impl Client {
         if !request.body.is_empty() {
             builder = builder.body(request.body.clone());
         }
+        let host = self.hosts.of(url);
+        let _turn = host.wait_for_turn();
         let response = builder
             .send()
             .map_err(|error| classify(error.without_url(), url))?;

@@ -10,6 +10,7 @@ mod connection;
 mod download;
 mod flux;
 mod git;
+mod hosts;
 mod http;
 mod ignore;
 mod image;
@@ -36,6 +37,7 @@ pub use cache::Cache;
 pub use connection::{ClientIdentity, Connection, Proxy};
 pub use flux::{Bucket, Fetched, Flux, GitRef, OciArtifact, OciRef};
 pub use git::{LFS_POINTER, is_commit};
+pub use hosts::REQUESTS_PER_HOST;
 pub use ignore::{IGNORE_FILE, Ignore};
 pub use index::{Index, highest};
 pub use lock_file::Lock;
@@ -45,7 +47,7 @@ pub use login::{
 };
 use pins::{Kind, Pin, Request};
 
-/// How many requests may be under way for one stage's images, or one App's sources.
+/// How many of one App's sources, or of one source's parts, are fetched at a time.
 pub const CONCURRENCY: usize = 8;
 
 pub struct Options {
@@ -69,6 +71,7 @@ type ByLogin<K, V> = Memo<(Login, K), Result<V>>;
 pub struct Fetcher {
     options: Arc<Options>,
     clients: Memo<Connection, Arc<http::Client>>,
+    hosts: Arc<hosts::Hosts>,
     registries: registry::Known,
     git_config: OnceLock<git::OwnConfig>,
     pins: ByLogin<Request, Pin>,
@@ -91,6 +94,7 @@ impl Fetcher {
         Self {
             options: Arc::new(options),
             clients: Memo::default(),
+            hosts: Arc::default(),
             registries: Default::default(),
             git_config: OnceLock::new(),
             pins: Memo::default(),
@@ -152,7 +156,7 @@ impl Fetcher {
             "resolving images".into(),
             queries.len() as u64,
         );
-        base::side_by_side(queries, CONCURRENCY, |query| {
+        base::side_by_side(queries, REQUESTS_PER_HOST, |query| {
             let answer = image::resolve(session, query);
             bar.inc(1);
             answer
@@ -246,7 +250,12 @@ impl<'a> Session<'a> {
     fn http_over(self, connection: &Connection) -> Arc<http::Client> {
         let fetcher = self.fetcher;
         fetcher.clients.get(connection.clone(), || {
-            http::Client::new(fetcher.options.clone(), connection.clone()).into()
+            http::Client::new(
+                fetcher.options.clone(),
+                fetcher.hosts.clone(),
+                connection.clone(),
+            )
+            .into()
         })
     }
 

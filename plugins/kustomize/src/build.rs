@@ -14,7 +14,7 @@ use crate::openapi::OpenApi;
 use crate::provenance::{self, Provenance};
 use crate::resource::{Resource, check_unique};
 use crate::roster::Roster;
-use crate::transform::{self, Affix, Namespace};
+use crate::transform::{self, Affix, ImageHolders, Namespace};
 use crate::vars::Vars;
 use crate::{builtins, order, patch, read, references, write};
 
@@ -328,16 +328,17 @@ impl<'a> Build<'a> {
             );
         }
         for replicas in &own.replicas {
-            replicas.apply(&replicas.span, &config.replicas, all)?;
+            replicas.apply(&replicas.span, &config.replicas, roster)?;
             done(
                 "ReplicaCountTransformer",
                 "`replicas`",
                 Some(&replicas.span),
-                all,
+                roster.all_mut(),
             );
         }
+        let holders = &mut ImageHolders::default();
         for image in &own.images {
-            image.apply(&image.span, &config.images, all, self.cx)?;
+            image.apply(&image.span, &config.images, all, holders, self.cx)?;
             done("ImageTagTransformer", "`images`", Some(&image.span), all);
         }
         if !own.replacements.is_empty() {

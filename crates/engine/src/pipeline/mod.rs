@@ -187,7 +187,9 @@ impl Pipeline {
                 warnings: Default::default(),
                 build_stage: &build_stage,
             };
+            let turn = view.wait_for_turn();
             let result = step.run(&*loaded.stage, files, &cx);
+            drop(turn);
             for warning in cx.warnings.into_inner() {
                 view.warn(in_step(warning));
             }

@@ -167,6 +167,7 @@ impl Scheduler {
                 let mode = Mode {
                     is_patient,
                     defers_fetches: defers && !member.may_fetch,
+                    takes_turns: may_wait,
                     shadow: None,
                 };
                 let reused = other.and_then(|other| self.outcome_of(other, member));

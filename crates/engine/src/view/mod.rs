@@ -55,6 +55,8 @@ pub(crate) struct Mode {
     pub is_patient: bool,
     /// Whether a render that has read no local file stops before its first fetch.
     pub defers_fetches: bool,
+    /// Whether it waits for its turn to run a stage. A render within another must not, since that one may hold the turn.
+    pub takes_turns: bool,
     pub shadow: Option<Arc<Shadow>>,
 }
 
@@ -213,6 +215,11 @@ impl View {
 
     fn inner(&self) -> Self {
         Self::of(self.0.attempt.clone(), Some(self.clone()))
+    }
+
+    pub(crate) fn wait_for_turn(&self) -> Option<base::Permit<'_>> {
+        let running = &self.side().session.running_stages;
+        self.mode().takes_turns.then(|| running.acquire())
     }
 
     fn mode(&self) -> &Mode {

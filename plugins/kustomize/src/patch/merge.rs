@@ -4,6 +4,7 @@
 //! that has no value at all, and keeps an explicit `null`.
 
 use base::{At, Result};
+use indexmap::IndexMap;
 use yaml::{Kind, Node};
 
 use super::merge_list::MergedList;
@@ -96,36 +97,31 @@ fn merge_map(
     if let Some(patch) = patch.filter(|_| map.is_blank()) {
         map.style = patch.style;
     }
-    let changes = patch
-        .map_or(&[][..], Edit::pairs)
-        .iter()
-        .filter(|(key, _)| key.text() != Some(DIRECTIVE));
-    let is_new = |key: &Node| map.field(key.text().unwrap_or_default()).is_none();
-    let added: Vec<_> = changes
-        .filter(|(key, _)| is_new(key))
-        .map(|(key, _)| (key.clone(), None))
-        .collect();
-    let pairs = map.pairs_mut()?;
-    let own = std::mem::replace(pairs, Vec::with_capacity(pairs.len() + added.len()));
-    for (key, value) in own
-        .into_iter()
-        .map(|(key, value)| (key, Some(value)))
-        .chain(added)
-    {
+    // Of two entries with one key, the first counts. The flag says whether the object has that key.
+    let mut changes = IndexMap::<_, _, foldhash::fast::RandomState>::default();
+    for (key, value) in patch.map_or(&[][..], Edit::pairs) {
         let name = key.text().unwrap_or_default();
-        let change = patch.and_then(|patch| patch.field(name));
-        let is_added = value.is_none();
-        if let Some(merged) = merge(
-            value,
-            change,
-            schema.and_then(|schema| schema.field(name)),
-            api,
-        )? && !(is_added
-            && pairs
-                .iter()
-                .any(|(earlier, _)| earlier.text() == Some(name)))
-        {
+        changes.entry(name).or_insert((key, value, false));
+    }
+    let schema_of = |name: &str| schema.and_then(|schema| schema.field(name));
+    let pairs = map.pairs_mut()?;
+    let own = std::mem::replace(pairs, Vec::with_capacity(pairs.len() + changes.len()));
+    for (key, value) in own {
+        let name = key.text().unwrap_or_default();
+        let change = changes.get_mut(name).map(|(_, change, is_present)| {
+            *is_present = true;
+            *change
+        });
+        if let Some(merged) = merge(Some(value), change, schema_of(name), api)? {
             pairs.push((key, merged));
+        }
+    }
+    for (name, (key, change, is_present)) in changes {
+        if !is_present
+            && name != DIRECTIVE
+            && let Some(added) = merge(None, Some(change), schema_of(name), api)?
+        {
+            pairs.push((key.clone(), added));
         }
     }
     Ok(Some(map))

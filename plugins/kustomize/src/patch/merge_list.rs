@@ -1,8 +1,10 @@
 //! Merges lists item by item. The patch's items come first, then the others.
 
 use base::{Diagnostic, Result};
+use indexmap::{IndexMap, IndexSet};
 use yaml::{Kind, Node};
 
+use super::grouped::Grouped;
 use super::merge::{DIRECTIVE, Directive, merge};
 use crate::node::{self, Edit};
 use crate::openapi::{OpenApi, Schema};
@@ -71,53 +73,55 @@ impl MergedList<'_> {
         self.keys
             .retain(|key| all().any(|item| !item.text_of(key).is_empty()));
 
-        let identities = self.identities(all());
+        // Items with different values of a key that all of them have are never alike.
+        let group_key = self
+            .keys
+            .iter()
+            .position(|key| all().all(|item| !item.text_of(key).is_empty()));
+        let group_of = |identity: &Identity| {
+            group_key
+                .map(|key| identity[key].clone())
+                .unwrap_or_default()
+        };
+        let identities = self.identities(all(), &group_of);
         if is_new {
             old = changes.iter().copied().cloned().collect();
         }
-        let mut merged: Vec<Node> = Vec::new();
+        let group_of_item = |item: &Node| group_of(&self.identity(item));
+        let mut changes = Grouped::of(changes.iter().copied(), |item| group_of_item(item));
+        let mut old = Grouped::of(old, group_of_item);
+        let mut merged = Grouped::default();
         for identity in identities {
+            let group = group_of(&identity);
             let change = changes
-                .iter()
-                .copied()
-                .find(|item| self.has(item, &identity));
-            let at = old.iter().position(|item| self.has(item, &identity));
-            match (
-                merge(
-                    at.filter(|_| !is_new).map(|at| old[at].clone()),
-                    change,
-                    self.schema,
-                    self.api,
-                )?,
-                at,
-            ) {
-                (None, _) => old.retain(|item| {
-                    if is_new {
-                        !self.has(item, &identity)
-                    } else {
-                        !self.is_like(item, &identity)
-                    }
-                }),
-                (Some(item), at) => {
+                .find(&group, |item| self.has(item, &identity))
+                .copied();
+            let own = old.find(&group, |item| self.has(item, &identity));
+            let patched = own.as_deref().filter(|_| !is_new).cloned();
+            match merge(patched, change, self.schema, self.api)? {
+                None if is_new => old.remove(&group, |item| self.has(item, &identity)),
+                None => old.remove(&group, |item| self.is_like(item, &identity)),
+                Some(item) => {
                     // `$patch: replace` in an item has no effect in kustomize.
-                    if let Some(at) = at
-                        .filter(|_| is_new || matches!(Directive::of(change), Ok(Directive::Merge)))
+                    if let Some(own) = own
+                        && (is_new || matches!(Directive::of(change), Ok(Directive::Merge)))
                     {
-                        old[at] = item.clone();
+                        *own = item.clone();
                     }
-                    self.put(&mut merged, item, &identity);
+                    self.put(&mut merged, group, item, &identity);
                 }
             }
         }
         // Of two items with one key, the later wins. With several keys, the object's items keep their own order.
-        for item in old {
+        for item in old.into_items() {
             let identity = self.identity(&item);
+            let group = group_of(&identity);
             if self.keys.len() > 1 {
-                merged.retain(|other| !self.has(other, &identity));
+                merged.remove(&group, |other| self.has(other, &identity));
             }
-            self.put(&mut merged, item, &identity);
+            self.put(&mut merged, group, item, &identity);
         }
-        Ok(merged)
+        Ok(merged.into_items().collect())
     }
 
     /// kustomize drops the other items of a list in which one lacks its key. Here that is an error.
@@ -151,22 +155,27 @@ impl MergedList<'_> {
 
     /// Each once. A port that names no protocol takes that of another item with its number, and so is not
     /// found itself: a patch must name the protocol just when the object does.
-    fn identities<'n>(&self, items: impl Iterator<Item = &'n Node>) -> Vec<Identity> {
+    fn identities<'n>(
+        &self,
+        items: impl Iterator<Item = &'n Node>,
+        group_of: &dyn Fn(&Identity) -> String,
+    ) -> IndexSet<Identity> {
         let written: Vec<_> = items.map(|item| self.identity(item)).collect();
-        let mut identities = Vec::new();
+        let groups = Grouped::of(&written, |identity| group_of(identity));
+        let mut identities = IndexSet::new();
         for own in &written {
             let mut identity = own.clone();
-            for other in written.iter().filter(|_| own.iter().any(String::is_empty)) {
-                let pairs = || identity.iter().zip(other);
-                if pairs().any(|(a, b)| a == b)
-                    && pairs().all(|(a, b)| a == b || a.is_empty() || b.is_empty())
-                {
-                    identity = pairs().map(|(a, b)| a.max(b).clone()).collect();
+            if own.iter().any(String::is_empty) {
+                for other in groups.members(&group_of(own)) {
+                    let pairs = || identity.iter().zip(*other);
+                    if pairs().any(|(a, b)| a == b)
+                        && pairs().all(|(a, b)| a == b || a.is_empty() || b.is_empty())
+                    {
+                        identity = pairs().map(|(a, b)| a.max(b).clone()).collect();
+                    }
                 }
             }
-            if !identities.contains(&identity) {
-                identities.push(identity);
-            }
+            identities.insert(identity);
         }
         identities
     }
@@ -183,23 +192,21 @@ impl MergedList<'_> {
         self.has(item, identity) && self.keys.iter().all(|key| item.field(key).is_some())
     }
 
-    fn put(&self, items: &mut Vec<Node>, item: Node, identity: &Identity) {
-        match items.iter_mut().find(|other| self.is_like(other, identity)) {
+    fn put(&self, items: &mut Grouped<Node>, group: String, item: Node, identity: &Identity) {
+        match items.find(&group, |other| self.is_like(other, identity)) {
             Some(other) => *other = item,
-            None => items.push(item),
+            None => items.push(group, item),
         }
     }
 }
 
 fn union<'a>(items: impl Iterator<Item = &'a Node>) -> Result<Vec<Node>> {
-    let mut kept: Vec<Node> = Vec::new();
+    let mut kept = IndexMap::new();
     for item in items {
         let text = item
             .text()
             .ok_or_else(|| item.expected("a scalar, as this list has no merge key"))?;
-        if !kept.iter().any(|earlier| earlier.text() == Some(text)) {
-            kept.push(item.clone());
-        }
+        kept.entry(text).or_insert(item);
     }
-    Ok(kept)
+    Ok(kept.into_values().cloned().collect())
 }

@@ -1,5 +1,6 @@
 //! `patches`, and the two older fields that each take one kind of patch.
 
+mod grouped;
 mod json;
 mod merge;
 mod merge_list;

@@ -1,6 +1,6 @@
 //! `images`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use base::{At, Diagnostic, Result, Span};
 use go::regexp::Regexp;
@@ -26,6 +26,11 @@ pub struct Image {
     tag_suffix: String,
     digest: String,
 }
+
+/// The places of the objects that hold each image, by its [`last_name`], so that an entry need not search them all.
+/// The first entry fills it. It holds while only images change.
+#[derive(Default)]
+pub struct ImageHolders(Option<HashMap<String, BTreeSet<usize>>>);
 
 impl Image {
     /// Flux's way to add one to a kustomization.
@@ -90,27 +95,38 @@ impl Image {
         span: &Span,
         specs: &[FieldSpec],
         all: &mut [Resource],
+        holders: &mut ImageHolders,
         cx: &Context,
     ) -> Result<()> {
         let mut is_doubled = false;
         let is_meant = self.matcher().at(span)?;
-        let mut update = |field: &mut Node| {
-            let old = field.text().ok_or_else(|| field.expected("an image"))?;
-            // kustomize adds a `tagSuffix` twice where both ways lead to one field.
-            is_doubled |= field.span == *span
-                && is_meant(old)
-                && self.rewrite(old) != old
-                && !self.tag_suffix.is_empty();
-            if field.span != *span && is_meant(old) {
-                field.set_string(self.rewrite(old), span)
-            } else {
-                Ok(())
+        let places: Vec<_> = match (&holders.0, self.literal_last_name()) {
+            (Some(holders), Some(name)) => {
+                holders.get(name).into_iter().flatten().copied().collect()
             }
+            _ => (0..all.len()).collect(),
         };
-        for resource in all
-            .iter_mut()
-            .filter(|resource| resource.node.text_of("kind") != "CustomResourceDefinition")
-        {
+        let holders = holders.0.get_or_insert_default();
+        for place in places {
+            let resource = &mut all[place];
+            if resource.node.text_of("kind") == "CustomResourceDefinition" {
+                continue;
+            }
+            let mut update = |field: &mut Node| {
+                let old = field.text().ok_or_else(|| field.expected("an image"))?;
+                if is_meant(old) {
+                    let new = self.rewrite(old);
+                    if field.span == *span {
+                        // kustomize adds a `tagSuffix` twice where both ways lead to one field.
+                        is_doubled |= new != old && !self.tag_suffix.is_empty();
+                    } else {
+                        field.set_string(new, span)?;
+                    }
+                }
+                let name = last_name(field.text().unwrap_or_default());
+                holders.entry(name.into()).or_default().insert(place);
+                Ok(())
+            };
             let mut in_containers = |map: &mut Node| {
                 for list in ["containers", "initContainers"] {
                     let Some(list) = map.field_mut(list).filter(|list| list.items().is_some())
@@ -139,6 +155,12 @@ impl Image {
             );
         }
         Ok(())
+    }
+
+    /// `None` if the name is a pattern that images of several last names may fit.
+    fn literal_last_name(&self) -> Option<&str> {
+        let last_part = self.name.rsplit('/').next()?;
+        (Name::new(&self.name).is_some() && !last_part.contains('.')).then(|| last_name(last_part))
     }
 
     fn matcher(&self) -> Result<Box<Matcher>> {
@@ -183,6 +205,12 @@ impl Image {
         ]
         .concat()
     }
+}
+
+/// `web` of `registry.example/shop/web:1`.
+fn last_name(image: &str) -> &str {
+    let last_part = image.rsplit('/').next().unwrap_or(image);
+    last_part.split([':', '@']).next().unwrap_or(last_part)
 }
 
 /// The name, the tag and the digest.

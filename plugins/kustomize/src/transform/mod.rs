@@ -20,7 +20,8 @@ use crate::kustomization::{Pairs, Text};
 use crate::node::{self, Edit};
 use crate::provenance::Provenance;
 use crate::resource::Resource;
-pub use images::Image;
+use crate::roster::Roster;
+pub use images::{Image, ImageHolders};
 pub use namespace::Namespace;
 pub use replacements::{Replacement, replace_each};
 pub use value_add::ValueAdd;
@@ -115,17 +116,18 @@ pub struct Replicas {
 }
 
 impl Replicas {
-    pub fn apply(&self, span: &Span, specs: &[FieldSpec], all: &mut [Resource]) -> Result<()> {
+    pub fn apply(&self, span: &Span, specs: &[FieldSpec], all: &mut Roster) -> Result<()> {
         let is_scaled = |resource: &Resource| {
             resource
                 .ids()
                 .any(|id| specs.iter().any(|spec| spec.is_for(&id)))
         };
         let mut is_found = false;
-        for resource in all
-            .iter_mut()
-            .filter(|it| it.ids().any(|id| id.name == self.name) && is_scaled(it))
-        {
+        for place in all.named(&self.name) {
+            let resource = &mut all.all_mut()[place];
+            if !resource.ids().any(|id| id.name == self.name) || !is_scaled(resource) {
+                continue;
+            }
             is_found = true;
             visit_all(specs, resource, Leaf::Scalar, &mut |field| {
                 field.text().ok_or_else(|| field.expected("a number"))?;
