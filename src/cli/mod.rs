@@ -77,6 +77,21 @@ enum Command {
     Version,
 }
 
+impl Command {
+    /// The input of a command that renders, and its exit status for a failure.
+    fn input(&mut self) -> Option<(&mut flags::InputFlags, u8)> {
+        match self {
+            Self::Render(flags) => Some((&mut flags.input, FAILURE)),
+            Self::Check(flags) => Some((&mut flags.input, FAILURE)),
+            Self::Explain(flags) => Some((&mut flags.input, FAILURE)),
+            Self::Diff(flags) => Some((&mut flags.input, diff::FAILURE)),
+            Self::List(flags) => Some((&mut flags.input, FAILURE)),
+            Self::Lock(flags) => Some((&mut flags.input, FAILURE)),
+            Self::Cache(_) | Self::Completion(_) | Self::Schema { .. } | Self::Version => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 enum SchemaOf {
     /// An App, with this program's stages
@@ -103,7 +118,13 @@ pub fn run() -> ExitCode {
         return print(&[completion::answer(&words, Cli::command())])
             .map_or(FAILURE.into(), |()| ExitCode::SUCCESS);
     }
-    let outcome = match Cli::parse().command {
+    let mut command = Cli::parse().command;
+    if let Some((input, failure)) = command.input()
+        && reporter.check(input.grants.complete()).is_err()
+    {
+        return failure.into();
+    }
+    let outcome = match command {
         Command::Explain(mut flags) => {
             let question = flags
                 .take_question()

@@ -11,9 +11,9 @@ use crate::diff::{commit, git};
 use crate::sandbox::{CHART_YAML, Sandbox};
 use crate::server::{Reply, Request, Server, digest};
 
-const PRINTED: &str = "name: from-shop";
+pub const PRINTED: &str = "name: from-shop";
 
-fn chart() -> Vec<u8> {
+pub fn chart() -> Vec<u8> {
     archive(&[
         ("shop/Chart.yaml", CHART_YAML.as_bytes()),
         (
@@ -31,7 +31,7 @@ fn manifest() -> Vec<u8> {
 }
 
 /// A registry that has the chart under the tag `2031.01.15`.
-fn as_registry(request: &Request) -> Reply {
+pub fn as_registry(request: &Request) -> Reply {
     match request.path.rsplit('/').next().unwrap() {
         "" => Reply::Body(Vec::new()),
         last if last == "2031.01.15" || last == digest(&manifest()) => Reply::Labelled(
@@ -53,7 +53,7 @@ fn index(releases: &str) -> Server {
     })
 }
 
-fn release(repository: &str, chart: &str) -> Sandbox {
+pub fn release(repository: &str, chart: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("flux.yaml", format!("apiVersion: source.toolkit.fluxcd.io/v1
 kind: HelmRepository

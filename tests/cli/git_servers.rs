@@ -8,10 +8,10 @@ use crate::diff::{commit, git};
 use crate::sandbox::{Run, Sandbox};
 use crate::server::{Reply, Request, Server};
 
-const ME: &str = "Basic bWU6d29yZA==";
+pub const ME: &str = "Basic bWU6d29yZA==";
 
 /// Serves a repository, whose folder `base` has one object, to those who send `login`.
-fn serve(login: Option<&'static str>) -> Server {
+pub fn serve(login: Option<&'static str>) -> Server {
     let repository = Sandbox::new();
     repository
         .write("base/kustomization.yaml", "resources: [a.yaml]")
@@ -31,7 +31,7 @@ fn serve(login: Option<&'static str>) -> Server {
     })
 }
 
-fn upload_pack(repository: &Sandbox, request: &Request) -> Reply {
+pub fn upload_pack(repository: &Sandbox, request: &Request) -> Reply {
     let is_greeting = request.path.contains("/info/refs");
     let mut program = Command::new("git")
         .args(["upload-pack", "--stateless-rpc"])
@@ -60,7 +60,7 @@ fn upload_pack(repository: &Sandbox, request: &Request) -> Reply {
     )
 }
 
-fn with_source(fields: &str) -> Sandbox {
+pub fn with_source(fields: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write(
         "flux.yaml",
@@ -91,7 +91,7 @@ fn render(sandbox: &Sandbox, git_config: &str) -> Run {
 }
 
 #[track_caller]
-fn assert_served(run: Run) {
+pub fn assert_served(run: Run) {
     assert!(run.output().contains("name: served"));
 }
 

@@ -30,7 +30,10 @@ mod limits;
 mod links;
 mod lock_file;
 mod masking;
+#[cfg(unix)]
+mod mirrors;
 mod output_dir;
+mod own_settings;
 mod planted;
 mod registries;
 mod repositories;

@@ -170,6 +170,10 @@ test_a_release_takes_its_chart_from_a_bucket() {
   refused '403 Forbidden' charts -f flux.yaml -f login.yaml
   secret login accesskey=test "secretkey=$password" >login.yaml
   expect "$(charts -f flux.yaml -f login.yaml)" 1.0.0
+  local mirror=http://test:$password@$s3_server/stored
+  sed 's/bucketName: stored/bucketName: original/' flux.yaml >mirrored.yaml
+  secret login accesskey=test secretkey=wrong-password >login.yaml
+  expect "$(charts -f mirrored.yaml -f login.yaml --mirror "$s3_server/original=$mirror")" 1.0.0
   lacks "$password" home/.cache
 }
 

@@ -61,6 +61,7 @@ pub struct Config {
     pub lock_file: Option<PathBuf>,
     pub ca_files: Vec<PathBuf>,
     pub plain_http: Vec<String>,
+    pub mirrors: Vec<fetch::Mirror>,
     pub request_timeout: Option<Duration>,
     pub pgp_keys: Vec<PathBuf>,
 }

@@ -246,6 +246,7 @@ impl Session {
             cache: Cache::locate(),
             ca_files: config.ca_files.iter().map(ca_file).collect::<Result<_>>()?,
             plain_http: config.plain_http.clone(),
+            mirrors: config.mirrors.clone(),
             timeout: config.request_timeout.unwrap_or(DEFAULT_REQUEST_TIMEOUT),
             progress: self.progress.clone(),
         }));

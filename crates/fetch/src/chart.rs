@@ -81,7 +81,7 @@ pub fn from_index(
             })
         } else {
             let url = locate(home, &release.url)?;
-            download::get(session, url.clone(), if passes_login { &url } else { home })
+            download::get(session, url, home, passes_login)
         }
     };
     let pin = session.pin(request, None, || {

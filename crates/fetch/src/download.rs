@@ -2,12 +2,13 @@
 
 use std::io::Read;
 
-use base::{Result, bail};
+use base::{Diagnostic, Result, bail};
 use bytes::Bytes;
 use flate2::read::MultiGzDecoder;
 use reqwest::{StatusCode, Url};
 
 use crate::http::{Authorization, MAX_DOWNLOAD_BYTES, Request, Response, parse_url};
+use crate::mirror::Transport;
 use crate::pins::{self, Kind, Pin};
 use crate::snapshot::{Member, Snapshot};
 use crate::{Session, archive};
@@ -43,9 +44,8 @@ pub fn bytes(
     }
     let download = || {
         content(
-            session
-                .http()
-                .send(&request_for(session, url.clone(), &url))?
+            Route::new(session, url.clone(), &url, false)?
+                .send(Vec::new())?
                 .ok()?,
         )
     };
@@ -80,18 +80,16 @@ fn decoded(response: Response) -> Result<Bytes> {
     Ok(content.into())
 }
 
-/// The source's login goes along if `url` has the origin of `home`.
-pub fn get(session: Session, url: Url, home: &Url) -> Result<Bytes> {
-    Ok(session
-        .http()
-        .send(&request_for(session, url, home))?
-        .ok()?
-        .body)
+/// The source's login goes along if `url` has the origin of `home`, or with `passes_login`.
+pub fn get(session: Session, url: Url, home: &Url, passes_login: bool) -> Result<Bytes> {
+    let route = Route::new(session, url, home, passes_login)?;
+    Ok(route.send(Vec::new())?.ok()?.body)
 }
 
 /// For a large file that has no digest: the server is asked whether the cache's copy still holds.
 pub fn get_if_changed(session: Session, url: Url, home: &Url) -> Result<Bytes> {
-    let (cache, key) = (&session.options().cache, format!("tagged {url}"));
+    let route = Route::new(session, url, home, false)?;
+    let (cache, key) = (&session.options().cache, format!("tagged {}", route.url));
     // The entry's first line is the ETag.
     let kept = cache.get(&key).and_then(|entry| {
         let end = memchr::memchr(b'\n', &entry)?;
@@ -104,10 +102,7 @@ pub fn get_if_changed(session: Session, url: Url, home: &Url) -> Result<Bytes> {
         .iter()
         .map(|(tag, _)| ("If-None-Match".into(), tag.clone()))
         .collect();
-    let response = session.http().send(&Request {
-        headers,
-        ..request_for(session, url, home)
-    })?;
+    let response = route.send(headers)?;
     if let Some((_, content)) = kept.filter(|_| response.status == StatusCode::NOT_MODIFIED) {
         return Ok(content);
     }
@@ -118,13 +113,54 @@ pub fn get_if_changed(session: Session, url: Url, home: &Url) -> Result<Bytes> {
     Ok(response.body)
 }
 
-fn request_for(session: Session, url: Url, home: &Url) -> Request {
-    let authorization = session
-        .login
-        .basic_or_bearer()
-        .map(|value| Authorization(value, home.clone()));
-    Request {
-        authorization,
-        ..Request::get(url)
+/// Where a download goes, and with whose login.
+struct Route<'a> {
+    session: Session<'a>,
+    url: Url,
+    /// A URL of the origin that may see the login.
+    trusted: Url,
+    is_mirrored: bool,
+}
+
+impl<'a> Route<'a> {
+    fn new(session: Session<'a>, url: Url, home: &Url, passes_login: bool) -> Result<Self> {
+        let to_mirror = |session, url: Url| Self {
+            session,
+            trusted: url.clone(),
+            url,
+            is_mirrored: true,
+        };
+        if let Some((session, url)) = session.mirror(&url, Transport::Http)? {
+            return Ok(to_mirror(session, url));
+        }
+        // A mirror's index may name the mirror's own copies. It must not choose who gets the source's login.
+        let trusted = match session.mirror(home, Transport::Http)? {
+            Some((session, there)) if there.origin() == url.origin() => {
+                return Ok(to_mirror(session, url));
+            }
+            None if passes_login => url.clone(),
+            _ => home.clone(),
+        };
+        Ok(Self {
+            session,
+            url,
+            trusted,
+            is_mirrored: false,
+        })
+    }
+
+    fn send(self, headers: Vec<(String, String)>) -> Result<Response> {
+        let login = self.session.login.basic_or_bearer();
+        let response = self.session.http().send(&Request {
+            headers,
+            authorization: login.map(|value| Authorization(value, self.trusted)),
+            ..Request::get(self.url)
+        })?;
+        if self.is_mirrored && response.is_denied() {
+            let url = crate::public_url(response.url.as_str());
+            return Err(Diagnostic::new(format!("the mirror {url} answered {}", response.status))
+                .with_help("a mirror's login goes into its address, as in `https://USER:PASSWORD@HOST`"));
+        }
+        Ok(response)
     }
 }

@@ -16,6 +16,7 @@ mod image;
 mod index;
 mod lock_file;
 mod login;
+mod mirror;
 mod pins;
 mod registry;
 mod tls;
@@ -43,6 +44,7 @@ pub use login::{
     BEARER_TOKEN, KNOWN_HOSTS, Login, SSH_KEY, SSH_PASSPHRASE, host_of, public as public_url,
     with_ssh_scheme,
 };
+pub use mirror::Mirror;
 use pins::{Kind, Pin, Request};
 
 /// How many requests may be under way for one stage's images, or one App's sources.
@@ -57,6 +59,7 @@ pub struct Options {
     pub ca_files: Vec<File>,
     /// The hosts, beside loopback, that may be spoken to without TLS.
     pub plain_http: Vec<String>,
+    pub mirrors: Vec<Mirror>,
     /// How long a server may stay silent.
     pub timeout: Duration,
     pub progress: MultiProgress,

@@ -20,7 +20,7 @@ use super::lock::Locked;
 use super::targets::{self, Targets};
 use super::{Failed, Reporter, print, watchdog};
 
-const FAILURE: u8 = 2;
+pub const FAILURE: u8 = 2;
 const EXAMPLES: &str = "Examples:
   kubectl apptemplate diff
   kubectl apptemplate diff -f app.yaml --source .

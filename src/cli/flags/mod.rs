@@ -1,5 +1,6 @@
 //! The flags that say what to render, and the one step that turns them into a `Config`.
 
+mod grants;
 mod of_project;
 
 use std::num::NonZeroUsize;
@@ -79,12 +80,6 @@ pub struct InputFlags {
     /// The namespace of objects that name none [default: default, or the context's for --chart and for KIND/NAME without -f]
     #[arg(short, long, value_parser = clap::builder::NonEmptyStringValueParser::new(), help_heading = "Input")]
     namespace: Option<String>,
-    /// Let `exec` stages run the programs that they name
-    #[arg(long, help_heading = "Input")]
-    allow_exec: bool,
-    /// Let the content of a checkout read this folder too
-    #[arg(long, value_name = "DIR", help_heading = "Input")]
-    allow_read: Vec<PathBuf>,
     /// Put placeholders where a value is encrypted, or its Secret cannot be had
     #[arg(long, help_heading = "Input")]
     placeholder_secrets: bool,
@@ -148,12 +143,6 @@ pub struct InputFlags {
     /// Use no network and no cluster, only files and the cache
     #[arg(long, help_heading = "Network")]
     offline: bool,
-    /// Trust the certificate authorities in this PEM file too
-    #[arg(long = "ca-file", value_name = "FILE", help_heading = "Network")]
-    ca_files: Vec<PathBuf>,
-    /// Allow this registry or git server to be reached without TLS
-    #[arg(long, value_name = "HOST", help_heading = "Network")]
-    plain_http: Vec<String>,
     /// How long a server may stay silent; 0 means for ever [default: 15s]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, help_heading = "Network")]
     request_timeout: Option<Duration>,
@@ -178,6 +167,8 @@ pub struct InputFlags {
     #[arg(short, long, help_heading = "Output")]
     pub quiet: bool,
 
+    #[command(flatten)]
+    pub grants: grants::Grants,
     #[command(flatten)]
     pub argocd: ArgoCdFlags,
 
@@ -298,8 +289,8 @@ impl InputFlags {
             checks: false,
             compares_with_cluster: false,
             jobs: flags.jobs,
-            allow_exec: flags.allow_exec,
-            allow_read: flags.allow_read,
+            allow_exec: flags.grants.allow_exec == Some(true),
+            allow_read: flags.grants.allow_read,
             values: flags.values,
             set: flags.set,
             set_string: flags.set_string,
@@ -312,8 +303,9 @@ impl InputFlags {
             context: flags.context,
             offline: flags.offline,
             lock_file: None,
-            ca_files: flags.ca_files,
-            plain_http: flags.plain_http,
+            ca_files: flags.grants.ca_files,
+            plain_http: flags.grants.plain_http,
+            mirrors: flags.grants.mirrors,
             request_timeout: flags.request_timeout,
             pgp_keys: flags.pgp_keys,
         }

@@ -15,6 +15,7 @@ use stage::RelPath;
 
 use super::{Fetched, Flux};
 use crate::http::{self, Response, parse_url};
+use crate::mirror::Transport;
 use crate::pins::{Kind, Pin, Request};
 use crate::snapshot::{Member, Snapshot, member_path};
 use crate::{CONCURRENCY, IGNORE_FILE, Ignore, Session, digest_of};
@@ -59,7 +60,7 @@ impl Flux<'_> {
         let opened = std::cell::OnceCell::new();
         let server = || {
             opened
-                .get_or_init(|| Server::open(session, bucket, &home))
+                .get_or_init(|| Server::reach(session, bucket, &home))
                 .as_ref()
                 .map_err(Clone::clone)
         };
@@ -93,6 +94,24 @@ impl Flux<'_> {
 }
 
 impl<'a> Server<'a> {
+    /// At a mirror, the last step of the address is the bucket's name.
+    fn reach(session: Session<'a>, bucket: &Bucket, home: &Url) -> Result<(Self, Ignore)> {
+        let mut url = home.clone();
+        url.set_path(bucket.name);
+        let Some((session, mut home)) = session.mirror(&url, Transport::Http)? else {
+            return Self::open(session, bucket, home);
+        };
+        let path = home.path().to_owned();
+        let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+        home.set_path(&format!("{folder}/"));
+        let copy = Bucket {
+            name,
+            is_aws: bucket.is_aws && own_credentials(&home, false).is_ok(),
+            ..*bucket
+        };
+        Self::open(session, &copy, &home)
+    }
+
     /// With the ignore rules. The answer to that first request also tells the bucket's region.
     fn open(session: Session<'a>, bucket: &Bucket, home: &Url) -> Result<(Self, Ignore)> {
         let is_amazon = home.host_str().is_some_and(|host| {

@@ -62,13 +62,7 @@ impl Flux<'_> {
                 return Err(Diagnostic::new(message).with_help(help));
             }
             let url = chart::locate(&home, &release.url)?;
-            let download = || {
-                download::get(
-                    session,
-                    url.clone(),
-                    if passes_login { &url } else { &home },
-                )
-            };
+            let download = || download::get(session, url.clone(), &home, passes_login);
             let key = format!("{url} of {home} {passes_login}");
             session
                 .once(&session.fetcher.contents, key, download)

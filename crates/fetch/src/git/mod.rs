@@ -14,7 +14,7 @@ use stage::{RelPath, Wanted};
 
 use crate::pins::{Kind, Pin, Request};
 use crate::snapshot::{Member, Snapshot};
-use crate::{Login, Session, archive, login};
+use crate::{Session, archive, login};
 pub use own_config::OwnConfig;
 pub use remote::Remote;
 
@@ -119,20 +119,14 @@ pub fn add_commit(
         let inner_place = place.join(path)?;
         let is_needed = needed.is_some_and(|needed| inner_place.overlaps(needed));
         let mut add = || {
-            let Some(url) = submodule_url(&files, path, &remote.text)? else {
+            let Some(url) = submodule_url(&files, path, &remote.named.text)? else {
                 return Ok(());
             };
             if depth == MAX_SUBMODULE_DEPTH {
                 bail!("submodules nest more than {MAX_SUBMODULE_DEPTH} deep");
             }
-            let none = Login {
-                connection: remote.session.login.connection.clone(),
-                ..Login::default()
-            };
-            let mut inner = Remote::new(remote.session, &url)?;
-            if inner.url.host() != remote.url.host() || inner.url.port != remote.url.port {
-                inner.session.login = &none;
-            }
+            let elsewhere = remote.named.without_secret();
+            let inner = remote.named.submodule(&url, &elsewhere)?;
             add_commit(
                 snapshot,
                 &inner,

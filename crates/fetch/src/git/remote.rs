@@ -19,11 +19,14 @@ use tempfile::TempDir;
 use super::smart_http::SmartHttp;
 use super::{OwnConfig, checkout, ssh};
 use crate::http::{Authorization, Client, parse_url};
-use crate::{Session, login};
+use crate::mirror;
+use crate::{Login, Session, login};
 
 const HISTORY: [&str; 2] = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
 
 pub struct Remote<'a> {
+    /// The source as content names it. The next three fields are those of its mirror, if it has one.
+    pub named: Named<'a>,
     pub session: Session<'a>,
     pub url: gix::Url,
     /// The URL as it was written.
@@ -34,6 +37,12 @@ pub struct Remote<'a> {
     pub accepted_login: OnceCell<Authorization>,
 }
 
+pub struct Named<'a> {
+    session: Session<'a>,
+    url: gix::Url,
+    pub text: String,
+}
+
 struct Scratch {
     repository: gix::Repository,
     _folder: TempDir,
@@ -42,14 +51,23 @@ struct Scratch {
 impl<'a> Remote<'a> {
     /// A URL that names a folder or a program is refused: a submodule must not read this machine.
     pub fn new(session: Session<'a>, text: &str) -> Result<Self> {
-        let url = parse(text).ok_or_else(|| {
-            Diagnostic::new("only HTTP and SSH URLs are fetched")
-                .with_help("`--source DIR` takes a local folder")
-        })?;
-        Ok(Self {
+        let named = Named {
             session,
-            url,
+            url: checked(text)?,
             text: text.into(),
+        };
+        let mirrored = named
+            .address()
+            .map(|url| session.mirror(&url, mirror::Transport::Git));
+        let (session, text) = match mirrored.transpose()?.flatten() {
+            Some((session, url)) => (session, url.into()),
+            None => (session, named.text.clone()),
+        };
+        Ok(Self {
+            named,
+            session,
+            url: checked(&text)?,
+            text,
             fault: RefCell::default(),
             accepted_login: OnceCell::new(),
         })
@@ -207,6 +225,39 @@ impl<'a> Remote<'a> {
     }
 }
 
+impl<'a> Named<'a> {
+    /// The source's connection, without its Secret.
+    pub fn without_secret(&self) -> Login {
+        Login {
+            connection: self.session.login.connection.clone(),
+            ..Login::default()
+        }
+    }
+
+    /// A submodule on another server gets the login `elsewhere`.
+    pub fn submodule(&self, text: &str, elsewhere: &'a Login) -> Result<Remote<'a>> {
+        let url = checked(text)?;
+        let mut session = self.session;
+        if url.host() != self.url.host() || url.port != self.url.port {
+            session.login = elsewhere;
+        }
+        Remote::new(session, text)
+    }
+
+    /// git's short form, `user@host:path`, is spelt out.
+    fn address(&self) -> Option<reqwest::Url> {
+        let text = login::public(&self.text);
+        if text.contains("://") {
+            return text.parse().ok();
+        }
+        let path = self.url.path.to_string();
+        let host = text.strip_suffix(&path)?.strip_suffix(':')?;
+        format!("ssh://{host}/{}", path.trim_start_matches('/'))
+            .parse()
+            .ok()
+    }
+}
+
 impl Scratch {
     fn new() -> Result<Self> {
         let folder = TempDir::with_prefix("apptemplate-git-")
@@ -223,6 +274,13 @@ impl Scratch {
             _folder: folder,
         })
     }
+}
+
+fn checked(text: &str) -> Result<gix::Url> {
+    parse(text).ok_or_else(|| {
+        Diagnostic::new("only HTTP and SSH URLs are fetched")
+            .with_help("`--source DIR` takes a local folder")
+    })
 }
 
 fn parse(text: &str) -> Option<gix::Url> {

@@ -19,6 +19,7 @@ use serde::Deserialize;
 use crate::Session;
 use crate::http::{MAX_DOWNLOAD_BYTES, Request, Response};
 pub use auth::Known;
+pub use credentials::canonical_host;
 
 const MANIFEST_TYPES: &str = "application/vnd.oci.image.index.v1+json, \
     application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.oci.image.manifest.v1+json, \
@@ -135,7 +136,7 @@ impl Registry<'_> {
 
     fn accepted(self, response: Response) -> Result<Response> {
         if response.is_denied() {
-            return Err(self.denied(&response));
+            return self.refused(&response);
         }
         let help = (response.status == StatusCode::TOO_MANY_REQUESTS).then(|| {
             format!(
@@ -148,7 +149,26 @@ impl Registry<'_> {
             .map_err(|error| error.with_optional_help(help))
     }
 
+    fn refused<T>(self, response: &Response) -> Result<T> {
+        self.at_server(|server| Err(server.denied(response)))
+    }
+
+    /// Gives `work` the registry that is spoken to, which may be a mirror.
+    fn at_server<T>(self, work: impl FnOnce(Registry) -> Result<T>) -> Result<T> {
+        match self.session.mirror_of_repository(self.repository)? {
+            Some((session, repository)) => work(Registry {
+                session,
+                repository: &repository,
+            }),
+            None => work(self),
+        }
+    }
+
     fn send(self, method: Method, path: &str, max_bytes: u64) -> Result<Response> {
+        self.at_server(|server| server.send_directly(method, path, max_bytes))
+    }
+
+    fn send_directly(self, method: Method, path: &str, max_bytes: u64) -> Result<Response> {
         self.send_authorized(|base| {
             let url = base
                 .join(&format!("{}/{path}", self.repository.path))

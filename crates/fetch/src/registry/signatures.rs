@@ -105,7 +105,7 @@ impl Registry<'_> {
             | StatusCode::BAD_REQUEST
             | StatusCode::METHOD_NOT_ALLOWED
             | StatusCode::NOT_ACCEPTABLE => Ok(None),
-            _ if response.is_denied() => Err(self.denied(&response)),
+            _ if response.is_denied() => self.refused(&response),
             _ => Ok(read_manifest(&response.ok()?.body).ok()),
         }
     }
