@@ -6,6 +6,7 @@
 mod applied;
 mod clusters;
 mod fields;
+mod fold;
 mod ignore;
 mod images;
 mod lists;
@@ -24,6 +25,7 @@ use redact::{Earlier, Redactor};
 use serde_json::Value;
 
 pub use fields::changes_at;
+pub use fold::Folded;
 pub use ignore::Ignore;
 pub use images::ImageChange;
 pub use object::Object;
@@ -51,6 +53,8 @@ pub struct Report {
     /// The warnings say what limits the comparison.
     pub warnings: Vec<String>,
     pub encrypted: Vec<EncryptedChange>,
+    /// What [`Report::fold`] has taken out of `objects`.
+    pub folded: Folded,
 }
 
 /// An owner whose objects could not be compared.
@@ -95,7 +99,7 @@ pub struct FieldChange {
 impl Report {
     /// Failures and warnings are no changes.
     pub fn has_changes(&self) -> bool {
-        !self.objects.is_empty() || !self.encrypted.is_empty()
+        !self.objects.is_empty() || !self.encrypted.is_empty() || !self.folded.is_empty()
     }
 
     /// They are those of the object that is pushed next.

@@ -53,6 +53,9 @@ pub struct Flags {
     /// Leave out KIND, KIND/NAME, FIELD.PATH or KIND[/NAME]:FIELD.PATH
     #[arg(long, value_name = "WHAT", help_heading = "Comparison")]
     ignore: Vec<Ignore>,
+    /// Show each changed chart label and checksum, and not only their count
+    #[arg(long, help_heading = "Output")]
+    unfold: bool,
     /// For a terminal, a pull request's comment, or a program
     #[arg(
         short,
@@ -81,7 +84,10 @@ struct Style {
 pub fn run(flags: Flags) -> ExitCode {
     let reporter = &Reporter::new(flags.input.show_secrets, flags.input.quiet);
     let outcome = watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
-        let report = compare(&flags, cancel, reporter)?;
+        let mut report = compare(&flags, cancel, reporter)?;
+        if !flags.unfold && flags.output != Format::Json {
+            report.fold();
+        }
         let status = if report.failures.is_empty() {
             u8::from(report.has_changes())
         } else {

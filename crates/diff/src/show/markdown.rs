@@ -4,7 +4,7 @@
 //! backticks in them, where nothing is markup.
 
 use super::rows::{self, Row};
-use super::{ENCRYPTED, counts, failure_count, groups};
+use super::{ENCRYPTED, FOLDED, counts, failure_count, groups};
 use crate::{Change, ObjectChange, Report};
 
 /// GitHub takes 65,536 characters. The rest is for the fences, and for a heading of the user's.
@@ -41,6 +41,7 @@ pub fn markdown(report: &Report) -> String {
     let lists = [
         ("Warnings".into(), rows::warnings(report), MAX_NOTES_BYTES),
         (counts(report), rows::objects(report), MAX_LIST_BYTES),
+        (FOLDED.into(), rows::folded(&report.folded), MAX_NOTES_BYTES),
         (ENCRYPTED.into(), rows::encrypted(report), MAX_NOTES_BYTES),
         (
             "Images".into(),

@@ -32,6 +32,7 @@ pub fn text(report: &Report, has_colour: bool) -> String {
     );
     add("Warnings".into(), rows::warnings(report));
     add(counts(report), rows::objects(report));
+    add(FOLDED.into(), rows::folded(&report.folded));
     add(ENCRYPTED.into(), rows::encrypted(report));
     add("Images".into(), rows::images(report).collect());
     for group in groups(report) {
@@ -88,6 +89,7 @@ fn failure_count(report: &Report) -> String {
 }
 
 const ENCRYPTED: &str = "Encrypted values that changed";
+const FOLDED: &str = "Folded changes, which --unfold shows";
 const VERBS: [&str; 3] = ["changed", "added", "removed"];
 
 fn verb(change: &Change) -> &'static str {

@@ -5,7 +5,7 @@ use redact::MASK;
 use serde_json::Value;
 use yaml::Preset;
 
-use crate::{Change, Failure, FieldChange, ImageChange, ObjectChange, Report, Risk, Sign};
+use crate::{Change, Failure, FieldChange, Folded, ImageChange, ObjectChange, Report, Risk, Sign};
 
 #[derive(Clone)]
 pub struct Row {
@@ -146,6 +146,35 @@ pub fn warnings(report: &Report) -> Vec<Row> {
         }
     }
     rows
+}
+
+/// The checksums come first, because the end may be cut.
+pub fn folded(folded: &Folded) -> Vec<Row> {
+    let objects = |count: usize| match count {
+        1 => "1 object".to_owned(),
+        _ => format!("{count} objects"),
+    };
+    let mut lines = Vec::new();
+    if folded.checksums > 0 {
+        lines.push(format!(
+            "~ checksum annotations in {}; a changed checksum restarts pods",
+            objects(folded.checksums)
+        ));
+    }
+    for ((before, after), count) in &folded.labels {
+        let mut line = format!(
+            "~ chart label {before} -> {after} in {}",
+            objects(count.objects)
+        );
+        if count.restarted > 0 {
+            line += &format!("; it restarts the pods of {}", count.restarted);
+        }
+        lines.push(line);
+    }
+    lines
+        .iter()
+        .map(|line| Row::new(Tone::Changed, line))
+        .collect()
 }
 
 pub fn encrypted(report: &Report) -> Vec<Row> {
