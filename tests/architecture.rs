@@ -15,8 +15,8 @@ const SHARED_BY_CONTROLLERS: &str = "release";
 /// A controller that installs another, and so makes its objects.
 const INSTALLS: (&str, &str) = ("flux-operator", "flux");
 /// A stage reaches the outside through its `World` alone, so neither it nor a crate that it uses has these.
-const ABOVE_THE_STAGES: [&str; 7] = [
-    "check", "engine", "sources", "fetch", "cluster", "diff", "explain",
+const ABOVE_THE_STAGES: [&str; 8] = [
+    "check", "engine", "sources", "fetch", "cluster", "diff", "explain", "project",
 ];
 /// Each library for git or the network, with the crates that may use it.
 const NETWORK: [(&str, &[&str]); 4] = [
