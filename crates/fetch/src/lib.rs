@@ -17,6 +17,7 @@ mod image;
 mod index;
 mod lock_file;
 mod login;
+mod mirror;
 mod pins;
 mod registry;
 mod tls;
@@ -45,6 +46,7 @@ pub use login::{
     BEARER_TOKEN, KNOWN_HOSTS, Login, SSH_KEY, SSH_PASSPHRASE, host_of, public as public_url,
     with_ssh_scheme,
 };
+pub use mirror::Mirror;
 use pins::{Kind, Pin, Request};
 
 /// How many of one App's sources, or of one source's parts, are fetched at a time.
@@ -59,6 +61,7 @@ pub struct Options {
     pub ca_files: Vec<File>,
     /// The hosts, beside loopback, that may be spoken to without TLS.
     pub plain_http: Vec<String>,
+    pub mirrors: Vec<Mirror>,
     /// How long a server may stay silent.
     pub timeout: Duration,
     pub progress: MultiProgress,
