@@ -35,13 +35,26 @@ pub const STAGES: &[StageKind] = &[
         name: "ytt",
         schema: SchemaGenerator::subschema_for::<ytt::Ytt>,
         takes_values: true,
-        build: |fields, _| Ok(Box::new(ytt::Ytt::from_app(fields)?)),
+        build: |fields, options| {
+            let command_line = ytt::CommandLine {
+                stdin: None,
+                ignores_required_version: options.ignores_required_versions,
+                shows_schema: options.shows_values_schema,
+            };
+            Ok(Box::new(
+                ytt::Ytt::from_app(fields)?.with_command_line(command_line),
+            ))
+        },
     },
     StageKind {
         name: "kbld",
         schema: SchemaGenerator::subschema_for::<kbld::Fields>,
         takes_values: false,
-        build: |fields, _| Ok(Box::new(kbld::Kbld::from_app(fields)?)),
+        build: |fields, options| {
+            let mut stage = kbld::Kbld::from_app(fields)?;
+            stage.ignores_required_version = options.ignores_required_versions;
+            Ok(Box::new(stage))
+        },
     },
     StageKind {
         name: "sops",

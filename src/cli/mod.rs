@@ -26,6 +26,7 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use base::{Diagnostic, Result};
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use report::Reporter;
@@ -103,7 +104,7 @@ pub fn run() -> ExitCode {
         return print(&[completion::answer(&words, Cli::command())])
             .map_or(FAILURE.into(), |()| ExitCode::SUCCESS);
     }
-    let outcome = match Cli::parse().command {
+    let outcome = match parse().command {
         Command::Explain(mut flags) => {
             let question = flags
                 .take_question()
@@ -154,8 +155,35 @@ pub fn run() -> ExitCode {
     outcome.map_or(FAILURE.into(), |()| ExitCode::SUCCESS)
 }
 
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidArg)
+            && error.kind() == clap::error::ErrorKind::UnknownArgument
+            && let Some(hint) = flags::chart_hint(word)
+        {
+            wrong_usage(&hint);
+        }
+        error.exit()
+    })
+}
+
+/// `app/shop` is an object even if a folder of that name holds a chart, and beside `--ytt` a plain word is a name.
+fn chart_in_place_of_name(input: &flags::InputFlags) -> Option<String> {
+    let name = input.name.as_ref()?;
+    let registry = crate::registry::registry(input.flux(), input.argocd.options());
+    let may_be_chart = match name.split_once('/') {
+        Some((kind, _)) => registry.kind_called(kind).is_none(),
+        None => input.config().tools.is_empty(),
+    };
+    may_be_chart.then(|| flags::chart_hint(name))?
+}
+
 fn require_input(input: &flags::InputFlags) {
-    if input.lacks_input() {
+    if let Some(hint) = chart_in_place_of_name(input) {
+        wrong_usage(&hint);
+    } else if let Some(message) = input.lacks_tool() {
+        wrong_usage(message);
+    } else if input.lacks_input() {
         wrong_usage("a name needs `--chart` or `--ytt`, or a kind, as in `app/NAME`");
     } else if input.means_checkout() && !matches!(targets::checkout(), Ok(Some(_))) {
         wrong_usage(NO_CHECKOUT);

@@ -147,6 +147,9 @@ pub fn inputs_of(session: &Session, top: &Path) -> Vec<String> {
         "recursive={} namespace={namespace:?} name={name:?}",
         config.recursive
     )];
+    if let Some(chart) = &config.tools.remote_chart {
+        lines[0] += &format!(" chart={:?}", fetch::public_url(&chart.reference));
+    }
     let paths = config
         .files
         .iter()

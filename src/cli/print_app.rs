@@ -2,11 +2,17 @@
 
 use base::Result;
 use carvel::ImpliedApp;
-use engine::Session;
+use engine::{ChartOptions, Session};
 
 /// It stands under a comment with the command that renders it.
 pub fn printed_app(session: &Session) -> Result<String> {
     let config = &session.config;
+    let tools = &config.tools;
+    if tools.remote_chart.is_some() || tools.ytt.iter().any(|path| path.as_os_str() == "-") {
+        return Err("`--print-app` needs the chart and the templates on the disk".into());
+    } else if tools.chart_options != ChartOptions::default() {
+        return Err("`--print-app` cannot stand beside Helm's own flags, since an App has no fields for them".into());
+    }
     let mut app = ImpliedApp::new(&session.disk, &config.tools, &session.namespace()?)?;
     app.add_facts(&session.facts(&session.disk)?);
     let mut command = vec!["--source".to_owned(), app.root.display().to_string()];
@@ -18,12 +24,8 @@ pub fn printed_app(session: &Session) -> Result<String> {
                 .flat_map(|path| ["--values".to_owned(), path.display().to_string()]),
         );
     }
-    for (flag, texts) in [("--set", &config.set), ("--set-string", &config.set_string)] {
-        command.extend(
-            texts
-                .iter()
-                .flat_map(|text| [flag.to_owned(), text.clone()]),
-        );
+    for (flag, argument) in &config.value_flags {
+        command.extend([flag.name().to_owned(), argument.clone()]);
     }
     let words: Vec<_> = command.iter().map(|word| shell_word(word)).collect();
     Ok(format!(

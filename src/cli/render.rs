@@ -48,6 +48,9 @@ pub struct Flags {
     /// Print the App that --chart, -k and --ytt stand for, instead of rendering it
     #[arg(long, requires = "without_app", conflicts_with_all = ["output", "output_dir"], help_heading = "Output")]
     print_app: bool,
+    /// Print the schema of the first ytt stage's values as OpenAPI, instead of rendering
+    #[arg(long, alias = "data-values-schema-inspect", conflicts_with_all = ["print_app", "output", "output_dir", "only", "recursive", "stop_after", "strict_values", "as_deployed", "values", "ValueFlags"], help_heading = "ytt")]
+    values_schema: bool,
     /// Fail on a value that is given to Helm or ytt, and that no template reads
     #[arg(long, conflicts_with = "print_app", help_heading = "Values")]
     strict_values: bool,
@@ -108,6 +111,7 @@ fn render(
     let config = |input: &InputFlags| Config {
         keep_going: flags.keep_going,
         skips_charts: flags.no_charts,
+        shows_values_schema: flags.values_schema,
         ..flags.locked.config(input)
     };
     let sessions = targets.sessions(config, cancel, reporter)?;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use base::{At, Diagnostic, Result};
-use engine::{DeployRules, KubectlRules, Pipeline, Step, View};
+use base::{At, Diagnostic, Result, Secrecy};
+use engine::{DeployRules, KubectlRules, Pipeline, StageOptions, Step, View};
 use go::semver::Version;
 use k8s::{Identity, Object};
 use release::HelmRules;
@@ -11,9 +11,9 @@ use serde::Deserialize;
 use stage::HelmVersion;
 use yaml::{Node, Spanned};
 
-use crate::app_fetch;
 use crate::kapp::{ChartRules, KappRules};
 use crate::values::ValuesFrom;
+use crate::{app_fetch, implied_chart};
 
 /// The last release of kapp-controller that is known to embed Helm 3.
 const LAST_WITH_HELM_3: [u64; 2] = [0, 59];
@@ -96,8 +96,10 @@ fn rules(app: &Object, view: &View) -> Arc<dyn DeployRules> {
     let config = view.config();
     match view.implied_root() {
         None => Arc::new(KappRules::of(app)),
-        Some(_) if config.tools.chart.is_some() => {
-            let stored_as = Some((app.id.name.clone(), app.id.namespace.clone()));
+        Some(_) if config.tools.has_chart() => {
+            // What `--show-only` leaves out is not removed from the release.
+            let is_whole = config.tools.chart_options.show_only.is_empty();
+            let stored_as = is_whole.then(|| (app.id.name.clone(), app.id.namespace.clone()));
             Arc::new(ChartRules(HelmRules {
                 stored_as,
                 ..HelmRules::in_namespace(&app.id.namespace)
@@ -136,6 +138,26 @@ fn warn_of_ignored_fields(stage: &str, fields: &Node, view: &View) {
     }
 }
 
+/// No path of an App can name standard input.
+fn implied_ytt(fields: &Node, options: &StageOptions, view: &View) -> Result<Step> {
+    let tools = &view.config().tools;
+    let mut stdin = None;
+    if let Some(place) = tools.ytt.iter().position(|path| path.as_os_str() == "-") {
+        let has_stream = tools.has_chart() || tools.kustomization.is_some();
+        let file = view.disk().file(&tools.ytt[place], Secrecy::Public)?;
+        stdin = Some((place + usize::from(has_stream), file));
+    }
+    let command_line = ytt::CommandLine {
+        stdin,
+        ignores_required_version: options.ignores_required_versions,
+        shows_schema: options.shows_values_schema,
+    };
+    Ok(Step::new(
+        "ytt",
+        ytt::Ytt::from_app(fields)?.with_command_line(command_line),
+    ))
+}
+
 fn step(entry: &Node, app: &Object, view: &View) -> Result<Step> {
     let (name, fields) = match entry.entries()?[..] {
         [only] => only,
@@ -156,8 +178,14 @@ fn step(entry: &Node, app: &Object, view: &View) -> Result<Step> {
     if kind.name == "helmTemplate" {
         options.helm_version = embedded_helm(view);
     }
-    let step = Step::boxed(kind.name, (kind.build)(fields, &options)?);
-    if view.implied_root().is_none() {
+    let is_implied = view.implied_root().is_some();
+    let mut step = match kind.name {
+        "helmTemplate" if is_implied => implied_chart::step(fields, &options),
+        "ytt" if is_implied => implied_ytt(fields, &options, view)?,
+        name => Step::boxed(name, (kind.build)(fields, &options)?),
+    };
+    step.takes_data_values = kind.name == "ytt";
+    if !is_implied {
         warn_of_ignored_fields(kind.name, fields, view);
     }
     if !kind.takes_values {

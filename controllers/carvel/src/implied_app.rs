@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use stage::ClusterFacts;
 use vfs::FileSystem;
 
-const HELM: &str = "helmTemplate";
+pub(crate) const HELM: &str = "helmTemplate";
 const KUSTOMIZE: &str = "kustomize";
 
 pub struct ImpliedApp {
@@ -29,6 +29,8 @@ impl ImpliedApp {
         let mut stages = Vec::new();
         if tools.chart.is_some() {
             stages.push((HELM, Map::from_iter([("path".into(), json!(paths.next()))])));
+        } else if tools.has_chart() {
+            stages.push((HELM, Map::new()));
         }
         if tools.kustomization.is_some() {
             let mut fields = Map::from_iter([("path".into(), json!(paths.next()))]);
@@ -39,10 +41,12 @@ impl ImpliedApp {
         }
         if !tools.ytt.is_empty() {
             let stream = (!stages.is_empty()).then(|| "-".to_owned());
-            stages.push((
-                "ytt",
-                Map::from_iter([("paths".into(), stream.into_iter().chain(paths).collect())]),
-            ));
+            let paths = stream.into_iter().chain(paths).collect();
+            let mut fields = Map::from_iter([("paths".into(), paths)]);
+            if tools.ignores_unknown_comments {
+                fields.insert("ignoreUnknownComments".into(), true.into());
+            }
+            stages.push(("ytt", fields));
         }
         let metadata =
             json!({"name": tools.name.as_deref().unwrap_or(DEFAULT_NAME), "namespace": namespace});

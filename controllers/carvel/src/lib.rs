@@ -6,6 +6,7 @@ mod app_schema;
 mod downward;
 mod fetch_fields;
 mod implied_app;
+mod implied_chart;
 mod inventory;
 mod kapp;
 mod package;

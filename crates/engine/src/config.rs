@@ -9,6 +9,8 @@ use k8s::{KubeVersion, Selector};
 use stage::HelmVersion;
 use yaml::Spanned;
 
+use crate::ValueFlag;
+
 #[derive(Clone, Default)]
 pub struct Config {
     /// The `-f` files and folders.
@@ -41,8 +43,12 @@ pub struct Config {
     pub allow_read: Vec<PathBuf>,
 
     pub values: Vec<PathBuf>,
-    pub set: Vec<String>,
-    pub set_string: Vec<String>,
+    /// They come after the files, and are sorted by flag.
+    pub value_flags: Vec<(ValueFlag, String)>,
+    /// Whether the schema of the data values is printed in the place of manifests.
+    pub shows_values_schema: bool,
+    /// Whether content may demand a later release of a tool than its stage follows.
+    pub ignores_required_versions: bool,
     /// They stand in for the variables of Secrets and ConfigMaps that the run cannot read.
     pub variables: Vec<(String, Spanned<String>)>,
 
@@ -80,8 +86,31 @@ pub struct Tools {
     /// The release's name.
     pub name: Option<String>,
     pub chart: Option<PathBuf>,
+    /// There is this or `chart`, never both.
+    pub remote_chart: Option<RemoteChart>,
+    pub chart_options: ChartOptions,
     pub kustomization: Option<PathBuf>,
+    /// `-` is standard input.
     pub ytt: Vec<PathBuf>,
+    pub ignores_unknown_comments: bool,
+}
+
+#[derive(Clone)]
+pub struct RemoteChart {
+    /// A URL, `REPOSITORY/NAME`, or with `repository` a name.
+    pub reference: String,
+    pub repository: Option<String>,
+    pub version: Option<String>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct ChartOptions {
+    pub show_only: Vec<String>,
+    pub skips_hooks: bool,
+    pub skips_tests: bool,
+    pub skips_crds: bool,
+    pub skips_schema: bool,
+    pub is_upgrade: bool,
 }
 
 /// Which objects are printed.
@@ -106,6 +135,14 @@ impl Config {
         top.chain(&self.files).cloned().collect()
     }
 
+    /// How many of the flags read standard input.
+    pub fn stdin_readers(&self) -> usize {
+        let paths = self.files.iter().chain(&self.values).chain(&self.tools.ytt);
+        let flags = self.value_flags.iter();
+        paths.filter(|path| path.as_os_str() == "-").count()
+            + flags.filter(|(flag, text)| flag.reads_stdin(text)).count()
+    }
+
     /// Whether the run needs the cluster anyway, so that its own facts count.
     pub fn uses_cluster(&self) -> bool {
         self.is_from_cluster() || self.compares_with_cluster
@@ -113,22 +150,26 @@ impl Config {
 
     /// The output of an earlier stage is not what a controller deploys, so there it must be asked for.
     pub fn is_deployed(&self) -> bool {
-        self.as_deployed.unwrap_or(self.stop_after.is_none())
+        self.as_deployed.unwrap_or(self.stop_after.is_none()) && !self.shows_values_schema
     }
 }
 
 impl Tools {
-    /// In the order of their stages.
+    /// Those on the disk, in the order of their stages.
     pub fn paths(&self) -> Vec<&Path> {
         let paths = self
             .chart
             .iter()
             .chain(&self.kustomization)
-            .chain(&self.ytt);
+            .chain(self.ytt.iter().filter(|path| path.as_os_str() != "-"));
         paths.map(PathBuf::as_path).collect()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.paths().is_empty()
+        !self.has_chart() && self.kustomization.is_none() && self.ytt.is_empty()
+    }
+
+    pub fn has_chart(&self) -> bool {
+        self.chart.is_some() || self.remote_chart.is_some()
     }
 }

@@ -49,6 +49,8 @@ pub struct Record {
     /// Those of the render's own sources.
     pub versions: Vec<String>,
     pub warnings: Vec<Diagnostic>,
+    /// The lines that its templates have printed for the user.
+    pub printed: String,
     pub stood_in: StoodIn,
     /// What the working tree has stood for.
     pub replaced: BTreeSet<String>,

@@ -29,6 +29,9 @@ pub struct StageOptions {
     pub helm_version: Option<HelmVersion>,
     /// Why no program may be run, if none may.
     pub exec_refusal: Option<&'static str>,
+    pub ignores_required_versions: bool,
+    /// Whether a stage that takes data values prints their schema, and nothing else.
+    pub shows_values_schema: bool,
 }
 
 /// `KIND/NAME` or `KIND.GROUP/NAME`.

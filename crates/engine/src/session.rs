@@ -13,12 +13,12 @@ use go::time::{Time, Zone};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use k8s::Object;
 use sources::{Overrides, Resolver};
-use stage::{ClusterFacts, Values};
+use stage::{ClusterFacts, KeyAgent, Values};
 use vfs::FileSystem;
 
 use crate::inputs::{self, Files};
 use crate::scheduler::Scheduler;
-use crate::{Config, Registry, Results, Shared, parse_set};
+use crate::{Config, Registry, Results, Shared};
 
 const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -35,6 +35,7 @@ pub struct Session {
     fetchers: Arc<Mutex<Vec<Arc<Fetcher>>>>,
     /// The decrypted objects of the input files, by a digest of their ciphertext.
     pub(crate) decrypted: Shared<[u8; 32], Arc<[Object]>>,
+    pub(crate) key_agent: Option<Arc<dyn KeyAgent>>,
     now: OnceLock<Time>,
     seed: OnceLock<[u8; 32]>,
     scrambling_seed: OnceLock<[u8; 32]>,
@@ -51,6 +52,8 @@ pub(crate) struct Side {
     pub facts: ClusterFacts,
     /// The values of the flags, in Helm's order.
     pub values: Vec<Values>,
+    /// From this place on, they are data values.
+    pub first_data_value: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,13 +72,14 @@ impl Session {
         cancel: CancelFlag,
         sibling: Option<&Self>,
     ) -> Result<Arc<Self>> {
-        let named = config.files.iter().chain(&config.values);
-        if named.filter(|path| path.as_os_str() == "-").count() > 1 {
+        if config.stdin_readers() > 1 {
             return Err("`-` is named twice, but stdin can be read only once".into());
         }
         Ok(Arc::new(Self {
             disk: FileSystem::disk(&config.allow_read)?,
             cluster: (!config.offline).then(|| Cluster::new(cluster_options(&config))),
+            key_agent: sibling
+                .map_or_else(|| registry.decryptor.key_agent(), |it| it.key_agent.clone()),
             config,
             registry,
             cancel,
@@ -120,7 +124,7 @@ impl Session {
     pub fn namespace(&self) -> Result<String> {
         let config = &self.config;
         let mut namespace = config.namespace.clone();
-        if namespace.is_none() && config.tools.chart.is_some() && config.is_deployed() {
+        if namespace.is_none() && config.tools.has_chart() && config.is_deployed() {
             namespace = match cluster::context_namespace(&cluster_options(config)) {
                 Err(Fault::Failed(cause)) => {
                     return Err(cause.with_help("`-n NAMESPACE` gives the release's namespace"));
@@ -265,7 +269,8 @@ impl Side {
         let fetcher = session.fetcher(&files)?;
         let facts = session.facts(&files)?;
         let mut input_files = Files::read(session, &files);
-        let values = flag_values(config, &files, std::mem::take(&mut input_files.values))?;
+        let (values, first_data_value) =
+            flag_values(config, &files, std::mem::take(&mut input_files.values))?;
         let inputs = if config.remote {
             Vec::new()
         } else {
@@ -280,6 +285,7 @@ impl Side {
             namespace: session.namespace()?,
             facts,
             values,
+            first_data_value,
         };
         Ok((Arc::new(side), input_files))
     }
@@ -288,38 +294,37 @@ impl Side {
     pub fn has_settings_of(&self, other: &Self) -> bool {
         let is_same = |pair: (&Values, &Values)| match pair {
             (Values::File(own), Values::File(other)) => own.bytes() == other.bytes(),
+            (Values::Assignment(own), Values::Assignment(other)) => {
+                (&own.path, &own.value) == (&other.path, &other.value)
+            }
             (own, other) => std::mem::discriminant(own) == std::mem::discriminant(other),
         };
         self.facts == other.facts
             && Arc::ptr_eq(&self.resolver.fetcher, &other.resolver.fetcher)
+            && self.first_data_value == other.first_data_value
             && self.values.len() == other.values.len()
             && self.values.iter().zip(&other.values).all(is_same)
     }
 }
 
-/// In Helm's order: the files, then `--set`, then `--set-string`.
+/// Also gives the place at which the data values begin.
 fn flag_values(
     config: &Config,
     files: &FileSystem,
     of_input_files: Vec<Source>,
-) -> Result<Vec<Values>> {
+) -> Result<(Vec<Values>, usize)> {
     let mut values: Vec<_> = of_input_files.into_iter().map(Values::File).collect();
     for path in config.values.iter().filter(|path| !files.is_new(path)) {
         values.push(Values::File(files.file(path, Secrecy::Public)?.text()?));
     }
-    for (flag, texts, is_typed) in [
-        ("--set", &config.set, true),
-        ("--set-string", &config.set_string, false),
-    ] {
-        for text in texts {
-            let assignments = parse_set(
-                &Source::of_flag(flag, text.clone(), Secrecy::Public),
-                is_typed,
-            )?;
-            values.extend(assignments.into_iter().map(Values::Assignment));
+    let mut first_data_value = values.len();
+    for (flag, argument) in &config.value_flags {
+        values.extend(flag.read(argument, files)?);
+        if !flag.gives_data_values() {
+            first_data_value = values.len();
         }
     }
-    Ok(values)
+    Ok((values, first_data_value))
 }
 
 fn cluster_options(config: &Config) -> cluster::Options {

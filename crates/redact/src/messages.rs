@@ -34,9 +34,14 @@ impl MessageFlows {
         if real.len() != shadow.len() && masked * 3 > real.len() * 2 {
             return false;
         }
+        self.add_lines(real, &secret);
+        true
+    }
+
+    fn add_lines(&mut self, real: &str, secret: &Ranges) {
         for (start, line) in ranges::lines(real.as_bytes()) {
             let end = start + line.len();
-            let own = within(&secret, start..end);
+            let own = within(secret, start..end);
             if !own.is_empty() {
                 self.lines
                     .entry(real[start..end].into())
@@ -44,7 +49,6 @@ impl MessageFlows {
                     .extend(own);
             }
         }
-        true
     }
 
     fn in_message(&self, text: &[u8]) -> Ranges {
@@ -91,6 +95,12 @@ impl Redactor {
                 }
             }
         }
+    }
+
+    /// Masks what differs between the lines that a render has printed and those of its shadow, however much that is.
+    pub fn add_printed_flow(&mut self, real: &str, shadow: &str) {
+        let secret = align::differences(real.as_bytes(), shadow.as_bytes());
+        self.messages.add_lines(real, &secret);
     }
 
     /// Masks and escapes a message, its help or a note. `blamed` is where the diagnostic points, because a

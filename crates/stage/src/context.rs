@@ -59,6 +59,8 @@ pub enum Setting {
     Int(i64),
     Str(String),
     List(Vec<Setting>),
+    /// A value of `--set-json` or `--data-value-yaml`. Even a map replaces what was there.
+    Json(serde_json::Value),
 }
 
 impl Context<'_> {

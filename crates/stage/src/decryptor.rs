@@ -1,10 +1,12 @@
 //! Decrypts the user's input files, which no stage of a pipeline sees.
 
+use std::sync::Arc;
+
 use base::{Diagnostic, Result, Source};
 use k8s::Identity;
 use yaml::Document;
 
-use crate::World;
+use crate::{KeyAgent, World};
 
 pub trait Decryptor: Send + Sync {
     /// The places of the encrypted documents. Those that were encrypted together are in one group.
@@ -17,6 +19,11 @@ pub trait Decryptor: Send + Sync {
         key_secrets: &[Identity],
         world: &dyn World,
     ) -> Result<Decrypted>;
+
+    /// Makes the agent that the World hands out.
+    fn key_agent(&self) -> Option<Arc<dyn KeyAgent>> {
+        None
+    }
 }
 
 /// Documents that were encrypted together.

@@ -8,6 +8,7 @@ mod decryptor;
 mod facts;
 mod inline;
 mod journal;
+mod key_agent;
 mod ledger;
 mod merged_values;
 pub mod names;
@@ -25,6 +26,7 @@ pub use decryptor::{Decrypted, Decryptor, Encrypted};
 pub use facts::{ApisField, ClusterFacts, Discovery, HelmVersion, VersionField};
 pub use inline::Inline;
 pub use journal::{Cause, Draft, Journal, KindFilter};
+pub use key_agent::{KeyAgent, SealedKey};
 pub use ledger::{Leaf, Ledger, Mention};
 pub use merged_values::{merge_values, merge_values_file};
 pub use placeholders::{Placeholders, StoodIn};
@@ -41,6 +43,11 @@ pub trait Stage: Send + Sync {
     /// For `explain`: the paths that it reads, with `-` for the stream.
     fn paths(&self, files: &FileSet) -> Vec<&str> {
         Vec::from_iter(files.stream.is_some().then_some("-"))
+    }
+
+    /// The values that it has when it is given none, for a hint. `None` if it cannot tell.
+    fn default_values(&self, _files: &FileSet, _cx: &Context) -> Option<serde_json::Value> {
+        None
     }
 }
 

@@ -86,6 +86,7 @@ impl Setting {
             Self::Int(number) => (*number).into(),
             Self::Str(text) => text.as_str().into(),
             Self::List(items) => items.iter().map(Self::to_json).collect(),
+            Self::Json(json) => json.clone(),
         }
     }
 }

@@ -4,6 +4,7 @@
 //! run again with recording on and give the same text.
 
 use std::process::ExitStatus;
+use std::sync::Arc;
 
 use base::{Budget, Diagnostic, Result};
 use bytes::Bytes;
@@ -11,7 +12,7 @@ use go::time::Time;
 use k8s::{Identity, KubeVersion, Object};
 use zeroize::Zeroizing;
 
-use crate::{ClusterFacts, ImageAnswer, ImageQuery, Placeholders, Remote, Tree};
+use crate::{ClusterFacts, ImageAnswer, ImageQuery, KeyAgent, Placeholders, Remote, Tree};
 
 pub trait World: Send + Sync {
     /// From the user's files, or else from the cluster. A Secret's values are masked in messages from then on.
@@ -39,6 +40,14 @@ pub trait World: Send + Sync {
 
     /// The user's own keys for sops.
     fn own_keys(&self) -> Result<Vec<KeyFile>>;
+
+    /// It is asked only for what those keys do not open as they are.
+    fn key_agent(&self) -> Option<Arc<dyn KeyAgent>> {
+        None
+    }
+
+    /// Takes the lines that a template has printed for the user. They are masked before they are shown.
+    fn print(&self, _lines: &str) {}
 
     /// Set if they are to stand for secret values. Nothing is decrypted then.
     fn placeholders(&self) -> Option<&Placeholders>;

@@ -7,11 +7,11 @@ use k8s::KubeVersion;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use stage::{
-    ApisField, Context, Discovery, FileSet, HelmVersion, RelPath, Stage, Values, VersionField,
+    ApisField, Context, Discovery, FileSet, HelmVersion, RelPath, Stage, Tree, Values, VersionField,
 };
-use yaml::{Node, Spanned};
+use yaml::{Node, Preset, Spanned};
 
-use crate::{Chart, Install, Overrides, misread};
+use crate::{Chart, Install, Overrides, Printed, misread};
 
 pub struct HelmTemplate {
     fields: Spanned<Fields>,
@@ -19,6 +19,31 @@ pub struct HelmTemplate {
     helm_version: Option<HelmVersion>,
     cluster: Option<Arc<dyn Discovery>>,
     overrides: Overrides,
+    command_line: CommandLine,
+}
+
+/// What the flags of `helm template` choose, and an App cannot.
+pub struct CommandLine {
+    /// Gives the chart, from the root and the `path` field.
+    pub open: Box<Open>,
+    pub printed: Printed,
+    pub show_only: Vec<String>,
+    pub is_upgrade: bool,
+    pub checks_schema: bool,
+}
+
+type Open = dyn Fn(&Tree, &RelPath) -> Result<Arc<Chart>> + Send + Sync;
+
+impl Default for CommandLine {
+    fn default() -> Self {
+        Self {
+            open: Box::new(|root, path| Chart::open(root, path).map(Arc::new)),
+            printed: Printed::default(),
+            show_only: Vec::new(),
+            is_upgrade: false,
+            checks_schema: true,
+        }
+    }
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -42,13 +67,7 @@ impl Stage for HelmTemplate {
             value: fields,
             span,
         } = &self.fields;
-        let (path, path_span) = fields
-            .path
-            .as_ref()
-            .map_or(("", span), |path| (path, &path.span));
-        let chart = RelPath::new(path)
-            .and_then(|path| Chart::open(&files.root, &path))
-            .at(path_span)?;
+        let chart = self.chart(&files.root)?;
         let name = fields.name.clone().filter(|name| !name.is_empty());
         let name = name.unwrap_or_else(|| Spanned {
             value: cx.owner.name.clone(),
@@ -63,7 +82,11 @@ impl Stage for HelmTemplate {
             helm_version: self.helm_version,
             cluster: self.cluster.clone(),
             overrides: self.overrides.clone(),
-            ..Install::new(chart.into(), name, namespace, self.lookup)
+            printed: self.command_line.printed.clone(),
+            show_only: self.command_line.show_only.clone(),
+            is_upgrade: self.command_line.is_upgrade,
+            checks_schema: self.command_line.checks_schema,
+            ..Install::new(chart, name, namespace, self.lookup)
         };
         let dialect = install.dialect(cx);
         for values in &cx.values {
@@ -89,6 +112,13 @@ impl Stage for HelmTemplate {
     fn paths(&self, _: &FileSet) -> Vec<&str> {
         stage::paths_or(&self.fields.path, ".")
     }
+
+    fn default_values(&self, files: &FileSet, _: &Context) -> Option<serde_json::Value> {
+        match self.chart(&files.root).ok()?.values.first() {
+            Some(document) => yaml::to_json(&document.root, &Preset::KUBERNETES).ok(),
+            None => Some(serde_json::Value::Null),
+        }
+    }
 }
 
 impl HelmTemplate {
@@ -103,7 +133,25 @@ impl HelmTemplate {
             helm_version,
             cluster: None,
             overrides: Overrides::default(),
+            command_line: CommandLine::default(),
         })
+    }
+
+    pub fn with_command_line(self, command_line: CommandLine) -> Self {
+        Self {
+            command_line,
+            ..self
+        }
+    }
+
+    fn chart(&self, root: &Tree) -> Result<Arc<Chart>> {
+        let (path, span) = match &self.fields.path {
+            Some(path) => (path.as_str(), &path.span),
+            None => ("", &self.fields.span),
+        };
+        RelPath::new(path)
+            .and_then(|path| (self.command_line.open)(root, &path))
+            .at(span)
     }
 
     /// For a controller that tells Helm of its cluster. That goes before the fields.

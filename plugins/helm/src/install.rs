@@ -30,11 +30,15 @@ pub struct Install {
     pub defaults: Defaults,
     /// Any but the first is an upgrade.
     pub revision: i64,
+    /// `helm template --is-upgrade` makes even the first revision one.
+    pub is_upgrade: bool,
     pub client: Client,
     /// `None` stands for the one that the user chose.
     pub helm_version: Option<HelmVersion>,
     pub checks_schema: bool,
     pub printed: Printed,
+    /// Patterns for the templates whose documents are printed. With none, all are.
+    pub show_only: Vec<String>,
     /// Whether `lookup` asks the World. In `helm template` it finds nothing.
     pub lookup: bool,
     /// Whether `helm template` renders it, which has a list of APIs of its own.
@@ -86,6 +90,8 @@ impl Install {
             version: None,
             defaults: Defaults::Own,
             revision: 1,
+            is_upgrade: false,
+            show_only: Vec::new(),
             client: Client::Helm,
             helm_version: None,
             checks_schema: true,

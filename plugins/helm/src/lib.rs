@@ -20,7 +20,7 @@ mod schema;
 mod values;
 
 pub use chart::{Chart, Needed};
-pub use fields::{Fields, HelmTemplate};
+pub use fields::{CommandLine, Fields, HelmTemplate};
 pub use install::{Client, Defaults, Install, Overrides};
 pub use manifests::{Printed, TestFilter};
 pub use values::parse_file as parse_values;

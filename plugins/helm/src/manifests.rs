@@ -3,8 +3,10 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::path::MAIN_SEPARATOR;
 
-use base::{Diagnostic, Origin, Origins, Result, Source};
+use base::{Diagnostic, Origin, Origins, Result, Source, did_you_mean};
+use go::glob::{self, Glob};
 use go::unicode::{trim_end_by, trim_start_by};
 use gotemplate::{Text, TextBuilder};
 use serde::Deserialize;
@@ -125,6 +127,14 @@ pub fn assemble(
         Vec::new()
     };
     let to_part = |document| to_part(document, install.is_template);
+    if !install.show_only.is_empty() {
+        let hooks = hooks.iter().filter(|hook| printed.has_hook(hook));
+        let all = crds.iter().chain(&manifests).chain(hooks).collect();
+        return Ok(chosen(all, &install.show_only)?
+            .into_iter()
+            .map(to_part)
+            .collect());
+    }
     let mut parts: Vec<_> = crds.iter().chain(&manifests).map(to_part).collect();
     if install.is_template {
         trim_last(&mut parts);
@@ -136,6 +146,37 @@ pub fn assemble(
             .map(to_part),
     );
     Ok(parts)
+}
+
+/// Helm's `--show-only`: the documents of each pattern in turn. One that several patterns match comes once.
+fn chosen<'a>(all: Vec<&'a Document>, patterns: &[String]) -> Result<Vec<&'a Document>> {
+    let in_chart = |document: &&Document| {
+        let file = document.file.to_string();
+        file.split_once('/').unwrap_or_default().1.to_owned()
+    };
+    let paths: Vec<_> = all.iter().map(in_chart).collect();
+    let mut is_taken = vec![false; all.len()];
+    let mut chosen = Vec::new();
+    for pattern in patterns {
+        let glob = Glob::new(
+            &pattern.replace(MAIN_SEPARATOR, "/"),
+            glob::Dialect::Standard,
+        );
+        let matches = |path: &String| glob.as_ref().is_some_and(|glob| glob.matches(path));
+        if !paths.iter().any(matches) {
+            let message =
+                format!("`--show-only {pattern}` matches no template that prints anything");
+            return Err(Diagnostic::new(message)
+                .with_optional_help(did_you_mean(pattern, &paths))
+                .with_help("write the path from the chart's top, as in `templates/service.yaml`"));
+        }
+        for (place, path) in paths.iter().enumerate() {
+            if matches(path) && !std::mem::replace(&mut is_taken[place], true) {
+                chosen.push(all[place]);
+            }
+        }
+    }
+    Ok(chosen)
 }
 
 /// `helm template` trims what stands before the hooks, and ends it with one line feed even if it is empty.

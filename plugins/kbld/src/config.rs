@@ -32,6 +32,8 @@ pub struct Config {
     keys: Vec<String>,
     search_rules: Vec<Spanned<Rule>>,
     minimum_required_version: Option<Node>,
+    #[serde(skip)]
+    pub ignores_required_version: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -99,6 +101,7 @@ impl Config {
         other
             .minimum_required_version
             .iter()
+            .filter(|_| !self.ignores_required_version)
             .try_for_each(|node| check_version(node.text().unwrap_or_default()).at(&node.span))?;
         other
             .sources
@@ -215,7 +218,9 @@ fn check_version(wanted: &str) -> Result<()> {
         _ if wanted.is_empty() => Ok(()),
         Some((minimum, ours)) if minimum.compare(&ours).is_le() => Ok(()),
         Some(_) => {
-            Err(format!("this needs kbld {wanted}, and the stage follows kbld {VERSION}").into())
+            let message = format!("this needs kbld {wanted}, and the stage follows kbld {VERSION}");
+            Err(Diagnostic::new(message)
+                .with_help("`--ignore-required-versions` renders it anyway"))
         }
         None => Err(Diagnostic::new(
             "expected a version such as 0.31.0, without a `v`",

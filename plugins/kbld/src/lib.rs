@@ -29,6 +29,7 @@ const EXTENSIONS: [&str; 3] = [".yaml", ".yml", ".json"];
 pub struct Kbld {
     paths: Vec<Spanned<String>>,
     platform: Option<Platform>,
+    pub ignores_required_version: bool,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -47,6 +48,7 @@ impl Kbld {
         Ok(Self {
             paths,
             platform: platform.transpose()?,
+            ignores_required_version: false,
         })
     }
 
@@ -67,6 +69,7 @@ impl Kbld {
 impl Stage for Kbld {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
         let (mut config, mut nodes) = (Config::default(), Vec::new());
+        config.ignores_required_version = self.ignores_required_version;
         for source in self.inputs(&files)? {
             for node in read_objects(&source)? {
                 if !config.take(&node)? {

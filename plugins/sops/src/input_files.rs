@@ -1,10 +1,13 @@
 //! Encrypted objects and values among the files that the user names.
 
+use std::sync::Arc;
+
 use base::{Diagnostic, Result};
 use k8s::Identity;
-use stage::{Decrypted, Decryptor, Encrypted, World};
+use stage::{Decrypted, Decryptor, Encrypted, KeyAgent, World};
 use yaml::Document;
 
+use crate::agent::Agent;
 use crate::key_sources::{self, KeyFilter};
 use crate::{Keyring, Mac, stream};
 
@@ -13,6 +16,10 @@ pub struct InputDecryptor;
 impl Decryptor for InputDecryptor {
     fn groups(&self, documents: &[Document]) -> Vec<Vec<usize>> {
         stream::encrypted_groups(documents)
+    }
+
+    fn key_agent(&self) -> Option<Arc<dyn KeyAgent>> {
+        Some(Arc::new(Agent::default()))
     }
 
     fn decrypt(

@@ -44,8 +44,7 @@ pub fn of_secret(id: &Identity, filter: KeyFilter, world: &dyn World) -> Result<
 
 /// `None` if the user has no keys.
 pub fn own(world: &dyn World) -> Result<Option<Keyring>> {
-    let files = world.own_keys()?;
-    Ok((!files.is_empty()).then(|| Keyring::new(&files, None)))
+    Ok(Keyring::own(world.own_keys()?, world.key_agent()))
 }
 
 /// A Secret that is found decides alone, since the controller has no other keys.

@@ -1,18 +1,19 @@
 //! Private keys, and opening a data key with them. Keys and data keys are zeroed when dropped.
 
 use std::io::Read;
+use std::sync::Arc;
 
 use age::armor::ArmoredReader;
 use pgp::composed::{DecryptionOptions, Deserializable, Message, SignedSecretKey, TheRing};
 use pgp::types::Password;
-use stage::KeyFile;
+use stage::{KeyAgent, KeyFile, SealedKey};
 use zeroize::Zeroizing;
 
 const PGP_START: &str = "-----BEGIN PGP PRIVATE KEY BLOCK-----";
 /// A data key has 32 bytes, and a share of one 33.
-const MAX_SECRET_BYTES: usize = 64;
+pub const MAX_SECRET_BYTES: usize = 64;
 
-pub const NO_OWN_KEYS: &str = "you have no key of your own in SOPS_AGE_KEY, SOPS_AGE_KEY_FILE, sops's default key file or `--pgp-key`";
+pub const NO_OWN_KEYS: &str = "you have no key of your own in SOPS_AGE_KEY, SOPS_AGE_KEY_FILE, SOPS_AGE_KEY_CMD, sops's default key file, ~/.ssh, gpg's keyring or `--pgp-key`";
 
 pub type Secret = Zeroizing<Vec<u8>>;
 
@@ -25,7 +26,10 @@ pub enum Method {
 #[derive(Default)]
 pub struct Keyring {
     age: Vec<Box<dyn age::Identity + Send + Sync>>,
-    pgp: Vec<SignedSecretKey>,
+    pub(crate) pgp: Vec<SignedSecretKey>,
+    /// With the files that it may need.
+    agent: Option<(Arc<dyn KeyAgent>, Vec<KeyFile>)>,
+    is_own: bool,
     places: Vec<String>,
     /// What could not be used. That matters only if no other key fits.
     pub(crate) faults: Vec<String>,
@@ -34,7 +38,25 @@ pub struct Keyring {
 impl Keyring {
     /// Takes the keys of one method, or with `None` of both.
     pub fn new(files: &[KeyFile], only: Option<Method>) -> Self {
-        let mut keyring = Self::default();
+        Self::default().with_files(files, only)
+    }
+
+    /// The user's own keys. `None` if there are none.
+    pub fn own(files: Vec<KeyFile>, agent: Option<Arc<dyn KeyAgent>>) -> Option<Self> {
+        let empty = Self {
+            is_own: true,
+            ..Self::default()
+        };
+        let mut keyring = empty.with_files(&files, None);
+        keyring
+            .places
+            .extend(agent.iter().flat_map(|agent| agent.places()));
+        keyring.agent = agent.map(|agent| (agent, files));
+        (!keyring.places.is_empty()).then_some(keyring)
+    }
+
+    fn with_files(self, files: &[KeyFile], only: Option<Method>) -> Self {
+        let mut keyring = self;
         for KeyFile { name, bytes } in files {
             let text = Zeroizing::new(encoding_rs::UTF_8.decode(bytes).0.into_owned());
             keyring.places.push(name.clone());
@@ -48,6 +70,11 @@ impl Keyring {
                 (true, _) => text
                     .match_indices(PGP_START)
                     .for_each(|(at, _)| keyring.add_pgp(name, &text[at..])),
+                (false, _) if has_age_passphrase(bytes) => {
+                    keyring.leave_to_agent(format!(
+                        "{name} has a passphrase, which is never asked for"
+                    ));
+                }
                 (false, _) => keyring.add_age(name, &text),
             }
         }
@@ -59,12 +86,30 @@ impl Keyring {
         self.places.join(", ")
     }
 
+    /// Notes a key that only the agent could use. That is a fault unless the key is the user's own.
+    fn leave_to_agent(&mut self, fault: String) {
+        if !self.is_own {
+            self.faults.push(fault);
+        }
+    }
+
     fn add_age(&mut self, name: &str, text: &str) {
         for (index, line) in text
             .lines()
             .enumerate()
             .filter(|(_, line)| !line.trim_start().starts_with('#'))
         {
+            // The library would start the program that such a line names, and a Secret is content.
+            if line
+                .split_whitespace()
+                .any(|word| word.parse::<age::plugin::Identity>().is_ok())
+            {
+                self.leave_to_agent(format!(
+                    "line {} of {name} names an age plugin, which only your own keys may",
+                    index + 1
+                ));
+                continue;
+            }
             let read = |word: &str| {
                 age::IdentityFile::from_buffer(word.as_bytes())
                     .ok()?
@@ -92,11 +137,8 @@ impl Keyring {
         let Ok(keys) = keys else {
             return self.faults.push(format!("{name} holds a damaged PGP key"));
         };
-        if keys
-            .iter()
-            .any(|key| key.primary_key.secret_params().is_encrypted())
-        {
-            self.faults.push(format!(
+        if keys.iter().any(has_pgp_passphrase) {
+            self.leave_to_agent(format!(
                 "a PGP key in {name} has a passphrase, which is never asked for"
             ));
         }
@@ -106,28 +148,57 @@ impl Keyring {
     /// `None` if no key fits.
     pub(crate) fn open(&self, method: Method, armored: &str) -> Option<Secret> {
         match method {
-            Method::Age => {
-                let file = age::Decryptor::new(ArmoredReader::new(armored.as_bytes())).ok()?;
-                read_secret(
-                    file.decrypt(self.age.iter().map(|identity| &**identity as _))
-                        .ok()?,
-                )
-            }
-            Method::Pgp => {
-                let (message, _) = Message::from_string(armored).ok()?;
-                let no_password = Password::empty();
-                let ring = TheRing {
-                    secret_keys: self.pgp.iter().collect(),
-                    key_passwords: vec![&no_password],
-                    // GnuPG 2.3 and later write a packet of their own for the keys that they make.
-                    decrypt_options: DecryptionOptions::new().enable_gnupg_aead(),
-                    ..TheRing::default()
-                };
-                let (opened, _) = message.decrypt_the_ring(ring, true).ok()?;
-                read_secret(opened.decompress().ok()?)
-            }
+            Method::Age => open_age(armored, self.age.iter().map(|identity| &**identity as _)).ok(),
+            Method::Pgp => open_pgp(armored, &self.pgp, &Password::empty()),
         }
     }
+
+    /// Only the user's own keyring has an agent. What goes wrong is added to `faults`.
+    pub(crate) fn ask_agent(&self, key: &SealedKey, faults: &mut Vec<String>) -> Option<Secret> {
+        let (agent, files) = self.agent.as_ref()?;
+        agent
+            .open(key, files)
+            .map_err(|more| faults.extend(more))
+            .ok()
+    }
+}
+
+pub fn open_age<'a>(
+    armored: &str,
+    identities: impl Iterator<Item = &'a dyn age::Identity>,
+) -> Result<Secret, age::DecryptError> {
+    let file = age::Decryptor::new(ArmoredReader::new(armored.as_bytes()))?;
+    read_secret(file.decrypt(identities)?).ok_or(age::DecryptError::DecryptionFailed)
+}
+
+pub fn open_pgp(armored: &str, keys: &[SignedSecretKey], password: &Password) -> Option<Secret> {
+    let (message, _) = Message::from_string(armored).ok()?;
+    let ring = TheRing {
+        secret_keys: keys.iter().collect(),
+        key_passwords: vec![password],
+        // GnuPG 2.3 and later write a packet of their own for the keys that they make.
+        decrypt_options: DecryptionOptions::new().enable_gnupg_aead(),
+        ..TheRing::default()
+    };
+    let (opened, _) = message.decrypt_the_ring(ring, true).ok()?;
+    read_secret(opened.decompress().ok()?)
+}
+
+/// Whether a file of identities is itself encrypted.
+pub fn has_age_passphrase(file: &[u8]) -> bool {
+    let starts = [
+        &b"age-encryption.org/"[..],
+        b"-----BEGIN AGE ENCRYPTED FILE-----",
+    ];
+    starts
+        .iter()
+        .any(|start| file.trim_ascii_start().starts_with(start))
+}
+
+pub fn has_pgp_passphrase(key: &SignedSecretKey) -> bool {
+    let mut subkeys = key.secret_subkeys.iter();
+    key.primary_key.secret_params().is_encrypted()
+        || subkeys.any(|subkey| subkey.key.secret_params().is_encrypted())
 }
 
 /// Into a buffer that never moves, so that no copy stays behind.

@@ -1,10 +1,12 @@
 //! The `sops` stage, and the decryption of what sops 3.13 writes.
 //!
 //! Each of the [`formats`] reads a file into a [`tree`]. Its [`metadata`] holds the data key, which
-//! one of the [`keys`] opens, and with that [`decrypt`] turns the leaves into plaintext.
+//! one of the [`keys`] opens, and with that [`decrypt`] turns the leaves into plaintext. The user's own keys
+//! may need the [`agent`].
 //!
 //! Invariants: nothing is released until the MAC matches, except as [`flux`] does it, and no message holds a value.
 
+mod agent;
 mod decrypt;
 mod flux;
 mod formats;

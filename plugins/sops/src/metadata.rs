@@ -4,6 +4,7 @@ use base::{Diagnostic, Result, bail};
 use go::regexp::Regexp;
 use go::time::Zone;
 use serde_json::Value as Json;
+use stage::SealedKey;
 
 use crate::keys::{Keyring, Method, NO_OWN_KEYS, Secret};
 use crate::shamir;
@@ -32,7 +33,9 @@ pub struct Metadata {
 }
 
 struct Recipient {
+    /// With its kind.
     name: String,
+    address: String,
     /// `None` for a key that only a service holds.
     method: Option<Method>,
     sealed_key: String,
@@ -103,11 +106,30 @@ impl Metadata {
         }
         let keyring = keys()?;
         let open = |recipient: &Recipient| keyring.open(recipient.method?, &recipient.sealed_key);
-        let mut shares: Vec<_> = self
-            .groups
+        let mut shares = Vec::new();
+        let mut closed = Vec::new();
+        for group in &self.groups {
+            match group.iter().find_map(open) {
+                Some(share) => shares.push(share),
+                None => closed.push(group),
+            }
+        }
+        // The agent may run a program or ask a question, so it gets only what is still missing.
+        let mut faults = keyring.faults.clone();
+        let mut ask = |recipient: &Recipient| {
+            let key = SealedKey {
+                is_pgp: recipient.method? == Method::Pgp,
+                recipient: &recipient.address,
+                armored: &recipient.sealed_key,
+            };
+            keyring.ask_agent(&key, &mut faults)
+        };
+        let further = closed
             .iter()
-            .filter_map(|group| group.iter().find_map(open))
-            .collect();
+            .filter_map(|group| group.iter().find_map(&mut ask));
+        let missing = self.threshold.saturating_sub(shares.len());
+        shares.extend(further.take(missing));
+        faults.dedup();
         let (opened, needed, places) = (shares.len(), self.threshold, keyring.places());
         let key = if self.groups.len() == 1 {
             shares.pop()
@@ -122,7 +144,7 @@ impl Metadata {
                     "it needs keys of {needed} key groups, and those in {places} fit {opened}"
                 ),
             });
-            keyring.faults.iter().fold(error, Diagnostic::with_note)
+            faults.iter().fold(error, Diagnostic::with_note)
         })
     }
 
@@ -152,6 +174,7 @@ fn recipients(group: &Json) -> Vec<Recipient> {
     let of_kind = |(kind, field, method)| {
         items(&group[kind]).map(move |entry| Recipient {
             name: format!("{kind} {}", text(&entry[field])),
+            address: text(&entry[field]),
             method,
             sealed_key: text(&entry["enc"]),
         })

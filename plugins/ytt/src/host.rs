@@ -98,6 +98,7 @@ impl Running {
         let (place, builders) = (self.place.clone(), self.builders.clone());
         Ok(match name {
             "data" => place.data_module(),
+            "version" => crate::modules::version(place.scope.dialect.ignores_required_version),
             "library" => crate::private::module(place.scope, place.folder),
             "template" => Module::new("template").with_unary("replace", move |new| {
                 builders
@@ -116,7 +117,7 @@ impl Running {
                         STANDARD
                             .iter()
                             .map(|(known, _)| *known)
-                            .chain(["data", "library", "template"]),
+                            .chain(["data", "library", "template", "version"]),
                     );
                     Diagnostic::new(format!("there is no module `@ytt:{name}`"))
                         .with_optional_help(help)

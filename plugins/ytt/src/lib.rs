@@ -21,6 +21,7 @@ use stage::{Context, File, FileSet, Found, Inline, RelPath, Stage, Tree, Values}
 use starlark::Thread;
 use yaml::{Node, Spanned};
 
+use data::{Data, Shape};
 use files::{Content, Input, Language};
 use library::Library;
 use template::Dialect;
@@ -41,6 +42,17 @@ pub struct Ytt {
     #[serde(rename = "valuesFrom")]
     #[schemars(with = "yaml::Node")]
     _values_from: IgnoredAny,
+    #[serde(skip)]
+    command_line: CommandLine,
+}
+
+/// What flags choose, and an App cannot.
+#[derive(Default)]
+pub struct CommandLine {
+    /// A template from standard input, and how many of the `paths` come before it.
+    pub stdin: Option<(usize, File)>,
+    pub ignores_required_version: bool,
+    pub shows_schema: bool,
 }
 
 impl Ytt {
@@ -48,13 +60,41 @@ impl Ytt {
         yaml::from_node(fields)
     }
 
+    pub fn with_command_line(self, command_line: CommandLine) -> Self {
+        Self {
+            command_line,
+            ..self
+        }
+    }
+
+    fn library(&self, files: &FileSet, cx: &Context) -> Result<Library> {
+        Ok(Library {
+            inputs: self.inputs(files, cx)?.into(),
+            root: String::new(),
+            dialect: Dialect {
+                ignores_unknown_comments: self.ignore_unknown_comments,
+                overrides_keys: false,
+                is_strict: self.strict,
+                ignores_required_version: self.command_line.ignores_required_version,
+            },
+            validates: true,
+            given: self.given_values(&files.root, cx)?,
+        })
+    }
+
     fn inputs(&self, files: &FileSet, cx: &Context) -> Result<Vec<Input>> {
         let mut inputs = Vec::new();
-        if self.paths.is_empty() {
+        let stdin = self.command_line.stdin.as_ref();
+        if self.paths.is_empty() && stdin.is_none() {
             inputs = inputs_at(if files.stream.is_some() { "-" } else { "." }, files)?;
         }
-        for path in &self.paths {
-            inputs.extend(inputs_at(path, files).at(&path.span)?);
+        for place in 0..=self.paths.len() {
+            if let Some((_, file)) = stdin.filter(|(own, _)| *own == place) {
+                inputs.push(Input::new(STREAM_NAME.into(), Content::File(file.clone())));
+            }
+            if let Some(path) = self.paths.get(place) {
+                inputs.extend(inputs_at(path, files).at(&path.span)?);
+            }
         }
         if let Some(second) = self.paths.iter().filter(|path| path.value == "-").nth(1) {
             return Err("`-` can be named only once").at(&second.span);
@@ -108,20 +148,16 @@ impl Ytt {
 
 impl Stage for Ytt {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
-        let library = Library {
-            inputs: self.inputs(&files, cx)?.into(),
-            root: String::new(),
-            dialect: Dialect {
-                ignores_unknown_comments: self.ignore_unknown_comments,
-                overrides_keys: false,
-                is_strict: self.strict,
-            },
-            validates: true,
-            given: self.given_values(&files.root, cx)?,
-        };
+        let library = self.library(&files, cx)?;
         let mut thread = Thread::new(cx.budget);
         thread.is_recording = cx.journal.is_some();
-        let documents = library.evaluate(&thread, cx.journal)?.documents;
+        let documents = match self.command_line.shows_schema {
+            true => library.openapi(&thread).map(|document| vec![document]),
+            false => library.evaluate(&thread, cx.journal).map(|it| it.documents),
+        };
+        cx.world
+            .print(&String::from_utf8_lossy(&thread.printed.take()));
+        let documents = documents?;
         library
             .inputs
             .iter()
@@ -139,6 +175,27 @@ impl Stage for Ytt {
     fn paths(&self, files: &FileSet) -> Vec<&str> {
         stage::paths_or(&self.paths, if files.stream.is_some() { "-" } else { "." })
     }
+
+    fn default_values(&self, files: &FileSet, cx: &Context) -> Option<serde_json::Value> {
+        let library = Library {
+            validates: false,
+            given: Layers::default(),
+            ..self.library(files, cx).ok()?
+        };
+        let (values, _) = library.values(&Thread::new(cx.budget), None).ok()?;
+        Some(keys_of(&values))
+    }
+}
+
+/// The maps alone, with null for all else.
+fn keys_of(values: &Data) -> serde_json::Value {
+    if values.shape() != Some(Shape::Map) {
+        return serde_json::Value::Null;
+    }
+    let entries = values.items().iter();
+    entries
+        .map(|entry| (entry.key.label(), keys_of(&entry.value)))
+        .collect()
 }
 
 fn inputs_at(path: &str, files: &FileSet) -> Result<Vec<Input>> {

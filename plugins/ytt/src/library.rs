@@ -112,6 +112,10 @@ impl Library {
         .resolve(thread, self.validates, ledger)
     }
 
+    pub fn openapi(&self, thread: &Thread) -> Result<Item> {
+        crate::values::openapi(thread, self.layers(thread, SCHEMA, &self.given.schemas)?)
+    }
+
     pub fn evaluate(&self, thread: &Thread, journal: Option<&Journal>) -> Result<Evaluated<'_>> {
         let mut ledger = journal.map(|_| Ledger {
             tracks_reads: true,

@@ -37,6 +37,7 @@ pub fn module(outer: Rc<Scope>, folder: String) -> Module {
             )?,
             overrides_keys: Value::flag(overrides, outer.dialect.overrides_keys)?,
             is_strict: Value::flag(strict, outer.dialect.is_strict)?,
+            ..outer.dialect
         };
         let path = args.exactly::<1>()?[0].as_text()?.into_owned();
         if path.starts_with('@') {

@@ -20,13 +20,7 @@ pub fn compare(
     reporter: &Reporter,
 ) -> Result<Report, Failed> {
     let config = &session.config;
-    if path.as_os_str() == "-"
-        && config
-            .files
-            .iter()
-            .chain(&config.values)
-            .any(|other| other == path)
-    {
+    if path.as_os_str() == "-" && config.stdin_readers() > 0 {
         return reporter.check(Err(
             "`-` is named twice, but stdin can be read only once".into()
         ));

@@ -1,6 +1,8 @@
 //! The flags that say what to render, and the one step that turns them into a `Config`.
 
+mod helm;
 mod of_project;
+mod values;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -17,7 +19,10 @@ use yaml::Spanned;
 
 use super::argocd_flags::ArgoCdFlags;
 use super::watchdog::{Limits, parse_duration, parse_size};
+use helm::HelmFlags;
+pub use helm::chart_hint;
 pub use of_project::{parsed, path_from};
+use values::ValueFlags;
 
 #[derive(Args, Clone)]
 #[command(group(ArgGroup::new("without_app").args(["chart", "kustomize", "ytt"]).multiple(true)))]
@@ -42,10 +47,10 @@ pub struct InputFlags {
     /// Render only the objects with these labels, as in kubectl
     #[arg(short = 'l', long, value_name = "LABELS", value_parser = parse_selector, conflicts_with_all = ["name", "without_app"], help_heading = "Input")]
     selector: Option<Arc<Selector>>,
-    /// Render a chart's folder or .tgz, without an App
+    /// Render a chart, without an App: a folder, a .tgz, a URL, oci://HOST/PATH/NAME, REPOSITORY/NAME, or a name with --repo
     #[arg(
         long,
-        value_name = "PATH",
+        value_name = "CHART",
         conflicts_with = "sources",
         help_heading = "Input"
     )]
@@ -59,7 +64,7 @@ pub struct InputFlags {
         help_heading = "Input"
     )]
     kustomize: Option<PathBuf>,
-    /// Render ytt templates, a folder or a file, without an App; after --chart and -k
+    /// Render ytt templates, without an App: a folder, a file, or `-` for stdin; after --chart and -k
     #[arg(
         long,
         value_name = "PATH",
@@ -101,12 +106,16 @@ pub struct InputFlags {
     /// A further values file, or `-` for stdin
     #[arg(long, value_name = "FILE", help_heading = "Values")]
     values: Vec<PathBuf>,
-    /// Further values, as in Helm: a.b=1,c[0]=x,d={y,z}
-    #[arg(long, value_name = "KEY=VALUE", help_heading = "Values")]
-    set: Vec<String>,
-    /// Like --set, but every value is a string
-    #[arg(long, value_name = "KEY=VALUE", help_heading = "Values")]
-    set_string: Vec<String>,
+    #[command(flatten)]
+    value_flags: ValueFlags,
+    /// Allow plain `#` comments in the templates of --ytt
+    #[arg(long, requires = "ytt", help_heading = "ytt")]
+    ignore_unknown_comments: bool,
+    /// Render what demands a later ytt or kbld than the stage follows
+    #[arg(long, help_heading = "ytt")]
+    ignore_required_versions: bool,
+    #[command(flatten)]
+    helm: HelmFlags,
 
     /// A variable of a Secret or ConfigMap that only the cluster has, for Flux's `postBuild`
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = parse_variable, help_heading = "Values")]
@@ -240,6 +249,15 @@ impl InputFlags {
             && self.name.as_ref().is_some_and(|name| !name.contains('/'))
     }
 
+    /// clap lets a flag do without one that it requires, if that one conflicts with a third.
+    pub fn lacks_tool(&self) -> Option<&'static str> {
+        if self.chart.is_none() && self.helm != HelmFlags::default() {
+            return Some("Helm's flags need `--chart`");
+        }
+        (self.ytt.is_empty() && self.ignore_unknown_comments)
+            .then_some("`--ignore-unknown-comments` needs `--ytt`")
+    }
+
     pub fn names_live_cluster(&self) -> bool {
         self.context.is_some() || self.kubeconfig.is_some()
     }
@@ -259,10 +277,10 @@ impl InputFlags {
     pub fn config(&self) -> Config {
         let flags = self.clone();
         let mut tools = Tools {
-            name: None,
-            chart: flags.chart,
             kustomization: flags.kustomize,
             ytt: flags.ytt,
+            ignores_unknown_comments: flags.ignore_unknown_comments,
+            ..flags.helm.tools(flags.chart)
         };
         let choice = match (flags.name, flags.selector) {
             (name, _) if !tools.is_empty() => {
@@ -301,8 +319,9 @@ impl InputFlags {
             allow_exec: flags.allow_exec,
             allow_read: flags.allow_read,
             values: flags.values,
-            set: flags.set,
-            set_string: flags.set_string,
+            value_flags: flags.value_flags.in_order(),
+            shows_values_schema: false,
+            ignores_required_versions: flags.ignore_required_versions,
             kube_version: flags.kube_version,
             api_versions: flags.api_versions,
             kapp_controller_version: flags.kapp_controller_version,

@@ -203,27 +203,21 @@ fn open_chart(opened: &Opened) -> Result<Arc<Chart>> {
     argocd.charts.get(key, opened.view, |view| {
         let tree = repository.open(argocd, view)?.tree;
         let mut chart = Chart::open(&tree, folder)?;
-        for needed in chart.take_dependencies()? {
-            let found = needed.local(&tree, folder).unwrap_or_else(|| {
-                let tree = remote_dependency(&needed, repository, view)?
+        chart.build_dependencies(|needed| {
+            needed.local(&tree, folder).unwrap_or_else(|| {
+                let tree = remote_dependency(needed, repository, view)?
                     .open(argocd, view)?
                     .tree;
                 Ok(Chart::open(&tree, &RelPath::default())?.into())
-            });
-            let context = format!("cannot add the dependency `{}`", needed.name);
-            chart.add_subchart(
-                found
-                    .map_err(|error| error.prefixed(context))
-                    .at(&needed.span)?,
-            );
-        }
+            })
+        })?;
         Ok(chart.into())
     })
 }
 
 fn remote_dependency(needed: &Needed, of_chart: &Repository, view: &View) -> Result<Repository> {
     let listed = &needed.repository;
-    let url = match listed.strip_prefix('@').or(listed.strip_prefix("alias:")) {
+    let url = match needed.repository_name() {
         Some(name) => of_chart
             .logins
             .url_of(name, view)?

@@ -1,5 +1,6 @@
 //! What to fetch and which steps to run, and the running of it.
 
+mod misdirected;
 mod set;
 mod step;
 mod trace;
@@ -16,7 +17,7 @@ use yaml::Node;
 
 use crate::record::Opener;
 use crate::{DeployRules, KubectlRules, StageOptions, View};
-pub use set::parse_set;
+pub use set::{SetSyntax, parse_set, parse_set_as};
 pub use step::{Loaded, Step};
 pub use trace::Detail;
 pub(crate) use trace::Tracer;
@@ -103,6 +104,24 @@ impl Pipeline {
             Some(count) => self.steps.truncate(count),
             None => {}
         }
+        let data_step = self.steps.iter().position(|step| step.takes_data_values);
+        let side = view.side();
+        match data_step {
+            Some(place) if view.config().shows_values_schema => {
+                self.steps.truncate(place + 1);
+                self.steps[place].values.clear();
+            }
+            None if view.config().shows_values_schema => {
+                return Err("`--values-schema` needs a ytt stage, and there is none".into());
+            }
+            None if side.values.len() > side.first_data_value && view.stop_after().is_none() => {
+                return Err(
+                    Diagnostic::new("data values are given, but there is no ytt stage")
+                        .with_help("other stages take `--values` and `--set`"),
+                );
+            }
+            _ => {}
+        }
         let takes_values = self.steps.iter().any(|step| step.takes_values);
         if !takes_values && !view.side().values.is_empty() && view.stop_after().is_none() {
             return Err(NO_STAGE_FOR_VALUES.into());
@@ -125,6 +144,8 @@ impl Pipeline {
                 helm_version: None,
                 lookup: false,
                 exec_refusal: Some("no stage may run it as a part of itself"),
+                shows_values_schema: false,
+                ..view.stage_options()
             };
             (view.registry().stage(name)?.build)(fields, &options)
         };
@@ -134,11 +155,14 @@ impl Pipeline {
         let revisions = fetched.iter().filter_map(|source| source.revision.clone());
         view.note(|record| record.versions = revisions.collect());
         let mut files = FileSet { root, stream: None };
-        let mut flag_values = if view.job().is_subject() {
-            &view.side().values[..]
+        view.note(|record| record.printed.clear());
+        let (mut flag_values, mut data_values) = if view.job().is_subject() {
+            view.side().values.split_at(view.side().first_data_value)
         } else {
-            &[]
+            Default::default()
         };
+        // The stage that has got the flags' values, and those.
+        let mut receiver = None;
         for (index, step) in self.steps.iter().enumerate() {
             let place_of = |name| format!("stage {} ({name}) of {owner}", index + 1);
             let _running = base::activity::enter(place_of(step.name));
@@ -166,11 +190,16 @@ impl Pipeline {
                     path: None,
                 });
             }
-            let of_flags = match step.takes_values && loaded.takes_values {
-                true => std::mem::take(&mut flag_values),
-                false => &[],
-            };
-            let values = values::resolve(loaded.values, &step.values, of_flags, &files, view)
+            let mut of_flags = Vec::new();
+            let earlier_receiver = receiver.take_if(|_| step.takes_data_values);
+            if step.takes_values && loaded.takes_values && !flag_values.is_empty() {
+                receiver = Some((loaded.stage.clone(), flag_values));
+                of_flags.extend_from_slice(std::mem::take(&mut flag_values));
+            }
+            if step.takes_data_values {
+                of_flags.extend_from_slice(std::mem::take(&mut data_values));
+            }
+            let values = values::resolve(loaded.values, &step.values, &of_flags, &files, view)
                 .map_err(in_step)?;
             let running = tracer
                 .as_ref()
@@ -187,6 +216,9 @@ impl Pipeline {
                 warnings: Default::default(),
                 build_stage: &build_stage,
             };
+            if let Some((stage, given)) = earlier_receiver {
+                misdirected::warn(given, &*stage, &*loaded.stage, &files, &cx);
+            }
             let result = step.run(&*loaded.stage, files, &cx);
             for warning in cx.warnings.into_inner() {
                 view.warn(in_step(warning));

@@ -7,12 +7,29 @@ use stage::{Assignment, Key, Setting};
 const MAX_INDEX: usize = 65_536;
 const MAX_KEYS: usize = 31;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum SetSyntax {
+    Typed,
+    Strings,
+    Json,
+    /// One key, in which nothing is escaped, and all the rest as its value.
+    Literal,
+}
+
 /// Unless `is_typed`, every value is a string, as with `--set-string`.
 pub fn parse_set(source: &Source, is_typed: bool) -> Result<Vec<Assignment>> {
+    let syntax = match is_typed {
+        true => SetSyntax::Typed,
+        false => SetSyntax::Strings,
+    };
+    parse_set_as(source, syntax)
+}
+
+pub fn parse_set_as(source: &Source, syntax: SetSyntax) -> Result<Vec<Assignment>> {
     let text = String::from_utf8_lossy(source.bytes());
     let mut reader = Reader {
         rest: &text,
-        is_typed,
+        syntax,
     };
     let mut assignments = Vec::new();
     while !reader.rest.is_empty() {
@@ -22,7 +39,11 @@ pub fn parse_set(source: &Source, is_typed: bool) -> Result<Vec<Assignment>> {
         let (path, value) = read.map_err(|message| {
             Diagnostic::new(message)
                 .at(span.clone())
-                .with_help("write KEY=VALUE, and `\\,` for a comma in a value")
+                .with_help(match syntax {
+                    SetSyntax::Json => "write KEY=JSON, with a string in double quotes",
+                    SetSyntax::Literal => "write KEY=VALUE",
+                    _ => "write KEY=VALUE, and `\\,` for a comma in a value",
+                })
         })?;
         assignments.push(Assignment { path, value, span });
         reader.eat(',');
@@ -32,7 +53,7 @@ pub fn parse_set(source: &Source, is_typed: bool) -> Result<Vec<Assignment>> {
 
 struct Reader<'a> {
     rest: &'a str,
-    is_typed: bool,
+    syntax: SetSyntax,
 }
 
 impl Reader<'_> {
@@ -46,7 +67,7 @@ impl Reader<'_> {
     fn until(&mut self, stops: &str) -> String {
         let (mut text, mut characters) = (String::new(), self.rest.chars());
         while let Some(next) = characters.next().filter(|next| !stops.contains(*next)) {
-            text.extend(if next == '\\' {
+            text.extend(if next == '\\' && self.syntax != SetSyntax::Literal {
                 characters.next()
             } else {
                 Some(next)
@@ -59,9 +80,13 @@ impl Reader<'_> {
     /// Up to and with its `=`.
     fn path(&mut self) -> Result<Vec<Key>, &'static str> {
         let mut path = Vec::new();
+        let stops = match self.syntax {
+            SetSyntax::Literal => "=[.",
+            _ => "=[,.",
+        };
         loop {
             path.push(Key::Name(
-                Some(self.until("=[,."))
+                Some(self.until(stops))
                     .filter(|name| !name.is_empty())
                     .ok_or("a key is empty")?,
             ));
@@ -94,7 +119,11 @@ impl Reader<'_> {
     }
 
     fn value(&mut self) -> Result<Setting, &'static str> {
-        if !self.eat('{') {
+        if self.syntax == SetSyntax::Literal {
+            return Ok(Setting::Str(std::mem::take(&mut self.rest).into()));
+        } else if self.syntax == SetSyntax::Json {
+            return self.json();
+        } else if !self.eat('{') {
             return Ok(self.scalar(","));
         }
         let mut items = vec![self.scalar(",}")];
@@ -108,11 +137,24 @@ impl Reader<'_> {
         }
     }
 
+    /// No value at all is null.
+    fn json(&mut self) -> Result<Setting, &'static str> {
+        self.rest = self.rest.trim_start();
+        if self.rest.is_empty() || self.rest.starts_with(',') {
+            return Ok(Setting::Null);
+        }
+        let mut values = serde_json::Deserializer::from_str(self.rest).into_iter();
+        let value = values.next().and_then(Result::ok);
+        let value = value.ok_or("this value is not JSON")?;
+        self.rest = self.rest[values.byte_offset()..].trim_start();
+        Ok(Setting::Json(value))
+    }
+
     /// A number with a leading zero or a fraction stays a string.
     fn scalar(&mut self, stops: &str) -> Setting {
         let text = self.until(stops);
         match text.to_ascii_lowercase().as_str() {
-            _ if !self.is_typed => Setting::Str(text),
+            _ if self.syntax != SetSyntax::Typed => Setting::Str(text),
             "true" => Setting::Bool(true),
             "false" => Setting::Bool(false),
             "null" => Setting::Null,

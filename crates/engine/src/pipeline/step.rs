@@ -15,6 +15,8 @@ pub struct Step {
     pub values: Vec<ValuesSource>,
     /// The first such step gets `--values` and `--set`.
     pub takes_values: bool,
+    /// The first such step gets the values of `--data-value` and its kin.
+    pub takes_data_values: bool,
     /// `None` for the whole stream.
     roles: Option<&'static [Role]>,
     load: Box<Load>,
@@ -58,6 +60,7 @@ impl Step {
             name,
             values: Vec::new(),
             takes_values: false,
+            takes_data_values: false,
             roles: None,
             load: Box::new(load),
         }

@@ -50,6 +50,12 @@ impl Results {
         for outcome in &outcomes {
             stood_in.add(&outcome.render.record.stood_in);
             let owner = outcome.render.job.owner();
+            let printed = outcome.render.record.printed.trim_end_matches('\n');
+            if !printed.is_empty() {
+                messages
+                    .notes
+                    .push(format!("{owner} prints:\n{printed}").into());
+            }
             warnings.extend(
                 outcome
                     .render

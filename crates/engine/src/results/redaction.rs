@@ -83,6 +83,10 @@ impl Results {
             .outcomes()
             .filter(|outcome| outcome.render.record.has_secrets)
         {
+            let printed = &outcome.render.record.printed;
+            if !printed.is_empty() {
+                redactor.add_printed_flow(printed, &self.shadow(outcome).render.record.printed);
+            }
             let warnings = &outcome.render.record.warnings;
             for (place, warning) in warnings
                 .iter()

@@ -243,8 +243,10 @@ impl Scheduler {
                 }
             }
         }
-        let has_flags =
-            !self.side.values.is_empty() || self.side.session.config.stop_after.is_some();
+        let config = &self.side.session.config;
+        let has_flags = !self.side.values.is_empty()
+            || config.stop_after.is_some()
+            || config.shows_values_schema;
         let is_all = matches!(self.inputs.wanted, Wanted::All);
         for (number, member) in self.members.iter_mut().enumerate() {
             let is_made = member.root.is_none()

@@ -125,6 +125,8 @@ impl View {
             lookup: self.config().lookup,
             helm_version: None,
             exec_refusal,
+            ignores_required_versions: self.config().ignores_required_versions,
+            shows_values_schema: self.config().shows_values_schema && self.job().is_subject(),
         }
     }
 

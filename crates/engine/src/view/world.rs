@@ -1,5 +1,7 @@
 //! A view is the `World` of its render's stages.
 
+use std::sync::Arc;
+
 use base::{Budget, Diagnostic, Result};
 use bytes::Bytes;
 use cluster::{Cluster, Fault};
@@ -7,8 +9,8 @@ use go::time::Time;
 use k8s::{Identity, KubeVersion, Object};
 use sources::{Access, Address, Request};
 use stage::{
-    ClusterFacts, Finished, ImageAnswer, ImageQuery, KeyFile, Missing, Placeholders, Remote, Tree,
-    World,
+    ClusterFacts, Finished, ImageAnswer, ImageQuery, KeyAgent, KeyFile, Missing, Placeholders,
+    Remote, Tree, World,
 };
 
 use super::{View, own_keys, process};
@@ -99,6 +101,14 @@ impl World for View {
 
     fn own_keys(&self) -> Result<Vec<KeyFile>> {
         own_keys::read(&self.config().pgp_keys)
+    }
+
+    fn key_agent(&self) -> Option<Arc<dyn KeyAgent>> {
+        self.side().session.key_agent.clone()
+    }
+
+    fn print(&self, lines: &str) {
+        self.note(|record| record.printed.push_str(lines));
     }
 
     fn placeholders(&self) -> Option<&Placeholders> {

@@ -8,6 +8,7 @@ use k8s::{DOCKER_HUB, Repository};
 use serde_json::{Value as Json, json};
 
 use super::credentials::{Credential, Found, canonical_host, entry_for};
+use crate::helm_repositories::settings_file;
 use crate::login;
 
 /// The error says why a login that is configured cannot be had.
@@ -113,19 +114,13 @@ fn files() -> [(&'static str, Option<PathBuf>); 4] {
     let below = |folder: Option<PathBuf>, path| folder.map(|folder| folder.join(path));
     let in_home = |path| below(std::env::home_dir(), path);
     let settings = variable("XDG_CONFIG_HOME");
-    let helm_settings = settings.clone().or_else(|| match std::env::consts::OS {
-        "windows" => variable("APPDATA"),
-        "macos" => in_home("Library/Preferences"),
-        _ => in_home(".config"),
-    });
     let docker = variable("DOCKER_CONFIG").or(in_home(".docker"));
-    let helm = variable("HELM_CONFIG_HOME").or(below(helm_settings, "helm"));
     let podman = |folder| below(folder, "containers/auth.json");
     [
         ("Docker", below(docker, "config.json")),
         (
             "Helm",
-            variable("HELM_REGISTRY_CONFIG").or(below(helm, "registry/config.json")),
+            settings_file("HELM_REGISTRY_CONFIG", "registry/config.json"),
         ),
         (
             "podman",

@@ -39,6 +39,8 @@ pub struct Thread<'a> {
     pub budget: &'a Budget,
     /// Whether to follow the values that the host has tagged.
     pub is_recording: bool,
+    /// The lines of `print`. They might be secret, so it is for the host to show them.
+    pub printed: RefCell<Vec<u8>>,
     pub(crate) builtins: Vec<Value>,
 }
 
@@ -74,6 +76,7 @@ impl<'a> Thread<'a> {
         Self {
             budget,
             is_recording: false,
+            printed: RefCell::default(),
             builtins: crate::library::values(),
         }
     }

@@ -103,8 +103,7 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
             _ => bail!("expected one character"),
         }
     }),
-    // What a template prints might be secret, and only the printer may write.
-    ("print", |_, args| joined(args).map(|_| Value::None)),
+    ("print", print),
     ("range", range),
     ("repr", |_, args| only(args)?.repr().map(Value::from)),
     ("reversed", |_, args| {
@@ -149,6 +148,22 @@ fn joined(mut args: Args) -> Result<Vec<u8>> {
         .map(Value::to_str)
         .collect::<Result<Vec<_>>>()?;
     Ok(bstr::join(separator.unwrap_or(" ".into()).as_str()?, texts))
+}
+
+/// What goes beyond the limit is dropped, so that a loop cannot fill the memory or the terminal.
+fn print(thread: &Thread, args: Args) -> Result<Value> {
+    const MAX_BYTES: usize = 64 << 10;
+    let line = joined(args)?;
+    let mut printed = thread.printed.borrow_mut();
+    if printed.len() + line.len() < MAX_BYTES {
+        printed.extend(line);
+        printed.push(b'\n');
+    } else if printed.len() < MAX_BYTES {
+        let room = MAX_BYTES - printed.len();
+        printed.extend(&line[..room]);
+        printed.extend(b"\n(the rest is left out)\n");
+    }
+    Ok(Value::None)
 }
 
 fn to_int(_: &Thread, args: Args) -> Result<Value> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use base::{Diagnostic, Result, Span, bail};
+use base::{At, Diagnostic, Result, Span, bail};
 use go::semver::{Range, Version};
 use stage::{File, RelPath, Tree};
 
@@ -35,19 +35,32 @@ impl Needed {
 
     /// The chart that a `file://` repository names. `folder` is that of the chart which needs it.
     pub fn local(&self, tree: &Tree, folder: &RelPath) -> Option<Result<Arc<Chart>>> {
-        let relative = self.repository.strip_prefix("file://")?;
-        let open = || {
-            let chart = Chart::open(tree, &RelPath::new(&format!("{folder}/{relative}"))?)?;
-            if !satisfies(chart.version(), &self.version) {
-                bail!(
-                    "its version, {}, does not satisfy `{}`",
-                    chart.version(),
-                    self.version
-                );
-            }
-            Ok(chart.into())
-        };
-        Some(open())
+        let path = RelPath::new(&format!("{folder}/{}", self.path()?));
+        Some(path.and_then(|path| self.open(tree, &path)))
+    }
+
+    /// What a `file://` repository names.
+    pub fn path(&self) -> Option<&str> {
+        self.repository.strip_prefix("file://")
+    }
+
+    /// The name by which `@NAME` or `alias:NAME` refers to a repository.
+    pub fn repository_name(&self) -> Option<&str> {
+        let listed = &self.repository;
+        listed.strip_prefix('@').or(listed.strip_prefix("alias:"))
+    }
+
+    /// Opens a chart that must have a fitting version.
+    pub fn open(&self, tree: &Tree, path: &RelPath) -> Result<Arc<Chart>> {
+        let chart = Chart::open(tree, path)?;
+        if !satisfies(chart.version(), &self.version) {
+            bail!(
+                "its version, {}, does not satisfy `{}`",
+                chart.version(),
+                self.version
+            );
+        }
+        Ok(chart.into())
     }
 }
 
@@ -65,7 +78,7 @@ impl Chart {
 
     /// What `helm dependency build` fetches, if the chart cannot be rendered without it. That replaces the copies in
     /// `charts/` too, so those are dropped.
-    pub fn take_dependencies(&mut self) -> Result<Vec<Needed>> {
+    fn take_dependencies(&mut self) -> Result<Vec<Needed>> {
         let listed = self.metadata.dependencies.as_deref().unwrap_or_default();
         if !listed.iter().any(|wanted| self.lacks(wanted)) {
             return Ok(Vec::new());
@@ -81,6 +94,19 @@ impl Chart {
         self.subcharts
             .retain(|chart| needed.iter().all(|wanted| wanted.name != chart.name()));
         Ok(needed)
+    }
+
+    /// Adds those dependencies, each as `find` gives it.
+    pub fn build_dependencies(
+        &mut self,
+        find: impl Fn(&Needed) -> Result<Arc<Chart>>,
+    ) -> Result<()> {
+        for needed in self.take_dependencies()? {
+            let context = format!("cannot add the dependency `{}`", needed.name);
+            let found = find(&needed).map_err(|error| error.prefixed(context));
+            self.add_subchart(found.at(&needed.span)?);
+        }
+        Ok(())
     }
 
     fn pinned(&self) -> &[Dependency] {

@@ -12,11 +12,12 @@ struct Timestamp {
 }
 
 pub fn release_object(install: &Install, dialect: &Dialect, world: &dyn World) -> Map {
+    let is_upgrade = install.revision != 1 || install.is_upgrade;
     let release = Map::from_iter([
         ("Name", install.name.as_str().into()),
         ("Namespace", install.namespace.as_str().into()),
-        ("IsInstall", (install.revision == 1).into()),
-        ("IsUpgrade", (install.revision != 1).into()),
+        ("IsInstall", (!is_upgrade).into()),
+        ("IsUpgrade", is_upgrade.into()),
         ("Revision", Value::int(install.revision)),
         ("Service", "Helm".into()),
     ]);

@@ -2,6 +2,7 @@
 
 use base::{At, Result, Span, bail};
 use gotemplate::{Map, Value};
+use serde_json::Value as Json;
 use stage::{Context, Key, Setting, Values};
 use yaml::{Document, Node};
 
@@ -116,6 +117,22 @@ fn to_value(setting: &Setting) -> Value {
         Setting::Int(number) => Value::int64(*number),
         Setting::Str(text) => text.as_str().into(),
         Setting::List(items) => items.iter().map(to_value).collect::<Vec<_>>().into(),
+        Setting::Json(json) => from_json(json),
+    }
+}
+
+/// Go reads every number of JSON as a float.
+fn from_json(json: &Json) -> Value {
+    match json {
+        Json::Null => Value::Nil,
+        Json::Bool(truth) => (*truth).into(),
+        Json::Number(number) => number.as_f64().map_or(Value::Nil, Value::from),
+        Json::String(text) => text.as_str().into(),
+        Json::Array(items) => items.iter().map(from_json).collect::<Vec<_>>().into(),
+        Json::Object(entries) => {
+            let entry = |(key, value): (&String, &Json)| (key.clone(), from_json(value));
+            Map::from_iter(entries.iter().map(entry)).into()
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use base::Result;
 use starlark::{Args, Exports, Thread, Value};
 
 use crate::data::Record;
+pub use text::version;
 
 pub struct Module {
     name: &'static str,
@@ -19,7 +20,7 @@ pub struct Module {
 
 type Make = fn() -> Module;
 
-pub const STANDARD: [(&str, Make); 15] = [
+pub const STANDARD: [(&str, Make); 14] = [
     ("assert", assert::module),
     ("base64", encoders::base64),
     ("ip", network::ip),
@@ -33,7 +34,6 @@ pub const STANDARD: [(&str, Make); 15] = [
     ("struct", structs::structure),
     ("toml", encoders::toml),
     ("url", network::url),
-    ("version", text::version),
     ("yaml", encoders::yaml),
 ];
 

@@ -55,8 +55,8 @@ pub fn regexp() -> Module {
         })
 }
 
-pub fn version() -> Module {
-    Module::new("version").with_unary("require_at_least", |wanted| -> Result<Value> {
+pub fn version(is_ignored: bool) -> Module {
+    Module::new("version").with_unary("require_at_least", move |wanted| -> Result<Value> {
         let wanted = wanted.as_text()?;
         let numbers = wanted
             .trim_start_matches('v')
@@ -71,11 +71,13 @@ pub fn version() -> Module {
             .filter(|numbers| numbers.len() == 3);
         let numbers =
             numbers.ok_or_else(|| format!("`{wanted}` is not a version of three numbers"))?;
-        if numbers[..] > VERSION[..] {
-            bail!(
+        if numbers[..] > VERSION[..] && !is_ignored {
+            let message = format!(
                 "this needs ytt {wanted}, and this release follows ytt {}",
                 VERSION.map(|number| number.to_string()).join(".")
             );
+            return Err(base::Diagnostic::new(message)
+                .with_help("`--ignore-required-versions` renders it anyway"));
         }
         Ok(Value::None)
     })

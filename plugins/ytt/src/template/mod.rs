@@ -24,6 +24,7 @@ pub struct Dialect {
     pub ignores_unknown_comments: bool,
     pub overrides_keys: bool,
     pub is_strict: bool,
+    pub ignores_required_version: bool,
 }
 
 pub enum Compiled {

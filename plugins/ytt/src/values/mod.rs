@@ -1,6 +1,7 @@
 //! Data values: documents that are laid over each other, under a schema if there is one.
 
 mod ledger;
+mod openapi;
 mod schema;
 mod validation;
 
@@ -8,6 +9,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use base::{At, Result, Source, bail};
+use serde_json::Value as Json;
 use stage::{Assignment, Key, Ledger, Setting};
 use starlark::Thread;
 
@@ -22,6 +24,8 @@ pub struct Layer {
     pub document: Item,
     /// Merged as plain YAML: it may add keys, and it replaces arrays.
     pub is_plain: bool,
+    /// How many keys down a plain layer replaces even a map, as a flag does.
+    replaces_at: Option<usize>,
     /// The private libraries that it has yet to pass through, each by path and alias.
     route: Vec<(String, String)>,
     /// Whether it applies after what `with_data_values` gave.
@@ -92,6 +96,7 @@ impl Layer {
                 Setting::List(items) => {
                     Data::many(Shape::List, items.iter().map(data).map(Item::of).collect())
                 }
+                Setting::Json(json) => from_json(json),
             }
         }
         let value = path.iter().try_rfold(data(value), |inner, key| match key {
@@ -106,13 +111,14 @@ impl Layer {
                 Err("ytt's values take a whole array, not one item: write KEY={a,b}").at(span)
             }
         })?;
-        Ok(Self::new(
-            Item {
-                span: Some(span.clone()),
-                ..Item::of(value)
-            },
-            true,
-        ))
+        let document = Item {
+            span: Some(span.clone()),
+            ..Item::of(value)
+        };
+        Ok(Self {
+            replaces_at: Some(path.len()),
+            ..Self::new(document, true)
+        })
     }
 
     /// This layer as the library sees it, if that is next on its route.
@@ -128,6 +134,27 @@ impl Layer {
             is_used: Rc::default(),
             ..self.clone()
         })
+    }
+}
+
+fn from_json(json: &Json) -> Data {
+    match json {
+        Json::Null => Data::Null,
+        Json::Bool(truth) => Data::Bool(*truth),
+        Json::Number(number) => match number.as_i128() {
+            Some(whole) => Data::Int(whole),
+            None => number.as_f64().map_or(Data::Null, Data::Float),
+        },
+        Json::String(text) => Data::text(text),
+        Json::Array(items) => Data::many(
+            Shape::List,
+            items.iter().map(from_json).map(Item::of).collect(),
+        ),
+        Json::Object(entries) => {
+            let entry =
+                |(key, value): (&String, &Json)| Item::entry(Data::text(key), from_json(value));
+            Data::many(Shape::Map, entries.iter().map(entry).collect())
+        }
     }
 }
 
@@ -160,10 +187,7 @@ impl Layers {
         };
         let ((own_schemas, schemas), (own_values, values)) =
             (split(self.schemas), split(self.values));
-        let described = own_schemas
-            .iter()
-            .try_fold(None, |below, layer| lay(thread, below, layer).map(Some))?;
-        let schema = described.as_ref().map(Schema::of_document).transpose()?;
+        let schema = schema_of(thread, &own_schemas)?;
         let mut merged = schema.as_ref().map(Schema::default_item);
         for layer in &own_values {
             let mut document = lay(thread, merged, layer)?;
@@ -214,18 +238,33 @@ impl Layers {
     }
 }
 
+/// The OpenAPI document for a library's schema documents.
+pub fn openapi(thread: &Thread, mut layers: Vec<Layer>) -> Result<Item> {
+    layers.retain(|layer| layer.route.is_empty());
+    let schema = schema_of(thread, &layers)?;
+    let schema = schema.ok_or("the templates have no `@data/values-schema` document")?;
+    openapi::document(&schema).map(Item::of)
+}
+
+fn schema_of(thread: &Thread, layers: &[Layer]) -> Result<Option<Schema>> {
+    let described = layers
+        .iter()
+        .try_fold(None, |below, layer| lay(thread, below, layer).map(Some))?;
+    described.as_ref().map(Schema::of_document).transpose()
+}
+
 fn lay(thread: &Thread, below: Option<Item>, layer: &Layer) -> Result<Item> {
     match below {
         None => Ok(layer.document.clone()),
         Some(mut below) if layer.is_plain => {
-            merge_plain(&mut below, &layer.document).map(|()| below)
+            merge_plain(&mut below, &layer.document, layer.replaces_at).map(|()| below)
         }
         Some(below) => Overlay::onto_document(thread, below, &layer.document),
     }
 }
 
-fn merge_plain(below: &mut Item, above: &Item) -> Result<()> {
-    if above.value.shape() != Some(Shape::Map) || below.value.is_null() {
+fn merge_plain(below: &mut Item, above: &Item, replaces_at: Option<usize>) -> Result<()> {
+    if replaces_at == Some(0) || above.value.shape() != Some(Shape::Map) || below.value.is_null() {
         (below.value, below.span) = (above.value.clone(), above.span.clone());
         below.annotations.clear();
         return Ok(());
@@ -240,7 +279,9 @@ fn merge_plain(below: &mut Item, above: &Item) -> Result<()> {
     let mut places = Places::default();
     for new in above.value.items() {
         match places.find(entries, &new.key) {
-            Some(place) => merge_plain(&mut entries[place], new)?,
+            Some(place) => {
+                merge_plain(&mut entries[place], new, replaces_at.map(|depth| depth - 1))?
+            }
             None => entries.push(new.clone()),
         }
     }

@@ -8,13 +8,13 @@ use crate::data::{Data, Item, Shape};
 
 pub struct Schema {
     /// The node that declares it, with the default as its value.
-    declared: Item,
-    kind: Kind,
-    is_nullable: bool,
+    pub(super) declared: Item,
+    pub(super) kind: Kind,
+    pub(super) is_nullable: bool,
     pub validation: Option<Validation>,
 }
 
-enum Kind {
+pub(super) enum Kind {
     Any,
     /// By the noun for its type.
     Scalar(&'static str),
