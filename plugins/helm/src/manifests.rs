@@ -76,8 +76,11 @@ impl Printed {
             runs_without_tests,
             ..
         }: &Document,
+        is_template: bool,
     ) -> bool {
         match (role, &self.tests) {
+            // `helm template --skip-tests` drops a test even if it is a hook of an install too.
+            (Role::Test, None) if is_template => false,
             _ if *runs_without_tests && self.hooks => true,
             (Role::Test, None) => false,
             (Role::Test, Some(filters)) => {
@@ -127,29 +130,41 @@ pub fn assemble(
         Vec::new()
     };
     let to_part = |document| to_part(document, install.is_template);
-    if !install.show_only.is_empty() {
-        let hooks = hooks.iter().filter(|hook| printed.has_hook(hook));
-        let all = crds.iter().chain(&manifests).chain(hooks).collect();
-        return Ok(chosen(all, &install.show_only)?
-            .into_iter()
-            .map(to_part)
-            .collect());
-    }
-    let mut parts: Vec<_> = crds.iter().chain(&manifests).map(to_part).collect();
+    let mut documents: Vec<_> = crds.iter().chain(&manifests).collect();
+    let mut parts: Vec<_> = documents.iter().copied().map(to_part).collect();
     if install.is_template {
         trim_last(&mut parts);
     }
-    parts.extend(
-        hooks
-            .iter()
-            .filter(|hook| printed.has_hook(hook))
-            .map(to_part),
-    );
-    Ok(parts)
+    let is_printed = |hook: &&Document| printed.has_hook(hook, install.is_template);
+    let hooks: Vec<_> = hooks.iter().filter(is_printed).collect();
+    if install.show_only.is_empty() {
+        parts.extend(hooks.into_iter().map(to_part));
+        return Ok(parts);
+    }
+    // This drops the line feed that stands for no manifest.
+    parts.truncate(documents.len());
+    parts.extend(hooks.iter().copied().map(to_part));
+    documents.extend(hooks);
+    // Helm cuts its own output apart again, and only the last document has no marker after it.
+    let recut = |place: usize| {
+        let Part { text, .. } = &parts[place];
+        let is_whole = place + 1 == parts.len() && dialect.keeps_trailing_space;
+        let text = if is_whole {
+            &text[..]
+        } else {
+            text.trim_ascii_end()
+        };
+        Part {
+            text: [text, b"\n"].concat().into(),
+            ..parts[place].clone()
+        }
+    };
+    let places = shown(&documents, &install.show_only)?;
+    Ok(places.into_iter().map(recut).collect())
 }
 
-/// Helm's `--show-only`: the documents of each pattern in turn. One that several patterns match comes once.
-fn chosen<'a>(all: Vec<&'a Document>, patterns: &[String]) -> Result<Vec<&'a Document>> {
+/// Helm's `--show-only`: the places of the documents of each pattern in turn. One that several patterns match comes once.
+fn shown(all: &[&Document], patterns: &[String]) -> Result<Vec<usize>> {
     let in_chart = |document: &&Document| {
         let file = document.file.to_string();
         file.split_once('/').unwrap_or_default().1.to_owned()
@@ -172,7 +187,7 @@ fn chosen<'a>(all: Vec<&'a Document>, patterns: &[String]) -> Result<Vec<&'a Doc
         }
         for (place, path) in paths.iter().enumerate() {
             if matches(path) && !std::mem::replace(&mut is_taken[place], true) {
-                chosen.push(all[place]);
+                chosen.push(place);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! `@ytt:md5`, `regexp`, `sha256` and `version`.
 
-use base::{Result, bail, check_bytes};
+use base::{Diagnostic, Result, check_bytes};
 use data_encoding::HEXLOWER;
 use go::regexp::Regexp;
 use sha2::Digest;
@@ -76,7 +76,7 @@ pub fn version(is_ignored: bool) -> Module {
                 "this needs ytt {wanted}, and this release follows ytt {}",
                 VERSION.map(|number| number.to_string()).join(".")
             );
-            return Err(base::Diagnostic::new(message)
+            return Err(Diagnostic::new(message)
                 .with_help("`--ignore-required-versions` renders it anyway"));
         }
         Ok(Value::None)
