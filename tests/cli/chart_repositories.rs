@@ -13,7 +13,7 @@ use crate::server::{Reply, Request, Server, digest};
 
 const PRINTED: &str = "name: from-shop";
 
-fn chart() -> Vec<u8> {
+pub fn chart() -> Vec<u8> {
     archive(&[
         ("shop/Chart.yaml", CHART_YAML.as_bytes()),
         (
@@ -31,7 +31,7 @@ fn manifest() -> Vec<u8> {
 }
 
 /// A registry that has the chart under the tag `2031.01.15`.
-fn as_registry(request: &Request) -> Reply {
+pub fn as_registry(request: &Request) -> Reply {
     match request.path.rsplit('/').next().unwrap() {
         "" => Reply::Body(Vec::new()),
         last if last == "2031.01.15" || last == digest(&manifest()) => Reply::Labelled(
@@ -44,7 +44,7 @@ fn as_registry(request: &Request) -> Reply {
 }
 
 /// Only `shop.tgz` can be downloaded.
-fn index(releases: &str) -> Server {
+pub fn index(releases: &str) -> Server {
     let index = format!("entries: {{shop: [{releases}]}}");
     Server::start(move |request| match &*request.path {
         "/index.yaml" => Reply::Body(index.clone().into()),

@@ -20,6 +20,7 @@ mod further_stages;
 mod generators;
 #[cfg(unix)]
 mod git_servers;
+mod helm_flags;
 mod inputs;
 #[cfg(target_os = "linux")]
 mod key_zeroing;
@@ -39,3 +40,4 @@ mod saved_files;
 mod server;
 mod working_tree;
 mod ytt;
+mod ytt_flags;

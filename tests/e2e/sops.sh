@@ -76,9 +76,9 @@ test_pgp_keys_of_both_kinds_open_a_file() {
     sops encrypt --pgp "$fingerprint" plain.yaml >sealed.yaml
     expect "$(plaintext sealed.yaml pgp -f keys.yaml)" "$(sops decrypt sealed.yaml)"
   done
-  expect "$(plaintext sealed.yaml pgp --pgp-key curve.asc 2>message)" 'password: opened'
+  expect "$(GNUPGHOME=none plaintext sealed.yaml pgp --pgp-key curve.asc 2>message)" 'password: opened'
   holds 'your own keys (curve.asc)' message
-  refused "pgp $curve" plaintext sealed.yaml pgp --pgp-key rsa.asc
+  GNUPGHOME=none refused "pgp $curve" plaintext sealed.yaml pgp --pgp-key rsa.asc
 }
 
 test_key_groups_need_their_threshold() {
@@ -183,4 +183,116 @@ test_plaintext_and_keys_reach_no_disk_and_no_message() {
   lacks "$word" home tmp ./*.log message
   lacks xq7 ./*.log message
   lacks "$(grep AGE-SECRET own.key)" home tmp ./*.log message
+}
+
+# sealed_for SOPS'S FLAGS: writes two encrypted objects into sealed/.
+sealed_for() {
+  mkdir -p sealed
+  for name in a b; do
+    printf '%s\n' 'apiVersion: v1' 'kind: ConfigMap' "metadata: {name: $name}" 'data: {word: opened}' |
+      sops encrypt "$@" --encrypted-regex '^data$' --filename-override x.yaml >"sealed/$name.yaml"
+  done
+}
+
+unseal() {
+  render -f sealed --recursive --offline "$@"
+}
+
+# on_terminal COMMAND ANSWER...: types each answer once it is asked for, and leaves what was shown in `screen`.
+on_terminal() {
+  local asked=0
+  : >screen
+  # shellcheck disable=SC2094
+  for answer in "${@:2}"; do
+    asked=$((asked + 1))
+    for _ in {1..600}; do
+      (($(grep -oi 'passphrase[^:]*:' screen | wc -l) >= asked)) && break
+      sleep 0.1
+    done
+    sleep 0.5
+    echo "$answer"
+  done | script -qec "$1" /dev/null >screen
+}
+
+test_ssh_keys_open_a_file() {
+  mkdir home/.ssh
+  for kind in ed25519 rsa; do
+    ssh-keygen -qt "$kind" -N '' -f "$kind"
+    sealed_for --age "$(cat "$kind.pub")"
+    refused "age ssh-$kind" unseal
+    holds opened <(SOPS_AGE_SSH_PRIVATE_KEY_FILE=$kind unseal)
+    holds opened <(SOPS_AGE_SSH_PRIVATE_KEY_CMD="cat $kind" unseal)
+    cp "$kind" "home/.ssh/id_$kind"
+    holds opened <(unseal)
+  done
+}
+
+test_a_key_command_runs_once_and_only_if_needed() {
+  local recipient
+  recipient=$(new_age_key own)
+  sealed_for --age "$recipient"
+  export SOPS_AGE_KEY_CMD='sh -c "printenv SOPS_AGE_RECIPIENT >>asked; cat own.key"'
+  holds opened <(SOPS_AGE_KEY_FILE=own.key unseal)
+  unseal --placeholder-secrets >/dev/null
+  [[ ! -e asked ]]
+  holds opened <(unseal)
+  expect "$(cat asked)" "$recipient"
+  SOPS_AGE_KEY_CMD='sh -c "echo the vault is locked >&2; exit 3"' refused 'the vault is locked' unseal
+  sed -i 's/recipient: .*/recipient: age1; touch x/' sealed/*
+  refused 'malformed recipient' unseal
+  expect "$(cat asked)" "$recipient"
+}
+
+test_only_the_users_own_keys_name_an_age_plugin() {
+  local identity=AGE-PLUGIN-MOCK-1QQQQQQQQG24CW7 recipient=age1mock1qqqqqqqqn0d0e8
+  install -D "$root/tests/e2e/age-plugin-mock" bin/age-plugin-mock
+  export MOCK_LOG=$PWD/runs
+  PATH=$PWD/bin:$PATH sealed_for --age "$recipient"
+  SOPS_AGE_KEY=$identity refused "age-plugin-mock\` is not on the PATH" unseal
+  PATH=$PWD/bin:$PATH
+  holds opened <(SOPS_AGE_KEY=$identity unseal)
+  rm runs
+  secret keys "any=$identity" >keys.yaml
+  refused 'names an age plugin' plaintext sealed/a.yaml age -f keys.yaml
+  [[ ! -e runs ]]
+}
+
+test_a_passphrase_is_asked_for_once_and_only_on_a_terminal() {
+  local command="$work/kubectl-apptemplate render -f sealed --recursive --offline >output"
+  opens_with_passphrase() {
+    on_terminal "$1" sesame
+    expect "$(grep -c opened output) $(grep -c 'Passphrase for' screen)" '2 1'
+    lacks sesame screen
+    refused 'only on a terminal' bash -c "$1"
+    if on_terminal "$1" other; then false; fi
+    holds 'the passphrase does not open' screen
+  }
+  ssh-keygen -qt ed25519 -a 1 -N sesame -f ssh
+  sealed_for --age "$(cat ssh.pub)"
+  opens_with_passphrase "SOPS_AGE_SSH_PRIVATE_KEY_FILE=ssh $command"
+
+  sealed_for --age "$(new_age_key own)"
+  on_terminal 'age -p -o own.age own.key' sesame sesame
+  opens_with_passphrase "SOPS_AGE_KEY_FILE=own.age $command"
+
+  local gpg=(gpg --homedir "$work/locked" --batch --quiet --pinentry-mode loopback --passphrase sesame)
+  mkdir -m 700 "$work/locked"
+  trap 'gpgconf --homedir "$work/locked" --kill all' EXIT
+  "${gpg[@]}" --quick-generate-key locked@example.com future-default default never
+  "${gpg[@]}" --armor --export-secret-keys >locked.asc
+  GNUPGHOME=$work/locked sealed_for --pgp "$("${gpg[@]}" --with-colons -k | awk -F: '$1 == "fpr" {print $10; exit}')"
+  opens_with_passphrase "$command --pgp-key locked.asc"
+}
+
+test_gpgs_agent_opens_a_file() {
+  export GNUPGHOME=$work/agent
+  mkdir -m 700 "$GNUPGHOME"
+  trap 'gpgconf --kill all' EXIT
+  local fingerprint
+  fingerprint=$(new_pgp_key own future-default)
+  sealed_for --pgp "$fingerprint"
+  holds opened <(unseal 2>message)
+  holds "gpg's keyring" message
+  gpg --batch --yes --delete-secret-keys "$fingerprint"
+  refused 'gpg has failed' unseal
 }

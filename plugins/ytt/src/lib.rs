@@ -89,7 +89,7 @@ impl Ytt {
             inputs = inputs_at(if files.stream.is_some() { "-" } else { "." }, files)?;
         }
         for place in 0..=self.paths.len() {
-            if let Some((_, file)) = stdin.filter(|(own, _)| *own == place) {
+            if let Some((_, file)) = stdin.filter(|(own, _)| self.paths.len().min(*own) == place) {
                 inputs.push(Input::new(STREAM_NAME.into(), Content::File(file.clone())));
             }
             if let Some(path) = self.paths.get(place) {

@@ -105,7 +105,8 @@ impl Pipeline {
             None => {}
         }
         let data_step = self.steps.iter().position(|step| step.takes_data_values);
-        let side = view.side();
+        let mut flags = view.config().value_flags.iter();
+        let has_data_values = flags.any(|(flag, _)| flag.gives_data_values());
         match data_step {
             Some(place) if view.config().shows_values_schema => {
                 self.steps.truncate(place + 1);
@@ -114,7 +115,7 @@ impl Pipeline {
             None if view.config().shows_values_schema => {
                 return Err("`--values-schema` needs a ytt stage, and there is none".into());
             }
-            None if side.values.len() > side.first_data_value && view.stop_after().is_none() => {
+            None if has_data_values && view.stop_after().is_none() => {
                 return Err(
                     Diagnostic::new("data values are given, but there is no ytt stage")
                         .with_help("other stages take `--values` and `--set`"),

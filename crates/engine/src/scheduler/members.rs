@@ -245,6 +245,7 @@ impl Scheduler {
         }
         let config = &self.side.session.config;
         let has_flags = !self.side.values.is_empty()
+            || !config.value_flags.is_empty()
             || config.stop_after.is_some()
             || config.shows_values_schema;
         let is_all = matches!(self.inputs.wanted, Wanted::All);

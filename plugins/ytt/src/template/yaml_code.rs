@@ -169,7 +169,7 @@ impl Compiler<'_> {
                     );
                     return Err(error
                         .at(comment.clone())
-                        .with_help("`ignoreUnknownComments: true` allows other comments"));
+                        .with_help("`ignoreUnknownComments: true`, or with `--ytt` the flag `--ignore-unknown-comments`, allows other comments"));
                 }
             };
             let content = tail(comment, name.len() + "#@ ".len());
