@@ -44,7 +44,7 @@ pub fn as_registry(request: &Request) -> Reply {
 }
 
 /// Only `shop.tgz` can be downloaded.
-fn index(releases: &str) -> Server {
+pub fn index(releases: &str) -> Server {
     let index = format!("entries: {{shop: [{releases}]}}");
     Server::start(move |request| match &*request.path {
         "/index.yaml" => Reply::Body(index.clone().into()),

@@ -3,8 +3,10 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::path::MAIN_SEPARATOR;
 
-use base::{Diagnostic, Origin, Origins, Result, Source};
+use base::{Diagnostic, Origin, Origins, Result, Source, did_you_mean};
+use go::glob::{self, Glob};
 use go::unicode::{trim_end_by, trim_start_by};
 use gotemplate::{Text, TextBuilder};
 use serde::Deserialize;
@@ -74,8 +76,11 @@ impl Printed {
             runs_without_tests,
             ..
         }: &Document,
+        is_template: bool,
     ) -> bool {
         match (role, &self.tests) {
+            // `helm template --skip-tests` drops a test even if it is a hook of an install too.
+            (Role::Test, None) if is_template => false,
             _ if *runs_without_tests && self.hooks => true,
             (Role::Test, None) => false,
             (Role::Test, Some(filters)) => {
@@ -125,17 +130,68 @@ pub fn assemble(
         Vec::new()
     };
     let to_part = |document| to_part(document, install.is_template);
-    let mut parts: Vec<_> = crds.iter().chain(&manifests).map(to_part).collect();
+    let mut documents: Vec<_> = crds.iter().chain(&manifests).collect();
+    let mut parts: Vec<_> = documents.iter().copied().map(to_part).collect();
     if install.is_template {
         trim_last(&mut parts);
     }
-    parts.extend(
-        hooks
-            .iter()
-            .filter(|hook| printed.has_hook(hook))
-            .map(to_part),
-    );
-    Ok(parts)
+    let is_printed = |hook: &&Document| printed.has_hook(hook, install.is_template);
+    let hooks: Vec<_> = hooks.iter().filter(is_printed).collect();
+    if install.show_only.is_empty() {
+        parts.extend(hooks.into_iter().map(to_part));
+        return Ok(parts);
+    }
+    // This drops the line feed that stands for no manifest.
+    parts.truncate(documents.len());
+    parts.extend(hooks.iter().copied().map(to_part));
+    documents.extend(hooks);
+    // Helm cuts its own output apart again, and only the last document has no marker after it.
+    let recut = |place: usize| {
+        let Part { text, .. } = &parts[place];
+        let is_whole = place + 1 == parts.len() && dialect.keeps_trailing_space;
+        let text = if is_whole {
+            &text[..]
+        } else {
+            text.trim_ascii_end()
+        };
+        Part {
+            text: [text, b"\n"].concat().into(),
+            ..parts[place].clone()
+        }
+    };
+    let places = shown(&documents, &install.show_only)?;
+    Ok(places.into_iter().map(recut).collect())
+}
+
+/// Helm's `--show-only`: the places of the documents of each pattern in turn. One that several patterns match comes once.
+fn shown(all: &[&Document], patterns: &[String]) -> Result<Vec<usize>> {
+    let in_chart = |document: &&Document| {
+        let file = document.file.to_string();
+        file.split_once('/').unwrap_or_default().1.to_owned()
+    };
+    let paths: Vec<_> = all.iter().map(in_chart).collect();
+    let mut is_taken = vec![false; all.len()];
+    let mut chosen = Vec::new();
+    for pattern in patterns {
+        let glob = Glob::new(
+            &pattern.replace(MAIN_SEPARATOR, "/"),
+            glob::Dialect::Standard,
+        );
+        let matches = |path: &String| glob.as_ref().is_some_and(|glob| glob.matches(path));
+        if !paths.iter().any(matches) {
+            let message =
+                format!("`--show-only {pattern}` matches no template that prints anything");
+            return Err(Diagnostic::new(message)
+                .with_optional_help(did_you_mean(pattern, &paths))
+                .with_help("write the path from the chart's top, as in `templates/service.yaml`"));
+        }
+        for (place, path) in paths.iter().enumerate() {
+            if matches(path) && !std::mem::replace(&mut is_taken[place], true) {
+                chosen.push(place);
+            }
+        }
+    }
+    Ok(chosen)
 }
 
 /// `helm template` trims what stands before the hooks, and ends it with one line feed even if it is empty.
