@@ -147,6 +147,7 @@ fn a_render_killed_in_mid_download_leaves_a_cache_that_works() {
         .args(["render", "-f", "app.yaml"])
         .current_dir(sandbox.path(""))
         .env_clear()
+        .envs(crate::sandbox::inherited())
         .env("HOME", sandbox.path("home"));
     let mut render = command.stderr(Stdio::null()).spawn().unwrap();
     begun.recv().unwrap();

@@ -59,6 +59,7 @@ fn a_key_file_is_zeroed_before_the_next_stage() {
         .current_dir(sandbox.path(""));
     command
         .env_clear()
+        .envs(crate::sandbox::inherited())
         .env("HOME", sandbox.path("home"))
         .env("SOPS_AGE_KEY_FILE", "keys.txt");
     let mut render = command.stderr(Stdio::null()).spawn().unwrap();

@@ -6,7 +6,6 @@ mod archives;
 mod argocd;
 mod boundary;
 mod capabilities;
-mod cases;
 mod chart_repositories;
 mod check;
 mod checkout;

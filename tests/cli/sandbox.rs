@@ -1,5 +1,6 @@
 //! A temporary folder to run the program in.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,6 +9,13 @@ use assert_cmd::Command;
 use tempfile::TempDir;
 
 pub const CHART_YAML: &str = "apiVersion: v2\nname: shop\nversion: 1.0.0\n";
+
+/// The variables that outlive `env_clear`: where `scripts/coverage` gathers counts, and what Windows needs for sockets.
+pub fn inherited() -> impl Iterator<Item = (&'static str, OsString)> {
+    ["LLVM_PROFILE_FILE", "SYSTEMROOT"]
+        .into_iter()
+        .filter_map(|name| Some((name, std::env::var_os(name)?)))
+}
 
 pub struct Sandbox(TempDir);
 
@@ -78,6 +86,7 @@ impl Sandbox {
         command
             .current_dir(self.0.path())
             .env_clear()
+            .envs(inherited())
             .env("TZ", "UTC")
             .timeout(Duration::from_secs(300));
         command.env("HOME", self.path("home"));

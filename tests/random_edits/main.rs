@@ -177,6 +177,7 @@ impl Case {
         Command::new(env!("CARGO_BIN_EXE_kubectl-apptemplate"))
             .current_dir(self.folder.path().join("fleet"))
             .env_clear()
+            .envs(std::env::vars_os().filter(|(name, _)| name == "LLVM_PROFILE_FILE"))
             .env("TZ", "UTC")
             .env("HOME", self.folder.path().join("home"))
             .args(["diff", "-f", "cluster", "--recursive", "--base", "HEAD"])

@@ -1,8 +1,10 @@
-//! Gives arbitrary bytes to each parser and evaluator, through its stage.
+//! Gives arbitrary bytes to each parser and evaluator, through its stage or its controller.
 //!
 //! Each function tells whether the input was accepted. It panics if the stage does, or if an error's
 //! position is not inside its file. `scripts/fuzz` runs them under libFuzzer.
 
+mod objects;
+mod settings;
 mod world;
 
 use std::sync::Arc;
@@ -13,6 +15,9 @@ use base::{Budget, CancelFlag, Result, Secrecy, Source};
 use k8s::Identity;
 use stage::{Context, File, FileSet, RelPath, Stage, Tree, World};
 use yaml::{Node, Preset};
+
+pub use objects::{check, controllers};
+pub use settings::settings;
 
 /// A program may rightly loop for long. It must stop when it is told to.
 const PATIENCE: Duration = Duration::from_millis(300);
@@ -34,11 +39,15 @@ pub fn yaml(input: &[u8]) -> bool {
     })
 }
 
-pub fn go_template(input: &[u8]) -> bool {
-    // These take seconds, and cannot be cancelled.
-    let is_slow = ["gen", "bcrypt", "htpasswd", "derive"]
+/// Whether a template may call the functions that take seconds, and cannot be cancelled.
+fn is_slow(input: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(input);
+    ["genP", "genC", "genS", "bcrypt", "htpasswd", "derive"]
         .iter()
-        .any(|name| String::from_utf8_lossy(input).contains(name));
+        .any(|name| text.contains(name))
+}
+
+pub fn go_template(input: &[u8]) -> bool {
     let files: [(_, &[u8]); 3] = [
         ("Chart.yaml", b"{apiVersion: v2, name: a, version: 1.0.0}"),
         (
@@ -47,7 +56,7 @@ pub fn go_template(input: &[u8]) -> bool {
         ),
         ("templates/t.yaml", input),
     ];
-    !is_slow
+    !is_slow(input)
         && run(
             |fields| helm::HelmTemplate::from_app(fields, false, None),
             "{}",
@@ -143,14 +152,18 @@ fn run<S: Stage>(build: fn(&Node) -> Result<S>, fields: &str, files: &[(&str, &[
     })
 }
 
-/// On a thread such as renders have.
 fn supervised(work: impl FnOnce(&Budget) -> Result<()> + Send) -> bool {
+    supervised_with_flag(|cancel| work(&Budget::new(cancel)))
+}
+
+/// On a thread such as renders have.
+fn supervised_with_flag(work: impl FnOnce(CancelFlag) -> Result<()> + Send) -> bool {
     let (cancel, (sender, receiver)) = (CancelFlag::default(), mpsc::channel());
     std::thread::scope(|scope| {
         let flag = cancel.clone();
         let worker = base::render_thread().spawn_scoped(scope, move || {
             let _closed_at_the_end: mpsc::Sender<()> = sender;
-            let Err(error) = work(&Budget::new(flag)).map_err(|error| error.traced()) else {
+            let Err(error) = work(flag).map_err(|error| error.traced()) else {
                 return true;
             };
             for span in error.span.iter().chain(&error.excerpt) {

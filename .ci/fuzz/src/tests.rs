@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-fn check(target: &str, run: fn(&[u8]) -> bool) {
+fn damage(target: &str, run: fn(&[u8]) -> bool) {
     let files = fs::read_dir(
         Path::new(env!("CARGO_MANIFEST_DIR"))
             .join("seeds")
@@ -38,30 +38,45 @@ fn check(target: &str, run: fn(&[u8]) -> bool) {
 
 #[test]
 fn yaml() {
-    check("yaml", super::yaml);
+    damage("yaml", super::yaml);
 }
 
 #[test]
 fn go_template() {
-    check("go_template", super::go_template);
+    damage("go_template", super::go_template);
 }
 
 #[test]
 fn starlark() {
-    check("starlark", super::starlark);
+    damage("starlark", super::starlark);
 }
 
 #[test]
 fn ytt() {
-    check("ytt", super::ytt);
+    damage("ytt", super::ytt);
 }
 
 #[test]
 fn cue() {
-    check("cue", super::cue);
+    damage("cue", super::cue);
 }
 
 #[test]
 fn sops() {
-    check("sops", super::sops);
+    damage("sops", super::sops);
+}
+
+#[test]
+fn check() {
+    damage("check", super::check);
+}
+
+#[test]
+fn controllers() {
+    damage("controllers", super::controllers);
+}
+
+#[test]
+fn settings() {
+    damage("settings", super::settings);
 }

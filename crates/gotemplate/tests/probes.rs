@@ -2,14 +2,17 @@
 //!
 //! A probe is a line of template text. Under it stands `= ` and what Helm prints for it, with `⏎`
 //! for a line feed; or, where Helm fails, `! ` and our message. A line that starts with `#` is a comment.
+//! Each probe is a test that is named for its file and line, such as `dates.txt:4`.
 
 use std::fs;
 use std::path::Path;
+use std::process::ExitCode;
 use std::sync::LazyLock;
 
 use base::{Budget, Result, Secrecy, Source};
 use go::time::{Time, Zone};
 use gotemplate::{Host, Library, Machine, Template, TemplateSet, Text};
+use libtest_mimic::{Arguments, Trial};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -21,6 +24,31 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
     gotemplate::sprig::register(&mut library);
     library
 });
+
+fn main() -> ExitCode {
+    let mut trials = vec![
+        trial(
+            "one_seed_gives_one_certificate",
+            one_seed_gives_one_certificate,
+        ),
+        trial(
+            "no_damaged_probe_makes_the_engine_panic",
+            no_damaged_probe_makes_the_engine_panic,
+        ),
+    ];
+    for probe in probes() {
+        trials.push(trial(probe.name.clone(), move || check(&probe)));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+/// The test runs on a stack as large as a render's.
+fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, || {
+        let outcome = base::render_thread().spawn(test)?.join();
+        outcome.map_err(|panic| std::panic::resume_unwind(panic))
+    })
+}
 
 struct FixedHost;
 
@@ -53,45 +81,48 @@ fn run(text: &str, recording: bool) -> Result<String> {
         .map(|text| text.to_string())
 }
 
-/// Each with its answer.
-fn probes() -> Vec<(String, String)> {
-    let files =
-        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata/gotemplate"))
-            .unwrap();
-    let all: String = files
-        .map(|file| fs::read_to_string(file.unwrap().path()).unwrap())
-        .collect();
-    let lines: Vec<_> = all
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        .collect();
-    lines
-        .chunks(2)
-        .map(|pair| (pair[0].replace('⏎', "\n"), pair[1].to_owned()))
-        .collect()
+struct Probe {
+    name: String,
+    text: String,
+    answer: String,
 }
 
-#[test]
-fn every_probe_gives_its_answer_with_and_without_recording() {
-    let probes = probes();
-    assert!(!probes.is_empty());
-    let mut failures = Vec::new();
-    for ((text, expected), recording) in probes
-        .iter()
-        .flat_map(|probe| [(probe, false), (probe, true)])
-    {
-        let answer = run(text, recording).map_or_else(
-            |error| format!("! {}", error.message),
-            |out| format!("= {out}"),
-        );
-        if answer.replace('\n', "⏎") != *expected {
-            failures.push(format!("{text}\n{expected}\n{answer}\n"));
+fn probes() -> Vec<Probe> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata/gotemplate");
+    let mut files: Vec<_> = fs::read_dir(folder)
+        .unwrap()
+        .map(|file| file.unwrap().path())
+        .collect();
+    files.sort();
+    let mut probes = Vec::new();
+    for file in files {
+        let content = fs::read_to_string(&file).unwrap();
+        let mut lines = content
+            .lines()
+            .zip(1..)
+            .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+        while let Some((text, number)) = lines.next() {
+            probes.push(Probe {
+                name: format!("{}:{number}", file.file_name().unwrap().display()),
+                text: text.replace('⏎', "\n"),
+                answer: lines.next().expect("an answer").0.to_owned(),
+            });
         }
     }
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert!(!probes.is_empty());
+    probes
 }
 
-#[test]
+fn check(probe: &Probe) {
+    for recording in [false, true] {
+        let answer = match run(&probe.text, recording) {
+            Ok(output) => format!("= {output}"),
+            Err(error) => format!("! {}", error.message),
+        };
+        assert_eq!(answer.replace('\n', "⏎"), probe.answer, "{}", probe.text);
+    }
+}
+
 fn one_seed_gives_one_certificate() {
     const TEXT: &str = r#"{{ (genCAWithKey "ca" 1 (genPrivateKey "ecdsa")).Cert }}"#;
     let first = run(TEXT, false).unwrap();
@@ -99,17 +130,7 @@ fn one_seed_gives_one_certificate() {
     assert_eq!(first, run(TEXT, false).unwrap());
 }
 
-#[test]
 fn no_damaged_probe_makes_the_engine_panic() {
-    std::thread::Builder::new()
-        .stack_size(base::STACK_BYTES)
-        .spawn(run_damaged_probes)
-        .unwrap()
-        .join()
-        .unwrap();
-}
-
-fn run_damaged_probes() {
     let is_slow = |text: &String| {
         ["gen", "bcrypt", "htpasswd", "derive"]
             .iter()
@@ -117,7 +138,7 @@ fn run_damaged_probes() {
     };
     let texts: Vec<_> = probes()
         .into_iter()
-        .map(|(text, _)| text)
+        .map(|probe| probe.text)
         .filter(|text| !is_slow(text))
         .collect();
     let pieces = vec![

@@ -1,29 +1,69 @@
-//! Runs each file under `testdata/render/`. A new test is a new file.
+//! Runs each file under `testdata/render/` and `testdata/starlark/` as a test, such as `ytt/schema-type`.
 //!
 //! A case starts with a sentence on what it shows. Then come sections, each under a `-- name --`
 //! line: `args` for the arguments of `render`, the input files, and last either `output` with
 //! optional `warnings`, or `error`. Where a reference tool can render the same thing, `output` is its.
 //! Another subcommand's arguments go under `command`, a run a line; its `output` is ours.
 //! With `UPDATE_CASES=1`, changed messages are written back, for you to read in the diff.
+//!
+//! A Starlark case is a program that makes assertions with the functions of `tests/checks.star`.
+
+#[allow(dead_code, reason = "the `cli` tests use the rest")]
+#[path = "cli/sandbox.rs"]
+mod sandbox;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Trial};
 
 use crate::sandbox::{Run, Sandbox};
 
-#[test]
-fn every_case_gives_its_answer() {
-    let groups =
-        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/render")).unwrap();
-    let cases: Vec<_> = groups
-        .flat_map(|group| fs::read_dir(group.unwrap().path()).unwrap())
-        .collect();
-    assert!(!cases.is_empty());
-    let failures: Vec<_> = cases
-        .into_iter()
-        .filter_map(|case| check(&case.unwrap().path()).err())
-        .collect();
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+fn main() -> ExitCode {
+    let testdata = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata");
+    let mut trials = Vec::new();
+    for group in entries(&testdata.join("render")) {
+        trials.extend(entries(&group).into_iter().map(|case| trial(case, check)));
+    }
+    for case in entries(&testdata.join("starlark")) {
+        trials.push(trial(case, check_starlark));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let listing = fs::read_dir(folder).unwrap();
+    let mut paths: Vec<_> = listing.map(|entry| entry.unwrap().path()).collect();
+    assert!(!paths.is_empty(), "{} is empty", folder.display());
+    paths.sort();
+    paths
+}
+
+fn trial(path: PathBuf, check: fn(&Path) -> Result<(), String>) -> Trial {
+    let group = path.parent().unwrap().file_name().unwrap();
+    let name = format!(
+        "{}/{}",
+        group.display(),
+        path.file_stem().unwrap().display()
+    );
+    let lacks_shell = cfg!(not(unix)) && fs::read_to_string(&path).unwrap().contains("/bin/sh");
+    Trial::test(name, move || Ok(check(&path)?)).with_ignored_flag(lacks_shell)
+}
+
+fn check_starlark(path: &Path) -> Result<(), String> {
+    let name = path.file_name().unwrap().display();
+    let program = fs::read_to_string(path).unwrap() + "\nfinished = True\n";
+    let main = format!("#@ load('{name}', 'finished')\nfinished: #@ finished\n");
+    let run = Sandbox::new()
+        .write(&format!("case/{name}"), program)
+        .write("case/checks.star", include_str!("checks.star"))
+        .write("case/main.yml", main)
+        .render("--ytt case");
+    match answer(run) {
+        answer if answer == "-- output --\nfinished: true\n" => Ok(()),
+        answer => Err(answer),
+    }
 }
 
 fn check(path: &Path) -> Result<(), String> {
