@@ -169,7 +169,8 @@ fn json_map(source: Source) -> Result<Values> {
     )))
 }
 
-/// A file, or the YAML files of a folder. The earlier side of a diff may lack it.
+/// A file, or as in ytt each file of a folder and the YAML files of its subfolders. The earlier side of a diff may
+/// lack it.
 fn files_at(path: &Path, files: &FileSystem) -> Result<Vec<Values>> {
     if files.is_new(path) {
         return Ok(Vec::new());
@@ -181,7 +182,9 @@ fn files_at(path: &Path, files: &FileSystem) -> Result<Vec<Values>> {
     let found = files.folder(path)?.sorted(&RelPath::default())?;
     found
         .iter()
-        .filter(|(name, _)| name.ends_with(".yaml") || name.ends_with(".yml"))
+        .filter(|(name, _)| {
+            !name.contains('/') || name.ends_with(".yaml") || name.ends_with(".yml")
+        })
         .map(|(_, file)| file.text().map(Values::File))
         .collect()
 }

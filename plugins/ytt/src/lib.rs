@@ -130,10 +130,10 @@ impl Ytt {
                 Values::Inline(node) => return Err(node.expected("a values file")),
                 Values::Assignment(assignment) => values.push(Layer::from_assignment(assignment)?),
                 Values::Folder(folder) => {
-                    for input in folder_inputs(root.sorted(folder)?)
-                        .iter()
-                        .filter(|input| input.language == Language::Yaml)
-                    {
+                    // ytt looks at a file's extension only in a subfolder.
+                    for input in folder_inputs(root.sorted(folder)?).iter().filter(|input| {
+                        input.language == Language::Yaml || !input.path.contains('/')
+                    }) {
                         values.extend(Layer::from_file(&input.source()?, self.strict)?);
                     }
                 }

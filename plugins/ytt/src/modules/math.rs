@@ -2,7 +2,6 @@
 
 use std::f64::consts::{E, PI};
 
-use base::bail;
 use starlark::Value;
 
 use super::Module;
@@ -47,9 +46,6 @@ pub fn module() -> Module {
         .with("log", |_, args| {
             let ([number], [base]) = args.split()?;
             let base = base.map_or(Ok(E), |base| base.as_float())?;
-            if base == 1.0 {
-                bail!("division by zero");
-            }
             Ok((libm::log(number.as_float()?) / libm::log(base)).into())
         });
     for (name, round) in [("ceil", f64::ceil as Unary), ("floor", f64::floor)] {

@@ -247,6 +247,12 @@ pub fn openapi(thread: &Thread, mut layers: Vec<Layer>) -> Result<Item> {
 }
 
 fn schema_of(thread: &Thread, layers: &[Layer]) -> Result<Option<Schema>> {
+    // ytt holds each layer to the rules of a schema, also where it only removes a key.
+    if layers.len() > 1 {
+        for layer in layers {
+            Schema::of_document(&layer.document)?;
+        }
+    }
     let described = layers
         .iter()
         .try_fold(None, |below, layer| lay(thread, below, layer).map(Some))?;
