@@ -1,0 +1,35 @@
+# `@ytt:base64`, `json`, `toml`, `yaml`, `md5` and `sha256`.
+
+load("checks.star", "eq", "fails")
+load("@ytt:base64", "base64")
+load("@ytt:json", "json")
+load("@ytt:md5", "md5")
+load("@ytt:sha256", "sha256")
+load("@ytt:toml", "toml")
+load("@ytt:yaml", "yaml")
+
+eq([base64.encode("a?>~"), base64.encode("a?>~???", url=True), base64.encode("a", raw=True)], ["YT8+fg==", "YT8-fj8_Pw==", "YQ"])
+eq([base64.decode("YQ=="), base64.decode("YQ", raw=True), base64.decode("Pz8_", url=True)], ["a", "a", "???"])
+fails(lambda: base64.decode("YQ"), "base64.decode: illegal base64 data")
+fails(lambda: base64.encode(1), "base64.encode: expected a string, found int")
+eq([md5.sum("a"), sha256.sum("a")], ["0cc175b9c0f1b6a831c399e269772661", "ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"])
+
+eq(json.encode({"b": [1, 2.5, None], "a": "<é>", "c": (True,)}), "{\"a\":\"\\u003cé\\u003e\",\"b\":[1,2.5,null],\"c\":[true]}")
+eq(json.encode({"a": [1], "b": {}}, indent=2), "{\n  \"a\": [\n    1\n  ],\n  \"b\": {}\n}")
+eq(json.decode('{"b": [1, null, "x"], "a": {"c": true}}'), {"a": {"c": True}, "b": [1, None, "x"]})
+eq(str(json.decode("[1.5, 1e3, 12345678901]")), "[1.5, 1000, 1.23457e+10]")
+fails(lambda: json.decode("{"), "json.decode: unexpected end of JSON input")
+fails(lambda: json.encode({}, indent=9), "json.encode: `indent` must be from 0 to 8")
+fails(lambda: json.encode(len), "json.encode: a value of type builtin_function_or_method cannot be written as YAML")
+
+eq(yaml.encode({"b": ["yes", "1", "", "a: b", "two\nlines"], "a": {}, "c": None}), "b:\n- \"yes\"\n- \"1\"\n- \"\"\n- 'a: b'\n- |-\n  two\n  lines\na: {}\nc: null\n")
+eq(yaml.encode("a"), "a\n")
+eq(yaml.decode("b: [1, yes, 0o7, 010, ~, '1']\na: &x {c: d}\ne: *x"), {"b": [1, True, 7, 8, None, "1"], "a": {"c": "d"}, "e": {"c": "d"}})
+eq(yaml.decode(""), None)
+fails(lambda: yaml.decode("a: ["), "yaml.decode: invalid YAML: expected `,` or `]`, in line 1 of the text")
+
+eq(toml.encode({"b": 1, "a": {"c": [1, 2], "d": {"e": "f"}}, "g": [{"h": True}]}), "b = 1\n\n[a]\n  c = [1, 2]\n  [a.d]\n    e = \"f\"\n\n[[g]]\n  h = true\n")
+eq(toml.encode({"a": {"b": 1}}, indent=4), "[a]\n    b = 1\n")
+eq(toml.decode('b = 1\n[a]\nc = ["x"]\n[[d]]\ne = true'), {"a": {"c": ["x"]}, "b": 1, "d": [{"e": True}]})
+fails(lambda: toml.decode("a ="), "toml.decode: toml: string values must be quoted, expected literal string")
+fails(lambda: toml.encode([1]), "toml.encode: expected a map, found an array")

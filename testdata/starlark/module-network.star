@@ -1,0 +1,26 @@
+# `@ytt:ip` and `@ytt:url`.
+
+load("checks.star", "eq", "fails")
+load("@ytt:ip", "ip")
+load("@ytt:url", "url")
+
+address = ip.parse_addr("192.0.2.1")
+eq([address.is_ipv4(), address.is_ipv6(), address.string()], [True, False, "192.0.2.1"])
+eq([ip.parse_addr("2001:DB8:0:0::1").string(), ip.parse_addr("::ffff:192.0.2.1").is_ipv4()], ["2001:db8::1", True])
+eq([part.string() for part in ip.parse_cidr("192.0.2.77/26")], ["192.0.2.77", "192.0.2.64/26"])
+eq(ip.parse_cidr("2001:db8::1/32")[1].addr().string(), "2001:db8::")
+fails(lambda: ip.parse_addr("192.0.2"), "ip.parse_addr: invalid IP address: 192.0.2")
+fails(lambda: ip.parse_cidr("192.0.2.1/33"), "ip.parse_cidr: invalid CIDR address: 192.0.2.1/33")
+fails(lambda: ip.parse_cidr("192.0.2.1"), "ip.parse_cidr: invalid CIDR address: 192.0.2.1")
+
+eq([url.path_segment_encode("a b/c?é"), url.path_segment_decode("a%20b+c")], ["a%20b%2Fc%3F%C3%A9", "a b+c"])
+eq([url.query_param_value_encode("a b&c"), url.query_param_value_decode("a+b%26")], ["a+b%26c", "a b&"])
+eq(url.query_params_encode({"b": ["1", "2 3"], "a": [""]}), "a=&b=1&b=2+3")
+eq(url.query_params_decode("b=1&a=&b=2+3&c"), {"a": [""], "b": ["1", "2 3"], "c": [""]})
+fails(lambda: url.path_segment_decode("%zz"), "url.path_segment_decode: a `%` is not followed by two hexadecimal digits")
+fails(lambda: url.query_params_encode({"a": "b"}), "url.query_params_encode: expected a list of strings, found string")
+link = url.parse("https://ann:p%40ss@a.example:8443/b?c=d#e")
+eq([link.user.name, link.user.password, link.user.string(), link.hostname(), link.string()], ["ann", "p@ss", "ann:p%40ss", "a.example", "https://ann:p%40ss@a.example:8443/b?c=d#e"])
+eq(link.without_user().string(), "https://a.example:8443/b?c=d#e")
+eq(url.parse("https://a.example").user, None)
+fails(lambda: url.parse("://a"), "url.parse: what stands before the `:` is not a scheme")
