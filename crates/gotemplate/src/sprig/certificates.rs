@@ -1,5 +1,8 @@
 //! X.509 certificates, for the webhooks that charts set up.
 
+use std::cell::LazyCell;
+use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use base::{Result, bail};
@@ -15,9 +18,16 @@ use crate::{Call, Field, Library, Object, Text, Value};
 
 type Names = Vec<Value>;
 
-/// Both in PEM form.
+/// Charts often make one and then take another from their values, so it is issued only when it is read.
 #[derive(Clone)]
 struct Certificate {
+    pair: Rc<LazyCell<Pair, Box<dyn FnOnce() -> Pair>>>,
+    /// How many signers in a row may have to be issued first. `None` if the chart has given a key, which may not sign.
+    depth: Option<u8>,
+}
+
+/// Both in PEM form.
+struct Pair {
     cert: Text,
     key: Text,
 }
@@ -154,24 +164,28 @@ fn authority(call: &Call, name: &Text, days: i64) -> Result<CertificateParams> {
 /// Without a key, one is made. Without a signer, the certificate signs itself.
 fn issue(
     call: &Call,
-    mut params: CertificateParams,
+    params: CertificateParams,
     key: Option<Text>,
     signer: Option<Certificate>,
 ) -> Result<Value> {
-    let issuer = signer.as_ref().map(Certificate::issuer).transpose()?;
-    let key = key.map_or_else(
-        || Key::rsa(2048, &mut call.machine.random()),
-        |pem| Key::from_pem(&pem),
-    )?;
-    params.use_authority_key_identifier_extension = issuer.is_some();
-    let signed = issuer.map_or_else(
-        || params.self_signed(&key),
-        |issuer| params.signed_by(&key, &issuer),
-    );
-    let signed = signed.map_err(|error| format!("cannot make the certificate: {error}"))?;
+    const MAX_DEPTH: u8 = 8;
+    let depth = signer.as_ref().map_or(Some(0), |signer| signer.depth);
+    let depth = depth.filter(|&depth| key.is_none() && depth < MAX_DEPTH);
+    let seed = call.machine.random().random();
+    let make = move || {
+        let key = match key {
+            Some(pem) => Arc::new(Key::from_pem(&pem)?),
+            None => Key::rsa(primes::KeySize::Rsa2048, seed)?,
+        };
+        Pair::signed(params, &key, signer.as_ref().map(|signer| &**signer.pair))
+    };
+    let Some(depth) = depth else {
+        return make().map(Certificate::ready);
+    };
+    let make = || make().expect("a key that was made here signs any certificate");
     Ok(Value::object(Certificate {
-        cert: keys::to_pem("CERTIFICATE", signed.der()).into(),
-        key: key.to_pem()?.into(),
+        pair: Rc::new(LazyCell::new(Box::new(make))),
+        depth: Some(depth + 1),
     }))
 }
 
@@ -182,21 +196,43 @@ fn from_base64(cert: Text, key: Text) -> Result<Value> {
     ) else {
         bail!("the certificate and the key must be in base64");
     };
-    let certificate = Certificate {
+    let pair = Pair {
         cert: cert.into(),
         key: key.into(),
     };
-    certificate.issuer()?;
-    Ok(Value::object(certificate))
+    pair.issuer()?;
+    Ok(Certificate::ready(pair))
 }
 
-impl Certificate {
+impl Pair {
+    fn signed(mut params: CertificateParams, key: &Key, signer: Option<&Self>) -> Result<Self> {
+        params.use_authority_key_identifier_extension = signer.is_some();
+        let signed = match signer {
+            Some(signer) => params.signed_by(key, &signer.issuer()?),
+            None => params.self_signed(key),
+        };
+        let signed = signed.map_err(|error| format!("cannot make the certificate: {error}"))?;
+        Ok(Self {
+            cert: keys::to_pem("CERTIFICATE", signed.der()).into(),
+            key: key.to_pem()?.into(),
+        })
+    }
+
     fn issuer(&self) -> Result<Issuer<'static, Key>> {
         let Ok(block) = pem::parse(&*self.cert) else {
             bail!("the certificate is not in PEM form")
         };
         let issuer = Issuer::from_ca_cert_der(&block.contents().into(), Key::from_pem(&self.key)?);
         Ok(issuer.map_err(|error| format!("cannot read the certificate: {error}"))?)
+    }
+}
+
+impl Certificate {
+    fn ready(pair: Pair) -> Value {
+        Value::object(Self {
+            pair: Rc::new(LazyCell::new(Box::new(|| pair))),
+            depth: None,
+        })
     }
 }
 
@@ -207,8 +243,8 @@ impl Object for Certificate {
 
     fn fields(&self) -> Vec<Field> {
         vec![
-            Field::new("Cert", self.cert.clone()),
-            Field::new("Key", self.key.clone()),
+            Field::new("Cert", self.pair.cert.clone()),
+            Field::new("Key", self.pair.key.clone()),
         ]
     }
 }

@@ -2,14 +2,19 @@
 //!
 //! Signatures here need no randomness, so one seed always gives the same certificate.
 
-use base::{Result, bail};
+use std::sync::{Arc, LazyLock};
+
+use base::{Memo, Result, bail};
 use p256::ecdsa::signature::Signer;
 use p256::elliptic_curve::Generate;
-use rand::RngExt;
+use primes::KeySize;
 use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 use rsa::pkcs1::{DecodeRsaPrivateKey, EncodeRsaPrivateKey, EncodeRsaPublicKey};
 use rsa::pkcs8::{DecodePrivateKey, EncodePrivateKey};
 use sha2::{Digest, Sha256};
+
+const RSA_EXPONENT: u32 = 65537;
 
 pub struct Key {
     private: Private,
@@ -27,7 +32,7 @@ enum Private {
 /// The PEM text of a new key, or `None` for a kind that Sprig does not know.
 pub fn generate(kind: &[u8], random: &mut StdRng) -> Result<Option<String>> {
     let key = match kind {
-        b"" | b"rsa" => Key::rsa(4096, random)?,
+        b"" | b"rsa" => return Key::rsa(KeySize::Rsa4096, random.random())?.to_pem().map(Some),
         b"ecdsa" => Key::new(Private::P256(p256::SecretKey::generate_from_rng(random)))?,
         b"ed25519" => Key::new(Private::Ed25519(Box::new(
             ed25519_dalek::SigningKey::from_bytes(&random.random()),
@@ -75,10 +80,20 @@ fn failure(error: impl std::fmt::Display) -> String {
 }
 
 impl Key {
-    pub fn rsa(bits: usize, random: &mut StdRng) -> Result<Self> {
-        Self::new(Private::Rsa(Box::new(
-            rsa::PrivateKey::new(random, bits).map_err(failure)?,
-        )))
+    /// Both sides of a diff, and a render that is repeated, ask with the same seed. Seeds last only for a run.
+    pub fn rsa(size: KeySize, seed: [u8; 32]) -> Result<Arc<Self>> {
+        type Made = Memo<(KeySize, [u8; 32]), Result<Arc<Key>>>;
+        static MADE: LazyLock<Made> = LazyLock::new(Memo::default);
+        MADE.get((size, seed), || {
+            let mut random = StdRng::from_seed(seed);
+            loop {
+                let primes = primes::pair(size, random.random());
+                // One pair in 32,768 does not go with the exponent.
+                if let Ok(key) = rsa::PrivateKey::from_primes(primes, RSA_EXPONENT.into()) {
+                    return Self::new(Private::Rsa(Box::new(key))).map(Arc::new);
+                }
+            }
+        })
     }
 
     pub fn from_pem(text: &[u8]) -> Result<Self> {
