@@ -11,7 +11,6 @@ mod clusters;
 mod definitions;
 mod finding;
 mod judge;
-mod like_field;
 mod renders;
 mod report;
 mod rules;

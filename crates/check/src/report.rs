@@ -10,7 +10,6 @@ use manifest::Manifest;
 use redact::{ClearText, Redactor};
 
 use crate::finding::{Finding, without_indexes};
-use crate::like_field::like_field;
 use crate::{Checker, Counts, Examination};
 
 /// Of a fault that many objects have, the text names this many, and as many places.
@@ -219,17 +218,9 @@ fn traced(finding: &Finding, recordings: &Recordings) -> Diagnostic {
         let output = output.filter(|output| is_in_stream(span, output));
         match output.and_then(|output| recordings.get(&address(output))) {
             Some((stream, trace)) => {
-                // Without a trace, the output is a build of manifests, which takes no values.
-                let owner = output.and_then(Output::object).filter(|_| trace.is_some());
-                let guess = || like_field(&owner?.node, &finding.keys, span);
-                explain::at_writer(
-                    diagnostic,
-                    stream.span(span.range.clone()),
-                    trace.as_ref(),
-                    guess,
-                )
+                explain::at_writer(diagnostic, stream.span(span.range.clone()), trace.as_ref())
             }
-            None => explain::at_writer(diagnostic, span.clone(), None, || None),
+            None => explain::at_writer(diagnostic, span.clone(), None),
         }
     };
     let mut diagnostic = finding.diagnostic.clone();

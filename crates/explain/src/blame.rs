@@ -42,14 +42,8 @@ pub fn name_maker(error: Diagnostic, plain: &Diagnostic, trace: &Trace) -> Diagn
 }
 
 /// Points at the line that wrote `span` of a recorded stream, with a note for each value that went into it. Without
-/// a `trace`, values have no names. Text that no file wrote stays where it is. `guess` is asked for a value's place
-/// if the origins tell of none.
-pub fn at_writer(
-    error: Diagnostic,
-    span: Span,
-    trace: Option<&Trace>,
-    guess: impl FnOnce() -> Option<Span>,
-) -> Diagnostic {
+/// a `trace`, values have no names. Text that no file wrote stays where it is.
+pub fn at_writer(error: Diagnostic, span: Span, trace: Option<&Trace>) -> Diagnostic {
     let (Some(origins), Some(origin)) = (span.source.origins(), span.origin()) else {
         return error.at(span);
     };
@@ -84,19 +78,6 @@ pub fn at_writer(
         let data = pieces.iter().filter(|piece| piece.kind == OriginKind::Data);
         values.extend(data.map(|piece| ("the value comes from".into(), &piece.span)));
     }
-    // Text that stands in a template as it is has no value behind it.
-    let is_computed = values.is_empty() && !origin.verbatim;
-    let guessed = is_computed.then(guess).flatten().filter(|place| {
-        let own = error.span.as_ref();
-        !own.is_some_and(|own| {
-            own.source.name() == place.source.name() && own.line() == place.line()
-        })
-    });
-    values.extend(
-        guessed
-            .iter()
-            .map(|place| ("a field like it is set at".into(), place)),
-    );
     for (words, place) in values.into_iter().take(MAX_VALUES) {
         let place = place.clone().traced();
         if is_in_file(&place) && error.span.as_ref() != Some(&place) {

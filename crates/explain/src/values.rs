@@ -39,7 +39,7 @@ struct Entry {
 #[derive(Serialize)]
 pub struct Setting {
     path: String,
-    value: Value,
+    pub(crate) value: Value,
     #[serde(flatten)]
     place: Option<Place>,
     #[serde(rename = "default")]

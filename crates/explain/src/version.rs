@@ -1,5 +1,6 @@
 //! An object as it stands in one stream, and the origins of its fields there.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use base::{Origin, OriginKind, Origins, Source, Span};
@@ -158,6 +159,8 @@ pub fn writers(
         .chain(via)
         .map(Span::traced)
         .collect();
-    spans.dedup_by(|a, b| a.source.name() == b.source.name() && a.line() == b.line());
+    // A library chart passes a value through the same helper many times.
+    let mut seen = HashSet::new();
+    spans.retain(|span| seen.insert((span.source.name().to_owned(), span.line())));
     spans
 }

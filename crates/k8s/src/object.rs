@@ -7,18 +7,36 @@ use base::{Result, Span};
 use serde::Deserialize;
 use yaml::Node;
 
-const SHORT_NAMES: [(&str, &str); 13] = [
+const SHORT_NAMES: [(&str, &str); 31] = [
+    ("appset", "ApplicationSet"),
     ("cj", "CronJob"),
     ("cm", "ConfigMap"),
     ("crd", "CustomResourceDefinition"),
     ("deploy", "Deployment"),
     ("ds", "DaemonSet"),
+    ("ep", "Endpoints"),
+    ("gitrepo", "GitRepository"),
+    ("hc", "HelmChart"),
+    ("helmrepo", "HelmRepository"),
     ("hpa", "HorizontalPodAutoscaler"),
+    ("hr", "HelmRelease"),
     ("ing", "Ingress"),
+    ("ks", "Kustomization"),
+    ("limits", "LimitRange"),
+    ("netpol", "NetworkPolicy"),
     ("ns", "Namespace"),
+    ("ocirepo", "OCIRepository"),
+    ("pc", "PriorityClass"),
     ("pdb", "PodDisruptionBudget"),
+    ("pkgi", "PackageInstall"),
+    ("po", "Pod"),
+    ("pv", "PersistentVolume"),
     ("pvc", "PersistentVolumeClaim"),
+    ("quota", "ResourceQuota"),
+    ("rs", "ReplicaSet"),
+    ("rset", "ResourceSet"),
     ("sa", "ServiceAccount"),
+    ("sc", "StorageClass"),
     ("sts", "StatefulSet"),
     ("svc", "Service"),
 ];

@@ -71,12 +71,14 @@ impl Instance {
         let methods: [(&str, Method); 5] = [
             ("with_data_values", |instance, _, mut args| {
                 let [is_plain] = args.options(["plain"])?;
+                let mut layer = layer(args, Value::flag(is_plain, false)?)?;
+                // A dict cannot tell which of its entries a value went into.
+                let (given, feed) = (&mut layer.document.value, base::reads::so_far());
+                if !feed.is_empty() && matches!(given, Data::Many(many) if many.is_plain) {
+                    given.feed_leaves(&feed);
+                }
                 let mut changed = instance.clone();
-                changed
-                    .library
-                    .given
-                    .values
-                    .push(layer(args, Value::flag(is_plain, false)?)?);
+                changed.library.given.values.push(layer);
                 Ok(changed.into_value())
             }),
             ("with_data_values_schema", |instance, _, args| {

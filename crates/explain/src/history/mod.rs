@@ -1,6 +1,7 @@
 //! The history of an object, or of some of its fields.
 
 mod show;
+mod variables;
 
 use base::{Diagnostic, Origin, Origins, Result, Span, did_you_mean};
 use diff::FieldChange;
@@ -10,6 +11,7 @@ use serde::Serialize;
 use serde_json::Value;
 use stage::Cause;
 
+use self::variables::Substituted;
 use crate::lineage::{self, Lineage};
 use crate::shown::{Named, Place, TraceRedactor};
 use crate::values::Setting;
@@ -63,7 +65,21 @@ struct FieldEvent {
 struct Making {
     /// The line that wrote it, and then the calls that passed it on.
     lines: Vec<Line>,
-    values: Vec<Setting>,
+    values: Vec<UsedValue>,
+}
+
+#[derive(Serialize)]
+struct UsedValue {
+    #[serde(flatten)]
+    setting: Setting,
+    variables: Vec<VariableLines>,
+}
+
+/// A variable that was substituted into a value.
+#[derive(Serialize)]
+struct VariableLines {
+    used: Line,
+    given: Line,
 }
 
 #[derive(Serialize)]
@@ -76,6 +92,7 @@ struct Line {
 struct Teller<'a> {
     trace: &'a Trace,
     shown: &'a TraceRedactor<'a>,
+    substituted: &'a Substituted,
     lineage: Lineage,
 }
 
@@ -90,12 +107,14 @@ pub fn history(
         .iter()
         .map(|trace| TraceRedactor::new(trace, redactor))
         .collect();
+    let substituted = Substituted::new(traces);
     let mut tellers = Vec::new();
     for (trace, shown) in traces.iter().zip(&redactors) {
         let lineages = lineage::follow(trace, &|id| wanted.has_kind(&id.kind));
         tellers.extend(lineages.into_iter().map(|lineage| Teller {
             trace,
             shown,
+            substituted: &substituted,
             lineage,
         }));
     }
@@ -262,7 +281,7 @@ impl Teller<'_> {
     fn making(&self, writers: Vec<Span>, field: Field, version: &Version) -> Making {
         // Any line of a Secret may hold its data.
         let may_quote = self.shown.redactor.shows_secrets() || !version.object.id.is_secret();
-        let line = |span: &Span| {
+        let line = |span: &Span, may_quote: bool| {
             let place = Place::of(span);
             Line {
                 text: (may_quote && place.line.is_some()).then(|| self.shown.line(span)),
@@ -275,10 +294,27 @@ impl Teller<'_> {
                 .leaves
                 .iter()
                 .filter(|(_, leaf)| feed.contains(&leaf.tag));
-            values.extend(feeders.map(|(path, _)| Setting::of_leaf(ledger, path, self.shown)));
+            for (path, leaf) in feeders {
+                let setting = Setting::of_leaf(ledger, path, self.shown);
+                // The lines would give away a value that is masked.
+                let may_quote = may_quote && setting.value == leaf.value;
+                let mention = ledger.mentions.get(path).and_then(|all| all.last());
+                let variables = mention
+                    .into_iter()
+                    .flat_map(|it| {
+                        self.substituted
+                            .variables(&self.trace.owner, path, &it.span)
+                    })
+                    .map(|variable| VariableLines {
+                        used: line(&variable.used, may_quote),
+                        given: line(&variable.given, may_quote),
+                    })
+                    .collect();
+                values.push(UsedValue { setting, variables });
+            }
         }
         Making {
-            lines: writers.iter().map(line).collect(),
+            lines: writers.iter().map(|span| line(span, may_quote)).collect(),
             values,
         }
     }

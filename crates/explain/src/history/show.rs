@@ -5,7 +5,7 @@ use std::fmt;
 use diff::FieldChange;
 use serde_json::Value;
 
-use super::{Action, Edit, Event, FieldEvent, History, Making};
+use super::{Action, Edit, Event, FieldEvent, History, Line, Making};
 use crate::text;
 
 const LONGEST_QUOTATION: usize = 120;
@@ -80,17 +80,21 @@ fn write_making(
     indent: &str,
     Making { lines, values }: &Making,
 ) -> fmt::Result {
-    let lines = lines.iter().enumerate().map(|(at, line)| {
+    let row = |word: &str, line: &Line| {
         let quotation = text::shortened(line.text.clone().unwrap_or_default(), LONGEST_QUOTATION);
-        [
-            if at == 0 { "at   " } else { "via  " }.into(),
-            line.place.to_string(),
-            quotation,
-        ]
-    });
-    let values = values.iter().map(|setting| {
-        let [value, place] = setting.short_cells();
-        ["value".into(), place, value]
-    });
-    text::table(f, indent, &lines.chain(values).collect::<Vec<_>>())
+        [word.into(), line.place.to_string(), quotation]
+    };
+    let mut rows = Vec::new();
+    for (at, line) in lines.iter().enumerate() {
+        rows.push(row(if at == 0 { "at   " } else { "via  " }, line));
+    }
+    for used in values {
+        let [value, place] = used.setting.short_cells();
+        rows.push(["value".into(), place, value]);
+        for variable in &used.variables {
+            rows.push(row(" from", &variable.used));
+            rows.push(row(" with", &variable.given));
+        }
+    }
+    text::table(f, indent, &rows)
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use base::{Diagnostic, Level, Origin, Result, did_you_mean};
 
+use super::feeds::feed_key;
 use super::{Frame, Slot, locate, name_of, settled};
 use crate::function::Arg;
 use crate::syntax::ast::{Arguments, Expr, ExprKind, Name, Pipeline};
@@ -132,6 +133,8 @@ impl<'a> Frame<'a> {
         if !arguments.all.is_empty() {
             let _level = self.enter(&arguments.all[0])?;
             let (written, piped) = self.piped(arguments, dot)?;
+            let piped_feed =
+                (self.machine.recording && piped.is_some()).then(|| self.feeds.latest.clone());
             for expr in written {
                 let is_literal = matches!(expr.kind, ExprKind::Int(_) | ExprKind::Float(_));
                 items.push(Arg {
@@ -139,8 +142,14 @@ impl<'a> Frame<'a> {
                     is_literal,
                     range: expr.range.clone(),
                 });
+                if self.machine.recording {
+                    feed_key(name, &mut items, &self.feeds.latest);
+                }
             }
             items.extend(piped);
+            if let Some(feed) = piped_feed {
+                feed_key(name, &mut items, &feed);
+            }
         }
         Ok(Args {
             call: Call {

@@ -8,6 +8,7 @@ use base::reads::{self, Feed};
 
 use super::{Frame, Slot};
 use crate::Value;
+use crate::function::Arg;
 use crate::syntax::ast::{Expr, ExprKind};
 
 #[derive(Default)]
@@ -23,6 +24,22 @@ impl Feeds {
         self.variables
             .resize(self.variables.len().max(slot + 1), Feed::default());
         self.variables[slot] = feed;
+    }
+}
+
+/// `dict` and `set` make an entry of two arguments. If the last of `items` is such a value, its key gets its `feed`.
+#[cold]
+pub(super) fn feed_key(function: &[u8], items: &mut [Arg], feed: &Feed) {
+    let ends_entry = match function {
+        b"dict" => items.len().is_multiple_of(2),
+        b"set" => items.len() == 3,
+        _ => false,
+    };
+    if ends_entry
+        && let [.., key, _] = items
+        && let Some(Value::Str(key)) = &mut key.value
+    {
+        *key = key.fed_by(feed);
     }
 }
 

@@ -10,6 +10,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use base::reads::{self, Feed};
 use base::{Budget, Diagnostic, Result, Source, Span, did_you_mean};
 use foldhash::HashMap;
 use go::regexp::Regexp;
@@ -141,11 +142,13 @@ impl<'a> Machine<'a> {
 
     fn run_to_text(&self, body: &Body, dot: Value) -> Result<Text> {
         let mut out = TextBuilder::default();
-        self.run_body(body, settled(Some(dot)), &mut out)?;
+        // The call that is under way has read what its arguments were made from.
+        let feed = self.recording.then(reads::so_far).unwrap_or_default();
+        self.run_body(body, settled(Some(dot)), feed, &mut out)?;
         Ok(out.into())
     }
 
-    fn run_body(&self, body: &Body, dot: Slot, out: &mut TextBuilder) -> Result<()> {
+    fn run_body(&self, body: &Body, dot: Slot, feed: Feed, out: &mut TextBuilder) -> Result<()> {
         let (variables, feeds) = (vec![None; body.slots], Default::default());
         let mut frame = Frame {
             machine: self,
@@ -154,6 +157,10 @@ impl<'a> Machine<'a> {
             feeds,
         };
         frame.variables[0].clone_from(&dot);
+        if self.recording {
+            frame.feeds.assign(0, feed.clone());
+            frame.feeds.dot = feed;
+        }
         frame.run(&body.nodes, &dot, out).map(drop)
     }
 

@@ -96,19 +96,18 @@ impl Frame<'_> {
     fn print(&self, value: Slot, expr: &Expr, out: &mut TextBuilder) -> Result<()> {
         if self.machine.recording {
             let action = locate(self.source, expr.range.clone());
-            out.origins.push(
-                out.bytes.len(),
-                Origin {
-                    feed: self.feeds.latest.clone(),
-                    ..Origin::computed(action.clone())
-                },
-            );
+            let mut origins = Origins::whole(Origin {
+                feed: self.feeds.latest.clone(),
+                ..Origin::computed(action.clone())
+            });
             if let Some(Value::Str(text)) = &value {
-                out.origins.append(
-                    out.bytes.len(),
-                    text.origins().clone().passed_through(&action),
-                );
+                origins.append(0, text.origins().clone().passed_through(&action));
             }
+            // Under `tpl`, the action itself is a part of some value.
+            if let Some(own) = self.source.span(expr.range.clone()).origin() {
+                origins = origins.fed_by(&own.feed);
+            }
+            out.origins.append(out.bytes.len(), origins);
         }
         match &value {
             None => out.bytes.extend_from_slice(b"<no value>"),
@@ -201,13 +200,14 @@ impl Frame<'_> {
             .flatten();
         let result = if machine.recording {
             let mut inner = TextBuilder::default();
-            let result = machine.run_body(&body, argument, &mut inner);
+            let feed = argument.as_ref().map(|_| self.feeds.latest.clone());
+            let result = machine.run_body(&body, argument, feed.unwrap_or_default(), &mut inner);
             out.origins
                 .append(out.bytes.len(), inner.origins.passed_through(&span()));
             out.bytes.append(&mut inner.bytes);
             result
         } else {
-            machine.run_body(&body, argument, out)
+            machine.run_body(&body, argument, Feed::default(), out)
         };
         result.map_err(|error| {
             error.called_from(format!("in `{}`, called at", invocation.name), span())

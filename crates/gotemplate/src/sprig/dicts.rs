@@ -32,7 +32,7 @@ pub fn register(library: &mut Library) {
     });
     library.add("pick", |map: Map, Rest(keys): Rest<Text>| {
         keys.into_iter()
-            .filter_map(|key| map.get(&key).map(|value| (key, value)))
+            .filter_map(|key| map.entry(&key))
             .collect::<Map>()
     });
     library.add("omit", |map: Map, Rest(keys): Rest<Text>| {
@@ -55,7 +55,7 @@ pub fn register(library: &mut Library) {
 fn dict(Rest(parts): Rest<Value>) -> Result<Map> {
     let (map, mut parts) = (Map::default(), parts.into_iter());
     while let Some(key) = parts.next() {
-        map.insert(key.into_text()?, parts.next().unwrap_or_else(|| "".into()));
+        map.replace(key.into_text()?, parts.next().unwrap_or_else(|| "".into()));
     }
     Ok(map)
 }
@@ -65,7 +65,7 @@ fn set(map: Map, key: Text, value: Value) -> Result<Map> {
         return Err(Diagnostic::new("cannot add a key to a map that is not set")
             .with_help("start from `dict`"));
     }
-    map.insert(key, value);
+    map.replace(key, value);
     Ok(map)
 }
 
@@ -131,7 +131,7 @@ fn merge(target: &Map, source: &Map, overwrites: bool, walk: &mut Walk) -> Resul
                     target.go_type.name
                 );
             } else if replaces {
-                target.insert(key, incoming);
+                target.replace(key, incoming);
             }
         }
         Ok(())

@@ -183,6 +183,22 @@ impl Map {
             .insert(key.into(), value.into());
     }
 
+    /// Like [`Self::insert`], but a key with origins takes the place of its equal, whose origins tell of the old value.
+    #[inline]
+    pub(crate) fn replace(&self, key: Text, value: Value) {
+        if !key.origins().is_empty() {
+            self.remove(&key);
+        }
+        self.insert(key, value);
+    }
+
+    /// With the map's own key, which has the origins.
+    pub(crate) fn entry(&self, key: &Text) -> Option<(Text, Value)> {
+        let content = self.shared.content.borrow();
+        let (stored, value) = content.get_key_value(key)?;
+        Some((note_read(stored).clone(), value.clone()))
+    }
+
     pub fn remove(&self, key: &Text) {
         self.shared.content.borrow_mut().remove(key);
     }

@@ -7,6 +7,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
+use base::reads::Feed;
 use base::{Origin, Origins, Result, check_bytes};
 
 const INLINE: usize = 22;
@@ -57,6 +58,14 @@ impl Text {
         let mut origins = Origins::whole(origin);
         origins.append(0, self.origins().clone());
         self.with_origins(origins)
+    }
+
+    /// The same text, made from these values too.
+    pub(crate) fn fed_by(&self, feed: &Feed) -> Self {
+        if feed.is_empty() {
+            return self.clone();
+        }
+        self.with_origins(self.origins().clone().fed_by(feed))
     }
 
     pub fn slice(&self, range: Range<usize>) -> Self {

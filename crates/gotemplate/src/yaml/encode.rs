@@ -32,7 +32,7 @@ pub fn encode(
         own_origin,
         origins: Origins::NONE,
     };
-    encoder.value(value, &mut Walk::default())?;
+    encoder.value(value, None, &mut Walk::default())?;
     Ok(encoder.is_valid.then(|| TextBuilder {
         bytes: encoder.writer.finish().into(),
         origins: encoder.origins,
@@ -50,12 +50,18 @@ struct Encoder {
 }
 
 impl Encoder {
-    fn value(&mut self, value: &Value, walk: &mut Walk) -> Result<()> {
+    /// `key` is the nearest one above. It lends its origins to a value that has none, such as a number.
+    fn value(&mut self, value: &Value, key: Option<&Text>, walk: &mut Walk) -> Result<()> {
         let data = match value {
             Value::List(list) if !self.via_json => Data::List(list.clone()),
             Value::Map(map) if !self.via_json => Data::Entries(map.entries()),
             _ => value.data()?,
         };
+        match &data {
+            _ if self.own_origin.is_none() => {}
+            Data::Str(text) if !text.origins().is_empty() => self.note(Some(text)),
+            _ => self.note(key.filter(|key| !key.origins().feed().is_empty())),
+        }
         match data {
             Data::Null => self.writer.scalar(&Scalar::Null),
             Data::Bool(truth) => self.writer.scalar(&Scalar::Bool(truth)),
@@ -66,14 +72,14 @@ impl Encoder {
             }
             Data::Str(text) => {
                 let string = self.string(&text);
-                self.with_origin_of(&text, |writer| writer.scalar(&Scalar::Str(string)));
+                self.writer.scalar(&Scalar::Str(string));
             }
             Data::List(list) => {
                 self.writer.begin_list();
                 walk.inside(list.items().len(), |walk| {
                     list.items()
                         .iter()
-                        .try_for_each(|item| self.value(item, walk))
+                        .try_for_each(|item| self.value(item, key, walk))
                 })?;
                 self.writer.end();
             }
@@ -87,13 +93,15 @@ impl Encoder {
                 walk.inside(keyed.len(), |walk| {
                     keyed.iter().try_for_each(|(name, key, value)| {
                         self.is_valid &= !self.via_json || is_yaml_key(key);
-                        self.with_origin_of(key, |writer| writer.key(name));
-                        self.value(value, walk)
+                        self.note(Some(key));
+                        self.writer.key(name);
+                        self.value(value, Some(key), walk)
                     })
                 })?;
                 self.writer.end();
             }
         }
+        self.note(None);
         Ok(check_bytes(self.writer.offset())?)
     }
 
@@ -139,25 +147,17 @@ impl Encoder {
             .into()
     }
 
-    /// Quoting and folding move the bytes, so a string keeps only its first origin.
-    fn with_origin_of(&mut self, text: &Text, write: impl FnOnce(&mut Writer)) {
-        let start = self.writer.offset();
-        write(&mut self.writer);
-        if let Some((own, origin)) = self
-            .own_origin
-            .as_ref()
-            .and_then(|own| Some((own, text.origins().of(0..text.len())?)))
-        {
-            self.origins.append(
-                start,
-                Origins::whole(Origin {
-                    verbatim: false,
-                    ..origin
-                })
-                .passed_through(&own.span),
-            );
-            self.origins.push(self.writer.offset(), own.clone());
-        }
+    /// What is written from here on comes from `text`, until the next note. Without origins, it is the encoder's own.
+    #[inline]
+    fn note(&mut self, text: Option<&Text>) {
+        let Some(own) = &self.own_origin else {
+            return;
+        };
+        let origins = match text.and_then(|text| super::as_one(text.origins())) {
+            Some(origin) => Origins::whole(origin).passed_through(&own.span),
+            None => Origins::whole(own.clone()),
+        };
+        self.origins.append(self.writer.offset(), origins);
     }
 }
 

@@ -3,7 +3,7 @@
 //! They do not fail: the error becomes the key `Error` of the map, or the one item of the list.
 //! Charts do print that by accident, so the usual errors have Go's words.
 
-use base::{Diagnostic, Origins, Result, Source};
+use base::{Diagnostic, Result, Source};
 use gotemplate::{Library, List, ListType, Map, MapType, Text, Value};
 use yaml::parser::{self, Problem};
 
@@ -68,11 +68,15 @@ fn mismatch(context: &str, found: &Value, wanted: &str) -> String {
 
 /// Only our own limits are real errors: Helm might have succeeded there.
 fn parse_yaml(text: &Text) -> Result<Parsed> {
-    let source = Source::generated("the text given to `fromYaml`", text.to_vec(), Origins::NONE);
+    let source = Source::generated(
+        "the text given to `fromYaml`",
+        text.to_vec(),
+        text.origins().clone(),
+    );
     let parsed = match yaml::parse_first(&source) {
         Ok(root) => root
             .map_or(Ok(Value::Nil), |root| {
-                crate::values::from_yaml(&root, false)
+                gotemplate::yaml::from_generated_yaml(&root)
             })
             .map_err(|error| error.message.clone()),
         Err(error) if matches!(error.problem, Problem::TooDeep | Problem::TooManyAliases) => {

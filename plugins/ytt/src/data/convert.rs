@@ -68,9 +68,15 @@ impl Size {
                 self.convert(value, depth + 1)?,
             ))
         };
+        let mut items: Vec<Item> = entries.iter().map(item).collect::<Result<_>>()?;
+        if let Some(record) = value.downcast::<Record>() {
+            for (item, feed) in items.iter_mut().zip(record.feeds()) {
+                item.feed = feed.clone();
+            }
+        }
         Ok(Data::Many(Rc::new(Collection {
             shape,
-            items: entries.iter().map(item).collect::<Result<_>>()?,
+            items,
             is_plain: true,
             is_outdated: false.into(),
         })))

@@ -121,6 +121,22 @@ impl Data {
         }
     }
 
+    /// Gives `feed` to each value inside that is not a map, and has none yet. A struct keeps only those of its fields.
+    pub fn feed_leaves(&mut self, feed: &Feed) {
+        let Self::Many(collection) = self else {
+            return;
+        };
+        for item in &mut Rc::make_mut(collection).items {
+            if !item.feed.is_empty() {
+                continue;
+            }
+            if item.value.shape() != Some(Shape::Map) {
+                item.feed = feed.clone();
+            }
+            item.value.feed_leaves(feed);
+        }
+    }
+
     pub fn get(&self, key: &Data) -> Option<&Data> {
         self.items()
             .iter()

@@ -154,6 +154,10 @@ impl Record {
         })
     }
 
+    pub fn feeds(&self) -> &[Feed] {
+        &self.feeds
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.attribute(name).is_some()
     }

@@ -34,6 +34,7 @@ pub fn tag_leaves(ledger: &mut Ledger, path: &[String], map: &mut Data) {
         if is_leaf(item) {
             item.feed =
                 Feed::from_iter([ledger.add_leaf(&path, to_json(&item.value), item.span.clone())]);
+            item.value.feed_leaves(&item.feed);
         } else {
             item.feed = Feed::from_iter([ledger.add_branch(&path)]);
             tag_leaves(ledger, &path, &mut item.value);
