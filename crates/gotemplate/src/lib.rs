@@ -12,6 +12,7 @@ mod eval;
 mod format;
 mod function;
 pub mod json;
+mod notes;
 pub mod sprig;
 mod syntax;
 pub mod toml;

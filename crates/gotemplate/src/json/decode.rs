@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use base::Source;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use crate::{Map, Value};
+use super::{Layout, encode};
+use crate::{Map, Text, Value};
 
 /// Go's limit.
 const MAX_DEPTH: usize = 10_000;
@@ -18,6 +20,21 @@ pub fn decode(text: &[u8]) -> Result<Value, String> {
         .deserialize(&mut reader)
         .and_then(|value| reader.end().map(|()| value));
     value.map_err(|error| in_go_words(&error, &text))
+}
+
+/// Like [`decode`], and strings and keys keep the origins that they have in `text`.
+pub fn decode_with_origins(text: &Text) -> Result<Value, String> {
+    let value = decode(text)?;
+    if text.origins().is_empty() {
+        return Ok(value);
+    }
+    // Only the reader of YAML tells positions. It reads a few texts differently, and those lose their origins.
+    let source = Source::generated("", text.to_vec(), text.origins().clone());
+    let root = yaml::parse_first(&source).ok().flatten();
+    let traced = root.and_then(|root| crate::yaml::from_generated_yaml(&root).ok());
+    let written = |value: &Value| encode(value, Layout::RAW).ok().flatten();
+    let is_same = |traced: &Value| written(traced).is_some_and(|it| Some(it) == written(&value));
+    Ok(traced.filter(is_same).unwrap_or(value))
 }
 
 /// Go reads half of a surrogate pair as U+FFFD, where serde fails.

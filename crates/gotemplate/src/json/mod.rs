@@ -3,5 +3,6 @@
 mod decode;
 mod encode;
 
-pub use decode::decode;
+pub use decode::{decode, decode_with_origins};
+pub(crate) use encode::encode_with_origins;
 pub use encode::{Layout, encode};

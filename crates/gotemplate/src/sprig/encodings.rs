@@ -1,11 +1,11 @@
 //! Base64, base32, checksums and JSON.
 
-use base::Result;
+use base::{Origin, Result};
 use data_encoding::{BASE32, BASE64, HEXLOWER};
 use sha2::Digest;
 
 use crate::json::{self, Layout};
-use crate::{Library, Text, Value};
+use crate::{Call, Library, Text, Value};
 
 pub fn register(library: &mut Library) {
     library.add("b64enc", |text: Text| BASE64.encode(&text));
@@ -30,26 +30,26 @@ pub fn register(library: &mut Library) {
         adler2::adler32_slice(&text).to_string()
     });
 
-    library.add("toJson", |value: Value| {
-        json::encode(&value, Layout::COMPACT).map(Option::unwrap_or_default)
+    library.add("toJson", |call: &Call, value: Value| {
+        encode(call, &value, Layout::COMPACT).map(Option::unwrap_or_default)
     });
-    library.add("toPrettyJson", |value: Value| {
-        json::encode(&value, Layout::INDENTED).map(Option::unwrap_or_default)
+    library.add("toPrettyJson", |call: &Call, value: Value| {
+        encode(call, &value, Layout::INDENTED).map(Option::unwrap_or_default)
     });
-    library.add("mustToJson", |value: Value| {
-        must_encode(&value, Layout::COMPACT)
+    library.add("mustToJson", |call: &Call, value: Value| {
+        must_encode(call, &value, Layout::COMPACT)
     });
-    library.add("mustToPrettyJson", |value: Value| {
-        must_encode(&value, Layout::INDENTED)
+    library.add("mustToPrettyJson", |call: &Call, value: Value| {
+        must_encode(call, &value, Layout::INDENTED)
     });
-    library.add("toRawJson mustToRawJson", |value: Value| {
-        must_encode(&value, Layout::RAW)
+    library.add("toRawJson mustToRawJson", |call: &Call, value: Value| {
+        must_encode(call, &value, Layout::RAW)
     });
     library.add("fromJson", |text: Text| {
-        json::decode(&text).unwrap_or_default()
+        json::decode_with_origins(&text).unwrap_or_default()
     });
     library.add("mustFromJson", |text: Text| -> Result<Value> {
-        Ok(json::decode(&text).map_err(|cause| format!("invalid JSON: {cause}"))?)
+        Ok(json::decode_with_origins(&text).map_err(|cause| format!("invalid JSON: {cause}"))?)
     });
 }
 
@@ -59,6 +59,14 @@ fn or_complaint(decoded: Result<Vec<u8>, usize>, base: u8) -> Vec<u8> {
         .unwrap_or_else(|offset| format!("illegal base{base} data at input byte {offset}").into())
 }
 
-fn must_encode(value: &Value, layout: Layout) -> Result<Vec<u8>> {
-    Ok(json::encode(value, layout)?.ok_or("JSON has no infinity and no NaN")?)
+fn encode(call: &Call, value: &Value, layout: Layout) -> Result<Option<Text>> {
+    let own_origin = call
+        .machine
+        .recording
+        .then(|| Origin::computed_from_reads(call.span()));
+    Ok(json::encode_with_origins(value, layout, own_origin)?.map(Text::from))
+}
+
+fn must_encode(call: &Call, value: &Value, layout: Layout) -> Result<Text> {
+    Ok(encode(call, value, layout)?.ok_or("JSON has no infinity and no NaN")?)
 }

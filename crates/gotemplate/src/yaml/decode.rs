@@ -74,7 +74,7 @@ fn inherited(text: &[u8], span: &Span) -> Origins {
     let written = origins_at(span);
     match memchr::memmem::find(span.bytes(), text) {
         Some(start) if !text.is_empty() => written.slice(start..start + text.len()),
-        _ => super::as_one(&written).map_or(Origins::NONE, Origins::whole),
+        _ => crate::notes::as_one(&written).map_or(Origins::NONE, Origins::whole),
     }
 }
 

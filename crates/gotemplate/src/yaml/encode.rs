@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use base::{Origin, Origins, Result, check_bytes};
 use yaml::{Preset, Scalar, Writer};
 
+use crate::notes::Notes;
 use crate::{Data, Text, TextBuilder, Value, Walk};
 
 pub const NOT_ENCODABLE: &str =
@@ -29,13 +30,12 @@ pub fn encode(
         preset,
         via_json,
         is_valid: true,
-        own_origin,
-        origins: Origins::NONE,
+        notes: Notes::new(own_origin),
     };
     encoder.value(value, None, &mut Walk::default())?;
     Ok(encoder.is_valid.then(|| TextBuilder {
         bytes: encoder.writer.finish().into(),
-        origins: encoder.origins,
+        origins: encoder.notes.origins,
     }))
 }
 
@@ -44,24 +44,17 @@ struct Encoder {
     preset: &'static Preset,
     via_json: bool,
     is_valid: bool,
-    /// For the text between the strings, when recording.
-    own_origin: Option<Origin>,
-    origins: Origins,
+    notes: Notes,
 }
 
 impl Encoder {
-    /// `key` is the nearest one above. It lends its origins to a value that has none, such as a number.
     fn value(&mut self, value: &Value, key: Option<&Text>, walk: &mut Walk) -> Result<()> {
         let data = match value {
             Value::List(list) if !self.via_json => Data::List(list.clone()),
             Value::Map(map) if !self.via_json => Data::Entries(map.entries()),
             _ => value.data()?,
         };
-        match &data {
-            _ if self.own_origin.is_none() => {}
-            Data::Str(text) if !text.origins().is_empty() => self.note(Some(text)),
-            _ => self.note(key.filter(|key| !key.origins().feed().is_empty())),
-        }
+        self.notes.value(self.writer.offset(), &data, key);
         match data {
             Data::Null => self.writer.scalar(&Scalar::Null),
             Data::Bool(truth) => self.writer.scalar(&Scalar::Bool(truth)),
@@ -93,7 +86,7 @@ impl Encoder {
                 walk.inside(keyed.len(), |walk| {
                     keyed.iter().try_for_each(|(name, key, value)| {
                         self.is_valid &= !self.via_json || is_yaml_key(key);
-                        self.note(Some(key));
+                        self.notes.text(self.writer.offset(), Some(key));
                         self.writer.key(name);
                         self.value(value, Some(key), walk)
                     })
@@ -101,7 +94,7 @@ impl Encoder {
                 self.writer.end();
             }
         }
-        self.note(None);
+        self.notes.text(self.writer.offset(), None);
         Ok(check_bytes(self.writer.offset())?)
     }
 
@@ -145,19 +138,6 @@ impl Encoder {
             .and_then(|node| node.text().map(str::to_owned))
             .unwrap_or_default()
             .into()
-    }
-
-    /// What is written from here on comes from `text`, until the next note. Without origins, it is the encoder's own.
-    #[inline]
-    fn note(&mut self, text: Option<&Text>) {
-        let Some(own) = &self.own_origin else {
-            return;
-        };
-        let origins = match text.and_then(|text| super::as_one(text.origins())) {
-            Some(origin) => Origins::whole(origin).passed_through(&own.span),
-            None => Origins::whole(own.clone()),
-        };
-        self.origins.append(self.writer.offset(), origins);
     }
 }
 

@@ -20,11 +20,15 @@ pub fn register(library: &mut Library) {
         ))
     });
     library.add("fromJson", |text: Text| {
-        as_map(gotemplate::json::decode(&text), Map::nil(MapType::ANY), "")
+        as_map(
+            gotemplate::json::decode_with_origins(&text),
+            Map::nil(MapType::ANY),
+            "",
+        )
     });
     library.add("fromJsonArray", |text: Text| {
         as_list(
-            gotemplate::json::decode(&text),
+            gotemplate::json::decode_with_origins(&text),
             List::nil(ListType::Any),
             "",
         )
