@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use base::{Origin, Origins, Result, check_bytes};
 use yaml::{Preset, Scalar, Writer};
 
+use crate::notes::Notes;
 use crate::{Data, Text, TextBuilder, Value, Walk};
 
 pub const NOT_ENCODABLE: &str =
@@ -29,13 +30,12 @@ pub fn encode(
         preset,
         via_json,
         is_valid: true,
-        own_origin,
-        origins: Origins::NONE,
+        notes: Notes::new(own_origin),
     };
-    encoder.value(value, &mut Walk::default())?;
+    encoder.value(value, None, &mut Walk::default())?;
     Ok(encoder.is_valid.then(|| TextBuilder {
         bytes: encoder.writer.finish().into(),
-        origins: encoder.origins,
+        origins: encoder.notes.origins,
     }))
 }
 
@@ -44,18 +44,17 @@ struct Encoder {
     preset: &'static Preset,
     via_json: bool,
     is_valid: bool,
-    /// For the text between the strings, when recording.
-    own_origin: Option<Origin>,
-    origins: Origins,
+    notes: Notes,
 }
 
 impl Encoder {
-    fn value(&mut self, value: &Value, walk: &mut Walk) -> Result<()> {
+    fn value(&mut self, value: &Value, key: Option<&Text>, walk: &mut Walk) -> Result<()> {
         let data = match value {
             Value::List(list) if !self.via_json => Data::List(list.clone()),
             Value::Map(map) if !self.via_json => Data::Entries(map.entries()),
             _ => value.data()?,
         };
+        self.notes.value(self.writer.offset(), &data, key);
         match data {
             Data::Null => self.writer.scalar(&Scalar::Null),
             Data::Bool(truth) => self.writer.scalar(&Scalar::Bool(truth)),
@@ -66,14 +65,14 @@ impl Encoder {
             }
             Data::Str(text) => {
                 let string = self.string(&text);
-                self.with_origin_of(&text, |writer| writer.scalar(&Scalar::Str(string)));
+                self.writer.scalar(&Scalar::Str(string));
             }
             Data::List(list) => {
                 self.writer.begin_list();
                 walk.inside(list.items().len(), |walk| {
                     list.items()
                         .iter()
-                        .try_for_each(|item| self.value(item, walk))
+                        .try_for_each(|item| self.value(item, key, walk))
                 })?;
                 self.writer.end();
             }
@@ -87,13 +86,15 @@ impl Encoder {
                 walk.inside(keyed.len(), |walk| {
                     keyed.iter().try_for_each(|(name, key, value)| {
                         self.is_valid &= !self.via_json || is_yaml_key(key);
-                        self.with_origin_of(key, |writer| writer.key(name));
-                        self.value(value, walk)
+                        self.notes.text(self.writer.offset(), Some(key));
+                        self.writer.key(name);
+                        self.value(value, Some(key), walk)
                     })
                 })?;
                 self.writer.end();
             }
         }
+        self.notes.text(self.writer.offset(), None);
         Ok(check_bytes(self.writer.offset())?)
     }
 
@@ -137,27 +138,6 @@ impl Encoder {
             .and_then(|node| node.text().map(str::to_owned))
             .unwrap_or_default()
             .into()
-    }
-
-    /// Quoting and folding move the bytes, so a string keeps only its first origin.
-    fn with_origin_of(&mut self, text: &Text, write: impl FnOnce(&mut Writer)) {
-        let start = self.writer.offset();
-        write(&mut self.writer);
-        if let Some((own, origin)) = self
-            .own_origin
-            .as_ref()
-            .and_then(|own| Some((own, text.origins().of(0..text.len())?)))
-        {
-            self.origins.append(
-                start,
-                Origins::whole(Origin {
-                    verbatim: false,
-                    ..origin
-                })
-                .passed_through(&own.span),
-            );
-            self.origins.push(self.writer.offset(), own.clone());
-        }
     }
 }
 
