@@ -1,18 +1,20 @@
 //! Follows each object through the drafts and outputs of a trace, whatever happens to its name.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::LazyCell;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use base::Source;
 use k8s::Identity;
 use stage::Cause;
 
-use crate::version::{self, Version};
+use crate::version::{self, KindOrigin, Version};
 use crate::{StageLabel, Trace};
 
 pub struct Lineage {
     /// Each state that differs from the one before. The first has a version, and only the last may lack one.
     pub states: Vec<State>,
-    birthmarks: Vec<(String, usize)>,
+    kind_origins: Vec<KindOrigin>,
 }
 
 pub struct State {
@@ -26,6 +28,8 @@ struct Tracker<'a> {
     lineages: Vec<Lineage>,
     /// Those in the last stream, which may have been a draft of only some objects.
     previous: Vec<usize>,
+    /// The lineages that have, or once had, each identity.
+    by_id: HashMap<Identity, BTreeSet<usize>>,
 }
 
 /// In the order of the last output, and then those that were removed. `wants` must go by the kind alone.
@@ -34,6 +38,7 @@ pub fn follow(trace: &Trace, wants: &dyn Fn(&Identity) -> bool) -> Vec<Lineage> 
         wants,
         lineages: Vec::new(),
         previous: Vec::new(),
+        by_id: HashMap::new(),
     };
     for stage in &trace.stages {
         for draft in &stage.drafts {
@@ -81,17 +86,19 @@ impl Tracker<'_> {
     fn advance(&mut self, stream: &Source, stage: StageLabel, cause: &Cause) -> Vec<usize> {
         let mut versions = version::read_all(stream);
         versions.retain(|version| (self.wants)(&version.object.id));
-        let marks: Vec<_> = versions.iter().map(Version::birthmarks).collect();
+        let marks: Vec<_> = versions.iter().map(Version::kind_origins).collect();
         let ancestors = self.ancestors(&versions, &marks, cause);
         let before = std::mem::take(&mut self.previous);
-        for ((version, birthmarks), ancestor) in versions.into_iter().zip(marks).zip(ancestors) {
+        for ((version, kind_origins), ancestor) in versions.into_iter().zip(marks).zip(ancestors) {
             let index = ancestor.unwrap_or_else(|| {
                 self.lineages.push(Lineage {
                     states: Vec::new(),
-                    birthmarks: Vec::new(),
+                    kind_origins: Vec::new(),
                 });
                 self.lineages.len() - 1
             });
+            let id = version.object.id.clone();
+            self.by_id.entry(id).or_default().insert(index);
             let lineage = &mut self.lineages[index];
             if lineage
                 .current()
@@ -103,7 +110,7 @@ impl Tracker<'_> {
                     version: Some(version),
                 });
             }
-            lineage.birthmarks = birthmarks;
+            lineage.kind_origins = kind_origins;
             self.previous.push(index);
         }
         before
@@ -113,77 +120,83 @@ impl Tracker<'_> {
     fn ancestors(
         &self,
         versions: &[Version],
-        marks: &[Vec<(String, usize)>],
+        marks: &[Vec<KindOrigin>],
         cause: &Cause,
     ) -> Vec<Option<usize>> {
-        let (mut found, mut claimed) = (vec![None; versions.len()], HashSet::new());
+        let mut found = vec![None; versions.len()];
         if matches!(cause, Cause::Source) {
             return found;
         }
-        let id_of = |index: usize| {
-            self.lineages[index]
-                .current()
-                .map(|version| &version.object.id)
-        };
-        let everyone: Vec<_> = self
-            .previous
-            .iter()
-            .copied()
-            .chain(self.living().rev())
-            .collect();
-        let mut by_id = HashMap::<_, Vec<usize>>::new();
-        everyone
-            .iter()
-            .for_each(|&index| by_id.entry(id_of(index)).or_default().push(index));
         let is_edit = matches!(cause, Cause::Edit(..));
-        let renamable = if is_edit { &self.previous } else { &everyone };
-        for sign in [
-            Sign::NameAndMark,
-            Sign::MarkAndPartOfName,
-            Sign::Mark,
-            Sign::Name,
-            Sign::Leftover,
-        ] {
+        let previous: HashMap<_, _> = self.previous.iter().zip(0..).collect();
+        let renamable = LazyCell::new(|| match is_edit {
+            true => self.previous.clone(),
+            false => self
+                .previous
+                .iter()
+                .copied()
+                .chain(self.living().rev())
+                .collect(),
+        });
+        let by_mark = LazyCell::new(|| self.by_mark(&renamable));
+        let mut claimed = HashSet::new();
+        for sign in Sign::ALL {
             for (at, version) in versions.iter().enumerate() {
+                if found[at].is_some() {
+                    continue;
+                }
                 let id = &version.object.id;
-                let has_mark = |index: &usize| {
-                    self.lineages[*index]
-                        .birthmarks
-                        .iter()
-                        .any(|it| marks[at].contains(it))
-                };
                 let is_free = |index: &usize| {
-                    !claimed.contains(index) && id_of(*index).is_some_and(|it| it.kind == id.kind)
+                    !claimed.contains(index)
+                        && self.id_of(*index).is_some_and(|it| it.kind == id.kind)
                 };
-                let mut namesakes = by_id
-                    .get(&Some(id))
-                    .into_iter()
-                    .flatten()
-                    .copied()
-                    .filter(is_free);
-                let mut others = renamable.iter().copied().filter(is_free);
-                let kept_name = |index: &usize| {
-                    id_of(*index)
-                        .filter(|old| id.name.contains(&old.name))
-                        .map(|old| old.name.len())
+                let has_mark = |index: &usize| {
+                    let own = &self.lineages[*index].kind_origins;
+                    own.iter().any(|it| marks[at].contains(it))
                 };
-                found[at] = found[at].or_else(|| match sign {
-                    Sign::NameAndMark => namesakes.find(has_mark),
-                    Sign::MarkAndPartOfName => others
-                        .filter(has_mark)
-                        .filter(|it| kept_name(it).is_some())
-                        .rev()
-                        .max_by_key(kept_name),
-                    Sign::Mark => others.find(has_mark),
-                    Sign::Name => namesakes.next(),
-                    Sign::Leftover => others
-                        .next()
-                        .filter(|_| is_edit && versions.len() == self.previous.len()),
-                });
+                let namesakes = || {
+                    let bearers = self.by_id.get(id).into_iter().flatten().copied();
+                    bearers.filter(|index| self.id_of(*index) == Some(id) && is_free(index))
+                };
+                // Those of the stream before go first, and then the youngest.
+                let rank =
+                    |index: &usize| (*previous.get(index).unwrap_or(&usize::MAX), Reverse(*index));
+                let marked = || {
+                    let lists = marks[at].iter().filter_map(|mark| by_mark.get(mark));
+                    lists.flatten().copied().filter(is_free)
+                };
+                found[at] = match sign {
+                    Sign::NameAndMark => namesakes().filter(has_mark).min_by_key(rank),
+                    Sign::MarkAndPartOfName => marked()
+                        .filter_map(|index| Some((&self.id_of(index)?.name, index)))
+                        .filter(|(old, _)| id.name.contains(*old))
+                        .min_by_key(|(old, index)| (Reverse(old.len()), rank(index)))
+                        .map(|(_, index)| index),
+                    Sign::Mark => marked().min_by_key(rank),
+                    Sign::Name => namesakes().min_by_key(rank),
+                    Sign::Leftover if is_edit && versions.len() == self.previous.len() => {
+                        renamable.iter().copied().find(is_free)
+                    }
+                    Sign::Leftover => None,
+                };
                 claimed.extend(found[at]);
             }
         }
         found
+    }
+
+    fn id_of(&self, index: usize) -> Option<&Identity> {
+        Some(&self.lineages[index].current()?.object.id)
+    }
+
+    fn by_mark(&self, indexes: &[usize]) -> HashMap<&KindOrigin, Vec<usize>> {
+        let mut by_mark: HashMap<_, Vec<_>> = HashMap::new();
+        for &index in indexes {
+            for mark in &self.lineages[index].kind_origins {
+                by_mark.entry(mark).or_default().push(index);
+            }
+        }
+        by_mark
     }
 
     fn remove_absent(&mut self, expected: Vec<usize>, stage: StageLabel, cause: &Cause) {
@@ -207,4 +220,14 @@ enum Sign {
     Name,
     /// An edit left the number of objects as it was, so it replaced this one.
     Leftover,
+}
+
+impl Sign {
+    const ALL: [Self; 5] = [
+        Self::NameAndMark,
+        Self::MarkAndPartOfName,
+        Self::Mark,
+        Self::Name,
+        Self::Leftover,
+    ];
 }

@@ -12,6 +12,9 @@ pub struct Version {
     pub node: Node,
 }
 
+/// The file and line that wrote an object's `kind`.
+pub type KindOrigin = (String, usize);
+
 /// A field, or the object itself.
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
@@ -63,7 +66,7 @@ impl Version {
     }
 
     /// What stays when it is renamed. Some stages pass on the origin of a key, and others that of its value.
-    pub fn birthmarks(&self) -> Vec<(String, usize)> {
+    pub fn kind_origins(&self) -> Vec<KindOrigin> {
         let nodes = self
             .whole()
             .entry("kind")

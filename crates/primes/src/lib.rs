@@ -132,7 +132,7 @@ mod tests {
     #[test]
     fn a_seed_gives_one_prime_of_the_full_size() {
         let found = prime::<4>([1; 32]);
-        assert_eq!(found.bits(), 4 * Word::BITS);
+        assert_eq!(found.bit_width(), 4 * Word::BITS);
         assert_eq!(found, prime::<4>([1; 32]));
         assert_ne!(found, prime::<4>([2; 32]));
     }

@@ -41,19 +41,36 @@ impl Journal {
         cause: Cause,
         write: impl FnOnce(&KindFilter) -> Result<(String, Origins)>,
     ) {
-        let Some(Ok((text, origins))) = self.follows.as_ref().map(write) else {
-            return;
-        };
-        let is_repeated = self
-            .drafts
-            .borrow()
+        if let Some(Ok(printed)) = self.follows.as_ref().map(write) {
+            self.enter(cause, printed);
+        }
+    }
+
+    /// For one of many edits: two drafts of only the objects that it has touched. An edit's draft continues the one
+    /// before it, so the next [`Self::draft`] of all objects must have another cause.
+    pub fn edit(
+        &self,
+        cause: Cause,
+        before: impl FnOnce(&KindFilter) -> Result<(String, Origins)>,
+        after: impl FnOnce(&KindFilter) -> Result<(String, Origins)>,
+    ) {
+        let Some(follows) = &self.follows else { return };
+        if let (Ok(before), Ok(after)) = (before(follows), after(follows))
+            && before.0 != after.0
+        {
+            self.enter(Cause::Stage, before);
+            self.enter(cause, after);
+        }
+    }
+
+    fn enter(&self, cause: Cause, (text, origins): (String, Origins)) {
+        let mut drafts = self.drafts.borrow_mut();
+        let is_repeated = drafts
             .last()
             .is_some_and(|last| last.stream.bytes() == text.as_bytes());
         if !is_repeated || matches!(cause, Cause::Source) {
-            self.drafts.borrow_mut().push(Draft {
-                stream: Source::generated("a draft", text, origins),
-                cause,
-            });
+            let stream = Source::generated("a draft", text, origins);
+            drafts.push(Draft { stream, cause });
         }
     }
 }

@@ -1,10 +1,10 @@
 //! For `explain`: the objects after each reference has been replaced.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use base::Origins;
 use serde_json::Value;
-use stage::{Cause, Context};
+use stage::{Cause, Context, KindFilter};
 use yaml::Node;
 
 use crate::config::Config;
@@ -18,38 +18,52 @@ pub fn note(
     config: &Config,
     cx: &Context,
 ) {
-    let Some(journal) = cx.journal else { return };
+    let Some(journal) = cx.journal.filter(|journal| journal.follows.is_some()) else {
+        return;
+    };
     let rules = config.search_rules();
-    for count in 0..=references.len() {
-        let done = &references[..count];
-        let cause = done.last().map_or(Cause::Stage, |last| {
-            match config
-                .overrides
-                .iter()
-                .find(|entry| entry.pattern().fits(&last.text))
-            {
-                Some(entry) => Cause::Edit("the override", Some(entry.span.clone())),
-                None => Cause::Edit("the registry's digest", None),
+    let numbers: HashMap<_, _> = references.iter().map(|it| &it.text).zip(0..).collect();
+    let mut holders = vec![BTreeSet::new(); references.len()];
+    for (place, (object, _)) in objects.iter().enumerate() {
+        search::replace_images(&mut object.clone(), &rules, &mut |image, _| {
+            if let Some(&number) = numbers.get(&*image) {
+                BTreeSet::insert(&mut holders[number], place);
             }
         });
-        journal.draft(cause, |follows| {
-            let (mut text, mut origins) = (String::new(), Origins::NONE);
-            for (object, node) in objects
-                .iter()
-                .filter(|(_, node)| follows(node.text_at(&["kind"])))
-            {
-                let mut object = object.clone();
-                search::replace_images(&mut object, &rules, &mut |image, _| {
-                    let is_done = done.iter().any(|reference| reference.text == *image);
-                    resolved
-                        .get(image)
-                        .filter(|_| is_done)
-                        .inspect(|found| image.clone_from(&found.url));
-                });
-                origins.push(text.len(), origin_of(node));
-                text += &format!("---\n{}", json::to_yaml(object));
+    }
+    // Prints the objects at `places` as they are once `count` references have been replaced.
+    let write = |places: &BTreeSet<usize>, count: usize, follows: &KindFilter| {
+        let mut text = String::new();
+        let mut origins = Origins::NONE;
+        for (object, node) in places.iter().map(|&place| &objects[place]) {
+            if !follows(node.text_at(&["kind"])) {
+                continue;
             }
-            Ok((text, origins))
-        });
+            let mut object = object.clone();
+            search::replace_images(&mut object, &rules, &mut |image, _| {
+                if numbers.get(&*image).is_some_and(|&number| number < count)
+                    && let Some(found) = resolved.get(image)
+                {
+                    image.clone_from(&found.url);
+                }
+            });
+            origins.push(text.len(), origin_of(node));
+            text += &format!("---\n{}", json::to_yaml(object));
+        }
+        Ok((text, origins))
+    };
+    let all = (0..objects.len()).collect();
+    journal.draft(Cause::Stage, |follows| write(&all, 0, follows));
+    for (number, reference) in references.iter().enumerate() {
+        let mut overrides = config.overrides.iter();
+        let cause = match overrides.find(|entry| entry.pattern().fits(&reference.text)) {
+            Some(entry) => Cause::Edit("the override", Some(entry.span.clone())),
+            None => Cause::Edit("the registry's digest", None),
+        };
+        journal.edit(
+            cause,
+            |follows| write(&holders[number], number, follows),
+            |follows| write(&holders[number], number + 1, follows),
+        );
     }
 }

@@ -211,7 +211,7 @@ impl<'a> Build<'a> {
 
     fn generate(&mut self, layer: &Layer, resources: &mut Vec<Resource>) -> Result<()> {
         let Layer { own, folder, .. } = layer;
-        let roster = &mut Roster::new(resources);
+        let mut roster = Roster::drafting(resources, self.cx);
         for (kind, generators) in [
             ("ConfigMap", &own.config_map_generator),
             ("Secret", &own.secret_generator),
@@ -228,8 +228,8 @@ impl<'a> Build<'a> {
                     vec![made],
                     layer.provenance_of_builtin(&format!("{kind}Generator")),
                 );
-                generate::absorb(roster, made, generator.behavior())?;
-                draft(self.cx, edit("the generator", &generator.span), roster);
+                generate::absorb(&mut roster, made, generator.behavior())?;
+                roster.draft(edit("the generator", &generator.span));
             }
         }
         for chart in &own.helm_charts {
@@ -242,9 +242,10 @@ impl<'a> Build<'a> {
                 made,
                 layer.provenance_of_builtin("HelmChartInflationGenerator"),
             );
-            generate::absorb(roster, made, Behavior::Create)?;
-            draft(self.cx, edit("the chart", &chart.span), roster);
+            generate::absorb(&mut roster, made, Behavior::Create)?;
+            roster.draft(edit("the chart", &chart.span));
         }
+        roster.finish();
         builtins::generate(self, layer, resources)
     }
 
@@ -256,25 +257,25 @@ impl<'a> Build<'a> {
             transform::note(all, layer.provenance_of_builtin(kind));
             draft(cx, Cause::Edit(what, span.cloned()), all);
         };
-        let roster = &mut Roster::new(all);
+        let entry_done = |kind: &str, cause: Cause, roster: &mut Roster| {
+            transform::note(roster.all_mut(), layer.provenance_of_builtin(kind));
+            roster.draft(cause);
+        };
+        let mut roster = Roster::drafting(all, cx);
         if !own.patches_strategic_merge.is_empty() {
-            patch::merge_each(&own.patches_strategic_merge, roster, folder, self)?;
-            done(
-                "PatchStrategicMergeTransformer",
-                "the patch",
-                None,
-                roster.all_mut(),
-            );
+            patch::merge_each(&own.patches_strategic_merge, &mut roster, folder, self)?;
+            let cause = Cause::Edit("the patch", None);
+            entry_done("PatchStrategicMergeTransformer", cause, &mut roster);
         }
         for patch in &own.patches {
-            patch.apply(&patch.span, roster, folder, self)?;
-            done(
+            patch.apply(&patch.span, &mut roster, folder, self)?;
+            entry_done(
                 "PatchTransformer",
-                "the patch",
-                Some(&patch.span),
-                roster.all_mut(),
+                edit("the patch", &patch.span),
+                &mut roster,
             );
         }
+        roster.finish();
         if let Some(namespace) = &own.namespace {
             Namespace::default().apply(namespace, &config.namespace, all)?;
             done(
@@ -317,30 +318,27 @@ impl<'a> Build<'a> {
             transform::add_pairs(&own.common_annotations, &config.common_annotations, all)?;
             done("AnnotationsTransformer", "`commonAnnotations`", None, all);
         }
-        let roster = &mut Roster::new(all);
+        let mut roster = Roster::drafting(all, cx);
         for patch in &own.patches_json6902 {
-            patch.apply_as_json6902(&patch.span, roster, folder, self.cx)?;
-            done(
-                "PatchJson6902Transformer",
-                "the patch",
-                Some(&patch.span),
-                roster.all_mut(),
-            );
+            patch.apply_as_json6902(&patch.span, &mut roster, folder, cx)?;
+            let cause = edit("the patch", &patch.span);
+            entry_done("PatchJson6902Transformer", cause, &mut roster);
         }
         for replicas in &own.replicas {
-            replicas.apply(&replicas.span, &config.replicas, roster)?;
-            done(
-                "ReplicaCountTransformer",
-                "`replicas`",
-                Some(&replicas.span),
-                roster.all_mut(),
-            );
+            replicas.apply(&replicas.span, &config.replicas, &mut roster)?;
+            let cause = edit("`replicas`", &replicas.span);
+            entry_done("ReplicaCountTransformer", cause, &mut roster);
         }
         let holders = &mut ImageHolders::default();
         for image in &own.images {
-            image.apply(&image.span, &config.images, all, holders, self.cx)?;
-            done("ImageTagTransformer", "`images`", Some(&image.span), all);
+            image.apply(&image.span, &config.images, &mut roster, holders, cx)?;
+            entry_done(
+                "ImageTagTransformer",
+                edit("`images`", &image.span),
+                &mut roster,
+            );
         }
+        roster.finish();
         if !own.replacements.is_empty() {
             transform::replace_each(&own.replacements, all, folder, self.cx)?;
             done("ReplacementTransformer", "the replacement", None, all);
@@ -357,12 +355,7 @@ pub fn edit(what: &'static str, span: &Span) -> Cause {
 pub fn draft(cx: &Context, cause: Cause, all: &[Resource]) {
     let Some(journal) = cx.journal else { return };
     journal.draft(cause, |follows| {
-        write::stream(
-            all.iter()
-                .filter(|it| follows(it.id().kind))
-                .map(|it| &it.node),
-            true,
-        )
+        write::draft(all.iter().map(|resource| &resource.node), follows)
     });
 }
 

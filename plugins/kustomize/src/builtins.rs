@@ -116,10 +116,13 @@ fn run(config: &Resource, build: &mut Build, layer: &Layer, all: &mut Vec<Resour
         "AnnotationsTransformer" => transform::add_pairs(&it.annotations, specs, all),
         "LabelTransformer" => transform::add_pairs(&it.labels, specs, all),
         "HashTransformer" => generate::add_hashes(all),
-        "ImageTagTransformer" => {
-            it.image_tag
-                .apply(span, specs, all, &mut Default::default(), build.cx)
-        }
+        "ImageTagTransformer" => it.image_tag.apply(
+            span,
+            specs,
+            &mut Roster::new(all),
+            &mut Default::default(),
+            build.cx,
+        ),
         "ReplicaCountTransformer" => it.replica.apply(span, specs, &mut Roster::new(all)),
         "ReplacementTransformer" => {
             transform::replace_each(&it.replacements, all, folder, build.cx)

@@ -53,6 +53,14 @@ pub fn stream<N: Borrow<Node> + Send>(
     Ok((text, origins))
 }
 
+/// For `explain`: the objects of the kinds that it follows.
+pub fn draft<'n>(
+    objects: impl Iterator<Item = &'n Node>,
+    follows: &stage::KindFilter,
+) -> Result<(String, Origins)> {
+    stream(objects.filter(|it| follows(it.text_at(&["kind"]))), true)
+}
+
 fn document(root: &Node, read_bytes: usize, is_recording: bool) -> Result<(String, Origins)> {
     let mut writer = Writer::with_capacity(&Preset::KUBERNETES, read_bytes + read_bytes / 8);
     let mut origins = Origins::NONE;

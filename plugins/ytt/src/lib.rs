@@ -4,6 +4,7 @@
 //! puts these in order with its [`values`] and [`overlay`]s. All of them work on [`data`].
 
 mod data;
+mod drafts;
 mod files;
 mod host;
 mod library;

@@ -7,7 +7,8 @@ use base::{At, Diagnostic, Result};
 use stage::{Cause, Journal, Ledger};
 use starlark::{Exports, Thread};
 
-use crate::data::{Data, Item, Shape, write_documents};
+use crate::data::{Data, Item, Shape};
+use crate::drafts;
 use crate::files::{Input, Language};
 use crate::host::{Scope, evaluate};
 use crate::overlay::{self, Overlay};
@@ -179,36 +180,24 @@ fn apply_overlays(
                 .map(|document| in_file(number, document)),
         );
     }
-    note_draft(journal, Cause::Stage, &all);
+    let journal = journal.filter(|journal| journal.follows.is_some());
+    if let Some(journal) = journal {
+        journal.draft(Cause::Stage, |follows| drafts::write(&all, follows));
+    }
     for right in overlays {
         let place = right
             .annotation(overlay::MATCH)
             .map(|annotation| annotation.span.clone());
+        let before = journal.map(|journal| (journal, all.clone()));
         // What it appends goes to the last file.
         Overlay::new(thread).onto_documents(&mut all, &in_file(last, right))?;
-        note_draft(journal, Cause::Edit("the overlay", place), &all);
+        if let Some((journal, before)) = before {
+            drafts::note_edit(journal, Cause::Edit("the overlay", place), &before, &all);
+        }
     }
     for document in &mut all {
         document.key = Data::Null;
         overlay::strip_item(document);
     }
     Ok(all)
-}
-
-fn note_draft(journal: Option<&Journal>, cause: Cause, documents: &[Item]) {
-    let Some(journal) = journal else { return };
-    journal.draft(cause, |follows| {
-        let kind = |document: &Item| {
-            document
-                .value
-                .get(&Data::text("kind"))
-                .map(Data::label)
-                .unwrap_or_default()
-        };
-        let is_followed = |document: &&Item| {
-            !document.value.is_empty()
-                && (kind(document).ends_with("List") || follows(&kind(document)))
-        };
-        write_documents(documents.iter().filter(is_followed), true)
-    });
 }

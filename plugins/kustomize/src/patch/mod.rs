@@ -12,7 +12,7 @@ use serde::de::IgnoredAny;
 use stage::Context;
 use yaml::{Node, Spanned};
 
-use crate::build::{Build, draft, edit};
+use crate::build::{Build, edit};
 use crate::folder::{Folder, yaml_text};
 use crate::kustomization::{Text, given};
 use crate::node::{self, Edit};
@@ -194,7 +194,7 @@ pub fn merge_each(
         apply().map_err(|error: Diagnostic| {
             error.called_from("in the patch listed at", entry.span.clone())
         })?;
-        draft(build.cx, edit("the patch", &entry.span), all);
+        all.draft(edit("the patch", &entry.span));
     }
     let error = Diagnostic::new("`patchesStrategicMerge` holds no patch");
     if count > 0 {

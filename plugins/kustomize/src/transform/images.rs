@@ -12,6 +12,7 @@ use yaml::{Node, Spanned};
 use crate::config::{FieldSpec, Leaf, visit_all};
 use crate::node::{self, Edit};
 use crate::resource::Resource;
+use crate::roster::Roster;
 use crate::select::Name;
 
 type Matcher = dyn Fn(&str) -> bool;
@@ -89,12 +90,11 @@ impl Image {
         Ok(())
     }
 
-    /// Besides `specs`, this finds `containers` and `initContainers` at any depth.
     pub fn apply(
         &self,
         span: &Span,
         specs: &[FieldSpec],
-        all: &mut [Resource],
+        all: &mut Roster,
         holders: &mut ImageHolders,
         cx: &Context,
     ) -> Result<()> {
@@ -108,8 +108,7 @@ impl Image {
         };
         let holders = holders.0.get_or_insert_default();
         for place in places {
-            let resource = &mut all[place];
-            if resource.node.text_of("kind") == "CustomResourceDefinition" {
+            if all[place].node.text_of("kind") == "CustomResourceDefinition" {
                 continue;
             }
             let mut update = |field: &mut Node| {
@@ -127,22 +126,7 @@ impl Image {
                 holders.entry(name.into()).or_default().insert(place);
                 Ok(())
             };
-            let mut in_containers = |map: &mut Node| {
-                for list in ["containers", "initContainers"] {
-                    let Some(list) = map.field_mut(list).filter(|list| list.items().is_some())
-                    else {
-                        continue;
-                    };
-                    list.items_mut()?
-                        .iter_mut()
-                        .filter_map(|it| it.field_mut("image"))
-                        .try_for_each(&mut update)?;
-                }
-                Ok(())
-            };
-            node::walk(&mut resource.node, &mut in_containers)
-                .map_err(|error| resource.blame(error))?;
-            visit_all(specs, resource, Leaf::Existing, &mut update)?;
+            all.change(place, |resource| visit_images(resource, specs, &mut update))?;
         }
         if is_doubled {
             let warning = Diagnostic::new(
@@ -205,6 +189,29 @@ impl Image {
         ]
         .concat()
     }
+}
+
+/// Besides `specs`, this finds `containers` and `initContainers` at any depth.
+fn visit_images(
+    resource: &mut Resource,
+    specs: &[FieldSpec],
+    visit: &mut impl FnMut(&mut Node) -> Result<()>,
+) -> Result<()> {
+    let mut in_containers = |map: &mut Node| {
+        for list in ["containers", "initContainers"] {
+            let Some(list) = map.field_mut(list).filter(|list| list.items().is_some()) else {
+                continue;
+            };
+            for container in list.items_mut()? {
+                if let Some(image) = container.field_mut("image") {
+                    visit(image)?;
+                }
+            }
+        }
+        Ok(())
+    };
+    node::walk(&mut resource.node, &mut in_containers).map_err(|error| resource.blame(error))?;
+    visit_all(specs, resource, Leaf::Existing, visit)
 }
 
 /// `web` of `registry.example/shop/web:1`.

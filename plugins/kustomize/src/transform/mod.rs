@@ -124,15 +124,18 @@ impl Replicas {
         };
         let mut is_found = false;
         for place in all.named(&self.name) {
-            let resource = &mut all.all_mut()[place];
+            let resource = &all[place];
             if !resource.ids().any(|id| id.name == self.name) || !is_scaled(resource) {
                 continue;
             }
             is_found = true;
-            visit_all(specs, resource, Leaf::Scalar, &mut |field| {
+            let mut scale = |field: &mut Node| {
                 field.text().ok_or_else(|| field.expected("a number"))?;
                 field.overwrite(node::plain(self.count.to_string(), span));
                 Ok(())
+            };
+            all.change(place, |resource| {
+                visit_all(specs, resource, Leaf::Scalar, &mut scale)
             })?;
         }
         let names = all
