@@ -8,7 +8,7 @@ milliseconds() {
   local run start runs=${RUNS:-5}
   for ((run = 0; run < runs; run++)); do
     start=${EPOCHREALTIME//[.,]/}
-    "$@" >/dev/null 2>&1
+    "$@" >/dev/null 2>&1 || true
     echo $((${EPOCHREALTIME//[.,]/} - start))
   done | sort -n | awk -v middle=$(((runs + 1) / 2)) 'NR == middle { printf "%.1f\n", $1 / 1000 }'
 }
