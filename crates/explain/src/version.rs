@@ -1,5 +1,6 @@
 //! An object as it stands in one stream, and the origins of its fields there.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use base::{Origin, OriginKind, Origins, Source, Span};
@@ -10,6 +11,9 @@ pub struct Version {
     pub object: Manifest,
     pub node: Node,
 }
+
+/// The file and line that wrote an object's `kind`.
+pub type KindOrigin = (String, usize);
 
 /// A field, or the object itself.
 #[derive(Clone, Copy)]
@@ -62,7 +66,7 @@ impl Version {
     }
 
     /// What stays when it is renamed. Some stages pass on the origin of a key, and others that of its value.
-    pub fn birthmarks(&self) -> Vec<(String, usize)> {
+    pub fn kind_origins(&self) -> Vec<KindOrigin> {
         let nodes = self
             .whole()
             .entry("kind")
@@ -158,6 +162,8 @@ pub fn writers(
         .chain(via)
         .map(Span::traced)
         .collect();
-    spans.dedup_by(|a, b| a.source.name() == b.source.name() && a.line() == b.line());
+    // A library chart passes a value through the same helper many times.
+    let mut seen = HashSet::new();
+    spans.retain(|span| seen.insert((span.source.name().to_owned(), span.line())));
     spans
 }

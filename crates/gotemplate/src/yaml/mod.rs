@@ -3,5 +3,5 @@
 mod decode;
 mod encode;
 
-pub use decode::{check_yaml, from_yaml};
+pub use decode::{check_yaml, from_generated_yaml, from_yaml};
 pub use encode::{NOT_ENCODABLE, encode};
