@@ -10,5 +10,6 @@ eq(str([math.sin(0), math.cos(0), math.tan(0), math.asin(0), math.acos(1), math.
 eq(str([math.sinh(0), math.cosh(0), math.tanh(0), math.asinh(0), math.acosh(1), math.atanh(0)]), "[0, 1, 0, 0, 0, 0]")
 eq(str([math.degrees(math.pi), math.radians(180), math.e, math.sqrt(-1)]), "[180, 3.14159, 2.71828, NaN]")
 fails(lambda: math.sqrt("4"), "math.sqrt: expected a number, found string")
+eq(str(math.log(2, 1)), "+Inf")
 fails(lambda: math.ceil(float("inf")), "math.ceil: infinity and NaN have no int")
 fails(lambda: math.pow(1), "math.pow: got 1 arguments, want 2")

@@ -4,6 +4,7 @@ mod application_sets;
 mod archives;
 #[cfg(unix)]
 mod argocd;
+#[cfg(unix)]
 mod boundary;
 mod capabilities;
 mod chart_repositories;

@@ -87,6 +87,13 @@ fn latin_1_is_refused_where_it_would_reach_an_object() {
 
 type Save = fn(&str) -> Vec<u8>;
 
+    const WAYS: [Save; 4] = [
+        |text| text.trim_end().into(),
+        |text| text.replace('\n', "\r\n").into(),
+        |text| format!("\u{feff}{text}").into(),
+        utf_16,
+    ];
+
 fn utf_16(text: &str) -> Vec<u8> {
     format!("\u{feff}{text}")
         .encode_utf16()
@@ -113,13 +120,7 @@ fn a_flux_repository_saved_in_each_way() {
             "apiVersion: v1\nkind: A\nmetadata: {name: a}\ntext: {{ toJson .Values.text }}\n",
         ),
     ];
-    let ways: [Save; 4] = [
-        |text| text.trim_end().into(),
-        |text| text.replace('\n', "\r\n").into(),
-        |text| format!("\u{feff}{text}").into(),
-        utf_16,
-    ];
-    for save in ways {
+    for save in WAYS {
         let sandbox = Sandbox::new();
         files
             .iter()
@@ -140,6 +141,66 @@ fn a_flux_repository_saved_in_each_way() {
             serde_json::from_str::<serde_json::Value>(&output).unwrap()["items"][0]["text"],
             "première\nseconde"
         );
+    }
+}
+
+#[test]
+fn an_application_a_resource_set_and_the_project_file_saved_in_each_way() {
+    let application = "apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: web, namespace: argocd}
+spec:
+  project: default
+  destination: {name: in-cluster, namespace: shop}
+  source:
+    repoURL: https://git.example/shop
+    path: chart
+    helm:
+      values: |
+        text: |-
+          première
+          seconde
+";
+    let set = "apiVersion: fluxcd.controlplane.io/v1
+kind: ResourceSet
+metadata: {name: web, namespace: shop}
+spec:
+  inputs: [word: première]
+  resourcesTemplate: |
+    apiVersion: v1
+    kind: FromSet
+    metadata: {name: a}
+    text: |-
+      << inputs.word >>
+      seconde
+";
+    let project = "version: 1
+clusters:
+  shop:
+    roots:
+    - société
+    kubeVersion: 1.31.0
+";
+    let template = "apiVersion: v1
+kind: FromChart
+metadata: {name: a}
+text: {{ toJson .Values.text }}
+version: {{ .Capabilities.KubeVersion }}
+";
+    for save in WAYS {
+        let sandbox = Sandbox::with_template(template);
+        sandbox
+            .write("société/application.yaml", save(application))
+            .write("société/set.yaml", save(set))
+            .write("apptemplate.yaml", save(project));
+        crate::diff::git(&sandbox, "init");
+        let output = sandbox.render("--offline --source . -o json").output();
+        let output: serde_json::Value = serde_json::from_str(&output).unwrap();
+        let items = output["items"].as_array().unwrap();
+        let of_kind = |kind| items.iter().find(|item| item["kind"] == kind).unwrap();
+        assert_eq!(of_kind("FromSet")["text"], "première\nseconde");
+        assert_eq!(of_kind("FromChart")["text"], "première\nseconde");
+        assert_eq!(of_kind("FromChart")["version"], "v1.31.0");
     }
 }
 
