@@ -221,3 +221,28 @@ fn a_refused_look_for_referrers_does_not_hide_a_valid_signature() {
     assert!(render(&signer).output().contains(PRINTED));
     render(&other).assert_refused("403");
 }
+
+#[test]
+fn tiller_and_kubesphere_download_their_archives() {
+    let server = index("");
+    let url = format!("http://{}/shop.tgz", server.address);
+    let request = json!({"name": "shop", "chart_url": url, "username": "ann", "password": "word"});
+    let version = json!({
+        "apiVersion": "application.kubesphere.io/v1alpha1",
+        "kind": "HelmApplicationVersion",
+        "metadata": {"name": "shop"},
+        "spec": {"urls": [url]},
+    });
+    for input in [request, version] {
+        let run = Sandbox::new()
+            .write("input.json", input.to_string())
+            .render("-f input.json");
+        assert!(run.output().contains(PRINTED));
+    }
+    let requests = server.requests();
+    let logins: Vec<_> = requests
+        .iter()
+        .map(|request| request.header("authorization"))
+        .collect();
+    assert_eq!(logins, [Some("Basic YW5uOndvcmQ="), None]);
+}

@@ -4,6 +4,7 @@ mod application_sets;
 mod archives;
 #[cfg(unix)]
 mod argocd;
+mod artifacts;
 #[cfg(unix)]
 mod boundary;
 mod capabilities;
@@ -23,6 +24,7 @@ mod generators;
 mod git_servers;
 mod helm_flags;
 mod inputs;
+mod inventories;
 #[cfg(target_os = "linux")]
 mod key_zeroing;
 #[cfg(unix)]
@@ -35,6 +37,8 @@ mod masking;
 #[cfg(unix)]
 mod mirrors;
 mod output_dir;
+#[cfg(unix)]
+mod own_keys;
 mod own_settings;
 mod planted;
 mod registries;

@@ -87,12 +87,12 @@ fn latin_1_is_refused_where_it_would_reach_an_object() {
 
 type Save = fn(&str) -> Vec<u8>;
 
-    const WAYS: [Save; 4] = [
-        |text| text.trim_end().into(),
-        |text| text.replace('\n', "\r\n").into(),
-        |text| format!("\u{feff}{text}").into(),
-        utf_16,
-    ];
+const WAYS: [Save; 4] = [
+    |text| text.trim_end().into(),
+    |text| text.replace('\n', "\r\n").into(),
+    |text| format!("\u{feff}{text}").into(),
+    utf_16,
+];
 
 fn utf_16(text: &str) -> Vec<u8> {
     format!("\u{feff}{text}")

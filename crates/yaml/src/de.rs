@@ -303,7 +303,15 @@ impl de::Error for Error {
 
     /// serde's own message would quote the value, which might be secret.
     fn invalid_type(_: de::Unexpected, expected: &dyn de::Expected) -> Self {
-        Self::custom(format!("expected {expected}"))
+        let expected = expected.to_string();
+        // serde calls a number by its type in Rust.
+        let wanted = match expected.as_str() {
+            "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number that is not negative",
+            "i8" | "i16" | "i32" | "i64" | "isize" => "a whole number",
+            "f32" | "f64" => "a number",
+            other => other,
+        };
+        Self::custom(format!("expected {wanted}"))
     }
 
     fn unknown_field(field: &str, known: &'static [&'static str]) -> Self {
