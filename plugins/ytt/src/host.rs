@@ -239,7 +239,7 @@ impl Place {
                 let (folder, rest) = reader.split(&path);
                 reader.file(folder, rest, &path)?.bytes()
             })
-            .with("list", move |_, args| {
+            .with_positional("list", move |_, args| {
                 let ([], [path]) = args.split()?;
                 let path =
                     path.map_or(Ok(String::new()), |path| path.as_text().map(String::from))?;

@@ -14,7 +14,7 @@ const RULES: [&str; 6] = ["min", "max", "min_len", "max_len", "one_of", "one_not
 
 pub fn module() -> Module {
     let module = Module::new("assert")
-        .with("equals", |_, args| {
+        .with_positional("equals", |_, args| {
             let [left, right] = args.exactly()?;
             let text = |value| {
                 Ok::<_, Diagnostic>(
@@ -29,7 +29,7 @@ pub fn module() -> Module {
         .with_unary("fail", |message| -> Result<Value> {
             bail!("fail: {}", message.as_text()?)
         })
-        .with("try_to", |thread, args| {
+        .with_positional("try_to", |thread, args| {
             let [function] = args.exactly()?;
             if !function.is_callable() {
                 return Err(function.expected("a function"));
@@ -42,7 +42,7 @@ pub fn module() -> Module {
                 |value| [value, Value::None],
             )))
         })
-        .with("not_null", |thread, args| {
+        .with_positional("not_null", |thread, args| {
             let check = check("fail", |value| {
                 if plain(value)?.type_name() == "NoneType" {
                     bail!("value is null")
@@ -56,7 +56,7 @@ pub fn module() -> Module {
             }
         });
     RULES.into_iter().fold(module, |module, name| {
-        module.with(name, move |_, args| {
+        module.with_positional(name, move |_, args| {
             let argument = match (name, args.positional.len()) {
                 ("one_of", 0) => bail!("got 0 arguments, want at least 1"),
                 ("one_of", 2..) => Value::tuple(args.positional),

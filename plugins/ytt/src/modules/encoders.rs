@@ -2,7 +2,7 @@
 
 use base::{Diagnostic, Result, Secrecy, Source, bail};
 use gotemplate::Value as GoValue;
-use starlark::Value;
+use starlark::{Args, Value};
 
 use super::Module;
 use crate::data::{Data, Item, Shape, read_documents, write_documents};
@@ -28,13 +28,13 @@ fn alphabet(url: Option<Value>, raw: Option<Value>) -> Result<data_encoding::Enc
 pub fn base64() -> Module {
     Module::new("base64")
         .with("encode", |_, mut args| {
-            let [url, raw, _] = args.options(["url", "raw", "strict"])?;
+            let [url, raw, _] = base64_options(&mut args)?;
             let [text] = args.exactly()?;
             base::check_bytes(text.as_str()?.len() / 3 * 4)?;
             Ok(alphabet(url, raw)?.encode(text.as_str()?).into())
         })
         .with("decode", |_, mut args| {
-            let [url, raw, strict] = args.options(["url", "raw", "strict"])?;
+            let [url, raw, strict] = base64_options(&mut args)?;
             let mut rules = alphabet(url, raw)?.specification();
             (rules.check_trailing_bits, rules.ignore) =
                 (Value::flag(strict, false)?, "\r\n".into());
@@ -52,6 +52,14 @@ pub fn base64() -> Module {
                 .filter(|_| after_padding.is_none());
             Ok(decoded.ok_or("illegal base64 data")?.into())
         })
+}
+
+/// ytt ignores any other name.
+fn base64_options(args: &mut Args) -> Result<[Option<Value>; 3]> {
+    let names = ["url", "raw", "strict"];
+    args.named
+        .retain(|(given, _)| names.iter().any(|name| name.as_bytes() == &given[..]));
+    args.options(names)
 }
 
 pub fn json() -> Module {

@@ -39,6 +39,7 @@ const BINARY: [(&str, Binary); 6] = [
     ("hypot", libm::hypot),
 ];
 
+/// Unlike those of most modules, these functions refuse a named argument.
 pub fn module() -> Module {
     let mut module = Module::new("math")
         .with_value("e", E.into())
@@ -49,7 +50,8 @@ pub fn module() -> Module {
             Ok((libm::log(number.as_float()?) / libm::log(base)).into())
         });
     for (name, round) in [("ceil", f64::ceil as Unary), ("floor", f64::floor)] {
-        module = module.with_unary(name, move |number| {
+        module = module.with(name, move |_, args| {
+            let [number] = &args.exactly()?;
             if let Value::Float(number) = number {
                 Value::Float(round(*number))
             } else {
@@ -59,7 +61,10 @@ pub fn module() -> Module {
         });
     }
     for (name, function) in UNARY {
-        module = module.with_unary(name, move |number| number.as_float().map(function));
+        module = module.with(name, move |_, args| {
+            let [number] = args.exactly()?;
+            Ok(function(number.as_float()?).into())
+        });
     }
     for (name, function) in BINARY {
         module = module.with(name, move |_, args| {

@@ -57,13 +57,24 @@ impl Module {
         self.with_value(name, function)
     }
 
+    /// A function that has no named parameter. As in ytt, it ignores the named arguments that it is given.
+    pub fn with_positional(
+        self,
+        name: &'static str,
+        run: impl Fn(&Thread, Args) -> Result<Value> + 'static,
+    ) -> Self {
+        self.with(name, move |thread, args| {
+            run(thread, Args::of(args.positional))
+        })
+    }
+
     /// A function of one argument.
     pub fn with_unary<T: Into<Value>>(
         self,
         name: &'static str,
         run: impl Fn(&Value) -> Result<T> + 'static,
     ) -> Self {
-        self.with(name, move |_, args| {
+        self.with_positional(name, move |_, args| {
             run(&args.exactly::<1>()?[0]).map(Into::into)
         })
     }
@@ -71,7 +82,7 @@ impl Module {
     /// A function that takes no argument, and always gives this.
     pub fn with_getter(self, name: &'static str, value: impl Into<Value>) -> Self {
         let value = value.into();
-        self.with(name, move |_, args| {
+        self.with_positional(name, move |_, args| {
             args.exactly::<0>().map(|_| value.clone())
         })
     }

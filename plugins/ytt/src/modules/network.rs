@@ -147,7 +147,7 @@ fn parsed(url: &Url) -> Result<Value> {
                 user.into_object()
             },
         )
-        .with("without_user", move |_, args| {
+        .with_positional("without_user", move |_, args| {
             args.exactly::<0>().and_then(|_| parsed(&anonymous))
         });
     Ok(object

@@ -28,7 +28,7 @@ pub fn structure() -> Module {
                 args.named_entries().map(method).collect(),
             ))
         })
-        .with("bind", |_, args| match &args.positional[..] {
+        .with_positional("bind", |_, args| match &args.positional[..] {
             [function, bound @ ..] if function.is_callable() && !bound.is_empty() => {
                 Ok(bind(function.clone(), bound.to_vec()))
             }

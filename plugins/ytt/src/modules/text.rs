@@ -25,13 +25,13 @@ pub fn sha256() -> Module {
 
 pub fn regexp() -> Module {
     Module::new("regexp")
-        .with("match", |_, args| {
+        .with_positional("match", |_, args| {
             let [pattern, text] = args.exactly()?;
             Ok(Regexp::new(&pattern.as_text()?)?
                 .is_match(text.as_str()?)
                 .into())
         })
-        .with("replace", |thread, args| {
+        .with_positional("replace", |thread, args| {
             let [pattern, text, replacement] = args.exactly()?;
             let (pattern, text) = (Regexp::new(&pattern.as_text()?)?, text.as_str()?);
             let template: &[u8] = if replacement.is_callable() {

@@ -19,19 +19,19 @@ pub fn pattern_of(matcher: &Value) -> Option<&Data> {
 
 pub fn module() -> Module {
     Module::new("overlay")
-        .with("apply", apply)
-        .with("all", |_, args| args.exactly::<3>().map(|_| true.into()))
-        .with("index", |_, args| {
+        .with_positional("apply", apply)
+        .with_positional("all", |_, args| args.exactly::<3>().map(|_| true.into()))
+        .with_positional("index", |_, args| {
             let [wanted] = args.exactly()?;
             wanted.as_int()?;
             Ok(matcher("overlay.index", move |_, [index, ..]| {
                 index.equals(&wanted)
             }))
         })
-        .with("map_key", |_, args| {
+        .with_positional("map_key", |_, args| {
             Ok(by_key(Data::Str(args.exactly::<1>()?[0].as_str()?.clone())))
         })
-        .with("subset", |_, args| {
+        .with_positional("subset", |_, args| {
             let pattern = Rc::new(Data::from_value(&args.exactly::<1>()?[0])?);
             Ok(Value::builtin_with(
                 "overlay.subset",
@@ -42,9 +42,9 @@ pub fn module() -> Module {
                 },
             ))
         })
-        .with("and_op", |_, args| combined("overlay.and_op", args, false))
-        .with("or_op", |_, args| combined("overlay.or_op", args, true))
-        .with("not_op", |_, args| {
+        .with_positional("and_op", |_, args| combined("overlay.and_op", args, false))
+        .with_positional("or_op", |_, args| combined("overlay.or_op", args, true))
+        .with_positional("not_op", |_, args| {
             let [inner] = args.exactly()?;
             Ok(matcher("overlay.not_op", move |thread, given| {
                 Ok(!thread.call(&inner, Args::of(given))?.as_bool()?)

@@ -1,0 +1,23 @@
+# Most functions of ytt's modules ignore a named argument that they do not know. A few refuse it.
+
+load("checks.star", "eq", "fails")
+load("@ytt:assert", "assert")
+load("@ytt:base64", "base64")
+load("@ytt:json", "json")
+load("@ytt:math", "math")
+load("@ytt:overlay", "overlay")
+load("@ytt:regexp", "regexp")
+load("@ytt:struct", "struct")
+load("@ytt:toml", "toml")
+load("@ytt:yaml", "yaml")
+
+eq(yaml.encode({"a": [1]}, indent=4), "a:\n- 1\n")
+eq(json.decode("1", strict=True), 1)
+eq(base64.encode("a", wide=True, raw=True), "YQ")
+eq(regexp.replace("a", "aa", "b", count=1), "bb")
+eq(assert.equals(1, 1, message="no"), None)
+eq(struct.encode({"a": 1}, deep=False).a, 1)
+eq(overlay.apply({"a": 1}, {"a": 2}, missing_ok=True)["a"], 2)
+fails(lambda: json.encode(1, sort_keys=True), "json.encode: unknown argument `sort_keys`")
+fails(lambda: toml.encode({}, sort_keys=True), "toml.encode: unknown argument `sort_keys`")
+fails(lambda: math.floor(1.5, digits=1), "math.floor: unknown argument `digits`")
