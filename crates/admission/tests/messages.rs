@@ -6,7 +6,7 @@ use std::path::Path;
 use admission::{Fault, RULES, Validator, Verdict};
 use base::{Secrecy, Source};
 use serde_json::json;
-use yaml::{Node, Preset};
+use yaml::Node;
 
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 

@@ -39,7 +39,6 @@ const BINARY: [(&str, Binary); 6] = [
     ("hypot", libm::hypot),
 ];
 
-/// Unlike those of most modules, these functions refuse a named argument.
 pub fn module() -> Module {
     let mut module = Module::new("math")
         .with_value("e", E.into())
@@ -61,13 +60,10 @@ pub fn module() -> Module {
         });
     }
     for (name, function) in UNARY {
-        module = module.with(name, move |_, args| {
-            let [number] = args.exactly()?;
-            Ok(function(number.as_float()?).into())
-        });
+        module = module.with_unary(name, move |number| number.as_float().map(function));
     }
     for (name, function) in BINARY {
-        module = module.with(name, move |_, args| {
+        module = module.with_positional(name, move |_, args| {
             args.exactly()
                 .and_then(|[a, b]| Ok(function(a.as_float()?, b.as_float()?).into()))
         });
