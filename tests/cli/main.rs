@@ -1,5 +1,10 @@
 //! The real program, driven as users drive it, each test in a fresh folder.
 
+#![cfg_attr(
+    not(unix),
+    allow(unused, reason = "some helpers serve only the tests for Unix")
+)]
+
 mod application_sets;
 mod archives;
 #[cfg(unix)]

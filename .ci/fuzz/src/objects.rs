@@ -59,6 +59,8 @@ pub fn controllers(input: &[u8]) -> bool {
         sources: vec![repository],
         recursive: true,
         offline: true,
+        // Only then is `ignoreDifferences` read. Offline, no cluster is asked.
+        compares_with_cluster: true,
         ..Config::default()
     };
     let text = String::from_utf8_lossy(input);
