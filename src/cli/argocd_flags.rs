@@ -7,19 +7,19 @@ use super::flags::parsed;
 
 #[derive(Args, Clone)]
 pub struct ArgoCdFlags {
-    /// The release of Argo CD whose defaults apply; up to 3.4 it runs Helm 3 [default: that of its Deployment, or 3.5]
+    /// The version of Argo CD to match. Versions up to 3.4 use Helm 3 [default: the one that the input installs, or 3.5]
     #[arg(long, value_name = "VERSION", help_heading = "Argo CD")]
     argocd_version: Option<Version>,
     /// The namespace that Argo CD runs in [default: that of argocd-cm, or argocd]
     #[arg(long, value_name = "NAME", help_heading = "Argo CD")]
     argocd_namespace: Option<String>,
-    /// A key of argocd-cm, such as kustomize.buildOptions=--enable-helm
+    /// Set a key of argocd-cm, as in kustomize.buildOptions=--enable-helm
     #[arg(long, value_name = "KEY=VALUE", value_parser = parse_setting, help_heading = "Argo CD")]
     argocd_setting: Vec<(String, String)>,
-    /// Says that a plugin is a plain build: [NAME=]kustomize or [NAME=]helm, followed by its options
+    /// Render a config management plugin as a plain build: [NAME=]kustomize or [NAME=]helm, followed by its options
     #[arg(long, value_name = "BUILD", help_heading = "Argo CD")]
     argocd_plugin: Vec<PluginStandIn>,
-    /// A YAML list of the parameters that a pullRequest, scmProvider, plugin or clusterDecisionResource generator would give
+    /// Read the parameters of a pullRequest, scmProvider, plugin or clusterDecisionResource generator from this YAML list
     #[arg(long, value_name = "[SET=]FILE", help_heading = "Argo CD")]
     generator_parameters: Vec<GivenParameters>,
 }

@@ -12,7 +12,7 @@ pub enum Command {
     Dir,
     /// Print the cache's size, in bytes
     Size,
-    /// Remove all that is in the cache
+    /// Remove everything from the cache
     Clean,
 }
 

@@ -15,9 +15,16 @@ use super::targets::Targets;
 use super::{FAILURE, Failed, Reporter, print, watchdog};
 
 const EXAMPLES: &str = "Examples:
+  # Check every cluster of this checkout
   kubectl apptemplate check
+
+  # Check one folder for a version of Kubernetes
   kubectl apptemplate check -f clusters/production --recursive --kube-version 1.34
-  kubectl apptemplate check -f clusters/production --recursive --base origin/main -o github
+
+  # Annotate a pull request with the findings that it introduces
+  kubectl apptemplate check --placeholder-secrets --base origin/main -o github
+
+  # Check a chart against your CRDs, or check plain manifests
   kubectl apptemplate check shop --chart ./chart --schemas ./crds
   helm template ./chart | kubectl apptemplate check -f -
 
@@ -26,26 +33,26 @@ The exit status is 0 if the check passes, 1 for an error or a failed render, and
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
-    #[command(flatten)]
-    pub input: InputFlags,
-    #[command(flatten)]
-    locked: Locked,
-    /// CustomResourceDefinitions, or JSON Schemas as kubeconform takes them: a file or a folder
+    /// Read CRDs, or JSON Schemas in kubeconform's layout, from a file or a folder
     #[arg(long, value_name = "PATH", help_heading = "Checks")]
     schemas: Vec<PathBuf>,
-    /// Ask the cluster for its version, and for the definitions that the run lacks
+    /// Ask the cluster for its version, and for the CRDs that the input lacks
     #[arg(long, conflicts_with = "offline", help_heading = "Checks")]
     cluster_schemas: bool,
     /// Fail on warnings too
     #[arg(long, help_heading = "Checks")]
     strict: bool,
-    /// Silence a rule, everywhere or for some objects and what they render
+    /// Turn a rule off, everywhere or for some objects and their output
     #[arg(long, value_name = "RULE[:KIND[/NAME]]", help_heading = "Checks")]
     ignore: Vec<Ignore>,
-    /// Count only the findings that this git revision does not have
+    /// Report only the findings that this git revision does not already have
     #[arg(long, value_name = "REV", help_heading = "Checks")]
     base: Option<String>,
-    /// For a terminal, a program, a pull request, a test report or code scanning
+    #[command(flatten)]
+    pub input: InputFlags,
+    #[command(flatten)]
+    locked: Locked,
+    /// The output format. `github` prints annotations for GitHub Actions
     #[arg(
         short,
         long,

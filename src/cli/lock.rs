@@ -13,7 +13,10 @@ use super::{FAILURE, Failed, Reporter, interrupt, rendering, watchdog};
 const DEFAULT_FILE: &str = "apptemplate.lock.yaml";
 
 const EXAMPLES: &str = "Examples:
+  # Write apptemplate.lock.yaml, and fill the cache
   kubectl apptemplate lock -f app.yaml
+
+  # Render exactly that content again, without a network
   kubectl apptemplate render -f app.yaml --locked --offline";
 
 #[derive(Args)]
@@ -21,7 +24,7 @@ const EXAMPLES: &str = "Examples:
 pub struct Flags {
     #[command(flatten)]
     pub input: InputFlags,
-    /// The file to write
+    /// The lock file to write
     #[arg(long, value_name = "FILE", default_value = DEFAULT_FILE, help_heading = "Output")]
     lock_file: PathBuf,
 }
@@ -29,7 +32,7 @@ pub struct Flags {
 // For the commands that read a lock file. A doc comment here would replace their own in `--help`.
 #[derive(Args)]
 pub struct Locked {
-    /// Take every commit and digest from the lock file, and fail on what it lacks
+    /// Take every commit and digest from the lock file, and fail if one is missing there
     #[arg(long, help_heading = "Network")]
     locked: bool,
     /// The lock file for --locked

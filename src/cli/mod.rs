@@ -34,14 +34,18 @@ use report::Reporter;
 const FAILURE: u8 = 1;
 const NO_CHECKOUT: &str = "say what to render, with `-f`, `--chart`, `-k`, `--ytt` or `app/NAME`, or run this in a git checkout";
 const EXAMPLES: &str = "Examples:
+  # In a GitOps repository: see what it deploys, check it, and diff this branch
+  kubectl apptemplate list
+  kubectl apptemplate check
   kubectl apptemplate diff
-  kubectl apptemplate render -f app.yaml | kubectl apply -f -
-  kubectl apptemplate render -f clusters/production --recursive
-  kubectl apptemplate check -f clusters/production --recursive
-  kubectl apptemplate explain -f app.yaml deployment/web spec.replicas
-  kubectl apptemplate diff -f clusters/production --recursive --base origin/main";
 
-/// Prints the manifests that a GitOps controller would apply.
+  # Render one Application, HelmRelease or App
+  kubectl apptemplate render -f app.yaml
+
+  # Find the template line and the value behind a field
+  kubectl apptemplate explain -f app.yaml deployment/web spec.replicas";
+
+/// Renders, checks and diffs what Argo CD, Flux or kapp-controller would apply, without a cluster.
 #[derive(Parser)]
 #[command(name = "kubectl-apptemplate", bin_name = "kubectl apptemplate", version, after_help = EXAMPLES)]
 struct Cli {
@@ -52,24 +56,24 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Render Apps, Packages, Flux objects or a chart, and print the manifests
+    /// Print the manifests that a controller's object, a repository or a chart would deploy
     Render(Box<render::Flags>),
-    /// Find what a cluster would refuse, and the line to mend, without a cluster
+    /// Find what an API server would reject, and point at the line to fix
     Check(Box<check::Flags>),
-    /// Say where a value, an object or a field comes from
+    /// Show where a value, an object or a field comes from
     Explain(Box<explain::Flags>),
-    /// Show what would change: against the cluster, a git revision or a saved render
+    /// Show what would change, compared with a git revision, the cluster or a saved render
     Diff(Box<diff::Flags>),
-    /// Show what renders what, or with `images` each image
+    /// List the tree of rendered objects, or the container images
     List(Box<list::Flags>),
-    /// Write the commit or digest of every source and image to a lock file
+    /// Pin every source and image to its commit or digest in a lock file
     Lock(Box<lock::Flags>),
     /// Show or clean the cache of fetched content
     #[command(subcommand)]
     Cache(cache::Command),
-    /// Print a script that completes commands and flags
+    /// Print a shell completion script
     Completion(completion::Flags),
-    /// Print a JSON Schema for editors
+    /// Print the JSON Schema of an App or of apptemplate.yaml, for editors
     Schema {
         #[arg(default_value = "app")]
         of: SchemaOf,

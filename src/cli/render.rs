@@ -18,22 +18,33 @@ use super::{
 };
 
 const EXAMPLES: &str = "Examples:
+  # Render everything that one cluster of this checkout deploys
   kubectl apptemplate render --cluster production
-  kubectl apptemplate render -f app.yaml | kubectl apply -f -
-  kubectl apptemplate render -f app.yaml -f secrets.yaml --source ./checkout
-  kubectl apptemplate render -f app.yaml --locked --offline
+
+  # The same, starting from a folder
   kubectl apptemplate render -f clusters/production --recursive
+
+  # Render one Application, HelmRelease or App, and apply the result
+  kubectl apptemplate render -f app.yaml | kubectl apply -f -
+
+  # Use a local folder instead of fetching the source
+  kubectl apptemplate render -f app.yaml -f secrets.yaml --source ./checkout
+
+  # Render a HelmRelease that is in the cluster
   kubectl apptemplate render helmrelease/shop -n production
-  kubectl apptemplate render shop --chart ./chart --set replicas=3
-  kubectl apptemplate render shop --chart ./chart --ytt ./overlays
-  kubectl apptemplate render -k overlays/production";
+
+  # Render a chart with ytt overlays, or a kustomization
+  kubectl apptemplate render shop --chart ./chart --set replicas=3 --ytt ./overlays
+  kubectl apptemplate render -k overlays/production
+
+The exit status is 0 on success, 1 on failure, and 2 for wrong usage.";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
     #[command(flatten)]
     pub input: InputFlags,
-    /// A YAML stream, or one JSON List
+    /// The output format: a YAML stream, or one JSON List
     #[arg(
         short,
         long,
@@ -42,25 +53,25 @@ pub struct Flags {
         help_heading = "Output"
     )]
     output: Format,
-    /// Write a folder for each input, and in it a file for each object
+    /// Write a folder for each input into DIR, with one file for each object
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     output_dir: Option<PathBuf>,
-    /// Print the App that --chart, -k and --ytt stand for, instead of rendering it
+    /// Print the Carvel App that is equivalent to --chart, -k and --ytt, instead of rendering
     #[arg(long, requires = "without_app", conflicts_with_all = ["output", "output_dir"], help_heading = "Output")]
     print_app: bool,
-    /// Print the schema of the first ytt stage's values as OpenAPI, instead of rendering
+    /// Print the first ytt stage's data values schema as OpenAPI, instead of rendering
     #[arg(long, alias = "data-values-schema-inspect", conflicts_with_all = ["print_app", "output", "output_dir", "only", "recursive", "stop_after", "strict_values", "as_deployed", "values", "ValueFlags"], help_heading = "ytt")]
     values_schema: bool,
-    /// Fail on a value that is given to Helm or ytt, and that no template reads
+    /// Fail if a value is given to Helm or ytt but no template reads it
     #[arg(long, conflicts_with = "print_app", help_heading = "Values")]
     strict_values: bool,
     /// Print only the objects of these kinds, as in `--only namespace,crd` for a first apply
     #[arg(long, value_name = "KIND[/NAME],...", value_delimiter = ',', value_parser = parse_objects, conflicts_with_all = ["print_app", "output_dir"], help_heading = "Output")]
     only: Vec<Objects>,
-    /// Leave HelmReleases, and Applications of remote charts, unrendered
+    /// Do not render HelmReleases, or Applications whose chart is remote
     #[arg(long, conflicts_with = "without_app", help_heading = "Output")]
     no_charts: bool,
-    /// Print what has rendered even if something else has failed; the exit status is still 1
+    /// Print whatever rendered even if other objects failed. The exit status is still 1
     #[arg(long, help_heading = "Output")]
     keep_going: bool,
     #[command(flatten)]

@@ -22,27 +22,30 @@ use super::{Failed, Reporter, print, watchdog};
 
 pub const FAILURE: u8 = 2;
 const EXAMPLES: &str = "Examples:
+  # Show what this branch changes, in every cluster of the checkout
   kubectl apptemplate diff
+
+  # Write a pull request comment, without keys or a cluster
+  kubectl apptemplate diff --placeholder-secrets --base origin/main -o markdown
+
+  # Compare with the live cluster, which is the default when an input is given
   kubectl apptemplate diff -f app.yaml --source .
-  kubectl apptemplate diff -f app.yaml --source . --base origin/main -o markdown
-  kubectl apptemplate diff shop --chart ./chart --saved before.yaml --ignore '**.helm.sh/chart'
+
+  # Compare with an earlier render
+  kubectl apptemplate diff shop --chart ./chart --saved before.yaml --ignore spec.replicas
 
 The exit status is 0 without differences, 1 with them, and 2 on failure.";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
-    #[command(flatten)]
-    pub input: InputFlags,
-    #[command(flatten)]
-    locked: Locked,
-    /// Compare with a render of this git revision, instead of the cluster [default without an input: where the checkout left its default branch]
+    /// Compare with this git revision [default without an input: the merge base with the default branch]
     #[arg(long, value_name = "REV", help_heading = "Comparison")]
     base: Option<String>,
-    /// With --base, render everything, and not only what the change can reach
+    /// With --base, render everything, and not only what the change can affect
     #[arg(long, conflicts_with = "saved", help_heading = "Comparison")]
     all: bool,
-    /// Compare with what `render` gave earlier: a file, a folder, or `-` for stdin
+    /// Compare with the saved output of `render`: a file, a folder or `-` for stdin
     #[arg(
         long,
         value_name = "PATH",
@@ -50,13 +53,17 @@ pub struct Flags {
         help_heading = "Comparison"
     )]
     saved: Option<PathBuf>,
-    /// Leave out KIND, KIND/NAME, FIELD.PATH or KIND[/NAME]:FIELD.PATH
+    /// Ignore objects or fields: KIND, KIND/NAME, FIELD.PATH or KIND[/NAME]:FIELD.PATH
     #[arg(long, value_name = "WHAT", help_heading = "Comparison")]
     ignore: Vec<Ignore>,
-    /// Show each changed chart label and checksum, and not only their count
+    #[command(flatten)]
+    pub input: InputFlags,
+    #[command(flatten)]
+    locked: Locked,
+    /// Show each changed chart label and checksum annotation, instead of counting them
     #[arg(long, help_heading = "Output")]
     unfold: bool,
-    /// For a terminal, a pull request's comment, or a program
+    /// The output format. `markdown` is sized for a pull request comment
     #[arg(
         short,
         long,

@@ -20,10 +20,19 @@ use super::{FAILURE, Failed, Reporter, print, rendering, watchdog};
 use question::Question;
 
 const EXAMPLES: &str = "Examples:
+  # Show the sources and the stages
   kubectl apptemplate explain -f app.yaml
+
+  # Show which file sets each value under `image`, and the values that no template reads
   kubectl apptemplate explain -f app.yaml values image
+
+  # Show the template line and the values behind a field
   kubectl apptemplate explain -f app.yaml deployment/web spec.replicas
+
+  # Explain an object of an App that is in the cluster
   kubectl apptemplate explain app/shop -n production deployment/web
+
+  # Explain every image of a chart
   kubectl apptemplate explain shop --chart ./chart '*/*' '**.image'";
 
 #[derive(Args)]
@@ -31,12 +40,12 @@ const EXAMPLES: &str = "Examples:
 pub struct Flags {
     #[command(flatten)]
     pub input: InputFlags,
-    /// `values [PATH]`, or `KIND/NAME [FIELD.PATH]` for a rendered object. Without it, the pipeline is shown
+    /// What to explain: `values [PATH]`, or a rendered object as `KIND/NAME [FIELD.PATH]`. Without a question, the sources and stages are shown
     #[arg(value_name = "QUESTION")]
     words: Vec<String>,
     #[command(flatten)]
     locked: Locked,
-    /// For a terminal or a program
+    /// The output format
     #[arg(
         short,
         long,

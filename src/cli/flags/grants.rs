@@ -16,13 +16,13 @@ use yaml::Spanned;
 
 #[derive(Args, Clone, Default)]
 pub struct Grants {
-    /// Let `exec` stages run the programs that they name
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = "Input")]
+    /// Allow `exec` stages to run programs
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = "Secrets and trust")]
     pub allow_exec: Option<bool>,
-    /// Let the content of a checkout read this folder too
-    #[arg(long, value_name = "DIR", help_heading = "Input")]
+    /// Allow the rendered files to read this folder, although it is outside their checkout
+    #[arg(long, value_name = "DIR", help_heading = "Secrets and trust")]
     pub allow_read: Vec<PathBuf>,
-    /// Fetch each source and image whose address starts with FROM from TO, with the login for TO
+    /// Fetch sources and images whose address starts with FROM from the mirror TO
     #[arg(long = "mirror", value_name = "FROM=TO", help_heading = "Network")]
     pub mirrors: Vec<Mirror>,
     /// Trust the certificate authorities in this PEM file too

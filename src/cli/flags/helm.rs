@@ -8,48 +8,53 @@ use fetch::HelmRepository;
 
 #[derive(Args, Clone, Default, PartialEq)]
 pub struct HelmFlags {
-    /// The repository that has the chart which --chart names
-    #[arg(long, value_name = "URL", requires = "chart", help_heading = "Helm")]
+    /// The URL of the repository that has the chart
+    #[arg(
+        long,
+        value_name = "URL",
+        requires = "chart",
+        help_heading = "Helm (with --chart)"
+    )]
     repo: Option<String>,
-    /// The chart's version, or a range [default: the newest release]
+    /// The chart's version, or a version range [default: the newest stable version]
     #[arg(
         long = "version",
         value_name = "VERSION",
         requires = "chart",
-        help_heading = "Helm"
+        help_heading = "Helm (with --chart)"
     )]
     chart_version: Option<String>,
-    /// Print only what this template gives, as in templates/service.yaml; it may hold `*`
+    /// Use only the output of this template, as in templates/service.yaml. The path may contain `*`
     #[arg(
         short,
         long,
         value_name = "PATH",
         requires = "chart",
-        help_heading = "Helm"
+        help_heading = "Helm (with --chart)"
     )]
     show_only: Vec<String>,
     /// Leave out hooks and tests
-    #[arg(long, requires = "chart", help_heading = "Helm")]
+    #[arg(long, requires = "chart", help_heading = "Helm (with --chart)")]
     no_hooks: bool,
     /// Leave out tests
-    #[arg(long, requires = "chart", help_heading = "Helm")]
+    #[arg(long, requires = "chart", help_heading = "Helm (with --chart)")]
     skip_tests: bool,
     /// Leave out the files of crds/
-    #[arg(long, requires = "chart", help_heading = "Helm")]
+    #[arg(long, requires = "chart", help_heading = "Helm (with --chart)")]
     skip_crds: bool,
-    /// Print the files of crds/, which is the default here
+    /// Include the files of crds/, which is the default
     #[arg(
         long,
         requires = "chart",
         conflicts_with = "skip_crds",
-        help_heading = "Helm"
+        help_heading = "Helm (with --chart)"
     )]
     include_crds: bool,
     /// Set .Release.IsUpgrade instead of .Release.IsInstall
-    #[arg(long, requires = "chart", help_heading = "Helm")]
+    #[arg(long, requires = "chart", help_heading = "Helm (with --chart)")]
     is_upgrade: bool,
     /// Do not check the values against values.schema.json
-    #[arg(long, requires = "chart", help_heading = "Helm")]
+    #[arg(long, requires = "chart", help_heading = "Helm (with --chart)")]
     skip_schema_validation: bool,
 }
 

@@ -28,13 +28,13 @@ use values::ValueFlags;
 #[derive(Args, Clone)]
 #[command(group(ArgGroup::new("without_app").args(["chart", "kustomize", "ytt"]).multiple(true)))]
 pub struct InputFlags {
-    /// `app/NAME`, `helmrelease/NAME`, ...: one object of the files, or without -f of the cluster. With --chart, this is the release's name
+    /// One object to work on, such as `application/shop`, `helmrelease/shop` or `app/shop`. Without -f, it is read from the cluster. With --chart, NAME is the release's name
     pub name: Option<String>,
 
-    /// What to render, and the objects that it refers to: a file, a folder, or `-` for stdin. With --chart or --ytt, also a values file [default: the roots of the checkout]
+    /// Read the objects to render, and those they refer to, from a file, a folder or `-` for stdin. With --chart or --ytt, this may also be a values file [default: the clusters of the git checkout]
     #[arg(short, long = "filename", value_name = "FILE", help_heading = "Input")]
     files: Vec<PathBuf>,
-    /// Only this cluster, of those of the checkout or those that the input deploys to
+    /// Work on this cluster only. It is one of the checkout's clusters, or a destination of the input
     #[arg(
         long = "cluster",
         value_name = "NAME",
@@ -42,13 +42,13 @@ pub struct InputFlags {
         help_heading = "Input"
     )]
     pub clusters: Vec<String>,
-    /// Read subfolders too, and render whatever is renderable in the output
+    /// Read subfolders too, and also render the Applications, Kustomizations, HelmReleases and Apps found in the output
     #[arg(short = 'R', long, help_heading = "Input")]
     recursive: bool,
-    /// Render only the objects with these labels, as in kubectl
+    /// Render only the objects that match this label selector
     #[arg(short = 'l', long, value_name = "LABELS", value_parser = parse_selector, conflicts_with_all = ["name", "without_app"], help_heading = "Input")]
     selector: Option<Arc<Selector>>,
-    /// Render a chart, without an App: a folder, a .tgz, a URL, oci://HOST/PATH/NAME, REPOSITORY/NAME, or a name with --repo
+    /// Render a Helm chart: a folder, a .tgz, a URL, oci://HOST/PATH/NAME, REPOSITORY/NAME, or a name with --repo
     #[arg(
         long,
         value_name = "CHART",
@@ -56,7 +56,7 @@ pub struct InputFlags {
         help_heading = "Input"
     )]
     chart: Option<PathBuf>,
-    /// Build a kustomization, without an App; with --chart, the chart's output is its first resource
+    /// Build a kustomization. With --chart, the chart's output is its first resource
     #[arg(
         short,
         long,
@@ -65,7 +65,7 @@ pub struct InputFlags {
         help_heading = "Input"
     )]
     kustomize: Option<PathBuf>,
-    /// Render ytt templates, without an App: a folder, a file, or `-` for stdin; after --chart and -k
+    /// Render ytt templates from a folder, a file or `-` for stdin. They run after --chart and -k
     #[arg(
         long,
         value_name = "PATH",
@@ -73,32 +73,36 @@ pub struct InputFlags {
         help_heading = "Input"
     )]
     ytt: Vec<PathBuf>,
-    /// Take a folder or an archive for what the input would fetch, or for the source with that NAME, KIND/NAMESPACE/NAME or URL
+    /// Use a local folder or archive instead of fetching a source. If there are several sources, WHICH selects one by NAME, KIND/NAMESPACE/NAME or URL
     #[arg(long = "source", value_name = "[WHICH=]PATH", help_heading = "Input")]
     sources: Vec<PathBuf>,
-    /// Fetch the git sources that name this checkout, instead of reading the working tree
+    /// Fetch git sources that point at this checkout, instead of reading the working tree
     #[arg(long, help_heading = "Input")]
     remote: bool,
-    /// Take the folders that kctrl's local-fetch annotations name for those sources
+    /// Use the folders named by kctrl's local-fetch annotations instead of fetching
     #[arg(long, help_heading = "Input")]
     local: bool,
-    /// The namespace of objects that name none [default: default, or the context's for --chart and for KIND/NAME without -f]
+    /// The namespace for objects that have none [default: `default`, or the context's namespace for --chart and for KIND/NAME without -f]
     #[arg(short, long, value_parser = clap::builder::NonEmptyStringValueParser::new(), help_heading = "Input")]
     namespace: Option<String>,
-    /// Put placeholders where a value is encrypted, or its Secret cannot be had
-    #[arg(long, help_heading = "Input")]
+    /// Use placeholders for encrypted values and missing Secrets. Nothing is decrypted, and no Secret is read from the cluster
+    #[arg(long, help_heading = "Secrets and trust")]
     placeholder_secrets: bool,
-    /// Armored PGP private keys for sops, for when the App's Secret cannot be found
-    #[arg(long = "pgp-key", value_name = "FILE", help_heading = "Input")]
+    /// Decrypt sops files with the armored PGP private keys in this file, if the key Secret is missing
+    #[arg(
+        long = "pgp-key",
+        value_name = "FILE",
+        help_heading = "Secrets and trust"
+    )]
     pgp_keys: Vec<PathBuf>,
-    /// Do not check the signatures that Flux's `verify` asks for
-    #[arg(long, help_heading = "Input")]
+    /// Do not verify the signatures of Flux's sources
+    #[arg(long, help_heading = "Secrets and trust")]
     skip_verify: bool,
-    /// Leave out the stages after the Nth
+    /// Stop after stage N, and use that stage's output
     #[arg(long, value_name = "N", help_heading = "Input")]
     stop_after: Option<NonZeroUsize>,
 
-    /// A further values file, or `-` for stdin
+    /// Add a values file, or `-` for stdin
     #[arg(long, value_name = "FILE", help_heading = "Values")]
     values: Vec<PathBuf>,
     #[command(flatten)]
@@ -106,71 +110,71 @@ pub struct InputFlags {
     /// Allow plain `#` comments in the templates of --ytt
     #[arg(long, requires = "ytt", help_heading = "ytt")]
     ignore_unknown_comments: bool,
-    /// Render what demands a later ytt or kbld than the stage follows
+    /// Render even if the input requires a newer version of ytt or kbld
     #[arg(long, help_heading = "ytt")]
     ignore_required_versions: bool,
     #[command(flatten)]
     helm: HelmFlags,
 
-    /// A variable of a Secret or ConfigMap that only the cluster has, for Flux's `postBuild`
+    /// Set a Flux `postBuild` variable whose Secret or ConfigMap exists only in the cluster
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = parse_variable, help_heading = "Values")]
     variables: Vec<(String, Spanned<String>)>,
 
     /// The cluster's Kubernetes version
     #[arg(long, value_name = "VERSION", help_heading = "Cluster")]
     kube_version: Option<KubeVersion>,
-    /// The cluster's APIs, or a file that lists them, as `kubectl api-versions` does
+    /// The API versions that the cluster serves, or a file with the output of `kubectl api-versions`
     #[arg(long, value_name = "A,B|@FILE", help_heading = "Cluster")]
     api_versions: Option<Vec<String>>,
     /// The version of the cluster's kapp-controller
-    #[arg(long, value_name = "VERSION", help_heading = "Cluster")]
+    #[arg(long, value_name = "VERSION", help_heading = "Controllers")]
     kapp_controller_version: Option<String>,
-    /// Let Helm's `lookup` find objects, in the files and then in the cluster
+    /// Let Helm's `lookup` find objects, first in the -f files and then in the cluster
     #[arg(long, help_heading = "Cluster")]
     lookup: bool,
-    /// The Helm that the controller embeds [default: 4, or 3 with Flux 2.7]
-    #[arg(long, value_name = "MAJOR", help_heading = "Cluster")]
+    /// The major version of Helm in the controller [default: that of the controller's version, or 4]
+    #[arg(long, value_name = "MAJOR", help_heading = "Controllers")]
     helm_version: Option<HelmMajor>,
-    /// The release of Flux whose defaults apply [default: the FluxInstance's, or 2.8]
-    #[arg(long, value_name = "VERSION", help_heading = "Cluster")]
+    /// The version of Flux to match [default: the one that the input installs, or 2.8]
+    #[arg(long, value_name = "VERSION", help_heading = "Controllers")]
     flux_version: Option<FluxRelease>,
     /// The feature gates of Flux's controllers
     #[arg(
         long,
         value_name = "NAME=BOOL,...",
         value_delimiter = ',',
-        help_heading = "Cluster"
+        help_heading = "Controllers"
     )]
     feature_gates: Vec<Gate>,
-    /// The kubeconfig, instead of those that kubectl finds
+    /// Use this kubeconfig instead of the one that kubectl would use
     #[arg(long, value_name = "FILE", help_heading = "Cluster")]
     kubeconfig: Option<PathBuf>,
-    /// The kubeconfig's context, instead of its current one
+    /// Use this kubeconfig context instead of the current one
     #[arg(long, value_name = "NAME", help_heading = "Cluster")]
     context: Option<String>,
 
     /// Use no network and no cluster, only files and the cache
     #[arg(long, help_heading = "Network")]
     offline: bool,
-    /// How long a server may stay silent; 0 means for ever [default: 15s]
+    /// How long to wait for a silent server; 0 means no limit [default: 15s]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, help_heading = "Network")]
     request_timeout: Option<Duration>,
 
-    /// Give what the controller applies; with =false, the last stage's output as it is [default: true]
+    /// Apply the controller's rules for namespaces, hooks and order. With =false, use the last stage's output unchanged [default: true]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = "Output")]
     as_deployed: Option<bool>,
     /// Give up after this long; 0 means never
-    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse_duration, help_heading = "Output")]
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse_duration, help_heading = "Limits")]
     timeout: Duration,
     /// Give up when the process uses more memory than this; 0 means never
-    #[arg(long, value_name = "SIZE", default_value = "4GiB", value_parser = parse_size, help_heading = "Output")]
+    #[arg(long, value_name = "SIZE", default_value = "4GiB", value_parser = parse_size, help_heading = "Limits")]
     memory_limit: u64,
-    /// How many objects are worked on at once [default: the number of cores, or more while fetching]
-    #[arg(long, value_name = "N", help_heading = "Output")]
+    /// How many objects to render in parallel [default: the number of cores, or more while fetching]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
     jobs: Option<NonZeroUsize>,
 
-    /// Do not mask secrets, in messages or in what `diff` and `explain` show
-    #[arg(long, help_heading = "Output")]
+    /// Do not mask secrets in messages, findings, diffs or explanations
+    #[arg(long, help_heading = "Secrets and trust")]
     pub show_secrets: bool,
     /// Print no notes and no warnings
     #[arg(short, long, help_heading = "Output")]

@@ -5,23 +5,23 @@ use engine::ValueFlag;
 
 #[derive(Args, Clone)]
 pub struct ValueFlags {
-    /// Further values, as in Helm: a.b=1,c[0]=x,d={y,z}
+    /// Set values in Helm's syntax: a.b=1,c[0]=x,d={y,z}
     #[arg(long, value_name = "KEY=VALUE", help_heading = "Values")]
     set: Vec<String>,
     /// Like --set, but every value is a string
     #[arg(long, value_name = "KEY=VALUE", help_heading = "Values")]
     set_string: Vec<String>,
-    /// Like --set, but every value is JSON; or one JSON object to merge
+    /// Like --set, but every value is JSON. A JSON object by itself is merged like a values file
     #[arg(long, value_name = "KEY=JSON", help_heading = "Values")]
     set_json: Vec<String>,
     /// Like --set, but every value is the text of a file
     #[arg(long, value_name = "KEY=FILE", help_heading = "Values")]
     set_file: Vec<String>,
-    /// One string, in which no character has a meaning
+    /// Set one string value exactly as given, without splitting or escaping
     #[arg(long, value_name = "KEY=VALUE", help_heading = "Values")]
     set_literal: Vec<String>,
 
-    /// A string for the first ytt stage, as in a.b=text
+    /// Set a string data value of the first ytt stage, as in a.b=text
     #[arg(short = 'v', long, value_name = "KEY=VALUE", help_heading = "ytt")]
     data_value: Vec<String>,
     /// Like --data-value, but the value is YAML
@@ -30,10 +30,10 @@ pub struct ValueFlags {
     /// Like --data-value, but the value is the text of a file
     #[arg(long, value_name = "KEY=FILE", help_heading = "ytt")]
     data_value_file: Vec<String>,
-    /// Plain YAML for the first ytt stage: a file, a folder, or `-` for stdin
+    /// Read data values from plain YAML: a file, a folder or `-` for stdin
     #[arg(long, value_name = "PATH", help_heading = "ytt")]
     data_values_file: Vec<String>,
-    /// Strings for the first ytt stage from the environment: PREFIX_a__b=text sets a.b
+    /// Read string data values from the environment, where PREFIX_a__b=text sets a.b
     #[arg(long, value_name = "PREFIX", help_heading = "ytt")]
     data_values_env: Vec<String>,
     /// Like --data-values-env, but the values are YAML

@@ -14,12 +14,17 @@ use super::{FAILURE, Failed, Reporter, print, watchdog};
 
 const IMAGES: &str = "images";
 const EXAMPLES: &str = "Examples:
+  # Show the clusters of this checkout, and what each deploys
   kubectl apptemplate list
+
+  # The same for one folder, as JSON
   kubectl apptemplate list -f clusters/production --recursive -o json
+
+  # List all images, or only those that this branch adds
   kubectl apptemplate list images
   kubectl apptemplate list images --base origin/main
 
-It lists what has rendered even if something else has failed; the exit status is then 1.";
+If some objects fail to render, the others are still listed, and the exit status is 1.";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES, override_usage = "kubectl apptemplate list [images] [OPTIONS] [NAME]")]
@@ -31,10 +36,10 @@ pub struct Flags {
     second_word: Option<String>,
     #[command(flatten)]
     locked: Locked,
-    /// With `images`, only those that this git revision does not have
+    /// With `images`, list only the images that this git revision does not have
     #[arg(long, value_name = "REV", help_heading = "Output")]
     base: Option<String>,
-    /// For a terminal or a program
+    /// The output format
     #[arg(
         short,
         long,
