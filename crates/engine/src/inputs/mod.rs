@@ -84,7 +84,7 @@ impl Inputs {
             Ok(objects) => self
                 .given
                 .extend(objects.into_iter().map(|known| (number, Arc::new(known)))),
-            Err(error) => self.refuse(unit.owner.clone(), error, side),
+            Err(error) => self.refuse(unit.owner.clone(), unit.hint_at_template(error), side),
         }
     }
 

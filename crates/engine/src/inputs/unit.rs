@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use base::{Origin, Origins, Result, Secrecy, Source};
+use base::{Diagnostic, Origin, Origins, Result, Secrecy, Source};
 use k8s::Identity;
 use stage::{Context, Encrypted, FileSet, Stage};
 use vfs::{File, FileSystem, RelPath};
@@ -58,6 +58,22 @@ impl Unit {
         own.real_path()
             .is_some_and(|real| real.ends_with(path.as_str()))
             && own.has_content_of(file)
+    }
+
+    /// `-f` at the top of a repository also finds the templates of its charts, which are not YAML yet.
+    pub fn hint_at_template(&self, error: Diagnostic) -> Diagnostic {
+        let mut folders = self.path.components();
+        let is_in_templates = folders.any(|folder| folder.as_os_str() == "templates");
+        let has_actions = || {
+            let text = self.file.as_ref().and_then(|file| file.text().ok());
+            text.is_some_and(|text| text.bytes().windows(2).any(|pair| pair == b"{{"))
+        };
+        if self.kind != UnitKind::Listed || !is_in_templates || !has_actions() {
+            return error;
+        }
+        error.with_help(
+            "this looks like a chart's template: give `-f` only the folder that the cluster is synced from, or use `--chart`",
+        )
     }
 
     pub fn plan(&self, view: &View) -> Result<Pipeline> {
