@@ -12,4 +12,5 @@ spec:
         - shop=registry.example/shop:1.4.0
         options: {disableNameSuffixHash: true}
   - exec:
-      command: [sh, examples/exec/mirror.sh, registry.example, mirror.example]
+      # The function reads a ResourceList on stdin, and prints it with the registry replaced.
+      command: [sed, "s|registry.example/|mirror.example/|g"]
