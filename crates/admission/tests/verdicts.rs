@@ -288,7 +288,8 @@ fn a_rule_that_cannot_be_decided_passes() {
 
 #[test]
 fn the_manual_has_each_rule() {
-    let manual = fs::read_to_string(Path::new(REPOSITORY).join("docs/check-rules.md")).unwrap();
+    let manual =
+        fs::read_to_string(Path::new(REPOSITORY).join("docs/reference/check-rules.md")).unwrap();
     for (name, summary) in RULES {
         assert!(
             manual.contains(&format!("| `{name}` | {summary} |")),

@@ -81,7 +81,7 @@ impl FromStr for Ignore {
 mod tests {
     #[test]
     fn the_manual_has_a_row_for_each_rule() {
-        let manual = include_str!("../../../docs/check.md");
+        let manual = include_str!("../../../docs/reference/check.md");
         for (name, _) in super::OWN {
             assert!(manual.contains(&format!("\n| `{name}` | ")), "{name}");
         }

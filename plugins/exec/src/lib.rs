@@ -23,7 +23,7 @@ const LAST_LINES: usize = 20;
 
 /// Compiles the manual's example of a stage.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/exec.md")]
+#[doc = include_str!("../../../docs/guides/write-a-stage.md")]
 struct Manual;
 
 #[derive(Deserialize, JsonSchema)]

@@ -32,7 +32,11 @@ enum Private {
 /// The PEM text of a new key, or `None` for a kind that Sprig does not know.
 pub fn generate(kind: &[u8], random: &mut StdRng) -> Result<Option<String>> {
     let key = match kind {
-        b"" | b"rsa" => return Key::rsa(KeySize::Rsa4096, random.random())?.to_pem().map(Some),
+        b"" | b"rsa" => {
+            return Key::rsa(KeySize::Rsa4096, random.random())?
+                .to_pem()
+                .map(Some);
+        }
         b"ecdsa" => Key::new(Private::P256(p256::SecretKey::generate_from_rng(random)))?,
         b"ed25519" => Key::new(Private::Ed25519(Box::new(
             ed25519_dalek::SigningKey::from_bytes(&random.random()),
