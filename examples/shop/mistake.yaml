@@ -1,3 +1,2 @@
-# These values are wrong on purpose, for `check` to find: a label must be a string.
-labels:
-  version: 2.4
+# This value is wrong on purpose, for `check` to find.
+replicas: -1

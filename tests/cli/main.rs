@@ -31,6 +31,7 @@ mod limits;
 #[cfg(unix)]
 mod links;
 mod lock_file;
+mod manual;
 mod masking;
 #[cfg(unix)]
 mod mirrors;
