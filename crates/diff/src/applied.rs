@@ -1,9 +1,10 @@
 //! Tells which fields of a live object were applied, as opposed to defaulted or added by others.
 
+use k8s::Identity;
 use manifest::{Manifest, Step, items};
 use serde_json::{Map, Value};
 
-use crate::stored::is_blank;
+use crate::stored::{counts_when_empty, is_blank};
 
 const MANAGERS: [&str; 7] = [
     "argocd-controller",
@@ -52,6 +53,9 @@ pub enum Applied<'a> {
     Fields(&'a Value),
     /// The value is owned as a whole and has no defaults, so all that it holds was applied.
     Whole,
+    /// The value lies in a list that is owned as a whole. All that it holds was applied, except for the keys that
+    /// pass this test, which the server may have filled in.
+    WholeButDefaults(&'a dyn Fn(&str) -> bool),
 }
 
 impl Record {
@@ -111,6 +115,7 @@ impl Applied<'_> {
         }
         match self {
             Self::Whole => Some(Self::Whole),
+            Self::WholeButDefaults(is_defaulted) => (!is_defaulted(key)).then_some(self),
             Self::Object(value) => {
                 let inner = value.get(key)?;
                 // The server filled in what the live object has here.
@@ -136,7 +141,7 @@ impl Applied<'_> {
     /// `item` is one of the `live` items, and `step` is how the comparison names it.
     pub fn item(self, live: &[Value], item: &Value, step: &Step) -> Option<Self> {
         match self {
-            Self::Whole => Some(Self::Whole),
+            Self::Whole | Self::WholeButDefaults(_) => Some(self),
             Self::Object(value) => {
                 applied_item(value.as_array()?, live, item, step).map(Self::Object)
             }
@@ -154,20 +159,36 @@ impl Applied<'_> {
         }
     }
 
-    pub fn part_of_field(self, key: &str, live: &Value) -> Option<Value> {
+    /// Whether `fieldsV1` names this list, and none of its items.
+    pub fn is_atomic_list(self) -> bool {
+        matches!(self, Self::Fields(set) if is_blank(set))
+    }
+
+    /// Like [`Self::part_of`], for the field `key`.
+    pub fn part_of_field(self, id: &Identity, key: &str, live: &Value) -> Option<Value> {
+        let is_empty_map = live.as_object().is_some_and(Map::is_empty);
+        if is_empty_map && counts_when_empty(id, key) {
+            let was_applied = match self {
+                Self::Object(value) => value[key].is_object(),
+                _ => self.field(key).is_some(),
+            };
+            return was_applied.then(|| live.clone());
+        }
         match self.field(key)? {
             // `fieldsV1` does not say what a reference holds, since it is owned as a whole.
-            Self::Fields(set) if is_blank(set) && key.ends_with("Ref") => Self::Whole.part_of(live),
-            field => field.part_of(live),
+            Self::Fields(set) if is_blank(set) && key.ends_with("Ref") => {
+                Self::Whole.part_of(id, live)
+            }
+            field => field.part_of(id, live),
         }
     }
 
-    /// The part of a live value that was applied, unless that part is null or empty.
-    pub fn part_of(self, live: &Value) -> Option<Value> {
+    /// The part of a live value of the object `id` that was applied, unless that part is null or empty.
+    pub fn part_of(self, id: &Identity, live: &Value) -> Option<Value> {
         let part = match (live, self) {
             (Value::Object(fields), _) => {
                 let applied = |(key, inner): (&String, &Value)| {
-                    Some((key.clone(), self.part_of_field(key, inner)?))
+                    Some((key.clone(), self.part_of_field(id, key, inner)?))
                 };
                 Value::Object(fields.iter().filter_map(applied).collect())
             }
@@ -178,7 +199,7 @@ impl Applied<'_> {
                     let step = names
                         .as_ref()
                         .map_or(Step::Index(index), |names| names[index].clone());
-                    self.item(list, item, &step)?.part_of(item)
+                    self.item(list, item, &step)?.part_of(id, item)
                 };
                 list.iter().enumerate().filter_map(applied).collect()
             }

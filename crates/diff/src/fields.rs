@@ -2,20 +2,27 @@
 
 use std::collections::HashSet;
 
-use k8s::Field;
+use k8s::{Field, Identity};
 use manifest::items::{self, BY_NAME};
 use manifest::{Manifest, Path, Step};
 use serde_json::{Map, Value};
 
 use crate::applied::{Applied, Record};
-use crate::{FieldChange, lists, stored, text};
+use crate::{FieldChange, Object, lists, stored, text};
 
 #[derive(Default)]
-struct Comparison {
-    /// Whether the earlier object is what an API server made of one.
-    is_stored: bool,
+struct Comparison<'a> {
+    /// This is set if the earlier object is what an API server made of one.
+    live: Option<Live<'a>>,
     path: Path,
     changes: Vec<FieldChange>,
+}
+
+#[derive(Clone, Copy)]
+struct Live<'a> {
+    id: &'a Identity,
+    /// Tells the keys that the server may fill in within a list. `None` if they are not known.
+    is_defaulted: Option<&'a dyn Fn(&str) -> bool>,
 }
 
 pub fn compare(before: &Manifest, after: &Manifest) -> Vec<FieldChange> {
@@ -31,16 +38,25 @@ pub fn compare(before: &Manifest, after: &Manifest) -> Vec<FieldChange> {
 
 /// A field that only the live object has counts if `record` says that it was applied.
 pub fn compare_with_live(
-    live: &Manifest,
+    live: &Object,
     record: Option<&Record>,
     after: &Manifest,
 ) -> Vec<FieldChange> {
+    let is_built_in = k8s::is_namespaced_built_in(&after.id).is_some();
+    let is_defaulted = |key: &str| match &live.defaulted_keys {
+        Some(keys) => keys.contains(key),
+        None => stored::DEFAULTED_IN_LISTS.contains(&key),
+    };
+    let knows_defaults = is_built_in || live.defaulted_keys.is_some();
     let mut comparison = Comparison {
-        is_stored: true,
+        live: Some(Live {
+            id: &after.id,
+            is_defaulted: knows_defaults.then_some(&is_defaulted),
+        }),
         ..Comparison::default()
     };
     comparison.values(
-        Some(&live.content),
+        Some(&live.manifest.content),
         Some(&after.content),
         schema_of(after),
         record.map(Record::root),
@@ -80,11 +96,14 @@ pub fn changes_at(
         &after.content,
     );
     let mut places = Vec::new();
-    for (root, path) in [new, old]
-        .into_iter()
-        .flat_map(|root| field.find(root).into_iter().map(move |it| (root, it)))
-    {
-        places.extend(Some(path.by_names(root)).filter(|named| !places.contains(named)));
+    let mut seen = HashSet::new();
+    for root in [new, old] {
+        for path in field.find(root) {
+            let named = path.by_names(root);
+            if seen.insert(named.clone()) {
+                places.push(named);
+            }
+        }
     }
     let mut comparison = Comparison::default();
     for place in places {
@@ -95,7 +114,7 @@ pub fn changes_at(
     comparison.changes
 }
 
-impl Comparison {
+impl Comparison<'_> {
     fn values(
         &mut self,
         before: Option<&Value>,
@@ -105,7 +124,10 @@ impl Comparison {
     ) {
         match (before, after) {
             _ if before == after => {}
-            (_, Some(new)) if self.is_stored && stored::is_same(&self.path, before, new) => {}
+            (_, Some(new))
+                if self
+                    .live
+                    .is_some_and(|live| stored::is_same(live.id, &self.path, before, new)) => {}
             (Some(Value::Object(old)), Some(Value::Object(new))) => {
                 self.maps(old, new, schema, applied)
             }
@@ -153,11 +175,9 @@ impl Comparison {
                 continue;
             }
             let step = Step::Key(key.clone());
-            if self.is_stored {
-                self.dropped(
-                    step,
-                    applied.and_then(|applied| applied.part_of_field(key, old)),
-                );
+            if let Some(live) = self.live {
+                let part = applied.and_then(|applied| applied.part_of_field(live.id, key, old));
+                self.dropped(step, part);
             } else {
                 self.inside((step, Some(old), None), None, None);
             }
@@ -185,15 +205,23 @@ impl Comparison {
             }
             None => lists::pair_by_content(before, after),
         };
+        let is_atomic = merge_keys.is_none() && applied.is_some_and(Applied::is_atomic_list);
+        let applied = match self.live.and_then(|live| live.is_defaulted) {
+            Some(is_defaulted) if is_atomic => Some(Applied::WholeButDefaults(is_defaulted)),
+            _ => applied,
+        };
         for (step, old, new) in pairs {
             let item = applied
                 .zip(old)
                 .and_then(|(applied, old)| applied.item(before, old, &step));
-            if new.is_none() && self.is_stored && merge_keys.is_some() {
-                self.dropped(
-                    step,
-                    item.zip(old).and_then(|(item, old)| item.part_of(old)),
-                );
+            if let Some(live) = self.live
+                && new.is_none()
+                && merge_keys.is_some()
+            {
+                let part = item
+                    .zip(old)
+                    .and_then(|(item, old)| item.part_of(live.id, old));
+                self.dropped(step, part);
             } else {
                 self.inside((step, old, new), schema, item);
             }
@@ -244,11 +272,10 @@ impl Comparison {
         let lines = files
             .map(|(old, new)| text::compare(old, new))
             .unwrap_or_default();
-        let (before, after) = (before.cloned(), after.cloned());
         FieldChange {
             path: self.path.clone(),
-            before,
-            after,
+            before: before.cloned(),
+            after: after.cloned(),
             is_reordering: false,
             lines,
         }

@@ -28,7 +28,7 @@ pub use fields::changes_at;
 pub use fold::Folded;
 pub use ignore::Ignore;
 pub use images::ImageChange;
-pub use object::Object;
+pub use object::{Object, defaulted_keys};
 pub use risks::{Risk, RiskKind};
 pub use text::{Line, Sign};
 
@@ -158,7 +158,7 @@ pub fn compare(
                     if record.is_none() && seen.insert(id) {
                         unrecorded.push(id);
                     }
-                    fields::compare_with_live(&old.manifest, record.as_ref(), &new.manifest)
+                    fields::compare_with_live(old, record.as_ref(), &new.manifest)
                 } else {
                     fields::compare(&old.manifest, &new.manifest)
                 };

@@ -1,5 +1,8 @@
 //! An object on one side of a comparison.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use k8s::Identity;
 use manifest::{Manifest, Path};
 use serde_json::{Map, Value};
@@ -20,6 +23,8 @@ pub struct Object {
     pub is_recreated: bool,
     /// For a live object, this is the object as it was last applied, if the caller knows that.
     pub applied: Option<Value>,
+    /// For a live custom resource, these are the [`defaulted_keys`] of its definition, if the caller has that.
+    pub defaulted_keys: Option<Arc<HashSet<String>>>,
     /// A live object's own record is kept here, because the fields that hold it may be ignored.
     own_record: Option<Record>,
 }
@@ -33,6 +38,7 @@ impl Object {
             is_pruned: None,
             is_recreated: false,
             applied: None,
+            defaulted_keys: None,
             own_record: None,
         }
     }
@@ -113,4 +119,20 @@ fn drop_unset(value: &mut Value, keeps_nulls: bool) {
         Value::Object(fields) => fields.retain(|key, inner| is_set(key, inner, keeps_nulls)),
         _ => {}
     }
+}
+
+/// The names of the properties to which a CustomResourceDefinition gives a default, at any depth.
+pub fn defaulted_keys(definition: &Value) -> HashSet<String> {
+    let mut keys = HashSet::new();
+    let mut pending = vec![definition];
+    while let Some(value) = pending.pop() {
+        pending.extend(value.as_array().into_iter().flatten());
+        for (key, inner) in value.as_object().into_iter().flatten() {
+            if inner.get("default").is_some() {
+                keys.insert(key.clone());
+            }
+            pending.push(inner);
+        }
+    }
+    keys
 }

@@ -1,5 +1,6 @@
 //! What an API server does to a field as it stores it, which is therefore no difference.
 
+use k8s::Identity;
 use manifest::{Manifest, Path, Step};
 use serde_json::Value;
 
@@ -24,8 +25,23 @@ const OMITTED_WHEN_ZERO: [&str; 15] = [
 ];
 /// Left empty for the server or a controller to fill.
 const FILLED_IN: [&str; 3] = ["caBundle", "clusterIP", "nodePort"];
-/// Where an empty value is kept, and so counts.
-const KEPT_WHEN_EMPTY: [&str; 2] = ["storageClassName", "emptyDir"];
+/// The fields that a server fills in within the lists of built-in kinds that are applied as a whole.
+pub const DEFAULTED_IN_LISTS: [&str; 14] = [
+    "allocationMode",
+    "apiGroup",
+    "apiVersion",
+    "count",
+    "default",
+    "defaultRequest",
+    "divisor",
+    "expirationSeconds",
+    "kind",
+    "min",
+    "protocol",
+    "scope",
+    "status",
+    "volumeMode",
+];
 const MAPS_OF_STRINGS: [&str; 6] = [
     "annotations",
     "data",
@@ -58,7 +74,7 @@ pub fn filled_list(object: &Manifest) -> Option<&'static str> {
 }
 
 /// Whether a server that was given `set` for this field may answer with `stored`.
-pub fn is_same(path: &Path, stored: Option<&Value>, set: &Value) -> bool {
+pub fn is_same(id: &Identity, path: &Path, stored: Option<&Value>, set: &Value) -> bool {
     let key = |up: usize| {
         if let Some(Step::Key(key)) = path.0.iter().nth_back(up) {
             key.as_str()
@@ -66,7 +82,8 @@ pub fn is_same(path: &Path, stored: Option<&Value>, set: &Value) -> bool {
             ""
         }
     };
-    let (name, parent) = (key(0), key(1));
+    let name = key(0);
+    let parent = key(1);
     match stored {
         // The namespace is what the object was looked up by.
         _ if (path.0.len(), name) == (1, "status")
@@ -75,7 +92,7 @@ pub fn is_same(path: &Path, stored: Option<&Value>, set: &Value) -> bool {
             true
         }
         _ if MAPS_OF_STRINGS.contains(&parent) && set.is_string() => false,
-        None => !name.is_empty() && is_omitted(name, set),
+        None => !name.is_empty() && is_omitted(id, name, set),
         Some(_) if FILLED_IN.contains(&name) && (is_blank(set) || set == 0) => true,
         Some(stored) if MAPS_OF_QUANTITIES.contains(&parent) || QUANTITIES.contains(&name) => {
             thousandths(stored).is_some_and(|amount| Some(amount) == thousandths(set))
@@ -84,14 +101,26 @@ pub fn is_same(path: &Path, stored: Option<&Value>, set: &Value) -> bool {
     }
 }
 
-fn is_omitted(name: &str, value: &Value) -> bool {
+/// Whether `{}` under this key says something that no field at all does not: `namespaceSelector: {}` selects every
+/// namespace, and `automated: {}` turns syncs on. A server keeps each empty map of a custom resource.
+pub fn counts_when_empty(id: &Identity, key: &str) -> bool {
+    match key {
+        "emptyDir" | "labelSelector" | "namespaceSelector" | "podSelector" => true,
+        "selector" if id.kind == "PodDisruptionBudget" => true,
+        "status" if id.is_definition() => true,
+        _ => k8s::is_namespaced_built_in(id).is_none(),
+    }
+}
+
+fn is_omitted(id: &Identity, name: &str, value: &Value) -> bool {
     match value {
         // The server prunes a null, except where a schema preserves unknown fields.
         Value::Null => true,
-        _ if KEPT_WHEN_EMPTY.contains(&name) => false,
-        Value::Object(fields) if !MAPS_OF_STRINGS.contains(&name) => {
-            fields.iter().all(|(name, value)| is_omitted(name, value))
-        }
+        _ if name == "storageClassName" => false,
+        Value::Object(_) if counts_when_empty(id, name) => false,
+        Value::Object(fields) if !MAPS_OF_STRINGS.contains(&name) => fields
+            .iter()
+            .all(|(name, value)| is_omitted(id, name, value)),
         Value::Object(fields) => fields.values().all(Value::is_null),
         _ => is_blank(value) || OMITTED_WHEN_ZERO.contains(&name) && (value == 0 || value == false),
     }
@@ -105,9 +134,7 @@ pub fn is_blank(value: &Value) -> bool {
 
 /// A quantity such as `0.5`, `500m` or `1Gi`, rounded up as the server rounds resources.
 pub fn thousandths(quantity: &Value) -> Option<u128> {
-    let text = quantity
-        .as_str()
-        .map_or_else(|| quantity.to_string(), str::to_owned);
+    let text = manifest::scalar_text(quantity);
     let (number, suffix) = text.split_at(
         text.find(|c: char| !c.is_ascii_digit() && c != '.')
             .unwrap_or(text.len()),

@@ -224,3 +224,95 @@ fn a_removed_value_is_masked_in_an_object_that_secrets_flow_into() {
         ]
     );
 }
+
+fn with_spec(api_version: &str, kind: &str, spec: &Value) -> Value {
+    json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "a"}, "spec": spec})
+}
+
+/// The object as a server-side apply leaves it, with these fields of its `spec` owned.
+fn managed(mut live: Value, fields: Value) -> Object {
+    let entry = json!({"manager": "kustomize-controller", "operation": "Apply", "fieldsV1": {"f:spec": fields}});
+    live["metadata"]["managedFields"] = json!([entry]);
+    object(&live)
+}
+
+fn against_cluster(live: Object, rendered: &Value) -> Vec<String> {
+    fields(&compare(vec![live], vec![object(rendered)], Base::Cluster))
+}
+
+#[test]
+fn an_empty_map_that_has_a_meaning_is_compared_with_the_cluster() {
+    let pods = json!({"matchLabels": {"app": "web"}});
+    let peer = |peer| json!({"ingress": [{"from": [peer]}]});
+    let cases = [
+        (
+            "networking.k8s.io/v1",
+            "NetworkPolicy",
+            peer(json!({"podSelector": pods})),
+            peer(json!({"podSelector": pods, "namespaceSelector": {}})),
+            "spec.ingress[0].from[0].namespaceSelector",
+        ),
+        (
+            "policy/v1",
+            "PodDisruptionBudget",
+            json!({}),
+            json!({"selector": {}}),
+            "spec.selector",
+        ),
+        (
+            "argoproj.io/v1alpha1",
+            "Application",
+            json!({"syncPolicy": {}}),
+            json!({"syncPolicy": {"automated": {}}}),
+            "spec.syncPolicy.automated",
+        ),
+    ];
+    for (api_version, kind, without, with, path) in cases {
+        let without = with_spec(api_version, kind, &without);
+        let with = with_spec(api_version, kind, &with);
+        assert_eq!(
+            against_cluster(object(&without), &with),
+            [format!("{path}: none -> {{}}")]
+        );
+        let mut live = object(&with);
+        live.applied = Some(with);
+        assert_eq!(
+            against_cluster(live, &without),
+            [format!("{path}: {{}} -> none")]
+        );
+    }
+    let dropped_by_server = pod(json!({"nodeSelector": {}}));
+    assert!(against_cluster(object(&pod(json!({}))), &dropped_by_server).is_empty());
+}
+
+#[test]
+fn a_field_that_leaves_an_item_of_an_atomic_list_is_removed_unless_it_is_a_default() {
+    let policy = |rule| {
+        with_spec(
+            "networking.k8s.io/v1",
+            "NetworkPolicy",
+            &json!({"ingress": [rule]}),
+        )
+    };
+    let from = json!([{"ipBlock": {"cidr": "192.0.2.0/24"}}]);
+    let live = policy(json!({"from": from, "ports": [{"port": 80, "protocol": "TCP"}]}));
+    let live = managed(live, json!({"f:ingress": {}}));
+    let unchanged = policy(json!({"from": from, "ports": [{"port": 80}]}));
+    assert!(against_cluster(live.clone(), &unchanged).is_empty());
+    assert_eq!(
+        against_cluster(live, &policy(json!({"ports": [{"port": 80}]}))),
+        [format!("spec.ingress[0].from: {from} -> none")]
+    );
+
+    let route = |rule| with_spec("a.example/v1", "Route", &json!({"rules": [rule]}));
+    let live = route(json!({"to": "web", "host": "a.example", "weight": 1}));
+    let mut live = managed(live, json!({"f:rules": {}}));
+    let rendered = route(json!({"to": "web"}));
+    assert!(against_cluster(live.clone(), &rendered).is_empty());
+    let schema = json!({"items": {"properties": {"host": {}, "weight": {"default": 1}}}});
+    live.defaulted_keys = Some(Arc::new(diff::defaulted_keys(&schema)));
+    assert_eq!(
+        against_cluster(live, &rendered),
+        [r#"spec.rules[0].host: "a.example" -> none"#]
+    );
+}

@@ -200,6 +200,11 @@ impl Identity {
         }
     }
 
+    /// Whether it is a CustomResourceDefinition.
+    pub fn is_definition(&self) -> bool {
+        self.group == "apiextensions.k8s.io" && self.kind == "CustomResourceDefinition"
+    }
+
     pub fn is_config_map(&self) -> bool {
         self.group.is_empty() && self.kind == "ConfigMap"
     }

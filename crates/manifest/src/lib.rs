@@ -11,7 +11,7 @@ use k8s::Identity;
 use yaml::Node;
 
 pub use images::{IMAGE_KEY, holds_user_data, images_in};
-pub use manifest::{Manifest, as_compared};
+pub use manifest::{Manifest, as_compared, scalar_text};
 pub use objects::Objects;
 pub use path::{Path, Step};
 

@@ -1,5 +1,7 @@
 //! An object as JSON, in the form in which it is compared.
 
+use std::borrow::Cow;
+
 use base::{Result, Source};
 use k8s::Identity;
 use serde_json::{Map, Value};
@@ -110,5 +112,13 @@ fn merge_string_data(fields: &mut Map<String, Value>) {
         for (key, value) in plain {
             data[key] = value;
         }
+    }
+}
+
+/// A string without its quotes, and any other value as JSON.
+pub fn scalar_text(scalar: &Value) -> Cow<'_, str> {
+    match scalar {
+        Value::String(text) => text.into(),
+        other => other.to_string().into(),
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use k8s::Identity;
-use manifest::{Path, Step};
+use manifest::{Path, Step, scalar_text};
 use serde_json::{Map, Value};
 
-use crate::flow::{ObjectFlows, Place, scalar_text};
+use crate::flow::{ObjectFlows, Place};
 use crate::search::Fragments;
 use crate::{MASK, Redactor, position, ranges, urls};
 

@@ -3,12 +3,11 @@
 //! A flow is kept by the object, the nearest key and the text of the line, and not by a path. So it is found
 //! again in a list that has another order, and in the cluster's copy of an embedded file.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};
 
 use base::{Result, Source};
 use k8s::Identity;
-use manifest::Manifest;
+use manifest::{Manifest, scalar_text};
 use serde_json::{Map, Value};
 
 use crate::ranges::{self, Ranges};
@@ -230,13 +229,6 @@ impl Recorder<'_> {
             text,
             align::unknown_words(text.as_bytes(), self.clear),
         );
-    }
-}
-
-pub fn scalar_text(scalar: &Value) -> Cow<'_, str> {
-    match scalar {
-        Value::String(text) => text.into(),
-        other => other.to_string().into(),
     }
 }
 

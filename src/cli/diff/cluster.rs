@@ -39,6 +39,8 @@ struct Reader<'a, 'r> {
     accounted: HashSet<Identity>,
     unsearched: BTreeSet<String>,
     unpruned: BTreeSet<String>,
+    /// The keys that have a default, by custom kind. `None` if the kind's definition cannot be read.
+    defaulted_keys: HashMap<Identity, Option<Arc<HashSet<String>>>>,
 }
 
 pub fn compare(
@@ -56,6 +58,7 @@ pub fn compare(
         accounted: HashSet::new(),
         unsearched: BTreeSet::new(),
         unpruned: BTreeSet::new(),
+        defaulted_keys: HashMap::new(),
     };
     let outputs = reader.of_one_cluster(outputs);
     let mut all = reader.place(outputs);
@@ -246,6 +249,9 @@ impl<'r> Reader<'_, 'r> {
                 live.applied = inventory
                     .get_mut(&live.manifest.id)
                     .and_then(|applied| applied.content.take());
+                if live.applied.is_none() {
+                    live.defaulted_keys = self.defaulted_keys(&live.manifest);
+                }
                 let of_managers = owned.rules.ignored_live_fields(&live.manifest);
                 for field in ignored.iter().chain(&of_managers) {
                     rendered.remove(field);
@@ -256,6 +262,23 @@ impl<'r> Reader<'_, 'r> {
             self.comparison.after.push(rendered);
         }
         self.add_removed(&owned.owner, inventory, &|it| owned.rules.prunes(it));
+    }
+
+    /// `managedFields` does not say what the items of an atomic list held, so only the definition of a custom kind tells
+    /// a default there from a field that is no longer rendered.
+    fn defaulted_keys(&mut self, live: &Manifest) -> Option<Arc<HashSet<String>>> {
+        let is_custom = k8s::is_namespaced_built_in(&live.id).is_none();
+        if !is_custom || live.content["metadata"]["managedFields"].is_null() {
+            return None;
+        }
+        let known = self
+            .defaulted_keys
+            .entry(live.id.only_kind())
+            .or_insert_with_key(|kind| {
+                let definition = self.cluster.definition(kind).ok()?;
+                Some(Arc::new(diff::defaulted_keys(&definition)))
+            });
+        known.clone()
     }
 
     fn inventory(

@@ -76,10 +76,7 @@ fn condition(rest: &mut &str) -> Option<Step> {
     while fields.is_empty() || eat(rest, "and") {
         let name = eat(rest, ".").then(|| key(rest))??;
         let value = eat(rest, "==").then(|| literal(rest))??;
-        fields.push((
-            name,
-            value.as_str().map_or_else(|| value.to_string(), Into::into),
-        ));
+        fields.push((name, manifest::scalar_text(&value).into()));
     }
     eat(rest, ")").then_some(Step::Where(fields))
 }

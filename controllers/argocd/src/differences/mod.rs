@@ -136,11 +136,6 @@ fn step_of(key: &str) -> Option<Step> {
         return Some(Step::Key(name.into()));
     }
     let fields: serde_json::Map<_, _> = serde_json::from_str(key.strip_prefix("k:")?).ok()?;
-    let with_text = |(name, value): (String, Value)| {
-        (
-            name,
-            value.as_str().map_or_else(|| value.to_string(), Into::into),
-        )
-    };
+    let with_text = |(name, value): (String, Value)| (name, manifest::scalar_text(&value).into());
     Some(Step::Where(fields.into_iter().map(with_text).collect()))
 }

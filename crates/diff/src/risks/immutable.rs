@@ -137,7 +137,7 @@ fn differ(old: Option<&Value>, new: Option<&Value>, absent: Absent) -> bool {
         (Some(old), Some(new), _) => old != new,
         (None, None, _) => false,
         (Some(set), None, Is(default)) | (None, Some(set), Is(default)) => {
-            set.as_str().map_or_else(|| set.to_string(), Into::into) != default
+            manifest::scalar_text(set) != default
         }
         // No address that the cluster has chosen is that of a headless Service.
         (None, Some(set), MayBeAny) => set == "None",
