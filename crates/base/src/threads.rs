@@ -144,12 +144,6 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     }
 }
 
-impl<K, T, E> Memo<K, Result<T, E>> {
-    pub fn forget_failures(&self) {
-        locked(&self.0).retain(|_, answer| !matches!(answer.get(), Some(Err(_))));
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

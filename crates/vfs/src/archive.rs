@@ -13,7 +13,7 @@ const GZIP: &[u8] = b"\x1f\x8b";
 const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
 const ZIP: &[u8] = b"PK\x03\x04";
 
-/// False if the content is no archive. The name of a download says nothing.
+/// Gives whether the content is an archive. Only the bytes tell that, since the name of a download says nothing.
 pub fn unpack_any(bytes: &[u8], snapshot: &mut Snapshot) -> Result<bool> {
     if bytes.starts_with(ZIP) {
         return unzip(bytes, snapshot).map(|()| true);
@@ -22,19 +22,15 @@ pub fn unpack_any(bytes: &[u8], snapshot: &mut Snapshot) -> Result<bool> {
         .entries()
         .is_ok_and(|mut entries| matches!(entries.next(), Some(Ok(_))));
     if is_tar {
-        untar(bytes, snapshot, |snapshot, name, member| {
-            snapshot.add(name, member)
-        })?;
+        untar(bytes, snapshot, Snapshot::add)?;
     }
     Ok(is_tar)
 }
 
-/// With or without gzip.
+/// Unpacks a tar archive, with or without gzip.
 pub fn unpack_tar(bytes: &[u8]) -> Result<Tree> {
     let mut snapshot = Snapshot::default();
-    untar(bytes, &mut snapshot, |snapshot, name, member| {
-        snapshot.add(name, member)
-    })?;
+    untar(bytes, &mut snapshot, Snapshot::add)?;
     snapshot.into_whole_tree()
 }
 
@@ -48,7 +44,7 @@ fn inflated(bytes: &[u8]) -> impl Read {
     reader.take(2 * MAX_UNPACKED_BYTES)
 }
 
-/// With or without gzip. `add` is given each file and symbolic link.
+/// Reads a tar archive, with or without gzip. `add` is given each file and symbolic link.
 pub fn untar(
     bytes: &[u8],
     snapshot: &mut Snapshot,
@@ -62,27 +58,23 @@ pub fn untar(
         .map_err(damaged)?
     {
         let mut entry = entry.map_err(damaged)?;
-        let (kind, size) = (entry.header().entry_type(), entry.size());
+        let kind = entry.header().entry_type();
+        let size = entry.size();
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         let target =
             String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
         snapshot.charge(size)?;
-        if kind.is_symlink() {
-            add(snapshot, &name, Member::Link(target))?;
+        let member = if kind.is_symlink() {
+            Member::Link(target)
         } else if kind.is_hard_link() {
             let to_top = "../".repeat(member_path(&name)?.as_str().matches('/').count());
-            add(
-                snapshot,
-                &name,
-                Member::Link(format!("{to_top}{}", member_path(&target)?)),
-            )?;
+            Member::Link(format!("{to_top}{}", member_path(&target)?))
         } else if (kind.is_file() || kind.is_gnu_sparse()) && !name.ends_with('/') {
-            add(
-                snapshot,
-                &name,
-                Member::File(read_exactly(&mut entry, size)?),
-            )?;
-        }
+            Member::File(read_exactly(&mut entry, size)?)
+        } else {
+            continue;
+        };
+        add(snapshot, &name, member)?;
     }
     Ok(())
 }
@@ -92,22 +84,17 @@ fn unzip(bytes: &[u8], snapshot: &mut Snapshot) -> Result<()> {
         zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(error.into()))?;
     for index in 0..zip.len() {
         let mut entry = zip.by_index(index).map_err(|error| damaged(error.into()))?;
-        let (name, size) = (
-            String::from_utf8_lossy(entry.name_raw()).into_owned(),
-            entry.size(),
-        );
+        let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
+        let size = entry.size();
         snapshot.charge(size)?;
         if !entry.is_dir() {
             let content = read_exactly(&mut entry, size)?;
-            let target = || Member::Link(String::from_utf8_lossy(&content).into_owned());
-            snapshot.add(
-                &name,
-                if entry.is_symlink() {
-                    target()
-                } else {
-                    Member::File(content.clone())
-                },
-            )?;
+            let member = if entry.is_symlink() {
+                Member::Link(String::from_utf8_lossy(&content).into_owned())
+            } else {
+                Member::File(content)
+            };
+            snapshot.add(&name, member)?;
         }
     }
     Ok(())

@@ -75,7 +75,7 @@ impl File {
         }
     }
 
-    /// Without reading it, where that can be done. It is zero for a file that cannot be read.
+    /// A file on the disk is not read for this. One that cannot be read has the size 0.
     pub fn size(&self) -> u64 {
         match &self.content {
             Content::Stored(real, None) => {

@@ -14,7 +14,7 @@ use bytes::Bytes;
 use crate::file::{read_bounded, read_from_disk, unreadable};
 use crate::{File, Tree, boundary};
 
-/// As in Linux.
+/// Linux has the same limit.
 pub(crate) const MAX_LINK_HOPS: usize = 40;
 
 /// Cheap to clone.
@@ -304,7 +304,7 @@ impl FileSystem {
     }
 }
 
-/// In the canonical spelling, which on Unix the system gives by itself.
+/// The working directory in its canonical spelling, which Unix gives by itself.
 fn working_directory() -> io::Result<PathBuf> {
     if cfg!(unix) {
         std::env::current_dir()
@@ -313,7 +313,7 @@ fn working_directory() -> io::Result<PathBuf> {
     }
 }
 
-/// In no order. Links are not followed.
+/// Lists a folder in no order, and follows no link.
 pub fn list_on_disk(folder: &Path) -> io::Result<Vec<(PathBuf, Kind)>> {
     let mut entries = Vec::new();
     for entry in fs::read_dir(folder)? {

@@ -29,9 +29,10 @@ pub enum Member {
 }
 
 impl Snapshot {
-    /// To be called before an entry of this size is read into memory, be it only a folder.
+    /// Counts an entry against the limits. Call it before the entry is read into memory, and for a folder too.
     pub fn charge(&mut self, size: u64) -> Result<()> {
-        (self.entries, self.bytes) = (self.entries + 1, self.bytes.saturating_add(size));
+        self.entries += 1;
+        self.bytes = self.bytes.saturating_add(size);
         if self.entries > MAX_ENTRIES {
             bail!("it holds more than {MAX_ENTRIES} files and folders");
         } else if self.bytes > MAX_UNPACKED_BYTES {
@@ -60,15 +61,12 @@ impl Snapshot {
             .iter()
             .filter(|(_, member)| matches!(member, Member::Link(_)));
         let links: BTreeSet<_> = members.map(|(path, _)| path.clone()).collect();
-        let refused: Vec<_> = links
-            .iter()
-            .filter_map(|path| {
-                Some((
-                    path.clone(),
-                    Member::Refused(self.resolve(path.as_str(), &root).err()?),
-                ))
-            })
-            .collect();
+        let mut refused = Vec::new();
+        for path in &links {
+            if let Err(reason) = self.resolve(path.as_str(), &root) {
+                refused.push((path.clone(), Member::Refused(reason)));
+            }
+        }
         self.members.extend(refused);
         let mut tree = self.into_tree(&root)?;
         tree.links = links.into();
@@ -81,29 +79,21 @@ impl Snapshot {
             .resolve(top.as_str(), &RelPath::default())?
             .unwrap_or_else(|| top.clone());
         if self.below(top).next().is_none() {
-            bail!(
-                "{}",
-                if top.is_root() {
-                    "it holds no file".into()
-                } else {
-                    format!("it has no folder `{top}`")
-                }
-            );
+            if top.is_root() {
+                bail!("it holds no file");
+            }
+            bail!("it has no folder `{top}`");
         }
-        // Each folder with its place in the tree, and the links that led there.
-        let (mut tree, mut pending) = (
-            Tree::default(),
-            vec![(top.clone(), RelPath::default(), Vec::new())],
-        );
+        let mut tree = Tree::default();
+        // Each folder comes with its place in the tree, and the links that led there.
+        let mut pending = vec![(top.clone(), RelPath::default(), Vec::new())];
         self.entries = 0;
         while let Some((folder, place, links)) = pending.pop() {
-            for inner in self
-                .below(&folder)
-                .map(|(inner, _)| inner.to_owned())
-                .collect::<Vec<_>>()
-            {
+            let below = self.below(&folder).map(|(inner, _)| inner.to_owned());
+            for inner in below.collect::<Vec<_>>() {
                 self.charge(0)?;
-                let (path, place) = (folder.join(&inner)?, place.join(&inner)?);
+                let path = folder.join(&inner)?;
+                let place = place.join(&inner)?;
                 let real = match self.members.get(&path) {
                     Some(Member::Link(_)) => self.resolve(path.as_str(), top)?,
                     _ => Some(path.clone()),
@@ -135,8 +125,9 @@ impl Snapshot {
     fn resolve(&self, path: &str, top: &RelPath) -> Result<Option<RelPath>> {
         let outside =
             || Diagnostic::new(format!("`{path}` is a link that leads outside the source"));
-        let (mut walked, mut ahead, mut hops) =
-            (Vec::new(), path.rsplit('/').collect::<Vec<_>>(), 0);
+        let mut walked = Vec::new();
+        let mut ahead = path.rsplit('/').collect::<Vec<_>>();
+        let mut hops = 0;
         while let Some(name) = ahead.pop() {
             match name {
                 "" | "." => continue,

@@ -17,7 +17,7 @@ pub struct Folder {
     files: FileSystem,
     /// If there are any, only what lies in them can be read.
     regions: Vec<PathBuf>,
-    /// As the user wrote it, for messages.
+    /// The path as the user wrote it, for messages.
     given: PathBuf,
     real: PathBuf,
     /// What [`Self::plain_kind`] has seen, by path.
@@ -139,8 +139,9 @@ impl Folder {
                 "`{}` is behind a link that leads outside the source",
                 self.name_of(path)
             );
-            Err(Diagnostic::new(message)
-                .with_help("copy the link's target into the source, or admit its folder with `--allow-read DIR`"))
+            let help = "copy the link's target into the source, \
+                or admit its folder with `--allow-read DIR`";
+            Err(Diagnostic::new(message).with_help(help))
         }
     }
 
@@ -151,7 +152,10 @@ impl Folder {
                 Path::new(path).components().next_back(),
                 Some(Component::Normal(_))
             );
-            let parent = Path::new(path).parent().filter(|_| is_name)?.to_str()?;
+            if !is_name {
+                return None;
+            }
+            let parent = Path::new(path).parent()?.to_str()?;
             let is_reached = parent.is_empty() || self.plain_kind(parent) == Some(Ok(Kind::Folder));
             is_reached.then(|| {
                 self.files
@@ -210,17 +214,16 @@ impl Walker<'_> {
         for (real, kind) in listing {
             let child = path.child(&real.file_name().unwrap_or_default().to_string_lossy());
             let from_top = child.below(self.top).unwrap_or_default();
-            if (self.skips)(
-                from_top,
-                kind == Kind::Folder || kind == Kind::Link && folder.files.is_folder(&real),
-            ) {
+            let is_folder =
+                kind == Kind::Folder || kind == Kind::Link && folder.files.is_folder(&real);
+            if (self.skips)(from_top, is_folder) {
                 continue;
             }
             let link_distance = match kind {
                 Kind::Link => Some(0),
                 _ => link_distance.map(|distance| distance + 1),
             };
-            let file = match if kind == Kind::Link {
+            let target = if kind == Kind::Link {
                 // A link that crosses the boundary is refused, even in a source that would drop it.
                 if self.defers_faults && folder.resolve(&child, &real).is_ok() {
                     self.found.links.insert(child.clone());
@@ -228,7 +231,8 @@ impl Walker<'_> {
                 self.follow(&child, &real)
             } else {
                 Ok((real, kind))
-            } {
+            };
+            let file = match target {
                 Ok((real, Kind::Folder)) => {
                     self.enter(&child, real, link_distance)?;
                     continue;

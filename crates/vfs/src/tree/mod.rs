@@ -139,7 +139,7 @@ impl Tree {
         Ok(tree)
     }
 
-    /// With their paths from `top`.
+    /// The files in memory below `top`, with their paths from there.
     fn in_memory_below(&self, top: &RelPath) -> impl Iterator<Item = (&str, Option<&File>)> {
         self.memory
             .range(top.start_of_children()..)
@@ -157,7 +157,7 @@ impl Tree {
         entry
     }
 
-    /// For a file that must be there.
+    /// Like [`Self::entry`], for a file that must be there.
     pub fn file(&self, path: &RelPath) -> Result<File> {
         match self.entry(path)? {
             Some(Entry::File(file)) => Ok(file),
@@ -234,13 +234,10 @@ impl Tree {
         top: &RelPath,
         skips: &dyn Fn(&str, bool) -> bool,
     ) -> Result<Vec<(String, File)>> {
-        let mut found = self
-            .folder
-            .as_ref()
-            .map_or(Ok(Walked::default()), |folder| {
-                folder.walk(top, skips, false)
-            })?
-            .files;
+        let mut found = match &self.folder {
+            Some(folder) => folder.walk(top, skips, false)?.files,
+            None => Vec::new(),
+        };
         let is_kept = |path: &str| {
             !skips(path, false)
                 && !path
