@@ -58,7 +58,7 @@ pub fn app_of_install(install: &Object, package: &Object, view: &View) -> Result
     let mut app = app_of_package(package, install.id.clone())?;
     let install = Install(install);
     let spec = edit::field(&mut app.node, &["spec"])?;
-    for name in ["cluster", "defaultNamespace"] {
+    for name in ["cluster", "defaultNamespace", "noopDelete"] {
         let own = install.0.node.get("spec").and_then(|spec| spec.get(name));
         edit::set(
             spec,
