@@ -274,3 +274,37 @@ fn a_checkout_without_a_root_says_what_to_pass() {
         .render("")
         .assert_refused("no cluster starts in this checkout");
 }
+
+#[test]
+fn every_cluster_gets_what_standard_input_gives() {
+    let sandbox = Sandbox::new();
+    let app = r##"apiVersion: kappctrl.k14s.io/v1alpha1
+kind: App
+metadata: {name: web}
+spec:
+  fetch: [inline: {paths: {a.yaml: "#@ load('@ytt:data', 'data')\n---\ndata: #@ data.values"}}]
+  template: [ytt: {}]
+"##;
+    let project = "clusters: {east: {roots: [app.yaml]}, west: {roots: [app.yaml]}}";
+    sandbox
+        .write("app.yaml", app)
+        .write("apptemplate.yaml", project);
+    let sandbox = on_main(sandbox);
+    let mut command = sandbox.command();
+    command.args([
+        "render",
+        "--offline",
+        "--values",
+        "-",
+        "--output-dir",
+        "out",
+    ]);
+    Run::of(command.write_stdin("colour: red")).output();
+    for cluster in ["east", "west"] {
+        let path = sandbox.path(&format!("out/{cluster}/app_default_web/object.yaml"));
+        assert!(
+            fs::read_to_string(path).unwrap().contains("colour: red"),
+            "{cluster}"
+        );
+    }
+}

@@ -53,7 +53,7 @@ pub struct Config {
     pub variables: Vec<(String, Spanned<String>)>,
 
     pub kube_version: Option<KubeVersion>,
-    /// Each is a list, or `@FILE`.
+    /// The arguments of `--api-versions`: each is a list, or `@FILE`.
     pub api_versions: Option<Vec<String>>,
     pub kapp_controller_version: Option<String>,
     pub helm_version: Option<HelmVersion>,
@@ -75,9 +75,9 @@ pub struct Config {
 /// The cluster gets the objects of each such file or folder, and one side of a diff may lack it.
 #[derive(Clone)]
 pub struct Roots {
-    /// That of the checkout.
+    /// The top folder of the checkout.
     pub top: PathBuf,
-    /// Those of the files that are only there to be referred to.
+    /// The `-f` files that are only there to be referred to.
     pub references: Vec<PathBuf>,
 }
 
@@ -87,7 +87,7 @@ pub struct Tools {
     /// The release's name.
     pub name: Option<String>,
     pub chart: Option<PathBuf>,
-    /// There is this or `chart`, never both.
+    /// A run has this or `chart`, never both.
     pub remote_chart: Option<RemoteChart>,
     pub chart_options: ChartOptions,
     pub kustomization: Option<PathBuf>,
@@ -156,7 +156,7 @@ impl Config {
 }
 
 impl Tools {
-    /// Those on the disk, in the order of their stages.
+    /// The paths that lie on the disk, in the order of their stages.
     pub fn paths(&self) -> Vec<&Path> {
         let paths = self
             .chart

@@ -113,7 +113,7 @@ pub struct Implied {
 
 #[derive(Default)]
 pub struct Links {
-    /// Their output is printed before its own.
+    /// The objects whose output is printed before its own.
     pub depends_on: Vec<Spanned<Identity>>,
     /// An object that it renders as a part of itself, and that is therefore not rendered alone.
     pub consumes: Option<Identity>,
@@ -126,9 +126,9 @@ pub struct Links {
 #[derive(Clone, Copy)]
 pub struct KindInfo {
     pub name: &'static str,
-    /// The newest first.
+    /// The newest version comes first.
     pub api_versions: &'static [&'static str],
-    /// As kubectl takes them.
+    /// The names by which kubectl knows the kind.
     pub spellings: &'static [&'static str],
     pub role: Role,
     /// Whether `--recursive` renders one that it finds in an output.

@@ -12,6 +12,7 @@ mod config;
 mod controller;
 mod deploy;
 mod inputs;
+mod job;
 mod pipeline;
 mod record;
 mod registry;
@@ -19,6 +20,7 @@ mod render;
 mod results;
 mod scheduler;
 mod session;
+mod side;
 mod value_flags;
 mod view;
 

@@ -46,13 +46,13 @@ pub struct Record {
     /// The objects that it used, and into which a secret may have flowed.
     pub secret_bearers: Vec<Arc<Known>>,
 
-    /// Those of the render's own sources.
+    /// The versions of the render's own sources.
     pub versions: Vec<String>,
     pub warnings: Vec<Diagnostic>,
     /// The lines that its templates have printed for the user.
     pub printed: String,
     pub stood_in: StoodIn,
-    /// What the working tree has stood for.
+    /// The git references in whose place it has read the working tree.
     pub replaced: BTreeSet<String>,
 }
 
@@ -67,7 +67,7 @@ pub struct TreeRead {
     pub revision: Option<String>,
     pub place: Place,
     pub log: Arc<ReadLog>,
-    /// Both sides share what comes from the network.
+    /// Whether the other side may have other files. Both sides share what comes from the network.
     pub may_differ: bool,
     /// Many renders share one chart, which is compared with the other side's only once.
     pub holds_on_other_side: OnceLock<bool>,
@@ -153,7 +153,7 @@ impl Record {
     /// meant to be absent, so only an error names it.
     pub fn tell_gaps<T>(&mut self, result: Result<T>) -> Result<T> {
         let gaps: Vec<_> = self.trees.iter().flat_map(|tree| tree.log.gaps()).collect();
-        let gaps = gaps.into_iter();
+        let mut gaps = gaps.into_iter();
         let note = |error: Diagnostic, (path, gap)| {
             let reason = match gap {
                 Gap::Link { .. } => "it is a symbolic link, which the controller leaves out",
@@ -161,7 +161,7 @@ impl Record {
             };
             error.with_note(format!("`{path}` is not in the source, since {reason}"))
         };
-        let value = result.map_err(|error| gaps.clone().take(MAX_GAP_NOTES).fold(error, note))?;
+        let value = result.map_err(|error| gaps.by_ref().take(MAX_GAP_NOTES).fold(error, note))?;
         let links: Vec<_> = gaps
             .filter(|(_, gap)| matches!(gap, Gap::Link { .. }))
             .map(|(path, _)| format!("`{path}`"))

@@ -1,6 +1,5 @@
 //! The one way to render something: plan its pipeline, run that, and deploy the output.
 
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use base::{Diagnostic, Kind, Lint, Result, Source};
@@ -9,29 +8,13 @@ use manifest::Rendered;
 
 use crate::catalog::{Catalog, Destination, Known};
 use crate::deploy::{self, Deployed};
-use crate::inputs::{self, Unit};
+use crate::inputs;
+use crate::job::Job;
 use crate::pipeline::Tracer;
 use crate::record::Record;
-use crate::session::Side;
+use crate::side::Side;
 use crate::view::{Halt, Mode};
 use crate::{DeployRules, Detail, Pipeline, Remark, Role, View};
-
-#[derive(Clone)]
-pub enum Job {
-    Object {
-        known: Arc<Known>,
-        destination: Destination,
-        /// Whether the user asked for it, so that the flags for values and stages apply.
-        is_subject: bool,
-        implied_root: Option<PathBuf>,
-    },
-    /// Finds the objects of an input folder by building it. Those that are encrypted stay so.
-    Build(Arc<Unit>),
-    /// Prints the objects of an input file or folder.
-    Print(Arc<Unit>),
-    /// Reports why an input cannot be rendered.
-    Refuse(Identity, Diagnostic),
-}
 
 /// A job that has been run. The objects that it printed refer to it.
 pub struct Render {
@@ -43,7 +26,7 @@ pub struct Render {
 pub struct Outcome {
     pub render: Arc<Render>,
     pub result: Result<Product>,
-    /// If there is one, the result does not count.
+    /// If the render was halted, its result does not count.
     pub halt: Option<Halt>,
 }
 
@@ -63,48 +46,6 @@ pub struct Product {
     pub(crate) apis: Vec<String>,
 }
 
-impl Job {
-    /// The cluster that its output goes to. A name means nothing outside the cluster in which it is written.
-    pub fn target(&self, further: Option<String>) -> Destination {
-        match (self.destination(), further) {
-            (Some(own), Some(further)) => Some(format!("{further} in {own}").into()),
-            (own, further) => further.map(Into::into).or(own.clone()),
-        }
-    }
-
-    pub fn owner(&self) -> &Identity {
-        match self {
-            Self::Object { known, .. } => &known.object.id,
-            Self::Build(unit) | Self::Print(unit) => &unit.owner,
-            Self::Refuse(owner, _) => owner,
-        }
-    }
-
-    pub fn known(&self) -> Option<&Arc<Known>> {
-        match self {
-            Self::Object { known, .. } => Some(known),
-            _ => None,
-        }
-    }
-
-    pub fn destination(&self) -> &Destination {
-        match self {
-            Self::Object { destination, .. } => destination,
-            _ => &None,
-        }
-    }
-
-    pub fn is_subject(&self) -> bool {
-        matches!(
-            self,
-            Self::Object {
-                is_subject: true,
-                ..
-            }
-        )
-    }
-}
-
 pub fn run(side: &Arc<Side>, catalog: &Arc<Catalog>, job: &Job, mode: Mode) -> Outcome {
     let mut outcome = run_with(side, catalog, job, mode.clone(), None);
     if outcome.halt.is_none()
@@ -122,17 +63,15 @@ pub fn run(side: &Arc<Side>, catalog: &Arc<Catalog>, job: &Job, mode: Mode) -> O
 
 /// One template makes many objects, so its line does not tell which element is at fault.
 fn naming_element(error: Diagnostic, job: &Job) -> Diagnostic {
-    let note = job.known().and_then(|known| {
-        let set = known.printer.as_ref()?.0.job.known()?;
+    if let Some(known) = job.known()
+        && let Some((printer, _)) = &known.printer
+        && let Some(set) = printer.job.known()
+        && set.kind.is_some_and(|kind| kind.is_set)
+    {
         let message = format!("made by {} for", set.object.id);
-        set.kind?
-            .is_set
-            .then(|| (message, known.object.node.span.clone()))
-    });
-    match note {
-        Some((message, element)) => error.with_note_at(message, element),
-        None => error,
+        return error.with_note_at(message, known.object.node.span.clone());
     }
+    error
 }
 
 /// An error in generated text is made once more with origins recorded, to find the template that wrote that text.
@@ -234,7 +173,7 @@ fn run_pipeline(
 ) -> Result<Deployed> {
     let job = view.job();
     let kind = job.known().and_then(|known| known.kind);
-    let is_followed = kind.is_some_and(|kind| view.config().recursive || kind.publishes);
+    let is_followed = is_output_followed(view);
     // With origins, an error in an object of the output can point at the file that holds it.
     let is_producer = is_followed && kind.is_some_and(|kind| kind.role == Role::Producer);
     let is_on_demand = is_producer && kind.is_some_and(|kind| kind.prints_few_inputs);
@@ -247,20 +186,20 @@ fn run_pipeline(
     let mut reads =
         (view.config().checks && tracer.is_none()).then(|| Tracer::new(job.owner(), Detail::Reads));
     let mut stream = pipeline.run(view, recording, tracer.as_deref_mut().or(reads.as_mut()))?;
-    for unread in reads
-        .iter()
-        .flat_map(|it| explain::unread_errors(&it.trace))
-    {
-        view.warn(unread.of_kind(Kind::Lint(Lint::UnreadValue)));
+    if let Some(reads) = &reads {
+        for unread in explain::unread_errors(&reads.trace) {
+            view.warn(unread.of_kind(Kind::Lint(Lint::UnreadValue)));
+        }
     }
     if is_on_demand && tracer.is_none() && may_hold_inputs(&stream, view) {
         stream = pipeline.run(view, true, None)?;
     }
 
     let running = tracer.as_ref().map(|tracer| tracer.begin_deploying());
-    let deployed = match view.config().is_deployed() && !pipeline.rules.is_idle() {
-        true => deploy::deployed(stream.clone(), &*pipeline.rules, view),
-        false => deploy::undeployed(stream.clone(), &*pipeline.rules, is_followed),
+    let deployed = if view.config().is_deployed() && !pipeline.rules.is_idle() {
+        deploy::deployed(stream.clone(), &*pipeline.rules, view)
+    } else {
+        deploy::undeployed(stream.clone(), &*pipeline.rules, is_followed)
     };
     let deployed = deployed.map_err(|error| in_output_of(job.owner(), error))?;
     if let Some((tracer, running)) = tracer.zip(running)
@@ -269,6 +208,12 @@ fn run_pipeline(
         tracer.end(running, Some(deployed.stream.clone()));
     }
     Ok(deployed)
+}
+
+/// Whether the objects that the job prints go into the catalog.
+fn is_output_followed(view: &View) -> bool {
+    let kind = view.job().known().and_then(|known| known.kind);
+    kind.is_some_and(|kind| view.config().recursive || kind.publishes)
 }
 
 /// A job that builds manifests records origins at once, since its lints point into the text between its stages.
@@ -294,10 +239,7 @@ fn product(
     view: &View,
 ) -> Result<Product> {
     let job = view.job();
-    let is_followed = job
-        .known()
-        .and_then(|known| known.kind)
-        .is_some_and(|kind| view.config().recursive || kind.publishes);
+
     let apis = defined_apis(&deployed, render, view);
     let mut cluster_kinds = Vec::new();
     let mut printed = Vec::new();
@@ -305,7 +247,7 @@ fn product(
         let origins = deployed.stream.origins().cloned().unwrap_or_default();
         let stream = Source::generated(&unit.owner.name, deployed.stream.bytes().clone(), origins);
         printed = inputs::objects_of(yaml::parse(&stream)?, true, view.side())?;
-    } else if is_followed {
+    } else if is_output_followed(view) {
         for mut object in deployed.objects {
             if let Some((kind, false)) = k8s::defined_kind(&object.node) {
                 cluster_kinds.push(kind);
@@ -365,14 +307,13 @@ fn defined_apis(deployed: &Deployed, render: &Render, view: &View) -> Vec<String
 fn may_be_needed(object: &Object, view: &View) -> bool {
     let id = &object.id;
     let kind = view.registry().kind_of(id);
-    match view.config().recursive {
-        true => {
-            id.is_secret()
-                || id.is_config_map()
-                || kind.is_some()
-                || !view.registry().tags_of(object).is_empty()
-                || view.registry().misspelling(object).is_some()
-        }
-        false => kind.is_some(),
+    if view.config().recursive {
+        id.is_secret()
+            || id.is_config_map()
+            || kind.is_some()
+            || !view.registry().tags_of(object).is_empty()
+            || view.registry().misspelling(object).is_some()
+    } else {
+        kind.is_some()
     }
 }

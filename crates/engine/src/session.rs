@@ -1,4 +1,4 @@
-//! What all renders of one command share, and what those of one side of it share.
+//! What all renders of one command share.
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -6,18 +6,19 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use base::{CancelFlag, Result, Secrecy, Semaphore, Source, cores, locked, side_by_side};
+use base::{CancelFlag, Result, Secrecy, Semaphore, cores, locked, side_by_side};
 use cluster::{Cluster, Fault};
 use fetch::{Cache, Fetcher, Lock};
 use go::time::{Time, Zone};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use k8s::Object;
-use sources::{Overrides, Resolver};
-use stage::{ClusterFacts, KeyAgent, Values};
+use sources::Overrides;
+use stage::{ClusterFacts, KeyAgent};
 use vfs::FileSystem;
 
 use crate::inputs::{self, Files};
 use crate::scheduler::Scheduler;
+use crate::side::{Purpose, Side};
 use crate::{Config, Registry, Results, Shared};
 
 const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
@@ -43,31 +44,8 @@ pub struct Session {
     scrambling_seed: OnceLock<[u8; 32]>,
 }
 
-/// Enough to keep two hosts busy.
+/// This many threads keep two hosts busy.
 const WAITING_THREADS: usize = 2 * fetch::REQUESTS_PER_HOST;
-
-/// One state of the user's files: the disk, or a revision that it is compared with.
-pub(crate) struct Side {
-    pub session: Arc<Session>,
-    pub purpose: Purpose,
-    pub files: FileSystem,
-    pub resolver: Resolver,
-    /// The namespace of objects that name none.
-    pub namespace: String,
-    pub facts: ClusterFacts,
-    /// The values of the flags, in Helm's order.
-    pub values: Vec<Values>,
-    /// From this place on, they are data values.
-    pub first_data_value: usize,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose {
-    Alone,
-    /// The later side of a comparison with a revision.
-    Head,
-    Base,
-}
 
 impl Session {
     /// `sibling` is the session of another cluster of the same command.
@@ -80,8 +58,13 @@ impl Session {
         if config.stdin_readers() > 1 {
             return Err("`-` is named twice, but stdin can be read only once".into());
         }
+        // Standard input and pipes can be read only once, and every cluster needs them.
+        let disk = match sibling {
+            Some(sibling) => sibling.disk.clone(),
+            None => FileSystem::disk(&config.allow_read)?,
+        };
         Ok(Arc::new(Self {
-            disk: FileSystem::disk(&config.allow_read)?,
+            disk,
             cluster: (!config.offline).then(|| Cluster::new(cluster_options(&config))),
             running_stages: Semaphore::new(
                 config
@@ -111,7 +94,7 @@ impl Session {
         Ok(scheduler.finish())
     }
 
-    /// `None` when offline.
+    /// There is no cluster when the run is offline.
     pub fn cluster(&self) -> Option<&Cluster> {
         self.cluster.as_ref()
     }
@@ -233,7 +216,7 @@ impl Session {
         Overrides::new(&self.config.sources, &kind_of)
     }
 
-    /// A file of facts that a revision lacks describes the same cluster, so the disk's serves both sides.
+    /// A file of facts that a revision lacks describes the same cluster, so both sides read it from the disk.
     fn holder_of<'f>(&'f self, path: &Path, files: &'f FileSystem) -> &'f FileSystem {
         if files.is_new(path) {
             &self.disk
@@ -242,7 +225,7 @@ impl Session {
         }
     }
 
-    fn fetcher(&self, files: &FileSystem) -> Result<Arc<Fetcher>> {
+    pub(crate) fn fetcher(&self, files: &FileSystem) -> Result<Arc<Fetcher>> {
         let config = &self.config;
         let lock = config
             .lock_file
@@ -267,75 +250,6 @@ impl Session {
         fetchers.push(fetcher.clone());
         Ok(fetcher)
     }
-}
-
-impl Side {
-    /// Gives the input files too, since some of them may hold values.
-    pub fn open(
-        session: &Arc<Session>,
-        files: FileSystem,
-        purpose: Purpose,
-    ) -> Result<(Arc<Self>, Files)> {
-        let config = &session.config;
-        let fetcher = session.fetcher(&files)?;
-        let facts = session.facts(&files)?;
-        let mut input_files = Files::read(session, &files);
-        let (values, first_data_value) =
-            flag_values(config, &files, std::mem::take(&mut input_files.values))?;
-        let inputs = if config.remote {
-            Vec::new()
-        } else {
-            config.paths_in_checkout()
-        };
-        let resolver = Resolver::new(files.clone(), inputs, session.overrides()?, fetcher);
-        let side = Self {
-            session: session.clone(),
-            purpose,
-            files,
-            resolver,
-            namespace: session.namespace()?,
-            facts,
-            values,
-            first_data_value,
-        };
-        Ok((Arc::new(side), input_files))
-    }
-
-    /// Whether an object that reads the same renders the same on both.
-    pub fn has_settings_of(&self, other: &Self) -> bool {
-        let is_same = |pair: (&Values, &Values)| match pair {
-            (Values::File(own), Values::File(other)) => own.bytes() == other.bytes(),
-            (Values::Assignment(own), Values::Assignment(other)) => {
-                (&own.path, &own.value) == (&other.path, &other.value)
-            }
-            (own, other) => std::mem::discriminant(own) == std::mem::discriminant(other),
-        };
-        self.facts == other.facts
-            && Arc::ptr_eq(&self.resolver.fetcher, &other.resolver.fetcher)
-            && self.first_data_value == other.first_data_value
-            && self.values.len() == other.values.len()
-            && self.values.iter().zip(&other.values).all(is_same)
-    }
-}
-
-/// Also gives the place at which the data values begin.
-fn flag_values(
-    config: &Config,
-    files: &FileSystem,
-    of_input_files: Vec<Source>,
-) -> Result<(Vec<Values>, usize)> {
-    let mut values: Vec<_> = of_input_files.into_iter().map(Values::File).collect();
-    for path in config.values.iter().filter(|path| !files.is_new(path)) {
-        values.push(Values::File(files.file(path, Secrecy::Public)?.text()?));
-    }
-    let mut first_data_value = values.len();
-    for (flag, argument) in &config.value_flags {
-        values.extend(flag.read(argument, files)?);
-        if !flag.gives_data_values() {
-            first_data_value = values.len();
-        }
-    }
-    Ok((values, first_data_value))
 }
 
 fn cluster_options(config: &Config) -> cluster::Options {

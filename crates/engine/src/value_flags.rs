@@ -156,7 +156,7 @@ fn refuse_library(key: &str, span: &Span) -> Result<()> {
     )
 }
 
-/// It is merged as a values file is.
+/// A JSON object is merged as a values file is.
 fn json_map(source: Source) -> Result<Values> {
     let json: serde_json::Value = serde_json::from_slice(source.bytes())
         .map_err(|error| format!("this is not JSON: {error}"))

@@ -24,7 +24,7 @@ pub struct Deployed {
     pub remarks: Vec<Remark>,
 }
 
-/// The order in which kubectl must meet them.
+/// The order in which kubectl must meet the objects.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Namespace,
@@ -57,10 +57,8 @@ pub fn undeployed(
     let mut objects = Vec::new();
     if needs_objects {
         for mut object in manifest::nodes(&stream)?.into_iter().map(object_of) {
-            if let Ok(namespace) = rules.namespace_of(
-                &object,
-                k8s::is_namespaced_built_in(&object.id) != Some(false),
-            ) {
+            let is_namespaced = k8s::is_namespaced_built_in(&object.id) != Some(false);
+            if let Ok(namespace) = rules.namespace_of(&object, is_namespaced) {
                 object.id.namespace = namespace;
             }
             objects.push(object);
@@ -77,7 +75,7 @@ pub fn undeployed(
 /// One document of the stream.
 struct Document {
     range: Range<usize>,
-    /// That of its root node.
+    /// The range of its root node.
     whole: Range<usize>,
     has_marker: bool,
     is_blank: bool,
@@ -85,8 +83,32 @@ struct Document {
 }
 
 pub fn deployed(stream: Source, rules: &dyn DeployRules, view: &View) -> Result<Deployed> {
+    let documents = read_documents(&stream, rules)?;
+    let all = documents.iter().flat_map(|document| &document.objects);
+    let mut deployment = Deployment {
+        rules,
+        scopes: Scopes {
+            known: all
+                .filter_map(|object| k8s::defined_kind(&object.node))
+                .collect(),
+            view,
+        },
+        seen: HashSet::new(),
+        pieces: Vec::new(),
+        objects: Vec::new(),
+        remarks: Vec::new(),
+        is_changed: false,
+    };
+    // Going from the end, the first copy of an object to be met is the one that counts.
+    for document in documents.into_iter().rev() {
+        deployment.add_document(document)?;
+    }
+    deployment.finish(stream)
+}
+
+fn read_documents(stream: &Source, rules: &dyn DeployRules) -> Result<Vec<Document>> {
     let mut documents = Vec::new();
-    for (document, range) in yaml::parse_with_ranges(&stream)? {
+    for (document, range) in yaml::parse_with_ranges(stream)? {
         documents.push(Document {
             range,
             whole: document.root.span.range.clone(),
@@ -99,97 +121,114 @@ pub fn deployed(stream: Source, rules: &dyn DeployRules, view: &View) -> Result<
                 .collect(),
         });
     }
-    let all = documents.iter().flat_map(|document| &document.objects);
-    let mut scopes = Scopes {
-        known: all
-            .filter_map(|object| k8s::defined_kind(&object.node))
-            .collect(),
-        view,
-    };
+    Ok(documents)
+}
 
-    let mut result = Deployed {
-        stream: stream.clone(),
-        prerequisites: 0,
-        objects: Vec::new(),
-        remarks: Vec::new(),
-    };
-    let mut pieces = Vec::new();
-    let mut seen = HashSet::new();
-    let mut is_changed = false;
-    // From the end, so that the first copy of an object to be met is the one that counts.
-    for mut document in documents.into_iter().rev() {
+/// Gathers what the rules make of a stream, from its last object to its first.
+struct Deployment<'a> {
+    rules: &'a dyn DeployRules,
+    scopes: Scopes<'a>,
+    seen: HashSet<Identity>,
+    pieces: Vec<(Rank, Piece)>,
+    objects: Vec<Object>,
+    remarks: Vec<Remark>,
+    /// Whether any object was edited or left out. Otherwise the stream may be kept as it is.
+    is_changed: bool,
+}
+
+impl Deployment<'_> {
+    fn add_document(&mut self, mut document: Document) -> Result<()> {
         if document.objects.is_empty() {
-            // An empty list is dropped, since kubectl may not take it for one.
-            is_changed |= !document.is_blank;
-            pieces.extend(
-                document
-                    .is_blank
-                    .then(|| (Rank::Other, document.copied(Vec::new()))),
-            );
+            if document.is_blank {
+                self.pieces.push((Rank::Other, document.copied(Vec::new())));
+            } else {
+                // An empty list is dropped, since kubectl may not take it for one.
+                self.is_changed = true;
+            }
         }
-        while let Some(mut object) = document.objects.pop() {
-            // What is no object is left for kubectl to refuse.
-            let is_object =
-                !object.id.kind.is_empty() && object.node.get("metadata").is_some_and(Node::is_map);
-            let verdict = rules.verdict(&object);
-            let needs_place = is_object && (verdict.is_applied() || rules.keeps_last_copy());
-            let namespace = match needs_place {
-                true => rules.namespace_of(&object, scopes.is_namespaced(&object))?,
-                false => object.id.namespace.clone(),
-            };
-            let placed = Identity {
+        while let Some(object) = document.objects.pop() {
+            self.add_object(object, &document)?;
+        }
+        Ok(())
+    }
+
+    fn add_object(&mut self, mut object: Object, document: &Document) -> Result<()> {
+        let rules = self.rules;
+        let mut verdict = rules.verdict(&object);
+        // What is no object is left for kubectl to refuse.
+        let is_object =
+            !object.id.kind.is_empty() && object.node.get("metadata").is_some_and(Node::is_map);
+        let mut placed = object.id.clone();
+        if is_object && (verdict.is_applied() || rules.keeps_last_copy()) {
+            placed.namespace = rules.namespace_of(&object, self.scopes.is_namespaced(&object))?;
+        }
+        if rules.keeps_last_copy() && !placed.name.is_empty() && !self.seen.insert(placed.clone()) {
+            verdict = replaced(&placed);
+        }
+        let is_applied = verdict.is_applied();
+        if let Verdict::ApplyWith(remark) | Verdict::OmitWith(remark) = verdict {
+            self.remarks.push(remark);
+        }
+        if !is_applied {
+            self.is_changed = true;
+            return Ok(());
+        }
+
+        let marks = rules.marks(&object, &placed.namespace)?;
+        let piece = document.piece_for(&object, &placed.namespace, marks);
+        self.is_changed |= !matches!(&piece, Piece::Copied { edits, .. } if edits.is_empty());
+        let rank = if rules.keeps_order() {
+            Rank::Other
+        } else {
+            rank_of(&placed)
+        };
+        self.pieces.push((rank, piece));
+        object.id = placed;
+        self.objects.push(object);
+        Ok(())
+    }
+
+    fn finish(mut self, mut stream: Source) -> Result<Deployed> {
+        self.objects.reverse();
+        self.pieces.reverse();
+        let mut prerequisites = 0;
+        if self.is_changed || self.pieces.iter().any(|(rank, _)| *rank != Rank::Other) {
+            self.pieces.sort_by_key(|(rank, _)| *rank);
+            let mut writer = Writer::new(&stream);
+            for (rank, piece) in self.pieces {
+                piece.write_to(&mut writer)?;
+                if rank != Rank::Other {
+                    prerequisites = writer.len();
+                }
+            }
+            stream = writer.finish();
+        }
+        Ok(Deployed {
+            stream,
+            prerequisites,
+            objects: self.objects,
+            remarks: self.remarks,
+        })
+    }
+}
+
+impl Piece {
+    fn write_to(self, writer: &mut Writer) -> Result<()> {
+        match self {
+            Self::Copied {
+                range,
+                has_marker,
+                edits,
+            } => writer.copy(range, has_marker, edits),
+            Self::Written {
+                comments,
+                node,
                 namespace,
-                ..object.id.clone()
-            };
-            let is_replaced =
-                rules.keeps_last_copy() && !placed.name.is_empty() && !seen.insert(placed.clone());
-            if !result.admits(if is_replaced {
-                replaced(&placed)
-            } else {
-                verdict
-            }) {
-                is_changed = true;
-                continue;
-            }
-            let marks = rules.marks(&object, &placed.namespace)?;
-            let piece = document.piece_for(&object, &placed.namespace, marks);
-            is_changed |= !matches!(&piece, Piece::Copied { edits, .. } if edits.is_empty());
-            let rank = if rules.keeps_order() {
-                Rank::Other
-            } else {
-                rank_of(&placed)
-            };
-            pieces.push((rank, piece));
-            object.id = placed;
-            result.objects.push(object);
+                marks,
+            } => writer.write(comments, &node, &namespace, marks)?,
         }
+        Ok(())
     }
-    result.objects.reverse();
-    pieces.reverse();
-    if is_changed || pieces.iter().any(|(rank, _)| *rank != Rank::Other) {
-        pieces.sort_by_key(|(rank, _)| *rank);
-        let mut writer = Writer::new(&stream);
-        for (rank, piece) in pieces {
-            match piece {
-                Piece::Copied {
-                    range,
-                    has_marker,
-                    edits,
-                } => writer.copy(range, has_marker, edits),
-                Piece::Written {
-                    comments,
-                    node,
-                    namespace,
-                    marks,
-                } => writer.write(comments, &node, &namespace, marks)?,
-            }
-            if rank != Rank::Other {
-                result.prerequisites = writer.len();
-            }
-        }
-        result.stream = writer.finish();
-    }
-    Ok(result)
 }
 
 impl Document {
@@ -228,16 +267,6 @@ fn replaced(id: &Identity) -> Verdict {
         heading: "these are rendered more than once, and only the last copy is applied",
         item: id.to_string(),
     })
-}
-
-impl Deployed {
-    fn admits(&mut self, verdict: Verdict) -> bool {
-        let is_applied = verdict.is_applied();
-        if let Verdict::ApplyWith(remark) | Verdict::OmitWith(remark) = verdict {
-            self.remarks.push(remark);
-        }
-        is_applied
-    }
 }
 
 struct Scopes<'a> {

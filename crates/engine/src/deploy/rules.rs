@@ -50,7 +50,7 @@ pub trait DeployRules: Send + Sync {
         false
     }
 
-    /// Whether they change nothing, so that the output need not even be YAML.
+    /// Whether the rules change nothing, so that the output need not even be YAML.
     fn is_idle(&self) -> bool {
         false
     }
@@ -107,7 +107,7 @@ impl Verdict {
     }
 }
 
-/// Those with one heading are said in one line.
+/// A note or a warning about one object. Remarks with one heading are said in one line.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Remark {
     pub is_warning: bool,

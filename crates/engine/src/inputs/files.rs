@@ -6,6 +6,7 @@ use base::{Diagnostic, Result, Secrecy, Source, cores, side_by_side};
 use vfs::{FileSystem, Kind};
 use yaml::{Document, Node};
 
+use super::unit::has_object_fields;
 use super::{Unit, UnitKind};
 use crate::Session;
 
@@ -65,15 +66,15 @@ impl Reader<'_> {
                 .find_map(|(place, it)| Some((place, it.build_file(self.system, folder)?)))
         {
             let unit = Unit::new(self.system, folder, &file, UnitKind::Built { controller });
-            return self.files.units.push((unit, Ok(Vec::new())));
+            self.files.units.push((unit, Ok(Vec::new())));
+            return;
         }
         let entries = match self.system.list(folder) {
             Ok(entries) => entries,
             Err(error) => {
-                return self
-                    .files
-                    .units
-                    .push((self.unit(folder, UnitKind::Listed), Err(error)));
+                let unit = self.unit(folder, UnitKind::Listed);
+                self.files.units.push((unit, Err(error)));
+                return;
             }
         };
         let is_folder = |(path, kind): &(PathBuf, Kind)| {
@@ -112,11 +113,9 @@ impl Reader<'_> {
         let has_tools = !self.session.config.tools.is_empty();
         let documents = match self.parse(path) {
             Ok((text, documents)) if self.holds_only_values(&documents) && has_tools => {
-                return self.files.values.push(Source::new(
-                    text.name(),
-                    text.bytes().clone(),
-                    Secrecy::Public,
-                ));
+                let values = Source::new(text.name(), text.bytes().clone(), Secrecy::Public);
+                self.files.values.push(values);
+                return;
             }
             Ok((text, documents)) if self.holds_only_values(&documents) => {
                 refuse_template(path, documents)
@@ -145,18 +144,14 @@ impl Reader<'_> {
         let is_object = |root: &Node| {
             let has = |key| root.get(key).is_some();
             let is_bare_input = || {
-                let object = k8s::Object::read(root.clone());
-                object.is_ok_and(|object| {
-                    self.session
-                        .registry
-                        .controllers
-                        .iter()
-                        .any(|it| it.takes_bare(&object))
-                })
+                let mut controllers = self.session.registry.controllers.iter();
+                k8s::Object::read(root.clone())
+                    .is_ok_and(|object| controllers.any(|it| it.takes_bare(&object)))
             };
-            match has_tools {
-                true => has("apiVersion") && has("kind") && (has("metadata") || has("items")),
-                false => !root.is_map() || has("apiVersion") && has("kind") || is_bare_input(),
+            if has_tools {
+                has_object_fields(root)
+            } else {
+                !root.is_map() || has("apiVersion") && has("kind") || is_bare_input()
             }
         };
         let mut roots = documents
@@ -182,7 +177,12 @@ fn refuse_template(path: &Path, documents: Vec<Document>) -> Result<Vec<Document
         .parent()
         .filter(|folder| *folder != Path::new(""))
         .map_or(PathBuf::from("."), Path::to_owned);
-    Err(Diagnostic::new("this file is a ytt template, and read as plain YAML it would lose fields")
+    let message = "this file is a ytt template, and read as plain YAML it would lose fields";
+    let help = format!(
+        "render it first: kubectl apptemplate render --ytt {} | kubectl apptemplate render -f -",
+        folder.display()
+    );
+    Err(Diagnostic::new(message)
         .at(annotation.span.clone())
-        .with_help(format!("render it first: kubectl apptemplate render --ytt {} | kubectl apptemplate render -f -", folder.display())))
+        .with_help(help))
 }

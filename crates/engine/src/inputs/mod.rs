@@ -14,8 +14,9 @@ use yaml::Document;
 
 use crate::View;
 use crate::catalog::{Catalog, Known};
-use crate::render::{self, Job, Outcome};
-use crate::session::Side;
+use crate::job::Job;
+use crate::render::{self, Outcome};
+use crate::side::Side;
 use crate::view::Mode;
 pub use files::{Files, has_manifest_extension};
 pub use roots::Wanted;
@@ -25,7 +26,7 @@ pub struct Inputs {
     pub units: Vec<Arc<Unit>>,
     /// In the order of the files, each with the number of its unit.
     pub given: Vec<(usize, Arc<Known>)>,
-    /// It has no objects yet.
+    /// The scheduler fills it with objects.
     pub catalog: Catalog,
     pub roots: Vec<Root>,
     pub wanted: Wanted,
@@ -40,7 +41,7 @@ pub struct Inputs {
 pub struct Root {
     pub known: Arc<Known>,
     pub unit: Option<usize>,
-    /// Otherwise it is only rendered for the sake of others.
+    /// Whether the user asked for it. Any other root is only rendered for the sake of those.
     pub is_chosen: bool,
     pub implied_root: Option<PathBuf>,
 }
@@ -78,7 +79,8 @@ impl Inputs {
             let built = outcome.result.iter().flat_map(|product| &product.printed);
             self.given
                 .extend(built.map(|known| (number, known.clone())));
-            return self.outcomes.push(Arc::new(outcome));
+            self.outcomes.push(Arc::new(outcome));
+            return;
         }
         match documents.and_then(|documents| objects_of(documents, false, side)) {
             Ok(objects) => self
@@ -114,7 +116,7 @@ impl Inputs {
         for place in 0..self.given.len() {
             let (unit, known) = self.given[place].clone();
             let is_rendered = known.kind.is_some_and(|kind| kind.is_rendered());
-            if known.seal.is_none() || !is_rendered && !is_disguised(&known.object) {
+            if known.seal.is_none() || !is_rendered && !has_encrypted_identity(&known.object) {
                 continue;
             }
             let view = View::new(
@@ -194,9 +196,10 @@ pub fn objects_of(documents: Vec<Document>, is_edited: bool, side: &Side) -> Res
     let mut objects = Vec::new();
     for (document, seal) in documents.into_iter().zip(seals) {
         for (offset, node) in k8s::flatten_lists(document.root).into_iter().enumerate() {
-            let mut object = match side.session.config.checks && node.is_map() {
-                true => Object::read_loosely(node),
-                false => Object::read(node)?,
+            let mut object = if side.session.config.checks && node.is_map() {
+                Object::read_loosely(node)
+            } else {
+                Object::read(node)?
             };
             object.id = object.id.or_in_namespace(&side.namespace);
             if is_edited {
@@ -212,7 +215,7 @@ pub fn objects_of(documents: Vec<Document>, is_edited: bool, side: &Side) -> Res
 }
 
 /// Whether it must be decrypted to tell what it is.
-fn is_disguised(object: &Object) -> bool {
+fn has_encrypted_identity(object: &Object) -> bool {
     let Identity {
         kind,
         namespace,

@@ -10,7 +10,7 @@ use sources::SourceUse;
 
 use super::{Inputs, Root};
 use crate::catalog::Known;
-use crate::session::Side;
+use crate::side::Side;
 use crate::{Choice, Selection, Session};
 
 const NO_MATCH: &str = "nothing that can be rendered has the labels of `-l`";
@@ -137,49 +137,13 @@ impl Inputs {
             .cloned()
             .collect();
         let objects: Vec<_> = candidates.iter().map(|(_, known)| &known.object).collect();
-        let precedence = |place: usize| candidates[place].1.kind.map_or(0, |kind| kind.precedence);
-        let foremost = |places: Vec<usize>| -> Vec<usize> {
-            let best = places.iter().map(|&place| precedence(place)).min();
-            places
-                .into_iter()
-                .filter(|&place| Some(precedence(place)) == best)
-                .collect()
-        };
-        let all = || 0..candidates.len();
-        let mut places = match &self.wanted {
-            Wanted::Named(selection) => selection.among(&objects, &side.namespace)?,
-            wanted => foremost(
-                all()
-                    .filter(|&place| wanted.has_labels_of(objects[place]))
-                    .collect(),
-            ),
-        };
-        // What is wanted may only turn up in an output.
-        if session.config.recursive {
-            places.extend(foremost(all().collect()));
-            places.sort();
-            places.dedup();
-        }
+        let places = self.wanted_places(&candidates, side)?;
         if places.is_empty() {
             self.absence = Some(self.wanted.not_among(&objects, "the files", session));
         }
 
-        let mut identities: HashMap<usize, Identity> = HashMap::new();
-        for kind in session.registry.kinds() {
-            let of_kind: Vec<_> = places
-                .iter()
-                .copied()
-                .filter(|&place| kind.is_kind_of(&objects[place].id))
-                .collect();
-            let chosen: Vec<_> = of_kind.iter().map(|&place| objects[place]).collect();
-            if let Some(controller) = chosen
-                .first()
-                .and_then(|first| session.registry.controller_of(&first.id))
-            {
-                let narrowed = controller.narrow(&chosen, &mut self.warnings).into_iter();
-                identities.extend(narrowed.map(|(place, id)| (of_kind[place], id)));
-            }
-        }
+        let mut identities = self.narrowed(&places, &objects, session);
+
         let mut first_places: HashMap<Identity, usize> = HashMap::new();
         for (place, (unit, known)) in candidates.iter().enumerate() {
             let is_misspelt = known.kind.is_none() && places.binary_search(&place).is_ok();
@@ -200,15 +164,14 @@ impl Inputs {
                 );
                 continue;
             }
-            let known = match id == known.object.id {
-                true => known.clone(),
-                false => Arc::new(known.in_form(
-                    Object {
-                        id,
-                        ..known.object.clone()
-                    },
-                    &session.registry,
-                )),
+            let known = if id == known.object.id {
+                known.clone()
+            } else {
+                let object = Object {
+                    id,
+                    ..known.object.clone()
+                };
+                Arc::new(known.in_form(object, &session.registry))
             };
             self.roots.push(Root {
                 known,
@@ -218,6 +181,56 @@ impl Inputs {
             });
         }
         Ok(())
+    }
+
+    /// The places of the candidates that the user's choice may mean.
+    fn wanted_places(&self, candidates: &[(usize, Arc<Known>)], side: &Side) -> Result<Vec<usize>> {
+        let objects: Vec<_> = candidates.iter().map(|(_, known)| &known.object).collect();
+        let precedence = |place: usize| candidates[place].1.kind.map_or(0, |kind| kind.precedence);
+        let foremost = |mut places: Vec<usize>| {
+            let best = places.iter().map(|&place| precedence(place)).min();
+            places.retain(|&place| Some(precedence(place)) == best);
+            places
+        };
+        let all = 0..candidates.len();
+        let mut places = match &self.wanted {
+            Wanted::Named(selection) => selection.among(&objects, &side.namespace)?,
+            wanted => {
+                let labelled = all
+                    .clone()
+                    .filter(|&place| wanted.has_labels_of(objects[place]));
+                foremost(labelled.collect())
+            }
+        };
+        // What is wanted may only turn up in an output.
+        if side.session.config.recursive {
+            places.extend(foremost(all.collect()));
+            places.sort();
+            places.dedup();
+        }
+        Ok(places)
+    }
+
+    /// Lets each controller choose among the objects at these places. Gives the identity of each that is rendered.
+    fn narrowed(
+        &mut self,
+        places: &[usize],
+        objects: &[&Object],
+        session: &Session,
+    ) -> HashMap<usize, Identity> {
+        let mut identities = HashMap::new();
+        for kind in session.registry.kinds() {
+            let mut of_kind = places.to_vec();
+            of_kind.retain(|&place| kind.is_kind_of(&objects[place].id));
+            let chosen: Vec<_> = of_kind.iter().map(|&place| objects[place]).collect();
+            if let Some(first) = chosen.first()
+                && let Some(controller) = session.registry.controller_of(&first.id)
+            {
+                let narrowed = controller.narrow(&chosen, &mut self.warnings).into_iter();
+                identities.extend(narrowed.map(|(place, id)| (of_kind[place], id)));
+            }
+        }
+        identities
     }
 
     /// Tells the resolver which repositories the inputs name, so that it can tell which of them the checkout is.

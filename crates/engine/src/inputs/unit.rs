@@ -7,7 +7,7 @@ use base::{Origin, Origins, Result, Secrecy, Source};
 use k8s::Identity;
 use stage::{Context, Encrypted, FileSet, Stage};
 use vfs::{File, FileSystem, RelPath};
-use yaml::Node;
+use yaml::{Document, Node};
 
 use crate::{KubectlRules, Loaded, Pipeline, Step, View};
 
@@ -87,6 +87,32 @@ impl Unit {
     }
 }
 
+impl PrintObjects {
+    /// Gives the plain text of each document that is an encrypted object, and `None` for any other.
+    fn decrypt(&self, documents: &[Document], is_edited: bool) -> Result<Vec<Option<Source>>> {
+        let mut decrypted = vec![None; documents.len()];
+        for places in self.view.registry().decryptor.groups(documents) {
+            if places
+                .iter()
+                .any(|&place| is_manifest(&documents[place].root))
+            {
+                let group = places
+                    .iter()
+                    .map(|&place| documents[place].clone())
+                    .collect();
+                let plain = self.view.decrypt(&Encrypted {
+                    documents: group,
+                    is_edited,
+                })?;
+                for (place, text) in places.into_iter().zip(plain) {
+                    decrypted[place] = Some(text);
+                }
+            }
+        }
+        Ok(decrypted)
+    }
+}
+
 impl Stage for PrintObjects {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
         let source = match files.stream_text() {
@@ -105,25 +131,7 @@ impl Stage for PrintObjects {
         };
         let (documents, ranges): (Vec<_>, Vec<_>) =
             yaml::parse_with_ranges(&source)?.into_iter().unzip();
-        let mut decrypted = vec![None; documents.len()];
-        for places in self.view.registry().decryptor.groups(&documents) {
-            if places
-                .iter()
-                .any(|&place| is_manifest(&documents[place].root))
-            {
-                let group = places
-                    .iter()
-                    .map(|&place| documents[place].clone())
-                    .collect();
-                let plain = self.view.decrypt(&Encrypted {
-                    documents: group,
-                    is_edited: source.origins().is_some(),
-                })?;
-                for (place, text) in places.into_iter().zip(plain) {
-                    decrypted[place] = Some(text);
-                }
-            }
-        }
+        let decrypted = self.decrypt(&documents, source.origins().is_some())?;
         let mut text = Vec::new();
         let mut origins = Origins::NONE;
         for ((document, range), plain) in documents.iter().zip(ranges).zip(decrypted) {
@@ -158,8 +166,12 @@ impl Stage for PrintObjects {
 
 /// A folder may also hold values, and the settings of tools.
 pub fn is_manifest(root: &Node) -> bool {
+    has_object_fields(root) && !is_tool_settings(root)
+}
+
+pub fn has_object_fields(root: &Node) -> bool {
     let has = |key| root.get(key).is_some();
-    has("apiVersion") && has("kind") && (has("metadata") || has("items")) && !is_tool_settings(root)
+    has("apiVersion") && has("kind") && (has("metadata") || has("items"))
 }
 
 pub fn is_tool_settings(root: &Node) -> bool {

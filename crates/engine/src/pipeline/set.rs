@@ -18,9 +18,10 @@ pub enum SetSyntax {
 
 /// Unless `is_typed`, every value is a string, as with `--set-string`.
 pub fn parse_set(source: &Source, is_typed: bool) -> Result<Vec<Assignment>> {
-    let syntax = match is_typed {
-        true => SetSyntax::Typed,
-        false => SetSyntax::Strings,
+    let syntax = if is_typed {
+        SetSyntax::Typed
+    } else {
+        SetSyntax::Strings
     };
     parse_set_as(source, syntax)
 }
@@ -58,14 +59,16 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn eat(&mut self, wanted: char) -> bool {
-        self.rest
-            .strip_prefix(wanted)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        let Some(rest) = self.rest.strip_prefix(wanted) else {
+            return false;
+        };
+        self.rest = rest;
+        true
     }
 
     fn until(&mut self, stops: &str) -> String {
-        let (mut text, mut characters) = (String::new(), self.rest.chars());
+        let mut text = String::new();
+        let mut characters = self.rest.chars();
         while let Some(next) = characters.next().filter(|next| !stops.contains(*next)) {
             text.extend(if next == '\\' && self.syntax != SetSyntax::Literal {
                 characters.next()
@@ -77,7 +80,7 @@ impl Reader<'_> {
         text
     }
 
-    /// Up to and with its `=`.
+    /// Reads a key, and the `=` after it.
     fn path(&mut self) -> Result<Vec<Key>, &'static str> {
         let mut path = Vec::new();
         let stops = match self.syntax {
@@ -85,28 +88,16 @@ impl Reader<'_> {
             _ => "=[,.",
         };
         loop {
-            path.push(Key::Name(
-                Some(self.until(stops))
-                    .filter(|name| !name.is_empty())
-                    .ok_or("a key is empty")?,
-            ));
-            while self.eat('[') {
-                let index = self
-                    .until("]")
-                    .parse()
-                    .ok()
-                    .filter(|index| *index <= MAX_INDEX && self.eat(']'));
-                path.push(Key::Index(index.ok_or(
-                    "an index must be a number from 0 to 65536, in brackets",
-                )?));
+            let name = self.until(stops);
+            if name.is_empty() {
+                return Err("a key is empty");
             }
-            if path.len() > 2 * MAX_KEYS
-                || path
-                    .iter()
-                    .filter(|key| matches!(key, Key::Name(_)))
-                    .count()
-                    > MAX_KEYS
-            {
+            path.push(Key::Name(name));
+            while self.eat('[') {
+                path.push(Key::Index(self.index()?));
+            }
+            let names = path.iter().filter(|key| matches!(key, Key::Name(_)));
+            if path.len() > 2 * MAX_KEYS || names.count() > MAX_KEYS {
                 return Err("the key has too many parts");
             } else if !self.eat('.') {
                 return if self.eat('=') {
@@ -115,6 +106,14 @@ impl Reader<'_> {
                     Err("this key has no value")
                 };
             }
+        }
+    }
+
+    /// Reads an index, from after its `[`.
+    fn index(&mut self) -> Result<usize, &'static str> {
+        match self.until("]").parse() {
+            Ok(index) if index <= MAX_INDEX && self.eat(']') => Ok(index),
+            _ => Err("an index must be a number from 0 to 65536, in brackets"),
         }
     }
 
@@ -158,11 +157,8 @@ impl Reader<'_> {
             "true" => Setting::Bool(true),
             "false" => Setting::Bool(false),
             "null" => Setting::Null,
-            digits => digits
-                .parse()
-                .ok()
-                .filter(|_| digits == "0" || !digits.starts_with('0'))
-                .map_or(Setting::Str(text), Setting::Int),
+            digits if digits != "0" && digits.starts_with('0') => Setting::Str(text),
+            digits => digits.parse().map_or(Setting::Str(text), Setting::Int),
         }
     }
 }

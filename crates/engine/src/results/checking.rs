@@ -63,13 +63,13 @@ impl Results {
         self.given.iter().map(|known| &known.object)
     }
 
-    /// Those of them that are in no output, each with whether it is encrypted.
+    /// The objects of the input files that are in no output, each with whether it is encrypted.
     pub fn unapplied_objects(&self) -> impl Iterator<Item = (&Object, bool)> {
         let unapplied = self.unapplied.iter();
         unapplied.map(|known| (&known.object, known.seal.is_some()))
     }
 
-    /// The renders that only served others.
+    /// The renders that only provided objects to others.
     pub fn unprinted_outputs(&self) -> Vec<Output> {
         let outcomes = self.unprinted.iter();
         let of_objects = outcomes.filter(|outcome| outcome.render.job.known().is_some());

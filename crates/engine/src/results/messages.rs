@@ -8,6 +8,7 @@ use stage::StoodIn;
 
 use super::{Output, Results};
 use crate::Remark;
+use crate::render::Render;
 
 #[derive(Default)]
 pub struct Messages {
@@ -23,7 +24,7 @@ struct Group<'a> {
 }
 
 impl Results {
-    /// Those of the whole run, and those of the outputs that `is_meant` picks.
+    /// The messages of the whole run, and those of the outputs that `is_meant` picks.
     pub fn messages(&self, is_meant: impl Fn(&Output) -> bool) -> Messages {
         let outputs: Vec<_> = self
             .outputs
@@ -42,56 +43,12 @@ impl Results {
             .unprinted
             .iter()
             .filter(|outcome| outcome.render.job.known().is_none());
-        let outcomes: Vec<_> = builds
-            .chain(outputs.iter().map(|output| &output.outcome))
-            .collect();
-        let mut stood_in = StoodIn::default();
-        let mut warnings = Vec::new();
-        for outcome in &outcomes {
-            stood_in.add(&outcome.render.record.stood_in);
-            let owner = outcome.render.job.owner();
-            let printed = outcome.render.record.printed.trim_end_matches('\n');
-            if !printed.is_empty() {
-                messages
-                    .notes
-                    .push(format!("{owner} prints:\n{printed}").into());
-            }
-            warnings.extend(
-                outcome
-                    .render
-                    .record
-                    .warnings
-                    .iter()
-                    .filter(|warning| warning.lint().is_none())
-                    .map(|warning| (owner, warning)),
-            );
-        }
-        messages.warnings.extend(placeholder_warning(&stood_in));
-        messages.warnings.extend(grouped(warnings));
-
+        let outcomes = builds.chain(outputs.iter().map(|output| &output.outcome));
+        messages.add_records(outcomes.map(|outcome| &*outcome.render));
         let products = outputs
             .iter()
             .filter_map(|output| output.result().as_ref().ok());
-        let mut remarks: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-        for Remark {
-            is_warning,
-            heading,
-            item,
-        } in products.flat_map(|product| &product.remarks)
-        {
-            remarks
-                .entry((*is_warning, *heading))
-                .or_default()
-                .insert(item.clone());
-        }
-        for ((is_warning, heading), items) in remarks {
-            let list = if is_warning {
-                &mut messages.warnings
-            } else {
-                &mut messages.notes
-            };
-            list.push(Diagnostic::listing(heading, items));
-        }
+        messages.add_remarks(products.flat_map(|product| &product.remarks));
         messages
     }
 
@@ -113,15 +70,48 @@ impl Results {
     }
 }
 
+impl Messages {
+    fn add_records<'a>(&mut self, renders: impl Iterator<Item = &'a Render>) {
+        let mut stood_in = StoodIn::default();
+        let mut warnings = Vec::new();
+        for Render { job, record, .. } in renders {
+            stood_in.add(&record.stood_in);
+            let owner = job.owner();
+            let printed = record.printed.trim_end_matches('\n');
+            if !printed.is_empty() {
+                self.notes
+                    .push(format!("{owner} prints:\n{printed}").into());
+            }
+            let own = record.warnings.iter().filter(|it| it.lint().is_none());
+            warnings.extend(own.map(|warning| (owner, warning)));
+        }
+        self.warnings.extend(placeholder_warning(&stood_in));
+        self.warnings.extend(grouped(warnings));
+    }
+
+    fn add_remarks<'a>(&mut self, remarks: impl Iterator<Item = &'a Remark>) {
+        let mut by_heading: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for remark in remarks {
+            let items = by_heading
+                .entry((remark.is_warning, remark.heading))
+                .or_default();
+            items.insert(remark.item.clone());
+        }
+        for ((is_warning, heading), items) in by_heading {
+            let listing = Diagnostic::listing(heading, items);
+            if is_warning {
+                self.warnings.push(listing);
+            } else {
+                self.notes.push(listing);
+            }
+        }
+    }
+}
+
 fn placeholder_warning(stood_in: &StoodIn) -> Option<Diagnostic> {
     let with_keys = |(place, keys): (&String, &BTreeSet<String>)| {
-        format!(
-            "{place} ({})",
-            keys.iter()
-                .map(String::as_str)
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
+        let keys: Vec<_> = keys.iter().map(String::as_str).collect();
+        format!("{place} ({})", keys.join(", "))
     };
     let places = stood_in.keys.iter().map(with_keys);
     (!stood_in.keys.is_empty())

@@ -11,9 +11,10 @@ use explain::{Fetched, Trace};
 use k8s::{Identity, Object};
 
 use crate::catalog::{Catalog, Known};
+use crate::job::Job;
 use crate::pipeline::Tracer;
-use crate::render::{self, Job, Outcome, Product};
-use crate::session::Side;
+use crate::render::{self, Outcome, Product};
+use crate::side::Side;
 use crate::view::Mode;
 use crate::{DeployRules, Detail, Session, View};
 pub use messages::Messages;
@@ -26,10 +27,10 @@ pub struct Results {
     /// The objects that a diff has not rendered, because its change does not reach them.
     pub skipped: Vec<Identity>,
     pub(crate) warnings: Vec<Diagnostic>,
-    /// The renders that only served others.
+    /// The renders that only provided objects to others.
     pub(crate) unprinted: Vec<Arc<Outcome>>,
     pub(crate) given: Vec<Arc<Known>>,
-    /// For `check`: those of them that are in no output.
+    /// For `check`: the given objects that are in no output.
     pub(crate) unapplied: Vec<Arc<Known>>,
     pub(crate) side: Arc<Side>,
     catalog: Arc<Catalog>,
@@ -73,7 +74,7 @@ impl Output {
         self.result().as_ref().ok()?.destination.as_deref()
     }
 
-    /// Those of its charts and of its fetched sources.
+    /// The versions of its charts and of its fetched sources.
     pub fn versions(&self) -> &[String] {
         &self.outcome.render.record.versions
     }
@@ -169,7 +170,7 @@ impl Results {
         View::new(&self.side, &self.catalog, job.clone(), Mode::default())
     }
 
-    /// Those of the outputs, and those that only served others.
+    /// The outcomes of the outputs, and of the renders that only provided objects to others.
     pub(crate) fn outcomes(&self) -> impl Iterator<Item = &Arc<Outcome>> {
         self.outputs
             .iter()

@@ -76,7 +76,7 @@ impl Results {
         }
     }
 
-    /// The same for each error, and for the first warning of each wording.
+    /// Like [`Self::add_flows`], for each error, and for the first warning of each wording.
     pub fn add_message_flows(&self, redactor: &mut Redactor) {
         let mut seen = HashSet::new();
         for outcome in self
@@ -104,7 +104,7 @@ impl Results {
         }
     }
 
-    /// The same for every stream of a trace.
+    /// Like [`Self::add_flows`], for every stream of a trace.
     pub fn add_trace_flows(
         &self,
         output: &Output,

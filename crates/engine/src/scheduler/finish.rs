@@ -11,9 +11,10 @@ use super::order::{Entry, in_print_order};
 use super::{Member, Scheduler, State, Wake};
 use crate::catalog::Known;
 use crate::inputs::{UnitKind, Wanted, is_tool_settings};
-use crate::render::{self, Job, Outcome};
+use crate::job::Job;
+use crate::render::{self, Outcome};
 use crate::view::Mode;
-use crate::{Output, Results, Role};
+use crate::{Output, Results};
 
 impl Scheduler {
     pub fn finish(&self) -> Results {
@@ -63,16 +64,10 @@ impl Scheduler {
             .map(|&unit| self.inputs.units[unit].clone())
             .filter(|unit| unit.kind != UnitKind::Named);
         let jobs: Vec<_> = units.map(Job::Print).collect();
-        for outcome in self
-            .side
-            .session
-            .parallel_map(&jobs, false, |job| self.run(job))
-        {
-            if !outcome
-                .result
-                .as_ref()
-                .is_ok_and(|product| product.rendered.stream.bytes().is_empty())
-            {
+        let session = &self.side.session;
+        for outcome in session.parallel_map(&jobs, false, |job| self.run(job)) {
+            let is_empty = matches!(&outcome.result, Ok(product) if product.rendered.stream.bytes().is_empty());
+            if !is_empty {
                 results.outputs.push(Output::new(outcome, Vec::new()));
             }
         }
@@ -233,100 +228,7 @@ impl Scheduler {
         }
     }
 
-    fn absence(&self) -> Diagnostic {
-        let objects: Vec<_> = self.members().map(|member| &member.known.object).collect();
-        let in_outputs = || {
-            self.inputs
-                .wanted
-                .not_among(&objects, "the files and their output", &self.side.session)
-        };
-        self.inputs.absence.clone().unwrap_or_else(in_outputs)
-    }
-
-    /// Nothing may be absent without a word.
-    fn unexpanded(&self) -> Option<Diagnostic> {
-        let is_all =
-            matches!(self.inputs.wanted, Wanted::All) && self.side.session.config.tools.is_empty();
-        let given = self
-            .inputs
-            .given
-            .iter()
-            .map(|(_, known)| known)
-            .take(if is_all { usize::MAX } else { 0 });
-        let wanted = self
-            .members()
-            .filter(|member| member.is_wanted)
-            .filter_map(|member| member.outcome.as_ref()?.result.as_ref().ok());
-        let unexpanded = given
-            .chain(wanted.flat_map(|product| &product.printed))
-            .filter(|known| known.kind.is_some_and(|kind| kind.role == Role::Unexpanded));
-        let names: BTreeSet<_> = unexpanded
-            .map(|known| known.object.id.to_string())
-            .collect();
-        (!names.is_empty()).then(|| {
-            Diagnostic::listing(
-                "the objects that a controller makes of these are not rendered",
-                names,
-            )
-        })
-    }
-
-    fn printed_twice(&self) -> Vec<Diagnostic> {
-        let mut warnings = Vec::new();
-        for member in self.members().filter(|member| member.root.is_none()) {
-            let mut forms = self
-                .printers
-                .get(&member.key)
-                .into_iter()
-                .flat_map(|printers| printers.values());
-            if let Some((_, other)) = forms.find(|(_, form)| !form.has_content_of(&member.known)) {
-                let message = format!(
-                    "{} is printed twice, in two forms; the first is rendered",
-                    member.key.id
-                );
-                let warning = Diagnostic::new(message).at(other.object.kind_span());
-                warnings
-                    .push(warning.with_note_at("first at", member.known.object.node.span.clone()));
-            }
-        }
-        warnings
-    }
-
-    /// A list of separate sources is often written once and used for many commands, so there it is only a warning.
-    fn check_source_names(&self, results: &mut Results) {
-        // What a diff has skipped may be what uses the name.
-        if self.side.session.config.sources.is_empty() || !results.skipped.is_empty() {
-            return;
-        }
-        let known = self
-            .catalog
-            .iter()
-            .map(|(_, known)| known)
-            .chain(self.members().map(|member| &member.known));
-        let named = known.filter(|known| {
-            known
-                .kind
-                .is_some_and(|kind| kind.is_rendered() || kind.role == Role::Source)
-        });
-        let ids: Vec<_> = named.map(|known| &known.object.id).collect();
-        let holds_sources =
-            |member: &Member| member.known.kind.is_some_and(|kind| kind.holds_sources);
-        let overrides = &self.side.resolver.overrides;
-        if self.side.session.config.recursive || !self.members().all(holds_sources) {
-            results
-                .warnings
-                .extend(overrides.unused(&ids, "object or source that is used"));
-        } else if let Some(error) = overrides
-            .unused(&ids, "input")
-            .into_iter()
-            .next()
-            .filter(|_| !self.numbers.is_empty())
-        {
-            results.outputs = vec![self.refusal("--source", error)];
-        }
-    }
-
-    /// For a failure that is no single object's.
+    /// Makes an output of a failure that is no single object's.
     pub fn refusal(&self, subject: &str, error: Diagnostic) -> Output {
         Output::new(
             self.run(&Job::Refuse(Identity::new("", subject, "", ""), error)),

@@ -10,7 +10,8 @@ use super::Scheduler;
 use crate::Role;
 use crate::catalog::{Destination, Known};
 use crate::inputs::Wanted;
-use crate::render::{Job, Outcome, Render};
+use crate::job::Job;
+use crate::render::{Outcome, Render};
 
 const MAX_DEPTH: usize = 32;
 const MAX_MEMBERS: usize = 50_000;
@@ -36,7 +37,7 @@ pub struct Member {
     pub is_subject: bool,
 
     pub state: State,
-    /// That of the last attempt which counted. Its objects are in the catalog.
+    /// The outcome of the last attempt which counted. Its objects are in the catalog.
     pub outcome: Option<Arc<Outcome>>,
     /// The last attempt, whether or not it counted.
     pub latest: Option<Arc<Render>>,
@@ -125,10 +126,12 @@ impl Member {
     }
 
     pub(super) fn rank(&self) -> Rank {
-        match self.is_producer() {
-            true if self.is_remote || self.publishes() => Rank::Producer,
-            true => Rank::LocalProducer,
-            false => Rank::Chart,
+        if !self.is_producer() {
+            Rank::Chart
+        } else if self.is_remote || self.publishes() {
+            Rank::Producer
+        } else {
+            Rank::LocalProducer
         }
     }
 }
@@ -144,7 +147,7 @@ impl Scheduler {
             .filter(|member| member.state != State::Removed)
     }
 
-    /// Gives whether that changes anything.
+    /// Lets a member go on to the network. Gives whether that changes anything.
     pub fn wake(&mut self, key: &Key, wake: Wake) -> bool {
         let Some(&number) = self.numbers.get(key) else {
             return false;
@@ -171,9 +174,12 @@ impl Scheduler {
                 "objects make others more than {MAX_DEPTH} deep, or more than {MAX_MEMBERS} in all"
             );
             let error = Diagnostic::new(message).at(known.object.kind_span());
-            let printers =
-                printer.map(|printer| format!("in the output of {}", self.members[printer].key.id));
-            return Err(printers.into_iter().fold(error, Diagnostic::with_note));
+            return Err(match printer {
+                Some(printer) => {
+                    error.with_note(format!("in the output of {}", self.members[printer].key.id))
+                }
+                None => error,
+            });
         }
         self.numbers.insert(key.clone(), self.members.len());
         self.members.push(Member {
@@ -212,7 +218,7 @@ impl Scheduler {
         member.known = known;
     }
 
-    /// With all that it has made.
+    /// Removes a member, and all that it has made.
     pub(super) fn remove_member(&mut self, number: usize) {
         self.retract(number);
         self.members[number].state = State::Removed;

@@ -14,6 +14,7 @@ mod publish;
 mod reach;
 #[cfg(test)]
 mod tests;
+mod warnings;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -25,7 +26,7 @@ use crate::View;
 use crate::catalog::{Catalog, Known};
 use crate::inputs::{Inputs, Wanted};
 use crate::render::{self, Outcome};
-use crate::session::Side;
+use crate::side::Side;
 use crate::view::{Halt, Mode};
 use members::Rank;
 pub(crate) use members::{Key, Member, State, Wake};
@@ -104,18 +105,11 @@ impl Scheduler {
             if let Some(round) = self.next_round() {
                 self.run_round(&round, true, other)?;
             } else if !self.widen_reach() {
-                let waiting = self.in_reach(|member| member.state == State::Waiting);
-                let Some(lowest) = waiting
-                    .iter()
-                    .map(|&number| self.members[number].rank())
-                    .min()
-                else {
+                let Some(lowest) = self.lowest_waiting_rank() else {
                     return Ok(());
                 };
-                let first: Vec<_> = waiting
-                    .into_iter()
-                    .filter(|&number| self.members[number].rank() == lowest)
-                    .collect();
+                let first = self
+                    .in_reach(|member| member.state == State::Waiting && member.rank() == lowest);
                 self.run_round(&first, false, other)?;
             }
         }
@@ -183,10 +177,10 @@ impl Scheduler {
 
     /// What the other side has rendered for this member, if this side would give the same.
     fn outcome_of(&self, other: &Self, member: &Member) -> Option<Arc<Outcome>> {
-        let twin = other
-            .member(&member.key)
-            .filter(|twin| twin.state == State::Done && twin.has_job_of(member))?;
-        let outcome = twin.outcome.as_ref()?;
+        let counterpart = other.member(&member.key).filter(|counterpart| {
+            counterpart.state == State::Done && counterpart.has_job_of(member)
+        })?;
+        let outcome = counterpart.outcome.as_ref()?;
         let holds = outcome
             .render
             .record

@@ -15,6 +15,13 @@ impl Scheduler {
             .collect()
     }
 
+    pub(super) fn lowest_waiting_rank(&self) -> Option<Rank> {
+        let waiting = self
+            .in_reach(|member| member.state == State::Waiting)
+            .into_iter();
+        waiting.map(|number| self.members[number].rank()).min()
+    }
+
     /// Called when nothing in reach can go on. Gives whether there is now more to do.
     ///
     /// A waiting producer goes on without its object before anything more is fetched, and a waiting chart before
@@ -23,12 +30,7 @@ impl Scheduler {
         if self.wake_for_misses() {
             return true;
         }
-        let waiting = self.in_reach(|member| member.state == State::Waiting);
-        let lowest = waiting
-            .iter()
-            .map(|&number| self.members[number].rank())
-            .min();
-        let wider = match lowest {
+        let wider = match self.lowest_waiting_rank() {
             Some(Rank::LocalProducer) if self.reach >= Rank::LocalProducer => return false,
             _ if self.reach < Rank::Producer => Rank::Producer,
             None if self.reach < Rank::Chart => Rank::Chart,
@@ -58,14 +60,14 @@ impl Scheduler {
             return false;
         }
         let mut misses: Vec<Identity> = Vec::new();
-        let mut is_desperate = !self.members().any(|member| member.is_wanted);
+        let mut wakes_all = !self.members().any(|member| member.is_wanted);
         for member in self.members().filter(|member| member.has_waited) {
             let missed = member
                 .latest
                 .iter()
                 .flat_map(|render| &render.record.misses);
             misses.extend(missed.cloned());
-            is_desperate |= member.has_failed()
+            wakes_all |= member.has_failed()
                 && member
                     .latest
                     .as_ref()
@@ -79,7 +81,7 @@ impl Scheduler {
                 |id: &Identity| member.is_producer() || hints_at(&member.known.object, id);
             if member.state == State::Remote
                 && member.wake == Wake::No
-                && (is_desperate || misses.iter().any(may_print))
+                && (wakes_all || misses.iter().any(may_print))
             {
                 member.wake = Wake::Maybe;
                 has_woken = true;

@@ -49,22 +49,9 @@ impl View {
         if of_cluster.is_empty() || self.config().offline {
             return Ok(logins);
         }
-        let named: Vec<_> = secrets.iter().flatten().collect();
-        // A proxy or a certificate authority from the files could read the cluster's login on its way.
-        let matches_cluster = |(place, id): (usize, &Option<Identity>)| match (&logins[place], id) {
-            (Some(login), Some(id)) if place > 0 => {
-                let stored = self
-                    .find_in_cluster("v1", id)
-                    .ok()
-                    .and_then(|secret| secret.data().ok());
-                stored.as_ref() == Some(&login.data)
-            }
-            _ => true,
-        };
         let is_refused = self.has_cluster()
             && !self.config().placeholder_secrets
-            && !(self.cluster_agrees(declaration, url, &named)
-                && secrets.iter().enumerate().all(matches_cluster));
+            && !self.may_send_cluster_secrets(declaration, url, &secrets, &logins);
         for (place, id) in of_cluster {
             let found = if is_refused {
                 let reason = format!(
@@ -78,18 +65,36 @@ impl View {
             match found {
                 Ok(secret) => logins[place] = Some(self.login(&secret)?),
                 Err(missing) => {
-                    let cause = Diagnostic::from(missing);
+                    let cause = Diagnostic::from(missing).message.clone();
                     self.warn(
-                        format!(
-                            "fetching with your own logins, or with none, because {}",
-                            cause.message
-                        )
-                        .into(),
+                        format!("fetching with your own logins, or with none, because {cause}")
+                            .into(),
                     );
                 }
             }
         }
         Ok(logins)
+    }
+
+    /// `logins` has the data of those of the `secrets` that the files hold.
+    fn may_send_cluster_secrets(
+        &self,
+        declaration: &Declaration,
+        url: &str,
+        secrets: &[Option<Identity>],
+        logins: &[Option<Login>],
+    ) -> bool {
+        let named: Vec<_> = secrets.iter().flatten().collect();
+        // A proxy or a certificate authority from the files could read the cluster's login on its way.
+        let mut of_connection = secrets.iter().zip(logins).skip(1);
+        let matches_cluster = |pair: (&Option<Identity>, &Option<Login>)| {
+            let (Some(id), Some(login)) = pair else {
+                return true;
+            };
+            let stored = self.find_in_cluster("v1", id);
+            stored.is_ok_and(|secret| secret.data().is_ok_and(|data| data == login.data))
+        };
+        self.cluster_agrees(declaration, url, &named) && of_connection.all(matches_cluster)
     }
 
     /// The Secrets with this tag, and those of the cluster that `stored` lists, if the run uses the cluster anyway.
@@ -226,7 +231,7 @@ impl View {
         printer.record.has_cluster_secrets && !is_unaffected()
     }
 
-    fn has_cluster(&self) -> bool {
+    pub(super) fn has_cluster(&self) -> bool {
         self.ask_cluster(|cluster| cluster.namespace().map(drop))
             .is_ok()
     }
@@ -270,7 +275,11 @@ fn is_same_host(one: &str, other: &str) -> bool {
             .ok()
             .map(|image| image.repository.to_string())
     };
-    let spelt_out = registry(one).filter(|_| !one.contains("://"));
+    let spelt_out = if one.contains("://") {
+        None
+    } else {
+        registry(one)
+    };
     !one.is_empty()
         && [one]
             .into_iter()

@@ -20,9 +20,9 @@ use stage::Placeholders;
 use yaml::{Node, Spanned};
 
 use crate::catalog::{Catalog, Destination};
+use crate::job::Job;
 use crate::record::Record;
-use crate::render::Job;
-use crate::session::{Purpose, Side};
+use crate::side::{Purpose, Side};
 use crate::{Config, Registry, StageOptions};
 pub use credentials::Declaration;
 pub(crate) use shadow::{Shadow, clear_text_of};
@@ -104,10 +104,8 @@ impl View {
 
     /// How many of its steps are run, if not all. It is only for an object that the user asked for.
     pub fn stop_after(&self) -> Option<usize> {
-        self.config()
-            .stop_after
-            .filter(|_| self.job().is_subject())
-            .map(usize::from)
+        let count = self.config().stop_after?;
+        self.job().is_subject().then_some(count.get())
     }
 
     /// Whether the object, or anything that was read for it so far, came from the network or the cluster.

@@ -50,9 +50,10 @@ impl View {
 
     /// Waits while other renders can go on, since they may print what this one lists.
     pub fn await_outputs(&self) -> Result<()> {
-        match self.may_be_printed() {
-            true => Err(self.stop(Halt::Wait)),
-            false => Ok(()),
+        if self.may_be_printed() {
+            Err(self.stop(Halt::Wait))
+        } else {
+            Ok(())
         }
     }
 
@@ -137,11 +138,8 @@ impl View {
 
     pub(super) fn find_all(&self, api_version: &str, like: &Identity) -> Result<Vec<Object>> {
         let found = self.all_known(like)?;
-        let has_cluster = || {
-            self.ask_cluster(|cluster| cluster.namespace().map(drop))
-                .is_ok()
-        };
-        if self.may_be_printed() && (found.is_empty() || has_cluster()) {
+
+        if self.may_be_printed() && (found.is_empty() || self.has_cluster()) {
             return Err(self.stop(Halt::Wait));
         }
         let stored = match self.ask_cluster(|cluster| cluster.list(api_version, like)) {

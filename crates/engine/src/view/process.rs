@@ -34,13 +34,14 @@ fn converse(child: &mut Child, input: Bytes, budget: &Budget) -> io::Result<Resu
     let stdin = child.stdin.take();
     // A program need not read its input.
     thread::Builder::new().spawn(move || stdin.map(|mut pipe| pipe.write_all(&input)))?;
-    let (stdout, stderr) = (drain(child.stdout.take())?, drain(child.stderr.take())?);
+    let stdout = drain(child.stdout.take())?;
+    let stderr = drain(child.stderr.take())?;
     loop {
         if let Err(limit) = budget.enter() {
             return Ok(Err(limit.into()));
-        } else if let Some(status) = child
-            .try_wait()?
-            .filter(|_| stdout.is_finished() && stderr.is_finished())
+        } else if let Some(status) = child.try_wait()?
+            && stdout.is_finished()
+            && stderr.is_finished()
         {
             let [stdout, stderr] = [stdout, stderr]
                 .map(|reader| reader.join().unwrap_or(Err(io::ErrorKind::Other.into())));
@@ -57,8 +58,9 @@ fn converse(child: &mut Child, input: Bytes, budget: &Budget) -> io::Result<Resu
 fn drain(pipe: Option<impl Read + Send + 'static>) -> io::Result<JoinHandle<io::Result<Bytes>>> {
     thread::Builder::new().spawn(move || {
         let mut bytes = Vec::new();
-        pipe.map(|pipe| pipe.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .transpose()?;
+        if let Some(pipe) = pipe {
+            pipe.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        }
         check_bytes(bytes.len()).map_err(|limit| io::Error::other(limit.to_string()))?;
         Ok(bytes.into())
     })

@@ -90,7 +90,7 @@ impl View {
         }
     }
 
-    /// It is rendered when it is first needed.
+    /// The shadow of a render is made when it is first needed.
     pub(crate) fn shadow_of<'r>(&self, render: &'r Render) -> &'r Arc<Outcome> {
         render.shadow.get_or_init(|| {
             let view = Self::new(
@@ -160,8 +160,11 @@ impl View {
                 .all(|request| shadow.render.record.requests.contains(request))
             {
                 self.stop(Halt::Refused);
-                return Err(Diagnostic::new("this address may hold a Secret of the cluster, so it is not contacted")
-                    .with_help("give the Secret with `-f` if you trust this content, or use `--placeholder-secrets`"));
+                let message =
+                    "this address may hold a Secret of the cluster, so it is not contacted";
+                let help = "give the Secret with `-f` if you trust this content, \
+                    or use `--placeholder-secrets`";
+                return Err(Diagnostic::new(message).with_help(help));
             }
         }
         self.note(|record| record.requests.extend(requests.iter().cloned()));

@@ -8,7 +8,7 @@ use base::{Memo, Result, locked};
 use super::View;
 use crate::catalog::Destination;
 use crate::record::Record;
-use crate::session::Purpose;
+use crate::side::Purpose;
 
 /// A result is used again only while all that its work read is the same, so it never has to be forgotten.
 pub struct Shared<K, V>(Memo<K, Arc<Slot<V>>>);
@@ -45,7 +45,7 @@ impl<K: Hash + Eq, V: Clone> Shared<K, V> {
         let is_shadow = view.mode().shadow.is_some();
         let _working = (!is_shadow).then(|| locked(&slot.working));
         let entries = locked(&slot.entries).clone();
-        if let Some(entry) = entries.iter().rfind(|entry| entry.serves(view)) {
+        if let Some(entry) = entries.iter().rfind(|entry| entry.is_valid_for(view)) {
             view.note(|record| record.add(&entry.record));
             return entry.result.clone();
         }
@@ -68,7 +68,7 @@ impl<K: Hash + Eq, V: Clone> Shared<K, V> {
 }
 
 impl<V> Entry<V> {
-    fn serves(&self, view: &View) -> bool {
+    fn is_valid_for(&self, view: &View) -> bool {
         let needs_own_run = view.mode().shadow.is_some() && self.record.has_secrets
             || !self.record.requests.is_empty()
                 && !self.record.has_local_reads

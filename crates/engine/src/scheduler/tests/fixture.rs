@@ -17,7 +17,7 @@ use vfs::{Commit, Kind};
 use yaml::{Document, Spanned};
 
 use crate::scheduler::Scheduler;
-use crate::session::{Purpose, Side};
+use crate::side::{Purpose, Side};
 use crate::{
     Config, Controller, KindInfo, KubectlRules, Links, Pipeline, Registry, Role, Session, Step,
     View, inputs,
