@@ -1,6 +1,6 @@
 //! Makes one report of those of several clusters. A fault that they share stands once, with their names.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::{Counts, Entry, Report};
 
@@ -8,6 +8,7 @@ impl Report {
     pub fn of_clusters(reports: Vec<(String, Report)>) -> Self {
         let mut entries: Vec<Entry> = Vec::new();
         let mut places = HashMap::new();
+        let mut listed = HashSet::new();
         let mut counts = Counts::default();
         let mut versions = Vec::new();
         let mut is_strict = false;
@@ -30,7 +31,7 @@ impl Report {
                 shared.clusters.push(name.clone());
                 shared.clusters.dedup();
                 for subject in subjects {
-                    if !shared.subjects.contains(&subject) {
+                    if listed.insert((number, subject.clone())) {
                         shared.subjects.push(subject);
                     }
                 }

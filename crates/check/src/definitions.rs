@@ -49,7 +49,7 @@ pub fn validators(batches: &[Batch], results: &Results, checker: &Checker) -> Re
             } else {
                 checker
                     .schemas
-                    .teach(&mut validator, &kind, &api_versions)?;
+                    .add_to(&mut validator, &kind, &api_versions)?;
             }
         }
         validators.insert(destination.clone(), validator);

@@ -66,7 +66,7 @@ fn is_generated(batch: &Batch, results: &Results) -> bool {
     })
 }
 
-/// Gives whether the object could be judged, too.
+/// Gives whether the object has a schema, and its findings.
 fn judge<'r>(
     object: &Object,
     batch: &Batch<'r>,
@@ -112,7 +112,7 @@ fn judge<'r>(
     (has_schema, findings)
 }
 
-/// Nothing says that the cluster is too old for it.
+/// An API that only a later Kubernetes serves is a warning, since nothing says that the cluster is too old for it.
 fn excuse_later_api(faults: &mut [Fault], object: &Object, latest: &Validator) {
     let is_unserved = |fault: &Fault| fault.rule == "unserved-api";
     if let Some(fault) = faults.iter_mut().find(|it| it.is_error && is_unserved(it))

@@ -11,11 +11,13 @@ mod clusters;
 mod definitions;
 mod finding;
 mod judge;
+mod masking;
 mod renders;
 mod report;
 mod rules;
 mod schemas;
 pub mod show;
+mod tracing;
 mod tree;
 
 use std::collections::BTreeMap;

@@ -8,7 +8,7 @@ use crate::finding::Finding;
 use crate::rules::{self, Rule};
 
 pub fn failure<'r>(output: &'r Output, error: Diagnostic, results: &Results) -> Finding<'r> {
-    // There, a controller's object often comes without what it would take to render it.
+    // Among plain manifests, a controller's object often comes without what it would take to render it.
     let may_lack_source = results.session().config.offline || output.has_missed_object();
     if may_lack_source && is_plain_manifest(output, results) {
         let warning = error.prefixed("only the object itself is checked, and not what it renders");

@@ -1,22 +1,21 @@
-//! Traces findings to their lines, and says each fault once.
+//! Makes a report of the findings, in which each fault stands once.
 
 use std::collections::HashMap;
 
-use base::{Diagnostic, Note, Source, Span};
-use engine::{Output, Results};
-use explain::Trace;
+use base::{Diagnostic, Span};
 use k8s::Identity;
-use manifest::Manifest;
-use redact::{ClearText, Redactor};
+use redact::Redactor;
 
-use crate::finding::{Finding, without_indexes};
+use crate::finding::without_indexes;
+use crate::masking::{add_secrets, mask_kinds, masked};
+use crate::tracing::{record, traced};
 use crate::{Checker, Counts, Examination};
 
 /// Of a fault that many objects have, the text names this many, and as many places.
 const MAX_NAMED: usize = 3;
 
 pub struct Report {
-    /// Errors first.
+    /// The errors come first.
     pub entries: Vec<Entry>,
     pub counts: Counts,
     pub kube_version: String,
@@ -30,21 +29,18 @@ pub struct Entry {
     /// Whoever prints it must still mask it, as any other.
     pub diagnostic: Diagnostic,
     pub(crate) subjects: Vec<Subject>,
-    /// Those that have it. Empty for the only cluster of a run.
+    /// The clusters that have it. Empty for the only cluster of a run.
     pub clusters: Vec<String>,
     /// Where the first owner is written.
     pub(crate) owner_span: Option<Span>,
 }
 
-/// Masked.
-#[derive(PartialEq)]
+/// An object that has a fault, and its owner. Both are masked.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Subject {
     pub object: Option<Identity>,
     pub owner: Option<Identity>,
 }
-
-/// The streams with origins, by the address of their output.
-type Recordings = HashMap<usize, (Source, Option<Trace>)>;
 
 impl Examination<'_> {
     pub fn is_empty(&self) -> bool {
@@ -149,11 +145,8 @@ impl Entry {
             self.subjects.push(subject);
         }
         let known = &self.diagnostic.notes;
-        if let Some(
-            note @ Note {
-                span: Some(span), ..
-            },
-        ) = again.notes.first()
+        if let Some(note) = again.notes.first()
+            && let Some(span) = &note.span
             && !known.contains(note)
             && known.len() < again.notes.len() + MAX_NAMED - 1
         {
@@ -174,134 +167,4 @@ impl std::fmt::Display for Subject {
             (None, None) => Ok(()),
         }
     }
-}
-
-fn address(output: &Output) -> usize {
-    std::ptr::from_ref(output).addr()
-}
-
-fn distinct<'r>(outputs: impl Iterator<Item = &'r Output>) -> Vec<&'r Output> {
-    let mut outputs: Vec<_> = outputs.collect();
-    outputs.sort_by_key(|output| address(output));
-    outputs.dedup_by_key(|output| address(output));
-    outputs
-}
-
-fn is_in_stream(span: &Span, output: &Output) -> bool {
-    let product = output.result().as_ref();
-    product.is_ok_and(|it| std::ptr::eq(it.rendered.stream.bytes(), span.source.bytes()))
-}
-
-/// Only what has findings runs again.
-fn record(findings: &[Finding], results: &Results) -> Recordings {
-    let places = findings.iter().flat_map(|finding| {
-        let related = finding
-            .related
-            .as_ref()
-            .map(|(_, output, span)| (*output, span));
-        finding
-            .output
-            .zip(finding.span.as_ref())
-            .into_iter()
-            .chain(related)
-    });
-    let in_streams = places.filter(|(output, span)| is_in_stream(span, output));
-    let outputs = distinct(in_streams.map(|(output, _)| output));
-    let recorded = results.session().parallel_map(&outputs, false, |output| {
-        Some((address(output), results.recorded(output)?))
-    });
-    recorded.into_iter().flatten().collect()
-}
-
-fn traced(finding: &Finding, recordings: &Recordings) -> Diagnostic {
-    let at_writer = |diagnostic, output: Option<&Output>, span: &Span| {
-        let output = output.filter(|output| is_in_stream(span, output));
-        match output.and_then(|output| recordings.get(&address(output))) {
-            Some((stream, trace)) => {
-                explain::at_writer(diagnostic, stream.span(span.range.clone()), trace.as_ref())
-            }
-            None => explain::at_writer(diagnostic, span.clone(), None),
-        }
-    };
-    let mut diagnostic = finding.diagnostic.clone();
-    if let Some(span) = &finding.span {
-        diagnostic = at_writer(diagnostic, finding.output, span);
-    }
-    if let Some((words, output, span)) = &finding.related
-        && let Some(place) = &at_writer(Diagnostic::new(""), Some(output), span).span
-    {
-        diagnostic = diagnostic.with_note_at(*words, place.clone());
-    }
-    diagnostic
-}
-
-fn add_secrets(
-    findings: &[Finding],
-    diagnostics: &[Diagnostic],
-    results: &Results,
-    redactor: &mut Redactor,
-) {
-    let outputs = distinct(findings.iter().filter_map(|finding| finding.output));
-    results.add_flows(&outputs, redactor);
-
-    // A password that a chart makes up is only known by its Secret, and only generated text can hold it.
-    let quoting = findings.iter().zip(diagnostics).filter(|(_, diagnostic)| {
-        let span = diagnostic.span.as_ref();
-        diagnostic.excerpt.is_some() || span.is_some_and(|span| span.source.origins().is_some())
-    });
-    let products = distinct(quoting.filter_map(|(finding, _)| finding.output))
-        .into_iter()
-        .filter_map(|output| output.result().as_ref().ok());
-    let manifests: Vec<_> = products
-        .flat_map(|product| Manifest::read_all(&product.rendered.stream).unwrap_or_default())
-        .collect();
-    if manifests.iter().any(|manifest| manifest.id.is_secret()) {
-        redactor.add_rendered(&manifests, &ClearText::new(results.clear_texts()));
-    }
-}
-
-/// Nearly every output has a kind without a schema, and a shadow render of each would cost too much. So in a run
-/// with secrets, a kind is named only if an input spells it.
-fn mask_kinds(counts: &mut Counts, results: &Results) {
-    if counts.without_schema.is_empty() || results.session().secrets().is_empty() {
-        return;
-    }
-    let texts = results.clear_texts();
-    let shown = |word: String| {
-        let is_clear = texts
-            .iter()
-            .any(|text| memchr::memmem::find(text, word.as_bytes()).is_some());
-        if is_clear { word } else { redact::MASK.into() }
-    };
-    for ((kind, api_version), count) in std::mem::take(&mut counts.without_schema) {
-        let masked = (shown(kind), shown(api_version));
-        *counts.without_schema.entry(masked).or_default() += count;
-    }
-}
-
-/// Masks the keys and names into which a secret has flowed. Only the object tells them, and not the message.
-fn masked(diagnostic: Diagnostic, finding: &Finding, redactor: &Redactor) -> Diagnostic {
-    let Some(id) = &finding.object else {
-        return diagnostic;
-    };
-    // What looks like a variable in the data of a Secret may be a part of a password.
-    if id.is_secret() && finding.is_about_variable() && !redactor.shows_secrets() {
-        let name = diagnostic
-            .message
-            .split('`')
-            .nth(1)
-            .unwrap_or_default()
-            .to_owned();
-        return diagnostic.replacing(&format!("`{name}`"), &format!("`{}`", redact::MASK));
-    }
-    finding
-        .keys
-        .iter()
-        .chain(&finding.names)
-        .fold(diagnostic, |diagnostic, text| {
-            match redactor.object_text(id, text) {
-                shown if shown == *text => diagnostic,
-                shown => diagnostic.replacing(text, &shown),
-            }
-        })
 }

@@ -40,7 +40,8 @@ impl Schemas {
                     "`{}` holds no CustomResourceDefinition and no JSON Schema",
                     path.display()
                 );
-                let help = "a JSON Schema is found by its name: `GROUP/KIND_VERSION.json` or `KIND-GROUP-VERSION.json`";
+                let help = "a JSON Schema is found by its name: \
+                    `GROUP/KIND_VERSION.json` or `KIND-GROUP-VERSION.json`";
                 return Err(Diagnostic::new(message).with_help(help));
             }
         }
@@ -48,7 +49,7 @@ impl Schemas {
     }
 
     /// Tells the validator what is known here of a kind.
-    pub fn teach(
+    pub fn add_to(
         &self,
         validator: &mut Validator,
         kind: &Identity,

@@ -91,10 +91,8 @@ pub fn changes_at(
     let Some(field) = field else {
         return before.map(|old| compare(old, after)).unwrap_or_default();
     };
-    let (old, new) = (
-        before.map_or(&Value::Null, |old| &old.content),
-        &after.content,
-    );
+    let old = before.map_or(&Value::Null, |old| &old.content);
+    let new = &after.content;
     let mut places = Vec::new();
     let mut seen = HashSet::new();
     for root in [new, old] {
@@ -254,7 +252,8 @@ impl Comparison<'_> {
                 .filter_map(name)
                 .collect()
         };
-        let (old, new) = (shared(before, after), shared(after, before));
+        let old = shared(before, after);
+        let new = shared(after, before);
         if old != new {
             self.changes.push(FieldChange {
                 is_reordering: true,

@@ -37,17 +37,16 @@ impl FromStr for Ignore {
             .map(|(at, _)| at)
             .find(|&at| !text[..at].ends_with('\\'));
         let objects = |text: &str| Objects::read(&text.replace("\\:", ":"));
-        Ok(
-            match (objects(&text[..colon.unwrap_or(text.len())]), colon) {
-                (Some(objects), Some(at)) => Self::Field(Some(objects), text[at + 1..].parse()?),
-                (Some(objects), None) if objects.has_group() => match text.parse() {
-                    Ok(path) => Self::Word(objects, path),
-                    Err(_) => Self::Objects(objects),
-                },
-                (Some(objects), None) if objects.has_name() => Self::Objects(objects),
-                (Some(objects), None) => Self::Word(objects, text.parse()?),
-                (None, _) => Self::Field(None, text.parse()?),
+        let before_colon = &text[..colon.unwrap_or(text.len())];
+        Ok(match (objects(before_colon), colon) {
+            (Some(objects), Some(at)) => Self::Field(Some(objects), text[at + 1..].parse()?),
+            (Some(objects), None) if objects.has_group() => match text.parse() {
+                Ok(path) => Self::Word(objects, path),
+                Err(_) => Self::Objects(objects),
             },
-        )
+            (Some(objects), None) if objects.has_name() => Self::Objects(objects),
+            (Some(objects), None) => Self::Word(objects, text.parse()?),
+            (None, _) => Self::Field(None, text.parse()?),
+        })
     }
 }

@@ -75,7 +75,7 @@ pub struct ObjectChange {
     pub id: Identity,
     pub api_version: String,
     pub owner: Option<Identity>,
-    /// Those that get this very change. Empty for the only cluster of a run.
+    /// The clusters that get this very change. Empty for the only cluster of a run.
     pub clusters: Vec<String>,
     pub change: Change,
 }
@@ -92,7 +92,7 @@ pub struct FieldChange {
     pub after: Option<Value>,
     /// Whether only the order of a list's items changed. The two values then list their keys.
     pub is_reordering: bool,
-    /// For two texts of several lines: those to show.
+    /// The lines to show, if both values are texts of several lines.
     pub lines: Vec<Line>,
 }
 
@@ -102,7 +102,42 @@ impl Report {
         !self.objects.is_empty() || !self.encrypted.is_empty() || !self.folded.is_empty()
     }
 
-    /// They are those of the object that is pushed next.
+    fn add_changed(
+        &mut self,
+        old: &Object,
+        new: &Object,
+        mut fields: Vec<FieldChange>,
+        base: Base,
+        redactor: &Redactor,
+    ) {
+        if fields.is_empty() {
+            return;
+        }
+        let id = &new.manifest.id;
+        let earlier = match base {
+            Base::Rendered => Earlier::Rendered(id),
+            Base::Saved | Base::Cluster => Earlier::Stored,
+        };
+        self.add_risks(risks::of_change(old, new, &fields));
+        redact_fields(&mut fields, id, earlier, redactor);
+        self.images.extend(images::changed(&fields));
+        self.push(new, Change::Changed(fields), redactor);
+    }
+
+    fn add_added(&mut self, new: &Object, redactor: &Redactor) {
+        let content = redacted_content(new, redactor);
+        self.images.extend(images::added(&content));
+        self.push(new, Change::Added(content), redactor);
+    }
+
+    fn add_removed(&mut self, old: &Object, removed: &risks::Removed, redactor: &Redactor) {
+        let content = redacted_content(old, redactor);
+        self.images.extend(images::removed(&content));
+        self.add_risks(risks::of_removal(old, removed));
+        self.push(old, Change::Removed, redactor);
+    }
+
+    /// The risks are those of the object that is pushed next.
     fn add_risks(&mut self, kinds: impl IntoIterator<Item = RiskKind>) {
         let object = self.objects.len();
         self.risks
@@ -147,46 +182,23 @@ pub fn compare(
     let pairs = pairs::pair(&before, &after, base);
     let removed = risks::removed(&pairs, &before, &after);
     for (old, new) in pairs {
-        match (
-            old.map(|index| &before[index]),
-            new.map(|index| &after[index]),
-        ) {
-            (Some(old), Some(new)) => {
-                let id = &new.manifest.id;
-                let mut fields = if base == Base::Cluster {
-                    let record = old.record();
-                    if record.is_none() && seen.insert(id) {
-                        unrecorded.push(id);
-                    }
-                    fields::compare_with_live(old, record.as_ref(), &new.manifest)
-                } else {
-                    fields::compare(&old.manifest, &new.manifest)
-                };
-                if fields.is_empty() {
-                    continue;
+        let old = old.map(|index| &before[index]);
+        let new = new.map(|index| &after[index]);
+        match (old, new) {
+            (Some(old), Some(new)) if base == Base::Cluster => {
+                let record = old.record();
+                if record.is_none() && seen.insert(&new.manifest.id) {
+                    unrecorded.push(&new.manifest.id);
                 }
-                let earlier = if base == Base::Rendered {
-                    Earlier::Rendered(id)
-                } else {
-                    Earlier::Stored
-                };
-                report.add_risks(risks::of_change(old, new, &fields));
-                redact_fields(&mut fields, id, earlier, redactor);
-                report.images.extend(images::changed(&fields));
-                report.push(new, Change::Changed(fields), redactor);
+                let fields = fields::compare_with_live(old, record.as_ref(), &new.manifest);
+                report.add_changed(old, new, fields, base, redactor);
             }
-            (None, Some(new)) => {
-                let content = redacted_content(new, redactor);
-                report.images.extend(images::added(&content));
-                report.push(new, Change::Added(content), redactor);
+            (Some(old), Some(new)) => {
+                let fields = fields::compare(&old.manifest, &new.manifest);
+                report.add_changed(old, new, fields, base, redactor);
             }
-            (Some(old), None) => {
-                report
-                    .images
-                    .extend(images::removed(&redacted_content(old, redactor)));
-                report.add_risks(risks::of_removal(old, &removed));
-                report.push(old, Change::Removed, redactor);
-            }
+            (None, Some(new)) => report.add_added(new, redactor),
+            (Some(old), None) => report.add_removed(old, &removed, redactor),
             (None, None) => {}
         }
     }

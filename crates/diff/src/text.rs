@@ -57,10 +57,9 @@ pub fn compare(before: &str, after: &str) -> Vec<Line> {
                 ),
             }
         }
-        lines
-            .get_mut(first)
-            .into_iter()
-            .for_each(|line| line.starts_hunk = true);
+        if let Some(line) = lines.get_mut(first) {
+            line.starts_hunk = true;
+        }
     }
     lines
 }

@@ -31,7 +31,7 @@ pub use values::{StageValues, values};
 pub struct Trace {
     pub owner: Identity,
     pub stages: Vec<StageTrace>,
-    /// Otherwise it tells only which values were looked up, and not what became of them.
+    /// Without origins it tells only which values were looked up, and not what became of them.
     pub has_origins: bool,
 }
 
@@ -55,7 +55,7 @@ pub struct StageLabel {
 }
 
 impl Trace {
-    /// Those of every stage's output.
+    /// The objects of every stage's output.
     pub fn objects(&self) -> impl Iterator<Item = Manifest> {
         self.versions().map(|version| version.object)
     }

@@ -86,7 +86,7 @@ impl fmt::Display for Overview {
         } in &self.stages
         {
             let objects = objects
-                .map(|count| text::counted(count, "object") + ", ")
+                .map(|count| diff::show::counted(count, "object") + ", ")
                 .unwrap_or_default();
             text::line(f, &format!("  {label}: {objects}{milliseconds:.1} ms"))?;
             let input = |name: &String| {

@@ -28,14 +28,15 @@ pub fn table<const N: usize>(
             .unwrap_or(0)
     };
     let widths: [usize; N] = std::array::from_fn(width);
-    rows.iter().try_for_each(|row| {
+    for row in rows {
         let cells: Vec<_> = row
             .iter()
             .zip(widths)
             .map(|(cell, width)| format!("{:width$}", printable(cell)))
             .collect();
-        line(f, &format!("{indent}{}", cells.join("  ")))
-    })
+        line(f, &format!("{indent}{}", cells.join("  ")))?;
+    }
+    Ok(())
 }
 
 /// As YAML where that is a scalar on one line, and else as JSON.
@@ -52,8 +53,4 @@ pub fn shortened(text: String, most: usize) -> String {
     } else {
         text.chars().take(most - 1).chain(['…']).collect()
     }
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

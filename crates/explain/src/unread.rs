@@ -136,7 +136,7 @@ fn is_known(path: &[String], real: &BTreeSet<&[String]>, ledger: &Ledger) -> boo
     below(path, real).next().is_some() || (1..path.len()).any(is_open)
 }
 
-/// At `path` too.
+/// The real paths at or below `path`.
 fn below<'a>(
     path: &'a [String],
     real: &'a BTreeSet<&[String]>,
@@ -175,7 +175,7 @@ impl<'a> Guesses<'a> {
         }
     }
 
-    /// With each unknown key replaced by a near one of its map.
+    /// The path with each unknown key replaced by a near one of its map.
     fn respelled(&mut self, path: &'a [String]) -> Option<Vec<String>> {
         let mut meant = Vec::new();
         for depth in 0..path.len() {

@@ -31,7 +31,7 @@ pub struct StageValues {
 struct Entry {
     #[serde(flatten)]
     setting: Setting,
-    /// The latest first.
+    /// The settings that it has overridden, the latest first.
     overrides: Vec<Setting>,
 }
 
@@ -56,7 +56,7 @@ struct UnreadValue {
     nearest: Option<String>,
 }
 
-/// Those at or below `wanted`, of each stage that has any.
+/// The values at or below `wanted`, of each stage that has any.
 pub fn values(
     traces: &[Trace],
     wanted: Option<&Path>,
@@ -88,41 +88,43 @@ pub fn values(
 }
 
 fn of_trace(trace: &Trace, wanted: Option<&Path>, shown: &TraceRedactor) -> Vec<StageValues> {
-    let ledgers = trace
-        .stages
-        .iter()
-        .flat_map(|stage| stage.ledgers.iter().map(|ledger| (stage.label, ledger)));
-    let all = ledgers.map(|(stage, ledger)| {
-        let is_wanted = |path: &[String]| {
-            let own = ledger
-                .leaves
-                .get(path)
-                .map(|leaf| leaf.value.clone())
-                .unwrap_or_default();
-            wanted.is_none_or(|it| {
-                !it.find(&path.iter().rfold(own, |inner, key| json!({key: inner})))
-                    .is_empty()
-            })
-        };
-        let unread = unread::find(ledger, trace)
-            .into_iter()
-            .filter(|it| is_wanted(it.path))
-            .map(|it| UnreadValue {
-                path: Path::of_keys(it.path).to_string(),
-                place: Place::of(&it.mention.span),
-                is_known: it.is_known,
-                nearest: it.meant.map(|meant| meant.to_string()),
+    let mut all = Vec::new();
+    for stage in &trace.stages {
+        for ledger in &stage.ledgers {
+            let is_wanted =
+                |path: &[String]| wanted.is_none_or(|wanted| reaches(wanted, path, ledger));
+            let paths = listed(ledger).into_iter().filter(|path| is_wanted(path));
+            let values: Vec<_> = paths.map(|path| entry(ledger, path, shown)).collect();
+            if values.is_empty() {
+                continue;
+            }
+            let unread = unread::find(ledger, trace)
+                .into_iter()
+                .filter(|it| is_wanted(it.path))
+                .map(|it| UnreadValue {
+                    path: Path::of_keys(it.path).to_string(),
+                    place: Place::of(&it.mention.span),
+                    is_known: it.is_known,
+                    nearest: it.meant.map(|meant| meant.to_string()),
+                });
+            all.push(StageValues {
+                input: Named::new(&trace.owner, shown.redactor),
+                stage: stage.label,
+                values,
+                unread: ledger.tracks_reads.then(|| unread.collect()),
+                is_complete: wanted.is_none(),
             });
-        let paths = listed(ledger).into_iter().filter(|path| is_wanted(path));
-        StageValues {
-            input: Named::new(&trace.owner, shown.redactor),
-            stage,
-            values: paths.map(|path| entry(ledger, path, shown)).collect(),
-            unread: ledger.tracks_reads.then(|| unread.collect()),
-            is_complete: wanted.is_none(),
         }
-    });
-    all.filter(|stage| !stage.values.is_empty()).collect()
+    }
+    all
+}
+
+/// Whether `wanted` names the leaf at `path`, a map above it, or a part of its value.
+fn reaches(wanted: &Path, path: &[String], ledger: &Ledger) -> bool {
+    let leaf = ledger.leaves.get(path);
+    let value = leaf.map(|leaf| leaf.value.clone()).unwrap_or_default();
+    let alone = path.iter().rfold(value, |inner, key| json!({key: inner}));
+    !wanted.find(&alone).is_empty()
 }
 
 /// The leaves, and the nulls that deleted a default.
@@ -163,10 +165,8 @@ fn entry(ledger: &Ledger, path: &[String], shown: &TraceRedactor) -> Entry {
 
 impl Setting {
     pub(crate) fn of_leaf(ledger: &Ledger, path: &[String], shown: &TraceRedactor) -> Self {
-        let (leaf, mentions) = (
-            ledger.leaves.get(path),
-            ledger.mentions.get(path).map_or(&[][..], Vec::as_slice),
-        );
+        let leaf = ledger.leaves.get(path);
+        let mentions = ledger.mentions.get(path).map_or(&[][..], Vec::as_slice);
         let value = leaf.map_or(&Value::Null, |leaf| &leaf.value);
         // A list may hold items of several mentions.
         let givers = if value.is_array() {
@@ -206,14 +206,12 @@ impl Setting {
 impl fmt::Display for StageValues {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         text::line(f, &format!("Values of {} of {}", self.stage, self.input))?;
-        let (mut rows, longest) = (
-            Vec::new(),
-            if self.is_complete {
-                LONGEST_LISTED
-            } else {
-                usize::MAX
-            },
-        );
+        let mut rows = Vec::new();
+        let longest = if self.is_complete {
+            LONGEST_LISTED
+        } else {
+            usize::MAX
+        };
         for Entry { setting, overrides } in &self.values {
             rows.push(setting.cells(&format!("{}:", setting.path), longest));
             rows.extend(overrides.iter().map(|earlier| {

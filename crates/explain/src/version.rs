@@ -106,14 +106,13 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// A scalar's own, and else its key's.
+    /// The origin of a scalar is its own, and that of any other value is its key's.
     fn origin(self) -> Option<Origin> {
         let is_written_scalar = self.value.text().is_some() && !self.value.span.range.is_empty();
-        self.key
-            .filter(|_| !is_written_scalar)
-            .unwrap_or(self.value)
-            .span
-            .origin()
+        match self.key {
+            Some(key) if !is_written_scalar => key.span.origin(),
+            _ => self.value.span.origin(),
+        }
     }
 
     /// Its own origin, and those of a scalar's further pieces.
@@ -129,13 +128,13 @@ impl<'a> Field<'a> {
             .collect()
     }
 
-    /// Of all of its text.
+    /// The origins of all of its text.
     pub fn origins(self) -> Origins {
         let Range { start, end } = self.value.resolved().span.range;
-        let start = self
-            .key
-            .filter(|_| start == end)
-            .map_or(start, |key| key.span.range.start.min(start));
+        let start = match self.key {
+            Some(key) if start == end => key.span.range.start.min(start),
+            _ => start,
+        };
         self.value
             .span
             .source
@@ -158,8 +157,8 @@ pub fn writers(
     let is_printed_value = kind == OriginKind::Data && !via.is_empty() && !feed.is_empty();
     let mut spans: Vec<_> = [span]
         .into_iter()
-        .filter(|_| !is_printed_value)
         .chain(via)
+        .skip(usize::from(is_printed_value))
         .map(Span::traced)
         .collect();
     // A library chart passes a value through the same helper many times.

@@ -44,7 +44,7 @@ pub fn find(tree: &Tree, registry: &Registry) -> Result<Vec<Cluster>> {
     Ok(clusters)
 }
 
-/// Each is named by its whole path. The object that installs it may stand outside its folder.
+/// The clusters that a bootstrap names. Each is named by its whole path. The object that installs it may stand outside its folder.
 fn bootstrapped(documents: &Documents, tree: &Tree) -> Vec<Cluster> {
     let mut installers: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (file, content) in &documents.files {
@@ -101,7 +101,7 @@ fn candidates(documents: &Documents) -> Candidates<'_> {
     candidates
 }
 
-/// Those that no other applies. Of a ring of candidates that apply each other, that is the one which reaches most.
+/// The candidates that no other applies. Of a ring of candidates that apply each other, that is the one which reaches most.
 fn unapplied(candidates: &Candidates, documents: &Documents) -> BTreeSet<RelPath> {
     let applied: BTreeMap<_, Vec<_>> = candidates
         .iter()
@@ -178,7 +178,9 @@ fn grouped(roots: &Candidates, documents: &Documents) -> Vec<Cluster> {
         let (alone, together): (Vec<_>, Vec<_>) =
             paths.into_iter().partition(|path| apart.contains(path));
         groups.extend(alone.into_iter().map(|path| (path.clone(), vec![path])));
-        groups.extend((!together.is_empty()).then_some((folder, together)));
+        if !together.is_empty() {
+            groups.insert(folder, together);
+        }
     }
     let apart = clashing(
         groups.iter().map(|(place, paths)| (place, paths.clone())),

@@ -42,7 +42,11 @@ fn finding(shown: &Shown) -> Value {
 }
 
 fn named(id: &Option<Identity>) -> Option<Value> {
-    id.as_ref().map(
-        |id| json!({"group": id.group, "kind": id.kind, "namespace": id.namespace, "name": id.name}),
-    )
+    let Identity {
+        group,
+        kind,
+        namespace,
+        name,
+    } = id.as_ref()?;
+    Some(json!({"group": group, "kind": kind, "namespace": namespace, "name": name}))
 }

@@ -12,16 +12,20 @@ pub fn json(report: &Report) -> String {
         .images
         .iter()
         .map(|image| json!({"before": image.before, "after": image.after}));
-    let failures = report
-        .failures
-        .iter()
-        .map(|failure| json!({"owner": owner(&failure.owner), "clusters": failure.clusters, "message": failure.message}));
+    let failures = report.failures.iter().map(|failure| {
+        json!({
+            "owner": owner(&failure.owner),
+            "clusters": failure.clusters,
+            "message": failure.message,
+        })
+    });
+    let summary = VERBS.map(|verb| (verb.to_owned(), count(report, verb).into()));
     let encrypted = report
         .encrypted
         .iter()
         .map(|change| json!({"file": change.file, "field": change.field}));
     json_text(&json!({
-        "summary": VERBS.iter().map(|&verb| (verb.to_owned(), count(report, verb).into())).collect::<Map<_, _>>(),
+        "summary": Map::from_iter(summary),
         "risks": report.risks.iter().map(|it| risk(it, report)).collect::<Value>(),
         "images": images.collect::<Value>(),
         "objects": report.objects.iter().map(object_json).collect::<Value>(),

@@ -10,7 +10,7 @@ use std::fmt::Write;
 pub(crate) use json::object_json;
 pub use json::{json, json_text};
 pub use markdown::markdown;
-pub use rows::{field_lines, in_clusters, printable, title, yaml_lines};
+pub use rows::{counted, field_lines, in_clusters, printable, title, yaml_lines};
 
 use crate::{Change, ObjectChange, Report};
 use rows::{Row, Tone};
@@ -82,10 +82,7 @@ fn groups(report: &Report) -> Vec<Group<'_>> {
 }
 
 fn failure_count(report: &Report) -> String {
-    match report.failures.len() {
-        1 => "1 failure, so this diff is incomplete".into(),
-        count => format!("{count} failures, so this diff is incomplete"),
-    }
+    counted(report.failures.len(), "failure") + ", so this diff is incomplete"
 }
 
 const ENCRYPTED: &str = "Encrypted values that changed";
@@ -116,9 +113,8 @@ fn counts(report: &Report) -> String {
         .filter(|(count, _)| *count > 0);
     let phrases = present
         .enumerate()
-        .map(|(place, (count, verb))| match (place, count) {
-            (0, 1) => format!("1 object {verb}"),
-            (0, _) => format!("{count} objects {verb}"),
+        .map(|(place, (count, verb))| match place {
+            0 => format!("{} {verb}", counted(count, "object")),
             _ => format!("{count} {verb}"),
         });
     phrases.collect::<Vec<_>>().join(", ")

@@ -81,13 +81,14 @@ pub fn printable(text: &str) -> String {
 
 /// "Deployment shop/web", or what there is of that.
 pub fn title(id: &Identity) -> String {
-    if id.kind.is_empty() {
-        format!("(no kind){id}")
-    } else {
-        id.to_string()
-    }
-    .trim_end()
-    .into()
+    let lack = if id.kind.is_empty() { "(no kind)" } else { "" };
+    format!("{lack}{id}").trim_end().into()
+}
+
+/// "1 object" or "2 objects".
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{ending}")
 }
 
 /// ", in the clusters east, west", or nothing.
@@ -150,10 +151,7 @@ pub fn warnings(report: &Report) -> Vec<Row> {
 
 /// The checksums come first, because the end may be cut.
 pub fn folded(folded: &Folded) -> Vec<Row> {
-    let objects = |count: usize| match count {
-        1 => "1 object".to_owned(),
-        _ => format!("{count} objects"),
-    };
+    let objects = |count| counted(count, "object");
     let mut lines = Vec::new();
     if folded.checksums > 0 {
         lines.push(format!(
@@ -211,7 +209,7 @@ fn heading(object: &ObjectChange) -> Row {
     Row::new(tone, format!("{mark} {}", title(&object.id)))
 }
 
-/// A removed object has none.
+/// The heading of an object, and then its changes or its whole text. A removed object has no details.
 pub fn details(object: &ObjectChange) -> Option<Vec<Row>> {
     let body: Vec<_> = match &object.change {
         Change::Removed => return None,
@@ -267,14 +265,12 @@ fn field(change: &FieldChange) -> Vec<Row> {
                 format!("    @@ line {} @@", line.index + 1),
             ));
         }
-        let text = if line.sign == Sign::Removed {
+        let side = if line.sign == Sign::Removed {
             &old
         } else {
             &new
-        }
-        .get(line.index)
-        .copied()
-        .unwrap_or_default();
+        };
+        let text = side.get(line.index).copied().unwrap_or_default();
         rows.push(Row::signed(
             line.sign,
             text.strip_suffix('\n').unwrap_or(text),
@@ -294,7 +290,7 @@ fn whole(sign: Sign, value: Option<&Value>) -> Vec<Row> {
         .collect()
 }
 
-/// As YAML, so that `"1"` differs from `1`.
+/// A value is shown as YAML, so that `"1"` differs from `1`.
 pub fn yaml_lines(value: &Value) -> Vec<String> {
     let quoted = format!("'{MASK}'");
     let line = |line: &str| {

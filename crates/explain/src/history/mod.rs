@@ -34,7 +34,7 @@ struct Event {
     by: Option<Edit>,
     /// What made the object. Empty for any other action.
     #[serde(flatten)]
-    making: Making,
+    provenance: Provenance,
     fields: Vec<FieldEvent>,
 }
 
@@ -58,11 +58,11 @@ struct FieldEvent {
     #[serde(flatten)]
     change: FieldChange,
     #[serde(flatten)]
-    making: Making,
+    provenance: Provenance,
 }
 
 #[derive(Default, Serialize)]
-struct Making {
+struct Provenance {
     /// The line that wrote it, and then the calls that passed it on.
     lines: Vec<Line>,
     values: Vec<UsedValue>,
@@ -89,7 +89,8 @@ struct Line {
     text: Option<String>,
 }
 
-struct Teller<'a> {
+/// One object of one trace, with all that its history is made of.
+struct TracedObject<'a> {
     trace: &'a Trace,
     shown: &'a TraceRedactor<'a>,
     substituted: &'a Substituted,
@@ -108,10 +109,10 @@ pub fn history(
         .map(|trace| TraceRedactor::new(trace, redactor))
         .collect();
     let substituted = Substituted::new(traces);
-    let mut tellers = Vec::new();
+    let mut objects = Vec::new();
     for (trace, shown) in traces.iter().zip(&redactors) {
         let lineages = lineage::follow(trace, &|id| wanted.has_kind(&id.kind));
-        tellers.extend(lineages.into_iter().map(|lineage| Teller {
+        objects.extend(lineages.into_iter().map(|lineage| TracedObject {
             trace,
             shown,
             substituted: &substituted,
@@ -119,7 +120,7 @@ pub fn history(
         }));
     }
     let is_named = |version: &Version| wanted.hold(&version.object.id);
-    let (mut chosen, others): (Vec<_>, Vec<_>) = tellers
+    let (mut chosen, others): (Vec<_>, Vec<_>) = objects
         .iter()
         .partition(|it| it.lineage.current().is_some_and(is_named));
     if chosen.is_empty() {
@@ -130,11 +131,11 @@ pub fn history(
         );
     }
     let Some(first) = chosen.first() else {
-        return Err(no_object(wanted, &tellers));
+        return Err(no_object(wanted, &objects));
     };
     let histories: Vec<_> = chosen
         .iter()
-        .filter_map(|teller| teller.tell(field))
+        .filter_map(|object| object.history(field))
         .collect();
     match field {
         Some(field) if histories.is_empty() => Err(first.no_field(field)),
@@ -142,9 +143,9 @@ pub fn history(
     }
 }
 
-fn no_object(wanted: &Objects, tellers: &[Teller]) -> Diagnostic {
+fn no_object(wanted: &Objects, objects: &[TracedObject]) -> Diagnostic {
     const MOST_LISTED: usize = 8;
-    let present: Vec<_> = tellers
+    let present: Vec<_> = objects
         .iter()
         .filter_map(|it| Some(it.named(&it.lineage.current()?.object.id)))
         .collect();
@@ -153,14 +154,12 @@ fn no_object(wanted: &Objects, tellers: &[Teller]) -> Diagnostic {
         .take(MOST_LISTED)
         .map(|it| format!("`{}/{}`", it.kind, it.name))
         .collect();
-    let (text, more) = (
-        wanted.to_string(),
-        if present.len() > MOST_LISTED {
-            ", …"
-        } else {
-            ""
-        },
-    );
+    let text = wanted.to_string();
+    let more = if present.len() > MOST_LISTED {
+        ", …"
+    } else {
+        ""
+    };
     let near = did_you_mean(
         text.rsplit('/').next().unwrap_or_default(),
         present.iter().map(|it| &it.name),
@@ -176,15 +175,16 @@ fn no_object(wanted: &Objects, tellers: &[Teller]) -> Diagnostic {
     Diagnostic::new(format!("no stage gives an object `{wanted}`")).with_help(help)
 }
 
-impl Teller<'_> {
+impl TracedObject<'_> {
     fn named(&self, id: &k8s::Identity) -> Named {
         Named::new(id, self.shown.redactor)
     }
 
-    fn tell(&self, field: Option<&Path>) -> Option<History> {
+    fn history(&self, field: Option<&Path>) -> Option<History> {
         let id = &self.lineage.versions().next_back()?.object.id;
         let field = field.map(|field| manifest::as_compared(field, id));
-        let (mut events, mut earlier) = (Vec::new(), Vec::<&Version>::new());
+        let mut events = Vec::new();
+        let mut earlier = Vec::<&Version>::new();
         for state in &self.lineage.states {
             let by = match &state.cause {
                 Cause::Edit(what, span) => Some(Edit {
@@ -197,7 +197,7 @@ impl Teller<'_> {
                 action: Action::Removed,
                 stage: state.stage,
                 by,
-                making: Making::default(),
+                provenance: Provenance::default(),
                 fields: Vec::new(),
             };
             if let Some(version) = &state.version {
@@ -208,17 +208,19 @@ impl Teller<'_> {
                 };
                 event.fields = self.field_events(&earlier, version, field.as_ref());
                 if earlier.is_empty() && field.is_none() {
-                    event.making = self.making(version.makers(), version.whole(), version);
+                    event.provenance = self.provenance(version.makers(), version.whole(), version);
                 }
                 earlier.push(version);
             }
             let is_of_object =
                 event.action == Action::Removed || event.action == Action::Made && field.is_none();
-            events.extend((is_of_object || !event.fields.is_empty()).then_some(event));
+            if is_of_object || !event.fields.is_empty() {
+                events.push(event);
+            }
         }
-        events
-            .first()
-            .filter(|first| first.action != Action::Removed)?;
+        if events.first()?.action == Action::Removed {
+            return None;
+        }
         let field = field.map(|field| field.to_string());
         Some(History {
             input: self.named(&self.trace.owner),
@@ -234,30 +236,36 @@ impl Teller<'_> {
         version: &Version,
         field: Option<&Path>,
     ) -> Vec<FieldEvent> {
-        let (before, after) = (earlier.last().map(|it| &it.object), &version.object);
+        let before = earlier.last().map(|it| &it.object);
+        let after = &version.object;
         let mut changes = diff::changes_at(before, after, field);
-        let makings: Vec<_> = changes
+        let provenances: Vec<_> = changes
             .iter()
-            .map(|change| self.making_of(change, earlier, version))
+            .map(|change| self.provenance_of(change, earlier, version))
             .collect();
         let earlier = Earlier::Rendered(&before.unwrap_or(after).id);
         diff::redact_fields(&mut changes, &after.id, earlier, self.shown.redactor);
         changes
             .into_iter()
-            .zip(makings)
-            .map(|(change, making)| FieldEvent { change, making })
+            .zip(provenances)
+            .map(|(change, provenance)| FieldEvent { change, provenance })
             .collect()
     }
 
-    /// Nothing if the field only inherits an origin, as a name does that gets a prefix.
-    fn making_of(&self, change: &FieldChange, earlier: &[&Version], version: &Version) -> Making {
+    /// It is empty if the field only inherits an origin, as a name does that gets a prefix.
+    fn provenance_of(
+        &self,
+        change: &FieldChange,
+        earlier: &[&Version],
+        version: &Version,
+    ) -> Provenance {
         let paths = change.path.find(&version.object.content);
         let field = paths
             .first()
             .filter(|_| change.after.is_some())
             .and_then(|path| version.field(path));
         let Some(field) = field else {
-            return Making::default();
+            return Provenance::default();
         };
         let known: Vec<_> = earlier.iter().map(|it| it.whole().origins()).collect();
         let is_new = |new: &Origin| {
@@ -274,11 +282,11 @@ impl Teller<'_> {
             .pieces()
             .into_iter()
             .find(is_new)
-            .map(|new| self.making(writers(new), field, version))
+            .map(|new| self.provenance(writers(new), field, version))
             .unwrap_or_default()
     }
 
-    fn making(&self, writers: Vec<Span>, field: Field, version: &Version) -> Making {
+    fn provenance(&self, writers: Vec<Span>, field: Field, version: &Version) -> Provenance {
         // Any line of a Secret may hold its data.
         let may_quote = self.shown.redactor.shows_secrets() || !version.object.id.is_secret();
         let line = |span: &Span, may_quote: bool| {
@@ -288,7 +296,8 @@ impl Teller<'_> {
                 place,
             }
         };
-        let (feed, mut values) = (field.origins().feed(), Vec::new());
+        let feed = field.origins().feed();
+        let mut values = Vec::new();
         for ledger in self.trace.stages.iter().flat_map(|stage| &stage.ledgers) {
             let feeders = ledger
                 .leaves
@@ -313,7 +322,7 @@ impl Teller<'_> {
                 values.push(UsedValue { setting, variables });
             }
         }
-        Making {
+        Provenance {
             lines: writers.iter().map(|span| line(span, may_quote)).collect(),
             values,
         }

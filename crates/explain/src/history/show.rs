@@ -5,7 +5,7 @@ use std::fmt;
 use diff::FieldChange;
 use serde_json::Value;
 
-use super::{Action, Edit, Event, FieldEvent, History, Line, Making};
+use super::{Action, Edit, Event, FieldEvent, History, Line, Provenance};
 use crate::text;
 
 const LONGEST_QUOTATION: usize = 120;
@@ -17,7 +17,7 @@ impl fmt::Display for History {
             action,
             stage,
             by,
-            making,
+            provenance,
             fields,
         } in &self.events
         {
@@ -36,12 +36,12 @@ impl fmt::Display for History {
             };
             text::line(f, "")?;
             text::line(f, &format!("{verb} in {stage}{by}"))?;
-            write_making(f, "  ", making)?;
-            for FieldEvent { change, making } in fields {
-                change_lines(change)
-                    .iter()
-                    .try_for_each(|line| text::line(f, line))?;
-                write_making(f, "    ", making)?;
+            write_provenance(f, "  ", provenance)?;
+            for FieldEvent { change, provenance } in fields {
+                for line in change_lines(change) {
+                    text::line(f, &line)?;
+                }
+                write_provenance(f, "    ", provenance)?;
             }
         }
         Ok(())
@@ -75,10 +75,10 @@ fn change_lines(change: &FieldChange) -> Vec<String> {
     )]
 }
 
-fn write_making(
+fn write_provenance(
     f: &mut fmt::Formatter,
     indent: &str,
-    Making { lines, values }: &Making,
+    Provenance { lines, values }: &Provenance,
 ) -> fmt::Result {
     let row = |word: &str, line: &Line| {
         let quotation = text::shortened(line.text.clone().unwrap_or_default(), LONGEST_QUOTATION);

@@ -29,7 +29,7 @@ impl Substituted {
         Self(with_variables.flat_map(version::read_all).collect())
     }
 
-    /// Those in the value at `path`, which `owner` gives at `place`.
+    /// The variables in the value at `path`, which `owner` gives at `place`.
     pub fn variables(&self, owner: &Identity, path: &[String], place: &Span) -> Vec<Variable> {
         let mut pattern = Path::of_keys(path);
         pattern.0.insert(0, Step::Anywhere);
