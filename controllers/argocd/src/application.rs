@@ -24,7 +24,7 @@ pub struct Application {
     /// What Argo CD calls it. Outside Argo CD's own namespace, that is `NAMESPACE_NAME`.
     pub instance_name: String,
     pub project: String,
-    /// The destination's.
+    /// The destination's namespace.
     pub namespace: String,
     pub cluster: Cluster,
     pub settings: Settings,

@@ -29,9 +29,11 @@ pub fn tags(object: &Object) -> Vec<String> {
     if !has_secret_type(object, SECRET_TYPE) {
         return Vec::new();
     }
-    let own = match Cluster::read(object).filter(|_| object.node.get("sops").is_none()) {
-        Some(cluster) => vec![tag_for(&cluster.name), tag_for(&cluster.server)],
-        None => vec![ENCRYPTED_TAG.into()],
+    let own = match Cluster::read(object) {
+        Some(cluster) if object.node.get("sops").is_none() => {
+            vec![tag_for(&cluster.name), tag_for(&cluster.server)]
+        }
+        _ => vec![ENCRYPTED_TAG.into()],
     };
     [own, vec![TAG.into()]].concat()
 }

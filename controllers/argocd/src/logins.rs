@@ -25,7 +25,7 @@ const KEYS: [(&str, &str); 6] = [
 /// Whose logins are looked for.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Logins {
-    /// Argo CD's.
+    /// Argo CD's own namespace.
     pub namespace: String,
     pub project: String,
 }
@@ -95,7 +95,11 @@ impl Logins {
     fn login(&self, secret: &Login, url: &str, view: &View) -> Result<Login> {
         if secret.data.contains_key("githubAppPrivateKey") {
             let name = &secret.name;
-            view.warn(format!("fetching with your own logins, because {name} is for a GitHub App, which is not supported").into());
+            let message = format!(
+                "fetching with your own logins, \
+                 because {name} is for a GitHub App, which is not supported"
+            );
+            view.warn(message.into());
         }
         let mut login = Login {
             name: secret.name.clone(),
@@ -138,9 +142,10 @@ impl Logins {
     /// impostor.
     fn setting(&self, name: &str, key: &str, view: &View) -> Result<Option<Vec<u8>>> {
         let id = Identity::new("v1", "ConfigMap", &self.namespace, name);
-        let found = match view.config().uses_cluster() {
-            true => view.ask_cluster(|cluster| cluster.object("v1", &id)).ok(),
-            false => view.known(&id)?,
+        let found = if view.config().uses_cluster() {
+            view.ask_cluster(|cluster| cluster.object("v1", &id)).ok()
+        } else {
+            view.known(&id)?
         };
         Ok(found
             .map(|object| object.data())
@@ -167,9 +172,12 @@ fn comparable(url: &str) -> String {
 
 /// Argo CD compares only the text, by which `https://git.example` would cover `https://git.example.evil.example`.
 fn covers(prefix: &str, url: &str) -> bool {
-    let server = |url: &str| match url.contains('@') && !url.contains("://") {
-        true => url.split([':', '/']).next().unwrap_or(url).to_owned(),
-        false => fetch::host_of(url),
+    let server = |url: &str| {
+        if url.contains('@') && !url.contains("://") {
+            url.split([':', '/']).next().unwrap_or(url).to_owned()
+        } else {
+            fetch::host_of(url)
+        }
     };
     !prefix.is_empty() && url.starts_with(prefix) && server(prefix) == server(url)
 }

@@ -120,10 +120,12 @@ impl Repository {
     /// The commit, the chart's version or the digest. For the working tree, that is the commit which is checked out.
     pub fn revision_of(&self, artifact: &Artifact, view: &View) -> Option<String> {
         let Some(revision) = &artifact.revision else {
-            let folder = self
-                .folder(view)
-                .filter(|_| artifact.place == Place::Folder);
-            return view.head(folder).filter(|_| self.location.is_git());
+            let folder = match artifact.place {
+                Place::Folder => self.folder(view),
+                _ => None,
+            };
+            let head = view.head(folder)?;
+            return self.location.is_git().then_some(head);
         };
         let exact = revision.rsplit('@').next().unwrap_or(revision);
         Some(exact.trim_start_matches("sha1:").into())

@@ -16,7 +16,7 @@ use crate::{API_VERSIONS, hooks};
 
 pub struct SyncRules {
     id: Identity,
-    /// The destination's.
+    /// The destination's namespace.
     namespace: String,
     tracking: Tracking,
     exclusions: Exclusions,
@@ -35,9 +35,10 @@ impl SyncRules {
         view: &View,
     ) -> Result<Self> {
         let settings = &application.settings;
-        let differences = match view.config().compares_with_cluster {
-            true => Differences::read(spec.ignore_differences.as_ref(), settings, view)?,
-            false => Differences::default(),
+        let differences = if view.config().compares_with_cluster {
+            Differences::read(spec.ignore_differences.as_ref(), settings, view)?
+        } else {
+            Differences::default()
         };
         let automated = object
             .spec("syncPolicy")
@@ -61,9 +62,10 @@ impl SyncRules {
 
 impl DeployRules for SyncRules {
     fn namespace_of(&self, object: &Object, is_namespaced: bool) -> Result<String> {
-        Ok(match is_namespaced {
-            true => object.id.or_in_namespace(&self.namespace).namespace,
-            false => String::new(),
+        Ok(if is_namespaced {
+            object.id.or_in_namespace(&self.namespace).namespace
+        } else {
+            String::new()
         })
     }
 

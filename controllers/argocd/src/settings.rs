@@ -179,9 +179,10 @@ fn find(namespace: &str, options: &Options, view: &View) -> Result<Option<Object
 
 fn keys_of(object: &Object) -> Result<BTreeMap<String, Text>> {
     let mut keys = BTreeMap::new();
-    let data = match object.id.is_config_map() {
-        true => object.node.get("data"),
-        false => object.spec("extraConfig"),
+    let data = if object.id.is_config_map() {
+        object.node.get("data")
+    } else {
+        object.spec("extraConfig")
     };
     let of_fields = OPERATOR_FIELDS
         .iter()

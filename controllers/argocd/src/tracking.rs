@@ -1,6 +1,6 @@
 //! The label or annotation by which Argo CD knows the objects of an Application.
 
-use base::{At, Diagnostic, Result};
+use base::{At, Result};
 use engine::Mark;
 use k8s::Object;
 use yaml::{Preset, Scalar};
@@ -16,7 +16,7 @@ const FIRST_WITH_ANNOTATION: Version = Version(3, 0);
 
 pub struct Tracking {
     application: String,
-    /// The destination's.
+    /// The destination's namespace.
     namespace: String,
     has_annotation: bool,
     /// The key and the value.
@@ -36,19 +36,18 @@ impl Tracking {
         } else {
             "annotation"
         };
-        let method = settings.get("application.resourceTrackingMethod");
-        let label_value = match method.map_or(default, |method| method) {
-            "label" => Some(name.as_str()),
-            "annotation+label" => {
+        let setting = settings.get("application.resourceTrackingMethod");
+        let method = setting.map_or(default, |setting| setting);
+        let label_value = match (method, setting) {
+            ("label", _) => Some(name.as_str()),
+            ("annotation+label", _) => {
                 let cut = name.get(..MAX_LABEL_BYTES).unwrap_or(name);
                 Some(cut.trim_end_matches(|last: char| !last.is_ascii_alphanumeric()))
             }
-            "annotation" => None,
-            _ => {
-                let error = Diagnostic::new("expected `annotation`, `label` or `annotation+label`");
-                return Err(method
-                    .into_iter()
-                    .fold(error, |error, method| error.at(method.span.clone())));
+            ("annotation", _) | (_, None) => None,
+            (_, Some(setting)) => {
+                return Err("expected `annotation`, `label` or `annotation+label`")
+                    .at(&setting.span);
             }
         };
         let key = settings
@@ -57,7 +56,7 @@ impl Tracking {
         Ok(Self {
             application: name.clone(),
             namespace: application.namespace.clone(),
-            has_annotation: method.map_or(default, |method| method) != "label",
+            has_annotation: method != "label",
             label: label_value.map(|value| (key.into(), value.into())),
             installation: settings.get("installationID").map(|id| id.value.clone()),
         })
@@ -67,9 +66,7 @@ impl Tracking {
     pub fn marks(&self, object: &Object, namespace: &str) -> Result<Vec<Mark>> {
         let id = &object.id;
         // Argo CD leaves a CRD alone, but tracks each object anew whose namespace it changes.
-        let is_definition =
-            id.group == "apiextensions.k8s.io" && id.kind == "CustomResourceDefinition";
-        if is_definition && id.namespace == namespace {
+        if id.is_definition() && id.namespace == namespace {
             return Ok(Vec::new());
         }
         let mark = |section, key: &str, value: &str| Mark {
@@ -114,7 +111,11 @@ fn check_strings(object: &Object, section: &str) -> Result<()> {
     };
     for (_, value) in map.entries()? {
         if !matches!(value.scalar(&Preset::KUBERNETES)?, Some(Scalar::Str(_))) {
-            return Err(format!("Argo CD cannot track an object whose {section} hold more than strings; put this in quotes")).at(&value.span);
+            let message = format!(
+                "Argo CD cannot track an object whose {section} hold more than strings; \
+                 put this in quotes"
+            );
+            return Err(message).at(&value.span);
         }
     }
     Ok(())

@@ -104,11 +104,11 @@ fn name_at(text: &str) -> (&str, usize) {
             .find('}')
             .map_or(("", 1), |end| (&inner[..end], end + 2));
     }
-    let length = match text.starts_with(|first| SPECIAL_NAMES.contains(first)) {
-        true => 1,
-        false => text
-            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-            .unwrap_or(text.len()),
+    let length = if text.starts_with(|first| SPECIAL_NAMES.contains(first)) {
+        1
+    } else {
+        text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .unwrap_or(text.len())
     };
     (&text[..length], length)
 }

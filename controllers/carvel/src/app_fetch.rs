@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use base::{At, Diagnostic, Result, Span};
 use engine::{Declaration, Input, View};
 use k8s::{Identity, Object};
-use sources::{Access, Address, Artifact, Place, Request, SourceUse};
+use sources::{Access, Address, Artifact, Request, SourceUse};
 use stage::{Inline, RelPath, Remote, Tree};
 use yaml::{Node, Spanned};
 
@@ -75,7 +75,7 @@ pub fn plan(
 pub fn implied(root: &Path) -> Input {
     let root = root.to_owned();
     Input::new(RelPath::default(), describe_folder(&root), move |view| {
-        Ok(local(
+        Ok(Artifact::of_folder(
             view.disk()
                 .folder_around(&root, &view.config().tools.paths())?,
         ))
@@ -155,7 +155,7 @@ fn given_folder(folder: RelPath, path: &Path, app: &Identity, part: Option<Part>
         let whole = view.resolve(&request, None, || Ok(Access::default()))?;
         match &part {
             Some(part) if !part.is_only || whole.tree.entry(&part.folder)?.is_some() => {
-                Ok(local(whole.tree.subtree(&part.folder)?))
+                Ok(Artifact::of_folder(whole.tree.subtree(&part.folder)?))
             }
             _ => Ok(whole),
         }
@@ -177,7 +177,7 @@ fn annotated_folder(folder: RelPath, annotation: &Node, view: &View) -> Result<I
         }
         let disk = view.disk();
         disk.check_named(&path, &disk.regions(&typed)).at(&span)?;
-        disk.folder(&path).map(local).at(&span)
+        disk.folder(&path).map(Artifact::of_folder).at(&span)
     }))
 }
 
@@ -192,7 +192,7 @@ fn inline_files(folder: RelPath, inline: Inline, span: Span, app: &Identity) -> 
         for (path, file) in files {
             tree.insert(RelPath::new(path.below(&folder).unwrap_or_default())?, file);
         }
-        Ok(local(tree))
+        Ok(Artifact::of_folder(tree))
     })
 }
 
@@ -223,14 +223,6 @@ fn fetched(folder: RelPath, remote: Remote, span: Span, app: &Identity) -> Input
         };
         view.resolve(&request, Some(&declaration), access).at(&span)
     })
-}
-
-fn local(tree: Tree) -> Artifact {
-    Artifact {
-        tree,
-        revision: None,
-        place: Place::Folder,
-    }
 }
 
 fn describe_folder(path: &Path) -> String {

@@ -23,7 +23,14 @@ pub fn app_schema(stage_kinds: &[engine::StageKind]) -> Value {
         }
         stages.insert(kind.name.into(), fields);
     }
-    let stage = json!({"type": "object", "properties": stages, "additionalProperties": false, "minProperties": 1, "maxProperties": 1});
+    let stage = json!({
+        "type": "object",
+        "properties": stages,
+        "additionalProperties": false,
+        "minProperties": 1,
+        "maxProperties": 1,
+    });
+    let template = json!({"type": "array", "items": stage, "minItems": 1});
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "An App, as kubectl apptemplate renders it",
@@ -36,7 +43,7 @@ pub fn app_schema(stage_kinds: &[engine::StageKind]) -> Value {
             "spec": {
                 "type": "object",
                 "required": ["template"],
-                "properties": {"fetch": fetch, "template": {"type": "array", "items": stage, "minItems": 1}},
+                "properties": {"fetch": fetch, "template": template},
             },
         },
         "definitions": {"valuesFrom": values_from},

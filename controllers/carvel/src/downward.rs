@@ -104,31 +104,47 @@ fn read_field(path: &str, app: &Node, owner: &Identity) -> Result<Value> {
         .get("metadata")
         .map_or(Ok(Metadata::default()), yaml::from_node)?;
     let visible = json!({"metadata": {
-        "annotations": annotations, "labels": labels, "name": owner.name, "namespace": owner.namespace, "uid": uid,
+        "annotations": annotations,
+        "labels": labels,
+        "name": owner.name,
+        "namespace": owner.namespace,
+        "uid": uid,
     }});
     let bare = path
         .strip_prefix('{')
         .and_then(|inner| inner.strip_suffix('}'))
         .unwrap_or(path);
     let dotted = bare.replace("['", ".").replace("']", "");
-    let found =
-        split_dotted(dotted.strip_prefix('.').unwrap_or(&dotted)).into_iter().try_fold(&visible, |value, key| {
-            value.get(&key).ok_or_else(|| {
-                let known = || value.as_object().into_iter().flat_map(|fields| fields.keys());
-                let with_dots = known().find(|known| known.starts_with(&format!("{key}.")));
-                let help =
-                    with_dots.map(|known| format!("a dot in a key needs a backslash: `{}`", known.replace('.', "\\.")));
-                Diagnostic::new(format!("`{path}` finds no `{key}`"))
-                    .with_optional_help(help.or_else(|| did_you_mean(&key, known())))
-                    .with_help("a `fieldPath` sees the App's metadata.name, .namespace, .uid, .labels and .annotations")
-            })
-        });
-    found.cloned()
+    let mut found = &visible;
+    for key in split_dotted(dotted.strip_prefix('.').unwrap_or(&dotted)) {
+        found = found
+            .get(&key)
+            .ok_or_else(|| no_such_key(path, &key, found))?;
+    }
+    Ok(found.clone())
+}
+
+fn no_such_key(path: &str, key: &str, map: &Value) -> Diagnostic {
+    let known = || map.as_object().into_iter().flat_map(|fields| fields.keys());
+    let help = match known().find(|known| known.starts_with(&format!("{key}."))) {
+        Some(with_dots) => {
+            let escaped = with_dots.replace('.', "\\.");
+            Some(format!("a dot in a key needs a backslash: `{escaped}`"))
+        }
+        None => did_you_mean(key, known()),
+    };
+    let fallback =
+        "a `fieldPath` sees the App's metadata.name, .namespace, .uid, .labels and .annotations";
+    Diagnostic::new(format!("`{path}` finds no `{key}`"))
+        .with_optional_help(help)
+        .with_help(fallback)
 }
 
 /// A backslash makes the next character literal.
 fn split_dotted(path: &str) -> Vec<String> {
-    let (mut keys, mut key, mut characters) = (Vec::new(), String::new(), path.chars());
+    let mut keys = Vec::new();
+    let mut key = String::new();
+    let mut characters = path.chars();
     while let Some(character) = characters.next() {
         match character {
             '.' => keys.push(std::mem::take(&mut key)),

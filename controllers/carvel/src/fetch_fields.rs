@@ -100,7 +100,8 @@ impl Entry {
             let secret = secret
                 .as_ref()
                 .map(|secret| Identity::new("v1", "Secret", namespace, &secret.name));
-            let (location, sub_path) = (location.at(span)?, RelPath::new(sub_path).at(span)?);
+            let location = location.at(span)?;
+            let sub_path = RelPath::new(sub_path).at(span)?;
             Ok(Content::Remote(
                 Remote {
                     location,
@@ -188,10 +189,8 @@ impl Http {
 
 impl Chart {
     fn location(&self) -> Result<Location> {
-        let (repository, name) = (
-            required(&self.repository.url, "`repository.url`")?,
-            required(&self.name, "`name`")?,
-        );
+        let repository = required(&self.repository.url, "`repository.url`")?;
+        let name = required(&self.name, "`name`")?;
         if repository.starts_with("oci://") {
             required(
                 &self.version,

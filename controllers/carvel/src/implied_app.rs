@@ -18,7 +18,7 @@ pub struct ImpliedApp {
     /// Its source: the working directory if all paths are inside it, and else the nearest folder that holds them.
     pub root: PathBuf,
     metadata: Value,
-    /// Names and fields.
+    /// The name and the fields of each stage.
     stages: Vec<(&'static str, Map<String, Value>)>,
 }
 
@@ -61,17 +61,17 @@ impl ImpliedApp {
         let Some((HELM, fields)) = self.stages.first_mut() else {
             return;
         };
-        fields.extend(
-            facts
-                .kube_version
-                .iter()
-                .map(|given| ("kubernetesVersion".into(), json!({"version": given.text}))),
-        );
-        let apis = facts.api_versions.iter().filter(|given| !given.is_empty());
-        fields.extend(apis.map(|given| ("kubernetesAPIs".into(), json!({"groupVersions": given}))));
+        if let Some(given) = &facts.kube_version {
+            fields.insert("kubernetesVersion".into(), json!({"version": given.text}));
+        }
+        if let Some(given) = &facts.api_versions
+            && !given.is_empty()
+        {
+            fields.insert("kubernetesAPIs".into(), json!({"groupVersions": given}));
+        }
     }
 
-    /// False if one of them is outside the source, where an App cannot name it, or if no stage takes values.
+    /// Names the values files in the App. Gives false if one of them is outside the source, where an App cannot name it, or if no stage takes values.
     pub fn add_values(&mut self, system: &FileSystem, files: &[PathBuf]) -> bool {
         let entries: Option<Vec<_>> = files
             .iter()
@@ -80,13 +80,13 @@ impl ImpliedApp {
         let Some((_, fields)) = self.stages.iter_mut().find(|(name, _)| *name != KUSTOMIZE) else {
             return files.is_empty();
         };
-        fields.extend(
-            entries
-                .iter()
-                .filter(|entries| !entries.is_empty())
-                .map(|entries| ("valuesFrom".into(), json!(entries))),
-        );
-        entries.is_some()
+        let Some(entries) = entries else {
+            return false;
+        };
+        if !entries.is_empty() {
+            fields.insert("valuesFrom".into(), entries.into());
+        }
+        true
     }
 
     pub fn to_yaml(&self) -> String {

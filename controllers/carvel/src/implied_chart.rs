@@ -15,7 +15,8 @@ use crate::implied_app::HELM;
 
 pub fn step(fields: &Node, options: &StageOptions) -> Step {
     let fields = fields.clone();
-    let (lookup, helm_version) = (options.lookup, options.helm_version);
+    let lookup = options.lookup;
+    let helm_version = options.helm_version;
     Step::loading(HELM, move |view| {
         let tools = &view.config().tools;
         let fetched = tools

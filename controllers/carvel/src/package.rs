@@ -91,13 +91,9 @@ pub fn app_of_repository(repository: &Object, owner: Identity) -> Result<Object>
         .flat_map(|list| list.items().into_iter().flatten().cloned());
     let mut node = edit::null(&repository.node.span);
     edit::items(&mut node, &["spec", "fetch"])?.push(fetch.clone());
-    edit::items(&mut node, &["spec", "template"])?.extend(stages.take(
-        if fetch.get("imgpkgBundle").is_some() {
-            2
-        } else {
-            1
-        },
-    ));
+    let is_bundle = fetch.get("imgpkgBundle").is_some();
+    let stages = stages.take(if is_bundle { 2 } else { 1 });
+    edit::items(&mut node, &["spec", "template"])?.extend(stages);
     // A repository puts its Packages into its own namespace.
     let mut deploy = edit::null(&repository.node.span);
     edit::set(
@@ -120,7 +116,7 @@ impl Install<'_> {
         self.0.annotations()?.get(&format!("{EXTENSION}{name}"))
     }
 
-    /// Those of this name, bare or with a suffix, in byte order of the suffixes.
+    /// The annotations of this name, bare or with a suffix, in byte order of the suffixes.
     fn annotations(&self, name: &str) -> Vec<&Node> {
         let all = self
             .0
@@ -189,33 +185,21 @@ impl Install<'_> {
                 .position(|stage| stage.get(kind).is_some())
                 .map(|place| (place, kind))
         };
-        let (helm, ytt) = (first("helmTemplate"), first("ytt"));
-        let mut append = |(place, kind): (usize, &str), path: &[&str], names: Vec<&Node>| {
-            names.into_iter().try_for_each(|name| {
-                let mut entry = edit::null(&name.span);
-                edit::set(&mut entry, &["secretRef", "name"], name.clone())?;
-                edit::items(&mut stages[place], &[&[kind], path].concat())
-                    .map(|list| list.push(entry))
-            })
-        };
-        helm.map_or(Ok(()), |stage| {
-            append(
-                stage,
-                VALUES,
-                self.annotations("helm-template-values-from-secret-name"),
-            )
-        })?;
-        ytt.map_or(Ok(()), |stage| {
-            append(stage, FILES, self.annotations("ytt-paths-from-secret-name"))
-        })?;
+        let helm = first("helmTemplate");
+        let ytt = first("ytt");
+        if let Some(stage) = helm {
+            let names = self.annotations("helm-template-values-from-secret-name");
+            append_secrets(stages, stage, VALUES, names)?;
+        }
+        if let Some(stage) = ytt {
+            let names = self.annotations("ytt-paths-from-secret-name");
+            append_secrets(stages, stage, FILES, names)?;
+        }
         if let Some(stage) = helm.into_iter().chain(ytt).min() {
             let as_files =
                 Some(stage) == ytt && self.annotation("ytt-data-values-overlays").is_some();
-            append(
-                stage,
-                if as_files { FILES } else { VALUES },
-                values.iter().collect(),
-            )?;
+            let list = if as_files { FILES } else { VALUES };
+            append_secrets(stages, stage, list, &values)?;
         } else if let Some(first) = listed.first() {
             let message = format!(
                 "the values of {} are not used: its Package has no ytt or helmTemplate",
@@ -232,4 +216,19 @@ impl Install<'_> {
         }
         Ok(())
     }
+}
+
+/// Adds a `secretRef` for each name to a list among the fields of the stage with this place and kind.
+fn append_secrets<'n>(
+    stages: &mut [Node],
+    (place, kind): (usize, &str),
+    list: &[&str],
+    names: impl IntoIterator<Item = &'n Node>,
+) -> Result<()> {
+    for name in names {
+        let mut entry = edit::null(&name.span);
+        edit::set(&mut entry, &["secretRef", "name"], name.clone())?;
+        edit::items(&mut stages[place], &[&[kind], list].concat())?.push(entry);
+    }
+    Ok(())
 }

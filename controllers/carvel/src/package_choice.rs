@@ -1,11 +1,13 @@
 //! Which Package a PackageInstall gets.
 
+use std::collections::HashMap;
+
 use base::{At, Diagnostic, Result, did_you_mean};
 use engine::View;
 use k8s::{Identity, Object, Prereleases, VersionSelection};
 use serde::Deserialize;
 use stage::World;
-use yaml::{Node, Spanned};
+use yaml::Spanned;
 
 use crate::PACKAGE;
 
@@ -26,7 +28,6 @@ fn version(package: &Object) -> &str {
     package.node.text_at(&["spec", "version"])
 }
 
-/// The candidates are the Packages of the files and of their repositories. Only if none has the name is the cluster asked.
 pub fn choose(install: &Object, view: &View) -> Result<Object> {
     let reference = install
         .node
@@ -40,36 +41,13 @@ pub fn choose(install: &Object, view: &View) -> Result<Object> {
         version_selection: mut selection,
     } = yaml::from_node(reference)?;
     view.await_publishers()?;
-    let namespace = install.id.namespace.as_str();
-    let named = view.aliased(&PACKAGE.identity("", &name))?;
-    let is_visible = |package: &&Object| {
-        ["", namespace, GLOBAL_NAMESPACE].contains(&package.id.namespace.as_str())
-    };
-    let mut candidates: Vec<_> = named.iter().filter(is_visible).cloned().collect();
-    if candidates.is_empty() {
-        let list = |namespace| view.list(PACKAGE.api_version(), &PACKAGE.identity(namespace, ""));
-        candidates = list(namespace).at(&name.span)?;
-        // kapp-controller's own API lists the global ones in every namespace, to users who may not read that one.
-        candidates.extend(list(GLOBAL_NAMESPACE).unwrap_or_default());
-        candidates.retain(|package| ref_name(package) == *name);
-    }
-    if candidates.is_empty() {
-        let elsewhere = named.first();
-        let all = view.all_known(&PACKAGE.identity("", ""))?;
-        let help = (elsewhere
-            .map(|it| format!("the files have one in the namespace `{}`", it.id.namespace)))
-        .or_else(|| did_you_mean(&name, all.iter().map(ref_name)))
-        .unwrap_or_else(|| "give the Package, or its PackageRepository, with another `-f`".into());
-        let message = format!(
-            "no Package of `{}` is in the files or was found in a cluster",
-            name.value
-        );
-        return Err(Diagnostic::new(message).at(name.span).with_help(help));
-    }
+    let candidates = candidates(&name, &install.id.namespace, view)?;
     let offered = candidates.len();
     let mut fitting = Vec::new();
     for package in candidates {
-        fitting.extend(suits_cluster(&package, install, view)?.then_some(package));
+        if suits_cluster(&package, install, view)? {
+            fitting.push(package);
+        }
     }
     if fitting.is_empty() {
         return Err(format!(
@@ -99,6 +77,40 @@ pub fn choose(install: &Object, view: &View) -> Result<Object> {
     Ok(chosen.clone())
 }
 
+/// The Packages of this name that an install in `namespace` can see. There is at least one.
+///
+/// Those of the files and of their repositories count. Only if none has the name is the cluster asked.
+fn candidates(name: &Spanned<String>, namespace: &str, view: &View) -> Result<Vec<Object>> {
+    let named = view.aliased(&PACKAGE.identity("", name))?;
+    let is_visible = |package: &&Object| {
+        ["", namespace, GLOBAL_NAMESPACE].contains(&package.id.namespace.as_str())
+    };
+    let mut candidates: Vec<_> = named.iter().filter(is_visible).cloned().collect();
+    if candidates.is_empty() {
+        let list = |namespace| view.list(PACKAGE.api_version(), &PACKAGE.identity(namespace, ""));
+        candidates = list(namespace).at(&name.span)?;
+        // kapp-controller's own API lists the global ones in every namespace, to users who may not read that one.
+        candidates.extend(list(GLOBAL_NAMESPACE).unwrap_or_default());
+        candidates.retain(|package| ref_name(package) == name.value);
+    }
+    if candidates.is_empty() {
+        let elsewhere = named.first();
+        let all = view.all_known(&PACKAGE.identity("", ""))?;
+        let help = (elsewhere
+            .map(|it| format!("the files have one in the namespace `{}`", it.id.namespace)))
+        .or_else(|| did_you_mean(name, all.iter().map(ref_name)))
+        .unwrap_or_else(|| "give the Package, or its PackageRepository, with another `-f`".into());
+        let message = format!(
+            "no Package of `{}` is in the files or was found in a cluster",
+            name.value
+        );
+        return Err(Diagnostic::new(message)
+            .at(name.span.clone())
+            .with_help(help));
+    }
+    Ok(candidates)
+}
+
 fn highest<'a>(packages: &'a [Object], selection: &VersionSelection) -> Result<&'a Object> {
     let chosen = selection.highest(packages.iter().map(version))?;
     Ok(packages
@@ -112,17 +124,15 @@ pub fn newest_of_each(
     packages: &[&Object],
     warnings: &mut Vec<Diagnostic>,
 ) -> Vec<(usize, Identity)> {
-    let mut newest: Vec<usize> = Vec::new();
+    let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+    for (place, package) in packages.iter().enumerate() {
+        by_name.entry(ref_name(package)).or_default().push(place);
+    }
+    let mut newest = Vec::new();
     for (place, first) in packages.iter().enumerate() {
-        if newest
-            .iter()
-            .any(|&chosen| ref_name(packages[chosen]) == ref_name(first))
-        {
+        let Some(places) = by_name.remove(ref_name(first)) else {
             continue;
-        }
-        let places: Vec<_> = (place..packages.len())
-            .filter(|&other| ref_name(packages[other]) == ref_name(first))
-            .collect();
+        };
         let versions = || places.iter().map(|&place| version(packages[place]));
         let any = VersionSelection {
             prereleases: Some(Prereleases::default()),
@@ -179,22 +189,16 @@ fn suits_cluster(package: &Object, install: &Object, view: &View) -> Result<bool
     ];
     for (field, subject, actual) in selections {
         let lifted = format!("packaging.carvel.dev/ignore-{subject}-version-selection");
-        let constraints = package
-            .node
-            .get("spec")
-            .and_then(|spec| spec.get(field)?.get("constraints"));
-        let constraints = constraints.filter(|_| {
-            install
-                .annotations()
-                .is_none_or(|all| all.get(&lifted).is_none())
-        });
-        let Some((text, node)) = constraints
-            .and_then(Node::text)
-            .filter(|it| !it.is_empty())
-            .zip(constraints)
-        else {
+        let is_lifted = install
+            .annotations()
+            .is_some_and(|all| all.get(&lifted).is_some());
+        let Some(node) = package.spec(field).and_then(|it| it.get("constraints")) else {
             continue;
         };
+        let text = node.text().unwrap_or_default();
+        if is_lifted || text.is_empty() {
+            continue;
+        }
         match actual() {
             Ok(actual) => {
                 let selection = VersionSelection {

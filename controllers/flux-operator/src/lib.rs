@@ -62,13 +62,14 @@ impl Controller for FluxOperator {
 
     /// The chart `flux-instance` makes a FluxInstance of its values, which stand in a HelmRelease or in a file.
     fn root_folder<'d>(&self, document: &'d Node) -> Option<&'d str> {
-        let instance = match INSTANCE.is_kind_of(&manifest::identity(document)) {
-            true => document.get("spec")?,
-            false => document
+        let instance = if INSTANCE.is_kind_of(&manifest::identity(document)) {
+            document.get("spec")?
+        } else {
+            document
                 .get("spec")
                 .and_then(|spec| spec.get("values"))
                 .unwrap_or(document)
-                .get("instance")?,
+                .get("instance")?
         };
         let sync = instance
             .get("sync")

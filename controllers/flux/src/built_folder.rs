@@ -8,7 +8,7 @@ use engine::{Input, KubectlRules, Pipeline, Step, View};
 use kustomize::Root;
 use kustomize::flux::FluxBuild;
 use sops::FluxDecryption;
-use sources::{Artifact, Place};
+use sources::Artifact;
 use vfs::RelPath;
 use yaml::{Spanned, edit};
 
@@ -48,11 +48,7 @@ pub fn plan(folder: &Path, view: &View) -> Result<Pipeline> {
         format!("the folder `{}`", root.folder.display()),
         move |view| {
             let tree = view.disk().folder_around(&root.folder, &[&folder])?;
-            Ok(Artifact {
-                tree,
-                revision: None,
-                place: Place::Folder,
-            })
+            Ok(Artifact::of_folder(tree))
         },
     );
     Ok(Pipeline::new(

@@ -14,13 +14,14 @@ struct Rule {
     target: Option<Spanned<Target>>,
 }
 
-/// For each of the objects.
+/// Gives the ignored fields of each of the objects.
 pub fn ignored_fields(rules: Option<&Node>, objects: &[Manifest]) -> Result<Vec<Vec<Path>>> {
     let mut ignored = vec![Vec::new(); objects.len()];
-    for Rule { paths, target } in rules
-        .filter(|it| !it.is_null())
-        .map_or(Ok(Vec::new()), yaml::from_node)?
-    {
+    let rules: Vec<Rule> = match rules {
+        Some(rules) if !rules.is_null() => yaml::from_node(rules)?,
+        _ => Vec::new(),
+    };
+    for Rule { paths, target } in rules {
         if let Some(bad) = paths
             .iter()
             .find(|path| !path.is_empty() && !path.starts_with('/'))
@@ -28,15 +29,12 @@ pub fn ignored_fields(rules: Option<&Node>, objects: &[Manifest]) -> Result<Vec<
             return Err("expected a JSON pointer, such as `/spec/replicas`").at(&bad.span);
         }
         let selection = target.as_ref().map(Selection::new).transpose()?;
-        for (
-            Manifest {
+        for (object, fields) in objects.iter().zip(&mut ignored) {
+            let Manifest {
                 id,
                 api_version,
                 content,
-            },
-            fields,
-        ) in objects.iter().zip(&mut ignored)
-        {
+            } = object;
             if selection
                 .as_ref()
                 .is_none_or(|it| it.has_object(api_version, id, &content["metadata"]))

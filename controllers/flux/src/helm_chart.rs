@@ -52,7 +52,7 @@ pub enum ChartKey {
 /// A parsed chart, and the revision of its source.
 pub type Opened = (Arc<Chart>, Option<String>);
 
-pub struct Built {
+pub struct BuiltChart {
     chart: Arc<Chart>,
     version: Option<String>,
     defaults: Defaults,
@@ -70,7 +70,7 @@ pub fn plan(object: &Object, flux: &Flux) -> Result<Pipeline> {
             value: object.id.name.clone(),
             span: object.node.span.clone(),
         };
-        Built::of_object(&object, &flux, view)?.into_release(
+        BuiltChart::of_object(&object, &flux, view)?.into_release(
             name,
             &object.id.namespace,
             &flux,
@@ -80,7 +80,7 @@ pub fn plan(object: &Object, flux: &Flux) -> Result<Pipeline> {
     Ok(Pipeline::new(Vec::new(), vec![step], rules))
 }
 
-impl Built {
+impl BuiltChart {
     pub fn into_release(
         self,
         name: Text,
@@ -184,18 +184,7 @@ impl Built {
             ("GitRepository" | "Bucket", None) => {
                 let tree = watched(&source.id, flux, view).at(&source.span)?.tree;
                 let path = RelPath::new(&spec.chart).at(&spec.chart.span)?;
-                let opened = flux.charts.get(
-                    ChartKey::InFiles(source.id.clone(), Some(path.clone())),
-                    view,
-                    |view| {
-                        let Artifact { tree, revision, .. } = watched(&source.id, flux, view)?;
-                        Ok((
-                            with_dependencies(&tree, &path, &source.id.namespace, flux, view)?
-                                .into(),
-                            revision,
-                        ))
-                    },
-                );
+                let opened = in_files(&source.id, &path, flux, view);
                 (opened.at(&spec.chart.span)?, Some(tree))
             }
             ("GitRepository" | "Bucket", Some(verify)) => {
@@ -213,12 +202,13 @@ impl Built {
             }
         };
         let mut built = Self::plain(opened, source);
-        let revision = built
-            .revision
-            .as_deref()
-            .filter(|_| by_revision && tree.is_some());
-        let mut metadata =
-            Vec::from_iter(revision.map(|revision| short_digest(revision).to_owned()));
+        let mut metadata = Vec::new();
+        if by_revision
+            && tree.is_some()
+            && let Some(revision) = &built.revision
+        {
+            metadata.push(short_digest(revision).to_owned());
+        }
         if let Some(defaults) = built.listed_defaults(spec, tree.as_ref(), view)? {
             built.defaults = defaults;
             metadata.push(generation.into());
@@ -267,14 +257,12 @@ impl Built {
         let mut documents = Vec::new();
         for name in listed {
             let path = RelPath::new(name).at(&name.span)?;
-            let file = match source
-                .map(|tree| tree.entry(&path))
-                .transpose()
-                .at(&name.span)?
-            {
+            let file = match source {
                 None => self.chart.file(path.as_str()).cloned(),
-                Some(Some(Entry::File(file))) => Some(file),
-                Some(_) => None,
+                Some(tree) => match tree.entry(&path).at(&name.span)? {
+                    Some(Entry::File(file)) => Some(file),
+                    _ => None,
+                },
             };
             match file {
                 Some(file) => {
@@ -313,6 +301,15 @@ fn watched(source: &Identity, flux: &Flux, view: &View) -> Result<Artifact> {
     let source = source.clone();
     let flux = flux.clone();
     view.watch(move |view| flux.sources(view).artifact_of(&source))
+}
+
+fn in_files(source: &Identity, path: &RelPath, flux: &Flux, view: &View) -> Result<Opened> {
+    let key = ChartKey::InFiles(source.clone(), Some(path.clone()));
+    flux.charts.get(key, view, |view| {
+        let Artifact { tree, revision, .. } = watched(source, flux, view)?;
+        let chart = with_dependencies(&tree, path, &source.namespace, flux, view)?;
+        Ok((chart.into(), revision))
+    })
 }
 
 fn in_repository(request: ChartRequest, flux: &Flux, view: &View) -> Result<Opened> {

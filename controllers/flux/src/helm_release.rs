@@ -17,7 +17,7 @@ use stage::{DataReference, Role, Values, World};
 use yaml::{Node, Spanned, edit};
 
 use crate::fields::{CommonMetadata, Dependency, Reference, Text, one_of, origin_labels, spec_of};
-use crate::helm_chart::{self, Built};
+use crate::helm_chart::{self, BuiltChart};
 use crate::key_values::KeyValues;
 use crate::kinds::HELM_CHART;
 use crate::rules::{self, ReleaseRules};
@@ -167,40 +167,8 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
         }
     });
 
-    let is_crd = |group: &str, kind: &str| {
-        (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition")
-    };
-    let features = flux.features(view)?;
-    let keeps = if features.applies_only_crds() {
-        is_crd
-    } else {
-        |_: &str, _: &str| true
-    };
-    let of_crds = Labels {
-        labels: origin_labels(object),
-        annotations: Vec::new(),
-        keeps,
-    };
-    let mut steps = vec![install, Step::new("crds", of_crds).on(&[Role::Crd])];
-    let CommonMetadata {
-        labels,
-        annotations,
-    } = &spec.common_metadata;
-    let labels = Labels {
-        labels: labels
-            .clone()
-            .into_iter()
-            .chain(origin_labels(object))
-            .collect(),
-        annotations: annotations.clone().into_iter().collect(),
-        keeps: |_, _| true,
-    };
-    for roles in spec.post_rendered_together(&features)? {
-        for fields in &post_renderers {
-            steps.push(Step::new("kustomize", Kustomize::from_app(fields)?).on(roles));
-        }
-        steps.push(Step::new("labels", labels.clone()).on(roles));
-    }
+    let mut steps = vec![install];
+    steps.extend(spec.post_render_steps(object, &post_renderers, &flux.features(view)?)?);
     Ok(Pipeline {
         destination: rules::destination(object),
         ..Pipeline::new(Vec::new(), steps, rules)
@@ -208,21 +176,21 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
 }
 
 impl Spec {
-    fn chart(&self, namespace: &str, span: &Span, flux: &Flux, view: &View) -> Result<Built> {
+    fn chart(&self, namespace: &str, span: &Span, flux: &Flux, view: &View) -> Result<BuiltChart> {
         let source = match (&self.chart, &self.chart_ref) {
             (Some(template), None) => {
-                return Built::of_template(&template.spec, namespace, flux, view);
+                return BuiltChart::of_template(&template.spec, namespace, flux, view);
             }
             (None, Some(reference)) => reference.seen_from(namespace),
             _ => return Err("a HelmRelease needs exactly one of `chart` and `chartRef`").at(span),
         };
         match source.id.kind.as_str() {
-            "OCIRepository" | "ExternalArtifact" => Built::of_artifact(&source, flux, view),
+            "OCIRepository" | "ExternalArtifact" => BuiltChart::of_artifact(&source, flux, view),
             "HelmChart" => {
                 let object = view
                     .object(HELM_CHART.api_version(), &source.id)
                     .at(&source.span)?;
-                Built::of_object(
+                BuiltChart::of_object(
                     &Object {
                         id: source.id,
                         ..object
@@ -291,35 +259,78 @@ impl Spec {
                 }),
                 target: entry.target_path.clone().filter(|path| !path.is_empty()),
                 is_literal: entry.literal,
-                before_target: self.values.clone().filter(|_| entry.target_path.is_some()),
+                before_target: self.values.clone(),
             };
             sources.push(ValuesSource::new(move |_, view| values.resolve(view)));
         }
         Ok(sources.into_iter().chain(inline()).collect())
     }
 
+    /// What helm-controller does to the chart's output: it runs the post-renderers, and adds its labels.
+    fn post_render_steps(
+        &self,
+        object: &Object,
+        post_renderers: &[Node],
+        features: &Features,
+    ) -> Result<Vec<Step>> {
+        let is_crd = |group: &str, kind: &str| {
+            (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition")
+        };
+
+        let keeps = if features.applies_only_crds() {
+            is_crd
+        } else {
+            |_: &str, _: &str| true
+        };
+        let of_crds = Labels {
+            labels: origin_labels(object),
+            annotations: Vec::new(),
+            keeps,
+        };
+        let mut steps = vec![Step::new("crds", of_crds).on(&[Role::Crd])];
+        let CommonMetadata {
+            labels,
+            annotations,
+        } = &self.common_metadata;
+        let labels = Labels {
+            labels: labels
+                .clone()
+                .into_iter()
+                .chain(origin_labels(object))
+                .collect(),
+            annotations: annotations.clone().into_iter().collect(),
+            keeps: |_, _| true,
+        };
+        for roles in self.post_rendered_together(features)? {
+            for fields in post_renderers {
+                steps.push(Step::new("kustomize", Kustomize::from_app(fields)?).on(roles));
+            }
+            steps.push(Step::new("labels", labels.clone()).on(roles));
+        }
+        Ok(steps)
+    }
+
+    /// The parts of the output that each run of the post-renderers sees.
     fn post_rendered_together(&self, features: &Features) -> Result<&'static [&'static [Role]]> {
-        Ok(
-            match one_of(
-                &self.post_render_strategy,
-                &["nohooks", "combined", "separate"],
-            )? {
-                "separate" => &[&[Role::Manifest], &[Role::Hook, Role::Test]],
-                word if word == "combined" || word.is_empty() && features.post_renders_hooks() => {
-                    &[&[Role::Manifest, Role::Hook, Role::Test]]
-                }
-                _ => &[&[Role::Manifest]],
-            },
-        )
+        let strategy = one_of(
+            &self.post_render_strategy,
+            &["nohooks", "combined", "separate"],
+        )?;
+        Ok(match strategy {
+            "separate" => &[&[Role::Manifest], &[Role::Hook, Role::Test]],
+            word if word == "combined" || word.is_empty() && features.post_renders_hooks() => {
+                &[&[Role::Manifest, Role::Hook, Role::Test]]
+            }
+            _ => &[&[Role::Manifest]],
+        })
     }
 }
 
 /// The fields of one kustomization for each post-renderer.
 fn post_renderers(object: &Object, view: &View) -> Result<Vec<Node>> {
     let listed = object
-        .node
-        .get("spec")
-        .and_then(|spec| spec.get("postRenderers")?.items())
+        .spec("postRenderers")
+        .and_then(Node::items)
         .unwrap_or_default();
     let fields = |fields: &Node| {
         let mut edits = edits::patches_and_images(fields, object, view)?;

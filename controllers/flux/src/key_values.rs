@@ -19,7 +19,8 @@ pub struct KeyValues {
 
 impl KeyValues {
     pub fn resolve(&self, view: &View) -> Result<Vec<Values>> {
-        let (id, key) = (&*self.reference.id, self.key.as_str());
+        let id = &*self.reference.id;
+        let key = self.key.as_str();
         let bytes = match self.reference.read(view)? {
             Referred::Absent => return Ok(Vec::new()),
             Referred::Withheld(placeholders) => {
@@ -109,7 +110,7 @@ impl KeyValues {
     }
 }
 
-/// Flux reads no further.
+/// Flux reads only the first document of a values file.
 fn first_document(text: Source) -> Result<Source> {
     if memchr::memmem::find(text.bytes(), b"\n---").is_none() {
         return Ok(text);

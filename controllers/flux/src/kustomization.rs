@@ -112,25 +112,8 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
     };
     let mut steps = vec![Step::new("kustomize", build), Step::new("sops", decryption)];
     let mut substitutes = false;
-    if let Some(PostBuildFields {
-        substitute,
-        substitute_from,
-        substitute_strategy,
-    }) = spec.post_build
-    {
-        let reference = |it: &VariablesReference| {
-            DataReference::new(&it.kind, namespace, &it.name, it.optional)
-        };
-        let post_build = PostBuild {
-            references: substitute_from
-                .iter()
-                .map(reference)
-                .collect::<Result<_>>()?,
-            given: substitute,
-            stand_ins: view.config().variables.clone(),
-            is_always_on: one_of(&substitute_strategy, &["WithVariables", "Always"])? == "Always",
-            is_strict: flux.features(view)?.substitutes_strictly(),
-        };
+    if let Some(fields) = spec.post_build {
+        let post_build = fields.into_stage(namespace, flux, view)?;
         substitutes = post_build.is_always_on
             || !post_build.given.is_empty()
             || !post_build.references.is_empty();
@@ -156,12 +139,37 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
     let input = Input::of_source(source.id.to_string(), move |view| {
         flux.sources(view).artifact(&source)
     });
+    let rules = deploy_rules(object, substitutes);
+    Ok(Pipeline {
+        destination: rules::destination(object),
+        ..Pipeline::new(vec![input], steps, rules)
+    })
+}
+
+impl PostBuildFields {
+    fn into_stage(self, namespace: &str, flux: &Flux, view: &View) -> Result<PostBuild> {
+        let references = self
+            .substitute_from
+            .iter()
+            .map(|it| DataReference::new(&it.kind, namespace, &it.name, it.optional));
+        Ok(PostBuild {
+            references: references.collect::<Result<_>>()?,
+            given: self.substitute,
+            stand_ins: view.config().variables.clone(),
+            is_always_on: one_of(&self.substitute_strategy, &["WithVariables", "Always"])?
+                == "Always",
+            is_strict: flux.features(view)?.substitutes_strictly(),
+        })
+    }
+}
+
+fn deploy_rules(object: &Object, substitutes: bool) -> KustomizationRules {
     let is_on = |name| {
         object
             .spec(name)
             .is_some_and(|field| yaml::from_node(field).unwrap_or(false))
     };
-    let rules = KustomizationRules {
+    KustomizationRules {
         id: object.id.clone(),
         prunes: is_on("prune"),
         deletes_with_itself: match object.spec("deletionPolicy").and_then(Node::text) {
@@ -171,11 +179,7 @@ pub fn plan(object: &Object, flux: &Flux, view: &View) -> Result<Pipeline> {
         forces: is_on("force"),
         substitutes,
         drift_rules: object.spec("ignore").cloned(),
-    };
-    Ok(Pipeline {
-        destination: rules::destination(object),
-        ..Pipeline::new(vec![input], steps, rules)
-    })
+    }
 }
 
 fn edits(object: &Object, view: &View) -> Result<Node> {

@@ -27,7 +27,7 @@ const FORCED: (&str, &str) = ("kustomize.toolkit.fluxcd.io/force", "enabled");
 pub struct KustomizationRules {
     pub id: Identity,
     pub prunes: bool,
-    /// By its `deletionPolicy`.
+    /// Whether its objects go when it is deleted, which its `deletionPolicy` says.
     pub deletes_with_itself: bool,
     pub forces: bool,
     pub substitutes: bool,

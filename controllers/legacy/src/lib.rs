@@ -1,5 +1,6 @@
 //! Helm 2's requests to Tiller, and KubeSphere's applications.
 
+mod inline_chart;
 mod kubesphere;
 mod tiller;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use base::{At, Diagnostic, Origins, Result, Secrecy, Source};
+use base::{At, Diagnostic, Result};
 use engine::{Pipeline, ValuesSource, View};
 use helm::{Chart, Client, Defaults, Install, Printed};
 use k8s::{Identity, Object};
@@ -11,17 +11,18 @@ use release::{DEFAULT_NAME, HelmRules, Release};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use sources::{Address, ChartAddress};
-use stage::{File, RelPath, Values};
-use yaml::{Node, Preset, Spanned, edit};
+use stage::{File, Values};
+use yaml::{Node, Spanned, edit};
 
 use crate::RELEASE;
+use crate::inline_chart::{Config, InlineChart, decoded};
 
 const STABLE_REPOSITORY: &str = "https://charts.helm.sh/stable";
 
 const NO_CHART: &str =
     "this request has neither `chart` nor `chart_url`, so there is nothing to render";
 
-type Text = Spanned<String>;
+pub type Text = Spanned<String>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -60,36 +61,6 @@ struct Request {
     _wait: IgnoredAny,
     #[serde(rename = "description")]
     _description: IgnoredAny,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Config {
-    raw: Option<Text>,
-    /// Tiller never reads it.
-    #[serde(rename = "values")]
-    _values: IgnoredAny,
-}
-
-#[derive(Deserialize)]
-struct InlineChart {
-    metadata: Node,
-    #[serde(default)]
-    values: Config,
-    #[serde(default)]
-    templates: Vec<Member>,
-    #[serde(default)]
-    files: Vec<Member>,
-    #[serde(default)]
-    dependencies: Vec<InlineChart>,
-}
-
-#[derive(Deserialize)]
-struct Member {
-    #[serde(alias = "type_url", alias = "typeUrl")]
-    name: Text,
-    #[serde(alias = "value")]
-    data: Option<Text>,
 }
 
 /// One request, with what it takes over from those before.
@@ -310,7 +281,7 @@ impl Request {
         crate::download(release, Address::Chart(chart), BTreeMap::new(), view)
     }
 
-    /// With the keys that the Secret of a Flux source has.
+    /// The login has the keys that the Secret of a Flux source has.
     fn login(&self) -> Result<BTreeMap<String, Vec<u8>>> {
         let texts = [
             ("username", &self.username),
@@ -330,72 +301,4 @@ impl Request {
         login.retain(|_, value| !value.is_empty());
         Ok(login)
     }
-}
-
-impl Config {
-    /// `None` if it is empty.
-    fn source(&self, name: &str) -> Option<Source> {
-        let raw = self
-            .raw
-            .as_ref()
-            .filter(|raw| !matches!(raw.trim(), "" | "{}"))?;
-        Some(Source::generated(
-            name,
-            raw.value.clone(),
-            Origins::of_data(raw.as_bytes(), &raw.span),
-        ))
-    }
-}
-
-impl InlineChart {
-    /// Those that its folder would hold.
-    fn add_files(&self, folder: &str, files: &mut Vec<(String, File)>) -> Result<()> {
-        let name = self.metadata.text_at(&["name"]);
-        let mut add = |path: &str, bytes: Vec<u8>| {
-            files.push((
-                format!("{folder}{path}"),
-                File::in_memory(format!("{name}/{path}"), bytes, Secrecy::Public),
-            ));
-        };
-        for Member { name, data } in self.templates.iter().chain(&self.files) {
-            add(RelPath::new(name).at(&name.span)?.as_str(), decoded(data)?);
-        }
-        let field = |(key, value): (&Node, _)| {
-            Ok((
-                key.key(&Preset::KUBERNETES)?.replace('_', ""),
-                yaml::to_json(value, &Preset::KUBERNETES)?,
-            ))
-        };
-        let metadata = self
-            .metadata
-            .entries()?
-            .into_iter()
-            .map(field)
-            .collect::<Result<_>>()?;
-        add(
-            "Chart.yaml",
-            yaml::to_yaml(&metadata, &Preset::KUBERNETES).into(),
-        );
-        add(
-            "values.yaml",
-            self.values
-                .raw
-                .as_ref()
-                .map_or(Vec::new(), |raw| raw.value.clone().into()),
-        );
-        let mut dependencies = self.dependencies.iter().enumerate();
-        dependencies.try_for_each(|(index, chart)| {
-            chart.add_files(&format!("{folder}charts/{index:04}/"), files)
-        })
-    }
-}
-
-/// Protobuf's JSON has bytes in base64.
-fn decoded(field: &Option<Text>) -> Result<Vec<u8>> {
-    let Some(text) = field else {
-        return Ok(Vec::new());
-    };
-    go::encoding::decode_base64(text.as_bytes())
-        .map_err(|_| "this is not valid base64")
-        .at(&text.span)
 }

@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use vfs::snapshot::Snapshot;
 use vfs::{Entry, File, Kind, RelPath, Tree, archive};
 
-use crate::{Address, Artifact, ChartAddress, Place, Resolver};
+use crate::{Address, Artifact, ChartAddress, Resolver};
 
 impl Resolver {
     pub(crate) fn in_folder(&self, path: &Path, address: &Address) -> Result<Artifact> {
@@ -28,11 +28,7 @@ impl Resolver {
             Address::Folder { is_repository } => self.open(path, *is_repository)?,
             Address::Git(_) | Address::Oci(_) | Address::Bucket(_) => self.open(path, true)?,
         };
-        Ok(Artifact {
-            tree,
-            revision: None,
-            place: Place::Folder,
-        })
+        Ok(Artifact::of_folder(tree))
     }
 
     fn open(&self, path: &Path, is_repository: bool) -> Result<Tree> {

@@ -8,7 +8,7 @@ use fetch::{GitRef, OciArtifact, OciRef, public_url};
 use stage::{Location, Remote, Wanted};
 use vfs::RelPath;
 
-use crate::checkout::Checkout;
+use crate::checkout::{Checkout, looks_like_commit};
 use crate::{Address, Artifact, GitAddress, Place, Resolver};
 
 /// Which files of the checkout a source means.
@@ -87,7 +87,9 @@ impl Resolver {
 
     fn version_for_git(&self, git: &GitAddress) -> Option<(Version, &Checkout)> {
         let checkout = self.checkout()?;
-        if let Some(id) = git.implied_as.filter(|_| git.url.is_empty()) {
+        if let Some(id) = git.implied_as
+            && git.url.is_empty()
+        {
             return Some((Version::WorkingTree(id.to_string()), checkout));
         }
         let is_checkout = git.implied_as.is_some() || checkout.has_remote(git.url);
@@ -143,7 +145,7 @@ fn looks_fixed(name: &str) -> bool {
         .as_bytes()
         .windows(3)
         .any(|text| matches!(text, [b'0'..=b'9', b'.', b'0'..=b'9']));
-    has_version || name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+    has_version || looks_like_commit(name)
 }
 
 impl Version {

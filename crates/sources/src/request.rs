@@ -78,6 +78,17 @@ pub enum Place {
     Network,
 }
 
+impl Artifact {
+    /// Files that no commit or digest names, such as those of a folder.
+    pub fn of_folder(tree: Tree) -> Self {
+        Self {
+            tree,
+            revision: None,
+            place: Place::Folder,
+        }
+    }
+}
+
 impl Address<'_> {
     /// Where it is fetched from, as it was written.
     pub fn url(&self) -> Option<String> {

@@ -190,13 +190,13 @@ fn without_empty_fields(node: &Node) -> Result<Node> {
             None if value.is_map() => STRING_MAPS.contains(&name) && value.entries()?.is_empty(),
             None => value.items().is_some_and(<[_]>::is_empty),
         };
-        match (
-            is_empty,
-            KEPT_WHOLE.contains(&name) || STRING_MAPS.contains(&name),
-        ) {
-            (true, _) => {}
-            (false, true) => entries.push((key.clone(), value.clone())),
-            (false, false) => entries.push((key.clone(), without_empty_fields(value)?)),
+        if is_empty {
+            continue;
+        }
+        if KEPT_WHOLE.contains(&name) || STRING_MAPS.contains(&name) {
+            entries.push((key.clone(), value.clone()));
+        } else {
+            entries.push((key.clone(), without_empty_fields(value)?));
         }
     }
     Ok(edit::map(entries, &node.span))

@@ -29,7 +29,8 @@ impl<'a> Dialect<'a> {
         templates: &'a Templates<'a>,
     ) -> Result<Self> {
         let mut missing_key = MissingKey::Invalid;
-        for option in options.iter().filter(|_| is_go) {
+        let options = if is_go { options } else { &[] };
+        for option in options {
             missing_key = match option.as_str() {
                 "missingkey=default" | "missingkey=invalid" => MissingKey::Invalid,
                 "missingkey=zero" => MissingKey::Zero,

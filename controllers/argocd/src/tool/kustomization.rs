@@ -110,16 +110,12 @@ pub(super) fn load(opened: &Opened, fields: Fields, options: Option<&Text>) -> R
 
 impl Fields {
     fn into_edits(mut self, opened: &Opened) -> Result<ArgoEdits> {
-        let annotations = self
-            .common_annotations
-            .values_mut()
-            .filter(|_| self.common_annotations_envsubst);
-        for text in self
-            .images
-            .iter_mut()
-            .chain(self.common_labels.values_mut())
-            .chain(annotations)
-        {
+        let mut expanded: Vec<_> = self.images.iter_mut().collect();
+        expanded.extend(self.common_labels.values_mut());
+        if self.common_annotations_envsubst {
+            expanded.extend(self.common_annotations.values_mut());
+        }
+        for text in expanded {
             *text = opened.variables.expand(text)?;
         }
         let mut replicas = Vec::new();
@@ -181,7 +177,9 @@ impl BuildOptions {
             let error = Diagnostic::new(
                 "Argo CD builds `helmCharts` only with `--enable-helm` in argocd-cm's `kustomize.buildOptions`",
             );
-            return Some(error.with_help("give argocd-cm with `-f`, or pass `--argocd-setting kustomize.buildOptions=--enable-helm`"));
+            let help = "give argocd-cm with `-f`, \
+                or pass `--argocd-setting kustomize.buildOptions=--enable-helm`";
+            return Some(error.with_help(help));
         }
         self.has_own_helm.then(|| {
             "`--helm-command` names another program than Helm, which is not supported".into()

@@ -39,9 +39,14 @@ pub(super) fn load(opened: &mut Opened, block: &Node) -> Result<Loaded> {
             "" => ("this `plugin`".into(), String::new()),
             _ => (format!("the plugin `{name}`"), format!("{name}=")),
         };
-        return Err(Diagnostic::new(format!("{subject} is a program of Argo CD's, which cannot be run here"))
+        let message = format!("{subject} is a program of Argo CD's, which cannot be run here");
+        let help = format!(
+            "if it is a plain build, say so, \
+             as in `--argocd-plugin '{prefix}kustomize --enable-helm'`"
+        );
+        return Err(Diagnostic::new(message)
             .at(block.span.clone())
-            .with_help(format!("if it is a plain build, say so, as in `--argocd-plugin '{prefix}kustomize --enable-helm'`")));
+            .with_help(help));
     };
     let mut further = Vec::new();
     for Variable { name, value } in env {
@@ -56,9 +61,10 @@ pub(super) fn load(opened: &mut Opened, block: &Node) -> Result<Loaded> {
         value: stand_in.options.clone(),
         span: flag.span(0..flag.bytes().len()),
     };
-    match stand_in.is_helm {
-        true => chart::load(opened, &helm_fields(&options, opened).at(&options.span)?),
-        false => kustomization::load(opened, kustomization::Fields::default(), Some(&options)),
+    if stand_in.is_helm {
+        chart::load(opened, &helm_fields(&options, opened).at(&options.span)?)
+    } else {
+        kustomization::load(opened, kustomization::Fields::default(), Some(&options))
     }
 }
 

@@ -110,10 +110,10 @@ fn referred<'a>(
     name: &Text,
     application: &'a Application,
 ) -> Result<Option<(&'a application::Source, Text)>> {
-    let Some(rest) = name
-        .strip_prefix('$')
-        .filter(|_| application.has_several_sources)
-    else {
+    if !application.has_several_sources {
+        return Ok(None);
+    }
+    let Some(rest) = name.strip_prefix('$') else {
         return Ok(None);
     };
     let (key, path) = rest.split_once('/').unwrap_or((rest, ""));

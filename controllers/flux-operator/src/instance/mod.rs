@@ -7,6 +7,7 @@ mod sync;
 use base::{At, Result};
 use engine::{Pipeline, Step, View};
 use flux::{CommonMetadata, Text};
+use go::semver::Version;
 use k8s::Object;
 use kustomize::Kustomize;
 use kustomize::flux::Labels;
@@ -77,6 +78,13 @@ pub fn plan(object: &Object, view: &View) -> Result<Pipeline> {
     )?;
     steps.push(Step::new("kustomize", Kustomize::from_app(&fields)?));
 
+    let labels = labels(object, &version, spec.common_metadata);
+    steps.push(Step::new("labels", labels));
+    Ok(Pipeline::new(Vec::new(), steps, rules))
+}
+
+/// The labels and annotations that the operator puts on what it makes.
+fn labels(object: &Object, version: &Version, common: CommonMetadata) -> Labels {
     let pair = |(key, text): (&str, &str)| {
         (
             key.to_owned(),
@@ -97,8 +105,8 @@ pub fn plan(object: &Object, view: &View) -> Result<Pipeline> {
         ("kustomize.toolkit.fluxcd.io/ssa", "Ignore"),
         ("kustomize.toolkit.fluxcd.io/prune", "Disabled"),
     ];
-    let common = spec.common_metadata;
-    let labels = Labels {
+
+    Labels {
         labels: labels
             .map(pair)
             .into_iter()
@@ -111,9 +119,7 @@ pub fn plan(object: &Object, view: &View) -> Result<Pipeline> {
             .chain(common.annotations)
             .collect(),
         keeps: |_, _| true,
-    };
-    steps.push(Step::new("labels", labels));
-    Ok(Pipeline::new(Vec::new(), steps, rules))
+    }
 }
 
 impl Stage for Print {

@@ -60,8 +60,8 @@ fn fill(object: &mut Node, id: &Identity, cx: &Context) -> Result<()> {
     if let Some((reference, span)) = annotation(object, COPY_FROM) {
         copy(object, &named(&id.kind, &reference).at(&span)?, &span, cx).at(&span)?;
     }
-    if let Some((reference, span)) =
-        annotation(object, KUBECONFIG_FROM).filter(|_| id.is_config_map())
+    if let Some((reference, span)) = annotation(object, KUBECONFIG_FROM)
+        && id.is_config_map()
     {
         convert_kubeconfig(object, &reference, &span, cx).at(&span)?;
     }

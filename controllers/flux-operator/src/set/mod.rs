@@ -108,17 +108,16 @@ impl Expansion {
             .map(|step| (&step.resources, &step.resources_template));
         let mut resources = Vec::new();
         for (step, (items, text)) in steps.chain([own]).enumerate() {
-            let mut add = |source: Source, is_item, span: &Span| {
-                Template::parse_between(Delimiters::ANGLES, &source, functions::library()).map(
-                    |template| {
-                        resources.push(Resource {
-                            template,
-                            is_item,
-                            step,
-                            span: span.clone(),
-                        })
-                    },
-                )
+            let mut add = |source: Source, is_item, span: &Span| -> Result<()> {
+                let template =
+                    Template::parse_between(Delimiters::ANGLES, &source, functions::library())?;
+                resources.push(Resource {
+                    template,
+                    is_item,
+                    step,
+                    span: span.clone(),
+                });
+                Ok(())
             };
             for item in items {
                 add(

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use base::{At, Diagnostic, Result, bail};
 use k8s::{Identity, Object};
 use sources::{Access, Address, Artifact, Place, Request};
-use stage::{Entry, RelPath};
+use stage::{Entry, RelPath, Tree};
 
 use super::spec::{Bucket, GitRepository, Include, OciRepository, given};
 use super::{SourceRef, Sources, files};
@@ -86,47 +86,10 @@ impl Sources<'_> {
         // source-controller archives only files and folders.
         tree.drop_links();
         if !spec.sparse_checkout.is_empty() {
-            let folders = spec
-                .sparse_checkout
-                .iter()
-                .map(|path| RelPath::new(path))
-                .collect::<Result<Vec<_>>>()?;
-            if let Some(absent) = folders
-                .iter()
-                .find(|folder| matches!(tree.entry(folder), Ok(None)))
-            {
-                bail!("it has no folder `{absent}`, which `sparseCheckout` names");
-            }
-            tree = tree.filtered("`sparseCheckout` leaves it out", |path| {
-                folders.iter().any(|folder| folder.overlaps(path))
-            })?;
+            tree = sparse(&tree, &spec.sparse_checkout)?;
         }
-        for (
-            Include {
-                repository,
-                from_path,
-                to_path,
-            },
-            other,
-        ) in spec.include.iter().zip(included)
-        {
-            let other = other?.tree;
-            let (from, to) = (
-                RelPath::new(from_path)?,
-                RelPath::new(given(to_path).unwrap_or(&repository.name))?,
-            );
-            match other.entry(&from)? {
-                None => bail!(
-                    "it includes `{from}` of `{}`, which has no such path",
-                    repository.name
-                ),
-                Some(Entry::File(file)) => tree.insert(to, file),
-                Some(Entry::Folder) => {
-                    for (path, file) in other.sorted(&from)? {
-                        tree.insert(to.join(&path)?, file);
-                    }
-                }
-            }
+        for (include, other) in spec.include.iter().zip(included) {
+            add_included(include, &other?.tree, &mut tree)?;
         }
         Ok(Artifact {
             tree: files::without_ignored(&tree, &spec.ignore)?,
@@ -195,6 +158,39 @@ impl Sources<'_> {
             ..artifact
         })
     }
+}
+
+/// Keeps only the folders that `sparseCheckout` names.
+fn sparse(tree: &Tree, paths: &[String]) -> Result<Tree> {
+    let folders = paths
+        .iter()
+        .map(|path| RelPath::new(path))
+        .collect::<Result<Vec<_>>>()?;
+    for folder in &folders {
+        if matches!(tree.entry(folder), Ok(None)) {
+            bail!("it has no folder `{folder}`, which `sparseCheckout` names");
+        }
+    }
+    tree.filtered("`sparseCheckout` leaves it out", |path| {
+        folders.iter().any(|folder| folder.overlaps(path))
+    })
+}
+
+/// `other` has the files of the repository that is included.
+fn add_included(include: &Include, other: &Tree, tree: &mut Tree) -> Result<()> {
+    let name = &include.repository.name;
+    let from = RelPath::new(&include.from_path)?;
+    let to = RelPath::new(given(&include.to_path).unwrap_or(name))?;
+    match other.entry(&from)? {
+        None => bail!("it includes `{from}` of `{name}`, which has no such path"),
+        Some(Entry::File(file)) => tree.insert(to, file),
+        Some(Entry::Folder) => {
+            for (path, file) in other.sorted(&from)? {
+                tree.insert(to.join(&path)?, file);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The revision that a folder stands for, if the object's status or its `ref` tells it.

@@ -15,7 +15,8 @@ const IGNORED: &str =
 
 /// For git and OCI: every `.sourceignore` counts, the deeper the later, and `field` last.
 pub fn without_ignored(tree: &Tree, field: &str) -> Result<Tree> {
-    let (root, mut own) = (RelPath::default(), Ignore::default());
+    let root = RelPath::default();
+    let mut own = Ignore::default();
     let mut files = tree.walk(&root, &|path, is_folder| {
         !is_folder && path.rsplit('/').next() != Some(IGNORE_FILE)
     })?;
@@ -36,7 +37,8 @@ pub fn without_defaults(tree: &Tree) -> Result<Tree> {
 }
 
 fn without(tree: &Tree, own: &Ignore) -> Result<Tree> {
-    let (root, mut built_in) = (RelPath::default(), Ignore::default());
+    let root = RelPath::default();
+    let mut built_in = Ignore::default();
     built_in.add(&root, GIT_FILES.as_bytes());
     if own.is_empty() {
         built_in.add(&root, DEFAULTS.replace(' ', "\n").as_bytes());
@@ -48,7 +50,8 @@ fn without(tree: &Tree, own: &Ignore) -> Result<Tree> {
 
 /// For a bucket, only the root's `.sourceignore` counts, and nothing is built in.
 pub fn of_bucket(tree: &Tree, prefix: &str, field: &str) -> Result<Tree> {
-    let (root, mut ignore) = (RelPath::default(), Ignore::default());
+    let root = RelPath::default();
+    let mut ignore = Ignore::default();
     if let Some(stage::Entry::File(file)) = tree.entry(&RelPath::new(IGNORE_FILE)?)? {
         ignore.add(&root, &file.bytes()?);
     }

@@ -15,7 +15,7 @@ pub struct Server<'a> {
     pub kind: &'static KindInfo,
     /// It has no name if no object declares the source.
     pub id: &'a Identity,
-    /// Or a bucket's endpoint.
+    /// The source's URL, or a bucket's endpoint.
     pub url: &'a str,
     pub secret: Option<&'a LocalRef>,
     pub certificates: Option<&'a LocalRef>,
@@ -101,7 +101,7 @@ impl Sources<'_> {
     }
 }
 
-/// Gives them the names that they have in an App's Secret.
+/// Gives the SSH keys the names that they have in an App's Secret.
 fn with_ssh_keys(mut login: Login) -> Result<Login> {
     if login.data.contains_key("identity") {
         if !login.data.contains_key("known_hosts") {

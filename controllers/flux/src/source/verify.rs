@@ -40,10 +40,12 @@ impl Sources<'_> {
         what: impl Display,
         verify: Option<Verify>,
     ) -> Result<Option<Policy>> {
-        let Some(Verify { field, namespace }) = verify.filter(|it| !self.skips(what, it.field))
-        else {
+        let Some(Verify { field, namespace }) = verify else {
             return Ok(None);
         };
+        if self.skips(what, field) {
+            return Ok(None);
+        }
         self.read_policy(yaml::from_node(field)?, namespace)
             .map(Some)
             .at(&field.span)

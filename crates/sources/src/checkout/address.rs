@@ -13,10 +13,8 @@ pub struct Address {
 impl Address {
     pub fn parse(text: &str) -> Option<Self> {
         let url = gix::url::parse(&*fetch::with_ssh_scheme(text)).ok()?;
-        let (host, path) = (
-            url.host().unwrap_or_default().to_lowercase(),
-            url.path.to_string().to_lowercase(),
-        );
+        let host = url.host().unwrap_or_default().to_lowercase();
+        let path = url.path.to_string().to_lowercase();
         // Forges answer SSH under such further names.
         let host = ["ssh.", "altssh."]
             .iter()

@@ -27,7 +27,7 @@ struct Part {
 }
 
 impl Members {
-    /// With the submodules that have to do with the folder `needed`, if any.
+    /// Also reads the submodules that have to do with the folder `needed`, if any.
     pub fn read(
         files: &FileSystem,
         repository: Repository,
@@ -105,13 +105,15 @@ impl Members {
                 {
                     continue;
                 }
-                let fault = Diagnostic::new(format!("the sparse checkout lacks `{path}`"))
-                    .with_help("`git sparse-checkout add` gets it, and `--remote` fetches the source instead");
-                match path.below(folder).filter(|_| !entry.mode.is_sparse()) {
-                    Some(inner) => {
+                let help =
+                    "`git sparse-checkout add` gets it, and `--remote` fetches the source instead";
+                let fault =
+                    Diagnostic::new(format!("the sparse checkout lacks `{path}`")).with_help(help);
+                match path.below(folder) {
+                    Some(inner) if !entry.mode.is_sparse() => {
                         tree.insert(RelPath::new(inner)?, File::refused(path.to_string(), fault))
                     }
-                    None => return Err(fault),
+                    _ => return Err(fault),
                 }
             }
         }
@@ -120,7 +122,7 @@ impl Members {
 }
 
 impl Part {
-    /// The path, or anything below it.
+    /// Whether git tracks the path, or anything below it.
     fn tracks(&self, path: &str) -> bool {
         self.index.entry_by_path(path.into()).is_some()
             || self
@@ -143,8 +145,12 @@ impl Part {
 /// Read as the empty folder that it is, it would give fewer objects and no error.
 fn submodule(top: &Path, path: &RelPath) -> Result<Repository> {
     let folder = top.join(path.as_str());
-    gix::open(&folder).ok().filter(|_| !folder.is_symlink()).ok_or_else(|| {
-        Diagnostic::new(format!("the submodule `{path}` is not checked out"))
-            .with_help("`git submodule update --init --recursive` gets it, and `--remote` fetches the source instead")
-    })
+    if !folder.is_symlink()
+        && let Ok(repository) = gix::open(&folder)
+    {
+        return Ok(repository);
+    }
+    let help = "`git submodule update --init --recursive` gets it, \
+        and `--remote` fetches the source instead";
+    Err(Diagnostic::new(format!("the submodule `{path}` is not checked out")).with_help(help))
 }

@@ -26,6 +26,9 @@ const DEFAULT_BRANCHES: [&str; 6] = [
     "refs/heads/master",
 ];
 
+const SHALLOW_HELP: &str =
+    "the clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`";
+
 pub struct Checkout {
     files: FileSystem,
     repository: ThreadSafeRepository,
@@ -59,12 +62,11 @@ impl Checkout {
 
     /// The commit that a tag or a commit's name stands for, if the local git has it.
     pub fn commit(&self, name: &str) -> Option<String> {
-        let is_hexadecimal = name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
         let repository = self.repository.to_thread_local();
         let tag = format!("refs/tags/{}", name.trim_start_matches("refs/tags/"));
         let id = match repository.find_reference(&tag) {
             Ok(reference) => reference.into_fully_peeled_id().ok()?,
-            Err(_) if is_hexadecimal => repository.rev_parse_single(name).ok()?,
+            Err(_) if looks_like_commit(name) => repository.rev_parse_single(name).ok()?,
             Err(_) => return None,
         };
         Some(id.object().ok()?.peel_to_commit().ok()?.id.to_string())
@@ -91,19 +93,22 @@ impl Checkout {
             Some((shown, reference.into_fully_peeled_id().ok()?.detach()))
         };
         let Some((branch, tip)) = DEFAULT_BRANCHES.into_iter().find_map(tip) else {
-            return Err(Diagnostic::new("the checkout has no default branch to compare with")
-                .with_help("run `git fetch origin main:refs/remotes/origin/main`, with your branch's name, or pass `--base REV`"));
+            let error = Diagnostic::new("the checkout has no default branch to compare with");
+            return Err(error.with_help(
+                "run `git fetch origin main:refs/remotes/origin/main`, with your branch's name, \
+                 or pass `--base REV`",
+            ));
         };
         let shared = repository
             .head_id()
             .ok()
             .and_then(|head| repository.merge_base(head, tip).ok()?);
         let Some(shared) = shared else {
-            let help = match repository.is_shallow().unwrap_or(false) {
-                true => {
-                    "the clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`"
-                }
-                false => "pass `--base REV`",
+            let is_shallow = repository.is_shallow().unwrap_or(false);
+            let help = if is_shallow {
+                SHALLOW_HELP
+            } else {
+                "pass `--base REV`"
             };
             return Err(
                 Diagnostic::new(format!("the checkout shares no commit with `{branch}`"))
@@ -113,7 +118,7 @@ impl Checkout {
         Ok((branch, shared.to_string()))
     }
 
-    /// Empty for a shallow clone, which has only some of them.
+    /// A shallow clone has only some of the tags, so it gives none.
     pub fn tags(&self) -> Vec<String> {
         let repository = self.repository.to_thread_local();
         let list = || {
@@ -133,7 +138,7 @@ impl Checkout {
             .is_some_and(|address| self.remotes.iter().any(|remote| remote.is_same(&address)))
     }
 
-    /// For a name that could also be a tag or a commit. As for `git checkout`, a tag goes first.
+    /// The name could also be that of a tag or a commit. As for `git checkout`, a tag goes first.
     pub fn is_branch(&self, name: &str) -> bool {
         let repository = self.repository.to_thread_local();
         let has = |prefix: &str| {
@@ -147,18 +152,12 @@ impl Checkout {
                 .iter()
                 .any(|remote| has(&format!("remotes/{remote}")))
         };
-        let is_current = || {
-            repository
-                .head_name()
-                .ok()
-                .flatten()
-                .is_some_and(|head| head.shorten() == name)
-        };
+
         name == "HEAD"
             || ["origin/", "refs/heads/"]
                 .iter()
                 .any(|prefix| name.starts_with(prefix))
-            || !has("tags") && (has("heads") || is_fetched() || is_current())
+            || !has("tags") && (has("heads") || is_fetched() || is_checked_out(&repository, name))
     }
 
     /// Whether a branch of `origin` has work of its own, of which the checkout has none. The default branch never has.
@@ -180,13 +179,9 @@ impl Checkout {
         let (Some(head), Some(default), Some(named)) = tips else {
             return false;
         };
-        let is_current = repository
-            .head_name()
-            .ok()
-            .flatten()
-            .is_some_and(|head| head.shorten() == branch);
+
         let is_before_its_work = |shared| shared != named && base(shared, default) == Some(shared);
-        !is_current
+        !is_checked_out(&repository, branch)
             && base(named, default) != Some(named)
             && base(head, named).is_none_or(is_before_its_work)
     }
@@ -232,7 +227,7 @@ impl Checkout {
     }
 }
 
-/// That of the first of `inputs` to lie in one, with its top.
+/// The repository of the first of `inputs` to lie in a checkout, and the top of that checkout.
 fn repository_around(inputs: &[PathBuf]) -> Option<(Repository, PathBuf)> {
     inputs.iter().find_map(|path| {
         let real = path.canonicalize().ok()?;
@@ -245,7 +240,7 @@ fn repository_around(inputs: &[PathBuf]) -> Option<(Repository, PathBuf)> {
     })
 }
 
-/// As they are written, which gix keeps back if another user owns the checkout, and as `insteadOf` spells them out.
+/// The URLs of the remotes: as they are written, which gix keeps back if another user owns the checkout, and as `insteadOf` spells them out.
 fn remotes(repository: &Repository) -> Vec<Address> {
     let config = repository.config_snapshot();
     let sections = config
@@ -279,4 +274,13 @@ fn from_working_directory(path: &Path) -> PathBuf {
         (_, Ok(above)) => above.iter().map(|_| "..").collect(),
         _ => path.into(),
     }
+}
+
+/// Whether it could be the id of a commit, whole or abbreviated.
+pub fn looks_like_commit(name: &str) -> bool {
+    name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn is_checked_out(repository: &Repository, branch: &str) -> bool {
+    matches!(repository.head_name(), Ok(Some(head)) if head.shorten() == branch)
 }

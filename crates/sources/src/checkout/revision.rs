@@ -16,7 +16,7 @@ use gix::worktree::stack::state::ignore::Source;
 use gix::{ObjectId, Repository, ThreadSafeRepository};
 use vfs::{Commit, Kind};
 
-use super::repository_around;
+use super::{SHALLOW_HELP, repository_around};
 
 pub struct Revision {
     top: PathBuf,
@@ -37,7 +37,7 @@ enum Member {
 }
 
 impl Revision {
-    /// In the checkout that holds the first of `inputs` to lie in one.
+    /// Finds the revision in the checkout that holds the first of `inputs` to lie in one.
     pub fn open(name: &str, inputs: &[PathBuf]) -> Result<Self> {
         let (repository, top) = repository_around(inputs)
             .ok_or("`--base` needs a git checkout, and no input lies in one")?;
@@ -51,10 +51,8 @@ impl Revision {
             .ok()
             .and_then(|id| Some(id.object().ok()?.peel_to_tree().ok()?.id));
         let tree = tree.ok_or_else(|| {
-            let help = repository
-                .is_shallow()
-                .unwrap_or(false)
-                .then(|| "the clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`".into());
+            let is_shallow = repository.is_shallow().unwrap_or(false);
+            let help = is_shallow.then(|| SHALLOW_HELP.into());
             Diagnostic::new(format!("the checkout has no revision `{name}`"))
                 .with_optional_help(help)
         })?;
@@ -73,36 +71,34 @@ impl Revision {
     }
 
     fn add(&mut self, repository: Repository, tree: ObjectId, top: PathBuf) -> Result<()> {
-        let (number, mut pending) = (self.repositories.len(), vec![(top, tree)]);
+        let number = self.repositories.len();
+        let mut pending = vec![(top, tree)];
         self.repositories.push(repository.clone().into_sync());
         while let Some((folder, id)) = pending.pop() {
-            for entry in repository
-                .find_tree(id)
-                .map_err(|error| causes(&error))?
-                .iter()
-            {
+            let tree = repository.find_tree(id).map_err(|error| causes(&error))?;
+            for entry in tree.iter() {
                 let entry = entry.map_err(|error| causes(&error))?;
-                let (name, id) = (entry.filename().to_string(), entry.object_id());
+                let name = entry.filename().to_string();
+                let id = entry.object_id();
                 if Path::new(&name).file_name() != Some(name.as_ref()) {
                     return Err(
                         format!("it holds the name `{name}`, which git does not allow").into(),
                     );
                 }
                 let path = folder.join(name);
-                match entry.mode().kind() {
-                    EntryKind::Tree => pending.push((path, id)),
-                    EntryKind::Commit => self.add_submodule(path, id)?,
-                    EntryKind::Link => {
-                        _ = self
-                            .members
-                            .insert(path, Member::Blob(Kind::Link, number, id))
+                let kind = match entry.mode().kind() {
+                    EntryKind::Tree => {
+                        pending.push((path, id));
+                        continue;
                     }
-                    _ => {
-                        _ = self
-                            .members
-                            .insert(path, Member::Blob(Kind::File, number, id))
+                    EntryKind::Commit => {
+                        self.add_submodule(path, id)?;
+                        continue;
                     }
-                }
+                    EntryKind::Link => Kind::Link,
+                    _ => Kind::File,
+                };
+                self.members.insert(path, Member::Blob(kind, number, id));
             }
             self.members.insert(folder, Member::Folder);
             check_items(self.members.len() + pending.len())?;
@@ -138,10 +134,8 @@ impl Revision {
     fn ignores(&self, path: &Path) -> bool {
         let repository = self.repositories[0].to_thread_local();
         let ask = || {
-            let (inner, index) = (
-                path.strip_prefix(&self.top).ok()?,
-                repository.index_or_empty().ok()?,
-            );
+            let inner = path.strip_prefix(&self.top).ok()?;
+            let index = repository.index_or_empty().ok()?;
             let names: Vec<_> = inner.iter().map(|name| name.to_string_lossy()).collect();
             let mut rules = repository
                 .excludes(&index, None, Source::WorktreeThenIdMappingIfNotSkipped)
@@ -160,7 +154,7 @@ impl Revision {
         ask().unwrap_or(false)
     }
 
-    /// For a path that the commit lacks.
+    /// Whether a path that the commit lacks is read from the disk all the same.
     fn is_left_to_disk(&self, path: &Path, kind: Kind) -> bool {
         let holds_one = |entries: Vec<(PathBuf, Kind)>| {
             entries
@@ -195,11 +189,16 @@ impl Commit for Revision {
                 "its submodule lacks the commit; fetch it there",
             )),
             Some(member) => Ok(member.kind()),
-            None => Some(path.symlink_metadata()?.file_type().into())
-                .filter(|kind| self.is_left_to_disk(path, *kind))
-                .ok_or_else(|| {
-                    io::Error::new(ErrorKind::NotFound, "the revision does not have it")
-                }),
+            None => {
+                let kind = path.symlink_metadata()?.file_type().into();
+                if !self.is_left_to_disk(path, kind) {
+                    return Err(io::Error::new(
+                        ErrorKind::NotFound,
+                        "the revision does not have it",
+                    ));
+                }
+                Ok(kind)
+            }
         }
     }
 

@@ -90,13 +90,18 @@ fn by_key(all: &[Parameters], keys: &[String]) -> Result<HashMap<Vec<u8>, usize>
             let help = keys
                 .iter()
                 .find(|key| key.contains('.') && is_absent(key))
-                .map(|key| format!("no parameter is named `{key}`; with `goTemplate`, a key cannot reach into a map"));
+                .map(|key| {
+                    format!(
+                        "no parameter is named `{key}`; \
+                         with `goTemplate`, a key cannot reach into a map"
+                    )
+                });
             let message = format!(
                 "two sets of this generator's parameters agree in `{}`",
                 keys.join("`, `")
             );
-            return Err(parameters
-                .blamed(all[first].blamed(Diagnostic::new(message).with_optional_help(help))));
+            let error = Diagnostic::new(message).with_optional_help(help);
+            return Err(parameters.blamed(all[first].blamed(error)));
         }
     }
     Ok(places)

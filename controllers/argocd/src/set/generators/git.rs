@@ -254,9 +254,10 @@ impl Listings {
                     .at(&pattern.path.span)?
                     .as_str()
                     .to_owned();
-                let glob = match has_new_globbing {
-                    true => pattern.glob(&text, Dialect::Doublestar)?,
-                    false => pattern.glob(&pathspec_as_glob(&text), Dialect::Extended)?,
+                let glob = if has_new_globbing {
+                    pattern.glob(&text, Dialect::Doublestar)?
+                } else {
+                    pattern.glob(&pathspec_as_glob(&text), Dialect::Extended)?
                 };
                 // A matrix may ask for one file after another of a large folder, and this test is cheap.
                 let ending = text
@@ -326,9 +327,10 @@ fn pathspec_as_glob(pathspec: &str) -> String {
         .replace('{', "\\{")
         .replace("[^", "[!")
         .replace('*', "**");
-    match pathspec.contains(['*', '?', '[']) {
-        true => glob,
-        false => glob + "{,/**}",
+    if pathspec.contains(['*', '?', '[']) {
+        glob
+    } else {
+        glob + "{,/**}"
     }
 }
 

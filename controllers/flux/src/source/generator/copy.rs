@@ -58,7 +58,8 @@ impl Operation {
             ))
         };
         let excluded = self.exclude.iter().map(exclusion).collect::<Result<_>>()?;
-        let (to, to_has_slash) = (RelPath::new(to).at(&self.to.span)?, self.to.ends_with('/'));
+        let to = RelPath::new(to).at(&self.to.span)?;
+        let to_has_slash = self.to.ends_with('/');
         let mut copier = Copier {
             strategy: self.strategy()?,
             source,
@@ -67,12 +68,12 @@ impl Operation {
             to_has_slash,
             excluded,
         };
-        if from.contains(WILDCARDS) {
+        let copied = if from.contains(WILDCARDS) {
             copier.copy_matches(from)
         } else {
             copier.copy_named(from)
-        }
-        .at(&self.from.span)?;
+        };
+        copied.at(&self.from.span)?;
         // Artifacts that copy each other many times over would fill the memory.
         check_items(artifact.sorted(&RelPath::default())?.len()).at(&self.from.span)
     }
@@ -96,7 +97,8 @@ impl Operation {
 impl Copier<'_> {
     /// As `cp -r`, but a folder always lands under its own name.
     fn copy_named(&mut self, from: &str) -> Result<()> {
-        let (path, extracts) = (RelPath::new(from)?, self.strategy == Strategy::Extract);
+        let path = RelPath::new(from)?;
+        let extracts = self.strategy == Strategy::Extract;
         let inside = self.to.join(name_of(path.as_str()))?;
         match self.source.entry(&path)? {
             None => bail!("the source has no `{path}`"),
@@ -137,11 +139,11 @@ impl Copier<'_> {
         }
         let is_flattened = pattern.strip_suffix("/**") == Some(top.as_str());
         for path in matches {
-            let place = self.to.join(
-                path.below(&top)
-                    .filter(|_| is_flattened)
-                    .unwrap_or(path.as_str()),
-            )?;
+            let inner = match path.below(&top) {
+                Some(inner) if is_flattened => inner,
+                _ => path.as_str(),
+            };
+            let place = self.to.join(inner)?;
             match (self.source.entry(&path)?, self.strategy) {
                 (Some(Entry::File(file)), Strategy::Extract) if is_tarball(&path) => {
                     self.extract(&file)?
@@ -198,10 +200,10 @@ impl Copier<'_> {
                 .join(inner)
                 .is_ok_and(|path| self.excludes(&path, top))
         };
-        let files = self.source.walk(folder, &skips)?;
-        files
-            .into_iter()
-            .try_for_each(|(inner, file)| self.insert(file, place.join(&inner)?))
+        for (inner, file) in self.source.walk(folder, &skips)? {
+            self.insert(file, place.join(&inner)?)?;
+        }
+        Ok(())
     }
 
     fn put_file(&mut self, file: File, place: RelPath) -> Result<()> {
@@ -216,10 +218,10 @@ impl Copier<'_> {
     fn extract(&mut self, file: &File) -> Result<()> {
         let tree = vfs::archive::unpack_tar(&file.bytes()?)
             .map_err(|error| error.prefixed(format!("cannot unpack `{}`", file.name)))?;
-        let files = tree.sorted(&RelPath::default())?;
-        files
-            .into_iter()
-            .try_for_each(|(inner, file)| self.insert(file, self.to.join(&inner)?))
+        for (inner, file) in tree.sorted(&RelPath::default())? {
+            self.insert(file, self.to.join(&inner)?)?;
+        }
+        Ok(())
     }
 
     fn insert(&mut self, file: File, place: RelPath) -> Result<()> {

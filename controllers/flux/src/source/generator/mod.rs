@@ -92,9 +92,9 @@ impl Sources<'_> {
 
     /// The cluster is asked only if no generator of the run makes it.
     fn recipe(&self, id: &Identity) -> Result<Recipe> {
-        let at_hand = self.generators_at_hand(id)?;
-        if !at_hand.is_empty() {
-            return self.recipe_among(&at_hand, id);
+        let known = self.known_generators(id)?;
+        if !known.is_empty() {
+            return self.recipe_among(&known, id);
         }
         // This waits while a recursive render may still print a generator.
         if let Err(Missing::Faulty(error)) = self.view.object(EXTERNAL_ARTIFACT.api_version(), id) {
@@ -108,8 +108,8 @@ impl Sources<'_> {
         )
     }
 
-    /// Those that list it.
-    fn generators_at_hand(&self, id: &Identity) -> Result<Vec<Object>> {
+    /// The generators of the run that list this artifact.
+    fn known_generators(&self, id: &Identity) -> Result<Vec<Object>> {
         let lists_it = |generator: &Object| {
             let outputs = generator
                 .node
@@ -129,7 +129,9 @@ impl Sources<'_> {
     }
 
     fn recipe_among(&self, generators: &[Object], id: &Identity) -> Result<Recipe> {
-        let (mut found, mut others, mut pattern) = (None::<Recipe>, Vec::new(), None);
+        let mut found = None;
+        let mut others = Vec::new();
+        let mut pattern = None;
         for object in generators {
             let Spec {
                 sources,
