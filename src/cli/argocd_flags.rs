@@ -3,7 +3,7 @@
 use argocd::{GivenParameters, Options, PluginStandIn, Version};
 use clap::Args;
 
-use super::flags::parsed;
+use super::flags::{fill, parsed};
 
 #[derive(Args, Clone)]
 pub struct ArgoCdFlags {
@@ -27,14 +27,12 @@ pub struct ArgoCdFlags {
 impl ArgoCdFlags {
     /// Of several settings or plugins with one name the last counts, so the project's go first.
     pub fn fill_from(&mut self, settings: &project::Settings) -> base::Result<()> {
-        self.argocd_version =
-            self.argocd_version
-                .or(settings.argocd_version.as_ref().map(parsed).transpose()?);
-        let namespace = settings
-            .argocd_namespace
-            .as_ref()
-            .map(|text| text.value.clone());
-        self.argocd_namespace = self.argocd_namespace.take().or(namespace);
+        fill(&mut self.argocd_version, &settings.argocd_version, parsed)?;
+        fill(
+            &mut self.argocd_namespace,
+            &settings.argocd_namespace,
+            parsed,
+        )?;
         self.argocd_setting
             .splice(..0, settings.argocd_settings.clone());
         let plugins = settings.argocd_plugins.iter().map(parsed);

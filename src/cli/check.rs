@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anstream::{AutoStream, ColorChoice};
 use base::{CancelFlag, Diagnostic, Result};
 use check::{Checker, Entry, Examination, Ignore, Report, Settings, show};
 use clap::{Args, ValueEnum};
+use diff::show::counted;
 use engine::{Choice, Config, Messages, Results, Session};
 
 use super::flags::{InputFlags, parsed};
 use super::lock::Locked;
 use super::targets::Targets;
-use super::{FAILURE, Failed, Reporter, print, watchdog};
+use super::{FAILURE, Failed, Reporter, print, stdout_has_colours, watchdog};
 
 const EXAMPLES: &str = "Examples:
   kubectl apptemplate check
@@ -68,11 +68,10 @@ enum Format {
 /// The report goes to stdout, and the summary after it to stderr.
 pub fn run(flags: Flags) -> Result<(), Failed> {
     let reporter = &Reporter::new(flags.input.show_secrets, flags.input.quiet);
-    let (pieces, report) =
-        watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
-            check(&flags, cancel, reporter)
-        })?;
-    reporter.check(print(&[pieces.concat()]))?;
+    let (text, report) = watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
+        check(&flags, cancel, reporter)
+    })?;
+    reporter.check(print(&[text]))?;
     reporter.tell(&summary(&report));
     if report.has_failed() {
         Err(Failed)
@@ -85,7 +84,7 @@ fn check(
     flags: &Flags,
     cancel: &CancelFlag,
     reporter: &Reporter,
-) -> Result<(Vec<String>, Report), Failed> {
+) -> Result<(String, Report), Failed> {
     let base = flags.base.as_deref();
     let targets = reporter
         .check(Targets::find(&flags.input, base).and_then(Targets::without_destinations))?;
@@ -133,28 +132,23 @@ fn check(
         reporter.warn(warning);
     }
     note_unchecked(&report, flags.input.quiet);
-    let pieces = written(&report, flags, &sessions[0], &reporter);
+    let text = written(&report, flags, &sessions[0], &reporter);
     // The process ends soon, and freeing a large run piece by piece would only delay that.
     std::mem::forget(runs);
-    Ok((pieces, report))
+    Ok((text, report))
 }
 
-/// Those of the flags, and of the project file.
+/// Joins the settings of the flags with those of the project file.
 fn settings(flags: &Flags, targets: &Targets) -> Result<Settings> {
     if flags.cluster_schemas {
         targets.require_one("`--cluster-schemas` is for one cluster of the checkout")?;
     }
     let of_project = targets.check.ignore.iter().map(parsed);
+    let of_project = of_project.collect::<Result<Vec<Ignore>>>()?;
     Ok(Settings {
         schemas: [&targets.schemas[..], &flags.schemas].concat(),
         asks_cluster: flags.cluster_schemas,
-        ignores: flags
-            .ignore
-            .iter()
-            .cloned()
-            .map(Ok)
-            .chain(of_project)
-            .collect::<Result<_>>()?,
+        ignores: [flags.ignore.clone(), of_project].concat(),
         is_strict: flags.strict || targets.check.strict,
     })
 }
@@ -184,7 +178,7 @@ fn examine<'r>(
     Ok((examination, messages))
 }
 
-/// The disk, and the revision if there is one.
+/// Renders the disk, and the revision if there is one.
 fn render(
     session: &Arc<Session>,
     base: Option<&str>,
@@ -223,19 +217,19 @@ fn note_unchecked(report: &Report, is_quiet: bool) {
     });
 }
 
-fn written(report: &Report, flags: &Flags, session: &Session, reporter: &Reporter) -> Vec<String> {
+fn written(report: &Report, flags: &Flags, session: &Session, reporter: &Reporter) -> String {
     let entries = || show::entries(report, &reporter.redactor, &session.disk);
-    vec![match flags.output {
-        Format::Text => return drawn(report, flags.input.quiet, session, reporter),
+    match flags.output {
+        Format::Text => drawn(report, flags.input.quiet, session, reporter).concat(),
         Format::Json => show::json(report, &entries()),
         Format::Github => show::github(&entries()),
         Format::Junit => show::junit(report, &entries()),
         Format::Sarif => show::sarif(&entries()),
-    }]
+    }
 }
 
 fn drawn(report: &Report, is_quiet: bool, session: &Session, reporter: &Reporter) -> Vec<String> {
-    let has_colours = AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
+    let has_colours = stdout_has_colours();
     let entries = report.entries.iter();
     let entries: Vec<_> = entries.filter(|it| !is_quiet || report.fails(it)).collect();
     session.parallel_map(&entries, false, |entry: &&Entry| {
@@ -245,10 +239,6 @@ fn drawn(report: &Report, is_quiet: bool, session: &Session, reporter: &Reporter
 }
 
 fn summary(report: &Report) -> String {
-    let counted = |count: usize, noun: &str| match count {
-        1 => format!("1 {noun}"),
-        _ => format!("{count} {noun}s"),
-    };
     let counts = &report.counts;
     let errors = report.entries.iter().filter(|it| it.is_error).count();
     let warnings = report.entries.len() - errors;

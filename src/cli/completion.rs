@@ -40,7 +40,8 @@ pub fn script(flags: &Flags, mut command: Command) -> Vec<u8> {
             return b"#!/bin/sh\nexec kubectl apptemplate __complete \"$@\"\n".into();
         }
     };
-    let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+    let name = command.get_name().to_owned();
+    let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, name, &mut script);
     // In its script for bash, clap spells a name that has a hyphen in two ways, which then never match.
     String::from_utf8_lossy(&script)

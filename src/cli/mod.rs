@@ -25,6 +25,7 @@ mod watchdog;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
+use anstream::{AutoStream, ColorChoice};
 use base::{Diagnostic, Result};
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
@@ -108,23 +109,23 @@ struct Failed;
 pub fn run() -> ExitCode {
     let reporter = Reporter::default();
     // These words are a command line that is not finished, so clap must not judge them.
-    if std::env::args_os()
-        .nth(1)
-        .is_some_and(|word| word == "__complete")
-    {
-        let words: Vec<_> = std::env::args_os()
-            .skip(2)
-            .map(|word| word.to_string_lossy().into())
-            .collect();
-        return print(&[completion::answer(&words, Cli::command())])
-            .map_or(FAILURE.into(), |()| ExitCode::SUCCESS);
+    let mut words = std::env::args_os().skip(1);
+    if words.next().is_some_and(|word| word == "__complete") {
+        let words: Vec<_> = words.map(|word| word.to_string_lossy().into()).collect();
+        let printed = print(&[completion::answer(&words, Cli::command())]);
+        return printed.map_or(FAILURE.into(), |()| ExitCode::SUCCESS);
     }
+
     let mut command = parse().command;
     if let Some((input, failure)) = command.input()
         && reporter.check(input.grants.complete()).is_err()
     {
         return failure.into();
     }
+    run_command(command, &reporter)
+}
+
+fn run_command(command: Command, reporter: &Reporter) -> ExitCode {
     let outcome = match command {
         Command::Explain(mut flags) => {
             let question = flags
@@ -217,14 +218,17 @@ fn wrong_usage(message: &str) -> ! {
         .exit()
 }
 
+fn stdout_has_colours() -> bool {
+    AutoStream::choice(&std::io::stdout()) != ColorChoice::Never
+}
+
 /// A reader that has seen enough and closed the pipe is no error.
 fn print(pieces: &[impl AsRef<[u8]>]) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
-    match pieces
+    let written = pieces
         .iter()
-        .try_for_each(|piece| stdout.write_all(piece.as_ref()))
-        .and_then(|()| stdout.flush())
-    {
+        .try_for_each(|piece| stdout.write_all(piece.as_ref()));
+    match written.and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Diagnostic::new(format!("cannot write the output: {error}")))
         }

@@ -54,20 +54,16 @@ impl Folder {
     fn write_to(&self, path: &Path, inputs: &[String]) -> io::Result<()> {
         fs::create_dir(path)?;
         fs::write(path.join(INPUTS), inputs.join("\n") + "\n")?;
-        self.files
-            .iter()
-            .try_for_each(|(name, content)| fs::write(path.join(name), content))?;
-        fs::write(
-            path.join(LISTING),
-            self.files
-                .iter()
-                .flat_map(|(name, _)| [name, "\n"])
-                .collect::<String>(),
-        )
+        let mut listing = String::new();
+        for (name, content) in &self.files {
+            fs::write(path.join(name), content)?;
+            listing.extend([name, "\n"]);
+        }
+        fs::write(path.join(LISTING), listing)
     }
 }
 
-/// `deployment_shop_web`.
+/// The name of an object as a file, such as `deployment_shop_web`.
 fn stem(id: &Identity) -> String {
     let kind = if id.kind.is_empty() {
         "object".into()
@@ -138,7 +134,7 @@ pub fn write(top: &Path, plan: &Plan) -> Result<()> {
     replace_all().map_err(failed)
 }
 
-/// For [`Plan::inputs`]. `top` is the output's folder, without links.
+/// Gives [`Plan::inputs`]. `top` is the output's folder, without links.
 pub fn inputs_of(session: &Session, top: &Path) -> Vec<String> {
     let config = &session.config;
     let namespace = config.namespace.as_deref().unwrap_or_default();

@@ -4,14 +4,16 @@ use base::Result;
 use carvel::ImpliedApp;
 use engine::{ChartOptions, Session};
 
-/// It stands under a comment with the command that renders it.
+/// The App stands under a comment with the command that renders it.
 pub fn printed_app(session: &Session) -> Result<String> {
     let config = &session.config;
     let tools = &config.tools;
     if tools.remote_chart.is_some() || tools.ytt.iter().any(|path| path.as_os_str() == "-") {
         return Err("`--print-app` needs the chart and the templates on the disk".into());
     } else if tools.chart_options != ChartOptions::default() {
-        return Err("`--print-app` cannot stand beside Helm's own flags, since an App has no fields for them".into());
+        let message = "`--print-app` cannot stand beside Helm's own flags, \
+            since an App has no fields for them";
+        return Err(message.into());
     }
     let mut app = ImpliedApp::new(&session.disk, &config.tools, &session.namespace()?)?;
     app.add_facts(&session.facts(&session.disk)?);
@@ -35,7 +37,7 @@ pub fn printed_app(session: &Session) -> Result<String> {
     ))
 }
 
-/// Always one line, so that it cannot leave the comment.
+/// Quotes a word for a shell. It stays on one line, so that it cannot leave the comment.
 fn shell_word(word: &str) -> String {
     if word
         .chars()

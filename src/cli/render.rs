@@ -101,7 +101,7 @@ pub fn run(flags: Flags) -> Result<(), Failed> {
     if is_whole { Ok(()) } else { Err(Failed) }
 }
 
-/// Gives whether nothing has failed, too.
+/// The second result is false if something has failed to render.
 fn render(
     flags: &Flags,
     cancel: &CancelFlag,
@@ -154,7 +154,7 @@ fn render(
     Ok((Writing::Folders(plans), is_whole))
 }
 
-/// Gives whether nothing has failed, too.
+/// The second result is false if something has failed to render.
 fn shares(
     session: &Arc<Session>,
     targets: &Targets,
@@ -169,8 +169,10 @@ fn shares(
     }
     let shares = rendering::for_each(&results, |output| share_of(output, &results, flags));
     rendering::report(&results, &shares, reporter);
-    let is_whole = shares.iter().all(Result::is_ok)
-        & (!flags.strict_values || has_no_unread_values(&results, reporter));
+    let mut is_whole = shares.iter().all(Result::is_ok);
+    if flags.strict_values {
+        is_whole &= report_unread_values(&results, reporter);
+    }
     if !is_whole && !flags.keep_going {
         return Err(Failed);
     }
@@ -227,7 +229,8 @@ fn share_of(output: &Output, results: &Results, flags: &Flags) -> Result<Share> 
     })
 }
 
-fn has_no_unread_values(results: &Results, reporter: &Reporter) -> bool {
+/// Gives whether every value is read.
+fn report_unread_values(results: &Results, reporter: &Reporter) -> bool {
     let traced = rendering::for_each(results, |output| results.trace(output, Detail::Values));
     let errors: Vec<_> = traced
         .iter()

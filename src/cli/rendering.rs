@@ -12,7 +12,7 @@ pub fn render(session: &Arc<Session>, reporter: &Reporter) -> Result<Results, Fa
         Some(absence) => Err(absence.clone()),
         None => Ok(results),
     });
-    rendered.or_else(|error| reporter.knowing(session, &[]).check(Err(error)))
+    reporter.check_in(session, rendered)
 }
 
 /// Does some work on each output that has rendered.

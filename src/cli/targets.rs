@@ -22,7 +22,7 @@ pub struct Targets {
     pub diff: DiffSettings,
     pub check: CheckSettings,
     pub schemas: Vec<PathBuf>,
-    /// It limits a comparison with a revision.
+    /// Says that the project file has changed, which limits a comparison with a revision.
     pub warning: Option<Diagnostic>,
 }
 
@@ -64,7 +64,11 @@ impl Targets {
             // A change may be what mends the project file.
             let earlier = Project::read(&files(base)?, &registry).unwrap_or_default();
             if project.compare_with(earlier) {
-                warning = Some(format!("`{FILE_NAME}` has changed, and its new versions, variables and objects are used on both sides").into());
+                let message = format!(
+                    "`{FILE_NAME}` has changed, \
+                     and its new versions, variables and objects are used on both sides"
+                );
+                warning = Some(message.into());
             }
         }
         Self::of_project(project, input, checkout.top(), warning)
@@ -77,8 +81,13 @@ impl Targets {
         warning: Option<Diagnostic>,
     ) -> Result<Self> {
         if project.clusters.is_empty() {
-            return Err(Diagnostic::new("no cluster starts in this checkout: it has no bootstrap, and no Kustomization, Application or App")
-                .with_help(format!("name the input with `-f`, `--chart`, `-k` or `--ytt`, or list its `roots` in `{FILE_NAME}`")));
+            let message = "no cluster starts in this checkout: \
+                it has no bootstrap, and no Kustomization, Application or App";
+            let help = format!(
+                "name the input with `-f`, `--chart`, `-k` or `--ytt`, \
+                 or list its `roots` in `{FILE_NAME}`"
+            );
+            return Err(Diagnostic::new(message).with_help(help));
         }
         let names: Vec<_> = project
             .clusters
@@ -90,9 +99,9 @@ impl Targets {
             .iter()
             .cloned()
             .partition(|name| names.contains(&name));
-        if let Some(unknown) = destinations
-            .first()
-            .filter(|_| chosen.is_empty() && names.len() > 1)
+        if let Some(unknown) = destinations.first()
+            && chosen.is_empty()
+            && names.len() > 1
         {
             return Err(no_such_cluster(unknown, &names));
         }
@@ -122,12 +131,16 @@ impl Targets {
         })
     }
 
-    /// For a command that works on every cluster that its targets deploy to.
+    /// Refuses a `--cluster` that names a destination, for a command that works on all of those.
     pub fn without_destinations(self) -> Result<Self> {
         match (self.destinations.first(), &self.all[0].name) {
             (None, _) => Ok(self),
             (Some(unknown), Some(_)) => Err(no_such_cluster(unknown, &self.names())),
-            (Some(_), None) => Err("here `--cluster` chooses among the checkout's clusters, and cannot stand beside `-f`".into()),
+            (Some(_), None) => {
+                let message = "here `--cluster` chooses among the checkout's clusters, \
+                    and cannot stand beside `-f`";
+                Err(message.into())
+            }
         }
     }
 
@@ -146,7 +159,7 @@ impl Targets {
             .collect()
     }
 
-    /// One for each target. They share what they fetch, and the secrets that they come to know.
+    /// Makes a session for each target. They share what they fetch, and the secrets that they come to know.
     pub fn sessions(
         &self,
         config: impl Fn(&InputFlags) -> Config,
@@ -167,9 +180,17 @@ impl Targets {
         Ok(sessions)
     }
 
+    /// The name of a target, unless it is the only one.
+    pub fn name_among_several(&self, place: usize) -> Option<&str> {
+        match &self.all[..] {
+            [_] => None,
+            all => all[place].name.as_deref(),
+        }
+    }
+
     /// Says on stderr which cluster the next messages are about, if there are several.
     pub fn announce(&self, place: usize, reporter: &Reporter) {
-        if let Some(name) = self.all[place].name.as_ref().filter(|_| self.all.len() > 1) {
+        if let Some(name) = self.name_among_several(place) {
             reporter.tell(&format!("cluster {name}:"));
         }
     }

@@ -156,7 +156,8 @@ impl<'r> Reader<'_, 'r> {
             });
         }
         if has_withheld_secrets {
-            self.comparison.limits.push("Secrets are not compared, since `--placeholder-secrets` reads none from the cluster".into());
+            let limit = "Secrets are not compared, since `--placeholder-secrets` reads none from the cluster";
+            self.comparison.limits.push(limit.into());
         }
         all
     }
@@ -287,26 +288,17 @@ impl<'r> Reader<'_, 'r> {
         rules: &dyn DeployRules,
         live: &[&Manifest],
     ) -> HashMap<Identity, Applied> {
-        match rules.inventory(self.cluster, live) {
+        let reason = match rules.inventory(self.cluster, live) {
             Ok(Inventory::Found(applied)) => {
-                return applied
-                    .into_iter()
-                    .map(|it| (self.placed(&it.api_version, it.id.clone()), it))
-                    .collect();
+                let placed = |it: Applied| (self.placed(&it.api_version, it.id.clone()), it);
+                return applied.into_iter().map(placed).collect();
             }
-            Err(Fault::Failed(cause)) => {
-                _ = self
-                    .unsearched
-                    .insert(format!("{owner} ({})", cause.message))
-            }
+            Err(Fault::Failed(cause)) => cause.message.clone(),
             // What has never been deployed has nothing to remove.
-            _ if live.is_empty() => {}
-            _ => {
-                _ = self.unsearched.insert(format!(
-                    "{owner} (the cluster has no record of its objects)"
-                ))
-            }
-        }
+            _ if live.is_empty() => return HashMap::new(),
+            _ => "the cluster has no record of its objects".into(),
+        };
+        self.unsearched.insert(format!("{owner} ({reason})"));
         HashMap::new()
     }
 

@@ -18,14 +18,14 @@ pub struct Comparison<'a> {
     /// The runs that the objects come from, the later first, each with the outputs that are compared.
     pub rendered: Vec<(&'a Results, Vec<&'a Output>)>,
     pub failures: Vec<(Identity, Diagnostic)>,
-    /// They are said on stderr.
+    /// These are only said on stderr.
     pub messages: Messages,
-    /// They limit what the diff shows, so they stand in the report too.
+    /// The warnings that limit what the diff shows. They stand in the report too.
     pub limits: Vec<Diagnostic>,
 }
 
 impl<'a> Comparison<'a> {
-    /// With all that one run has rendered as the later side.
+    /// Takes all that one run has rendered as the later side.
     pub fn of(base: Base, results: &'a Results) -> (Self, Vec<(&'a Output, Vec<Manifest>)>) {
         let mut comparison = Self::new(base);
         let outputs: Vec<_> = results.outputs.iter().collect();
@@ -65,8 +65,8 @@ impl<'a> Comparison<'a> {
         read
     }
 
-    /// Gives the reporter that has masked it, too.
-    pub fn into_report(self, style: &Style, reporter: &Reporter) -> (Report, Reporter) {
+    /// A reporter that knows the secrets of both sides, and where they have flowed.
+    fn informed(&self, reporter: &Reporter) -> Reporter {
         let sides: Vec<_> = self.rendered.iter().map(|(results, _)| *results).collect();
         let mut reporter = reporter.knowing(sides[0].session(), &sides);
         for (results, outputs) in &self.rendered {
@@ -82,6 +82,12 @@ impl<'a> Comparison<'a> {
             let clear = ClearText::new(sides.iter().flat_map(|results| results.clear_texts()));
             reporter.redactor.add_rendered(manifests(), &clear);
         }
+        reporter
+    }
+
+    /// Gives the report, and the reporter that has masked it.
+    pub fn into_report(self, style: &Style, reporter: &Reporter) -> (Report, Reporter) {
+        let reporter = self.informed(reporter);
         let mut report = diff::compare(
             self.before,
             self.after,
@@ -91,38 +97,25 @@ impl<'a> Comparison<'a> {
         );
 
         reporter.say(&self.messages);
-        for limit in self
-            .limits
-            .iter()
-            .cloned()
-            .chain(report.warnings.iter().cloned().map(Diagnostic::new))
-        {
-            reporter.warn(&limit);
+        for limit in &self.limits {
+            reporter.warn(limit);
         }
-        rendering::report_once(
-            &self
-                .failures
-                .iter()
-                .map(|(_, error)| error)
-                .collect::<Vec<_>>(),
-            &reporter,
-        );
+        for warning in &report.warnings {
+            reporter.warn(&Diagnostic::new(warning));
+        }
+        let errors: Vec<_> = self.failures.iter().map(|(_, error)| error).collect();
+        rendering::report_once(&errors, &reporter);
+        let masked = |it: &Diagnostic| reporter.redactor.message(&it.message, it.span.as_ref());
         // A terminal shows stderr beside the text, and a comment or a program does not get it.
         let is_text = style.output == Format::Text;
         if is_text {
             report.warnings.clear();
         } else {
-            report.warnings.extend(self.limits.iter().map(|limit| {
-                reporter
-                    .redactor
-                    .message(&limit.message, limit.span.as_ref())
-            }));
+            report.warnings.extend(self.limits.iter().map(masked));
         }
         for (owner, error) in &self.failures {
             let message = if is_text {
-                reporter
-                    .redactor
-                    .message(&error.message, error.span.as_ref())
+                masked(error)
             } else {
                 reporter.plain(Level::ERROR, error)
             };

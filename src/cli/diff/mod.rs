@@ -9,7 +9,6 @@ mod saved;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anstream::{AutoStream, ColorChoice};
 use base::CancelFlag;
 use clap::{Args, ValueEnum};
 use diff::{Ignore, Report, show};
@@ -18,7 +17,7 @@ use engine::Config;
 use super::flags::{InputFlags, parsed};
 use super::lock::Locked;
 use super::targets::{self, Targets};
-use super::{Failed, Reporter, print, watchdog};
+use super::{Failed, Reporter, print, stdout_has_colours, watchdog};
 
 pub const FAILURE: u8 = 2;
 const EXAMPLES: &str = "Examples:
@@ -111,16 +110,9 @@ fn compare(flags: &Flags, cancel: &CancelFlag, reporter: &Reporter) -> Result<Re
         ))?;
     }
     let of_project = targets.diff.ignore.iter().map(parsed);
+    let of_project: Vec<Ignore> = reporter.check(of_project.collect())?;
     let style = Style {
-        ignore: reporter.check(
-            flags
-                .ignore
-                .iter()
-                .cloned()
-                .map(Ok)
-                .chain(of_project)
-                .collect(),
-        )?,
+        ignore: [flags.ignore.clone(), of_project].concat(),
         output: flags.output,
     };
     let is_live = base.is_none() && flags.saved.is_none();
@@ -188,10 +180,7 @@ fn base_of(flags: &Flags, reporter: &Reporter) -> base::Result<Option<String>> {
 
 fn written(report: &Report, format: Format) -> String {
     match format {
-        Format::Text => show::text(
-            report,
-            AutoStream::choice(&std::io::stdout()) != ColorChoice::Never,
-        ),
+        Format::Text => show::text(report, stdout_has_colours()),
         Format::Markdown => show::markdown(report),
         Format::Json => show::json(report),
     }

@@ -27,42 +27,8 @@ pub fn compare(
         head,
         base,
         changed_ciphertexts,
-    } = compared.or_else(|error| reporter.knowing(session, &[]).check(Err(error)))?;
-    let mut comparison = Comparison::new(Base::Rendered);
-    let no_outputs = Vec::new();
-    let earlier = base.as_ref().map_or(&no_outputs, |base| &base.outputs);
-    let unchanged = unchanged_owners(&head.outputs, earlier);
-
-    let changed: Vec<_> = head
-        .outputs
-        .iter()
-        .filter(|output| !unchanged.contains(output.owner()))
-        .collect();
-    let mut later = comparison.read(&head, &changed);
-    comparison.rendered.push((&head, changed));
-    let mut before = match &base {
-        Ok(base) => read_base(base, &head, &unchanged, name, &mut comparison),
-        Err(error) => {
-            comparison
-                .limits
-                .push(fails_at_base("the input", name, error));
-            Vec::new()
-        }
-    };
-    for copy in copies_among(&head, &unchanged, later.iter().chain(&before)) {
-        later.push(copy.clone());
-        before.push(copy);
-    }
-    comparison.after = in_order(later, &head.outputs);
-    comparison.before = in_order(before, earlier);
-    if let Ok(base) = &base {
-        pruning::mark(&mut comparison.before, base, &head);
-    }
-
-    // Of an object that has not changed, a warning is no news.
-    let messages = head.messages(|output| !unchanged.contains(output.owner()));
-    comparison.messages.notes = messages.notes;
-    comparison.limits.extend(messages.warnings);
+    } = reporter.check_in(session, compared)?;
+    let comparison = comparison_of(&head, &base, name);
     let (mut report, reporter) = comparison.into_report(style, reporter);
     for (file, field) in changed_ciphertexts {
         report.encrypted.push(EncryptedChange {
@@ -83,6 +49,42 @@ pub fn compare(
         ));
     }
     Ok(report)
+}
+
+/// Reads the objects of the owners whose output differs. `name` is that of the revision.
+fn comparison_of<'a>(head: &'a Results, base: &'a Result<Results>, name: &str) -> Comparison<'a> {
+    let mut comparison = Comparison::new(Base::Rendered);
+    let earlier = base.as_ref().map_or(&[][..], |base| &base.outputs);
+    let unchanged = unchanged_owners(&head.outputs, earlier);
+    let is_changed = |output: &Output| !unchanged.contains(output.owner());
+
+    let changed: Vec<_> = head.outputs.iter().filter(|it| is_changed(it)).collect();
+    let mut after = comparison.read(head, &changed);
+    comparison.rendered.push((head, changed));
+    let mut before = match base {
+        Ok(base) => read_base(base, head, &unchanged, name, &mut comparison),
+        Err(error) => {
+            comparison
+                .limits
+                .push(fails_at_base("the input", name, error));
+            Vec::new()
+        }
+    };
+    for copy in copies_among(head, &unchanged, after.iter().chain(&before)) {
+        after.push(copy.clone());
+        before.push(copy);
+    }
+    comparison.after = in_order(after, &head.outputs);
+    comparison.before = in_order(before, earlier);
+    if let Ok(base) = base {
+        pruning::mark(&mut comparison.before, base, head);
+    }
+
+    // Of an object that has not changed, a warning is no news.
+    let messages = head.messages(is_changed);
+    comparison.messages.notes = messages.notes;
+    comparison.limits.extend(messages.warnings);
+    comparison
 }
 
 /// One empty side is all added or all removed.

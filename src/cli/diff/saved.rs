@@ -1,11 +1,12 @@
 //! Compares with what `render` gave earlier.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use base::{Result, Secrecy};
 use diff::{Base, Object, Report};
-use engine::Session;
+use engine::{Choice, Session, has_manifest_extension};
 use manifest::Manifest;
 use vfs::{FileSystem, Kind};
 
@@ -28,10 +29,9 @@ pub fn compare(
     let rendered = session
         .render()
         .and_then(|results| Ok((read(&session.disk, path)?, results)));
-    let (saved, results) =
-        rendered.or_else(|error| reporter.knowing(session, &[]).check(Err(error)))?;
+    let (saved, results) = reporter.check_in(session, rendered)?;
     if let Some(absence) = &results.absence
-        && (saved.is_empty() || !matches!(config.choice, engine::Choice::All))
+        && (saved.is_empty() || !matches!(config.choice, Choice::All))
     {
         return reporter.check(Err(absence.clone()));
     }
@@ -45,7 +45,7 @@ pub fn compare(
         .collect();
     // A saved render does not say which of its objects are those of a failed owner.
     if !comparison.failures.is_empty() {
-        let present: std::collections::HashSet<_> = comparison
+        let present: HashSet<_> = comparison
             .after
             .iter()
             .map(|object| &object.manifest.id)
@@ -68,10 +68,7 @@ fn read(files: &FileSystem, path: &Path) -> Result<Vec<Manifest>> {
     }
     let mut manifests = Vec::new();
     for (path, kind) in files.list(path)? {
-        let is_manifest = path
-            .extension()
-            .is_some_and(|it| it == "yaml" || it == "yml" || it == "json");
-        if kind == Kind::Folder || is_manifest && !files.is_folder(&path) {
+        if kind == Kind::Folder || has_manifest_extension(&path) && !files.is_folder(&path) {
             manifests.extend(read(files, &path)?);
         }
     }

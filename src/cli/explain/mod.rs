@@ -96,7 +96,7 @@ pub fn run(flags: Flags, question: Question) -> Result<(), Failed> {
     if is_whole { Ok(()) } else { Err(Failed) }
 }
 
-/// Gives whether nothing has failed, too.
+/// The second result is false if something has failed to render.
 fn explain(
     flags: &Flags,
     question: &Question,
@@ -120,10 +120,7 @@ fn explain(
         targets.announce(place, reporter);
         let asked = ask(question, session, reporter)?;
         is_whole &= asked.is_whole;
-        let name = targets.all[place]
-            .name
-            .clone()
-            .filter(|_| targets.all.len() > 1);
+        let name = targets.name_among_several(place).map(str::to_owned);
         match asked.answers {
             Err(error) => refusal = Some((error, asked.reporter)),
             Ok(own) => {
@@ -140,7 +137,9 @@ fn explain(
         }
     }
     // What one cluster lacks, another may have.
-    if let Some((error, reporter)) = refusal.filter(|_| answers.is_empty()) {
+    if answers.is_empty()
+        && let Some((error, reporter)) = refusal
+    {
         reporter.error(&error);
         return Err(Failed);
     }

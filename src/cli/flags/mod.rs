@@ -22,7 +22,7 @@ use super::argocd_flags::ArgoCdFlags;
 use super::watchdog::{Limits, parse_duration, parse_size};
 use helm::HelmFlags;
 pub use helm::chart_hint;
-pub use of_project::{parsed, path_from};
+pub use of_project::{fill, parsed, path_from};
 use values::ValueFlags;
 
 #[derive(Args, Clone)]

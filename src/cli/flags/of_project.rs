@@ -35,21 +35,14 @@ impl InputFlags {
     }
 
     fn fill_from(&mut self, settings: &Settings) -> Result<()> {
-        self.kube_version =
-            self.kube_version
-                .take()
-                .or(settings.kube_version.as_ref().map(parsed).transpose()?);
-        self.helm_version =
-            self.helm_version
-                .or(settings.helm_version.as_ref().map(one_of).transpose()?);
-        self.flux_version =
-            self.flux_version
-                .or(settings.flux_version.as_ref().map(one_of).transpose()?);
-        let kapp_controller = settings
-            .kapp_controller_version
-            .as_ref()
-            .map(|text| text.value.clone());
-        self.kapp_controller_version = self.kapp_controller_version.take().or(kapp_controller);
+        fill(&mut self.kube_version, &settings.kube_version, parsed)?;
+        fill(&mut self.helm_version, &settings.helm_version, one_of)?;
+        fill(&mut self.flux_version, &settings.flux_version, one_of)?;
+        fill(
+            &mut self.kapp_controller_version,
+            &settings.kapp_controller_version,
+            parsed,
+        )?;
         let apis = settings
             .api_versions
             .as_ref()
@@ -69,13 +62,25 @@ impl InputFlags {
     }
 }
 
-/// As a user in the working directory would type it. It never reads as `-`, which is stdin.
+/// The path as a user in the working directory would type it. It never reads as `-`, which is stdin.
 pub fn path_from(top: &Path, path: &RelPath) -> PathBuf {
     match path.as_str() {
         "" => top.into(),
         inner if top == Path::new(".") && inner != "-" => inner.into(),
         inner => top.join(inner),
     }
+}
+
+/// Gives a flag that was not typed the project file's value. A faulty value is an error even if the flag was typed.
+pub fn fill<T>(
+    flag: &mut Option<T>,
+    field: &Option<Text>,
+    read: impl Fn(&Text) -> Result<T>,
+) -> Result<()> {
+    if let Some(text) = field {
+        flag.get_or_insert(read(text)?);
+    }
+    Ok(())
 }
 
 /// A field of the project file, as its flag reads it.

@@ -8,15 +8,15 @@ use diff::show::{json_text, printable, title};
 use engine::{Results, Session};
 use k8s::Identity;
 use manifest::Manifest;
-use serde::Serialize;
+use serde_json::json;
 
 use crate::cli::{Failed, Reporter, rendering};
 
-/// Each is masked.
+/// The uses of each image. All names are masked.
 #[derive(Default)]
 pub struct Images(BTreeMap<String, Uses>);
 
-#[derive(Default, Serialize)]
+#[derive(Default)]
 struct Uses {
     clusters: BTreeSet<String>,
     objects: BTreeSet<String>,
@@ -26,7 +26,7 @@ struct Uses {
 type Found = Vec<Result<Vec<(Identity, String)>>>;
 
 impl Images {
-    /// Adds those of one cluster that `base` lacks. Gives whether nothing has failed.
+    /// Adds the images of one cluster that `base` lacks. Gives whether nothing has failed.
     pub fn add(
         &mut self,
         cluster: Option<String>,
@@ -37,9 +37,7 @@ impl Images {
         let (results, earlier) = match base {
             None => (rendering::render(session, reporter)?, Found::new()),
             Some(name) => {
-                let sides = session
-                    .compare(name, false)
-                    .or_else(|error| reporter.knowing(session, &[]).check(Err(error)))?;
+                let sides = reporter.check_in(session, session.compare(name, false))?;
                 (
                     sides.head,
                     sides.base.as_ref().map(found_in).unwrap_or_default(),
@@ -77,8 +75,8 @@ impl Images {
     }
 
     pub fn json(&self) -> String {
-        let entry = |(image, uses): (&String, &Uses)| serde_json::json!({"image": image, "clusters": uses.clusters, "objects": uses.objects});
-        json_text(&serde_json::json!({"images": self.0.iter().map(entry).collect::<Vec<_>>()}))
+        let images = self.0.iter().map(|(image, uses)| { json!({"image": image, "clusters": uses.clusters, "objects": uses.objects}) });
+        json_text(&json!({"images": images.collect::<Vec<_>>()}))
     }
 }
 

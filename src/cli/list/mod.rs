@@ -83,7 +83,7 @@ pub fn run(flags: Flags, subject: Subject) -> Result<(), Failed> {
     if is_whole { Ok(()) } else { Err(Failed) }
 }
 
-/// Gives whether nothing has failed, too.
+/// The second result is false if something has failed to render.
 fn list(
     flags: &Flags,
     subject: Subject,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use diff::show::{json_text, printable, title};
+use diff::show::{counted, json_text, printable, title};
 use engine::{Output, Session};
 use k8s::Identity;
 use serde::Serialize;
@@ -116,10 +116,11 @@ pub fn text(clusters: &[Cluster]) -> String {
                 let _infallible = writeln!(out, "cluster {name}");
                 write_branches(&cluster.roots, "", &mut out);
             }
-            None => cluster
-                .roots
-                .iter()
-                .for_each(|root| root.write("", "", &mut out)),
+            None => {
+                for root in &cluster.roots {
+                    root.write("", "", &mut out);
+                }
+            }
         }
     }
     out
@@ -145,8 +146,7 @@ impl Branch {
         let mut facts = self.versions.clone();
         facts.push(match self.objects {
             None => "failed".into(),
-            Some(1) => "1 object".into(),
-            Some(count) => format!("{count} objects"),
+            Some(count) => counted(count, "object"),
         });
         facts.extend(self.destination.iter().map(|name| format!("to {name}")));
         let line = printable(&format!("{} ({})", self.title, facts.join(", ")));

@@ -1,19 +1,17 @@
-//! Draws errors and warnings on stderr. Nothing reaches it without passing through the redactor.
+//! Prints errors and warnings on stderr. Nothing reaches it without passing through the redactor.
+
+mod draw;
 
 use std::io::Write;
 use std::sync::Arc;
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
-use base::{Diagnostic, Note, Result, Span};
+use annotate_snippets::{Level, Renderer};
+use base::{Diagnostic, Result, Span};
 use engine::{Messages, Results, Session};
 use redact::{ClearText, Redactor};
 
 use super::Failed;
-
-/// Rendered lines shown before and after the faulty one.
-const EXCERPT_LINES: (usize, usize) = (3, 2);
-/// Of a longer chain of calls, only the two ends are shown.
-const MAX_NOTES: usize = 16;
+use draw::draw;
 
 /// Until it is told of a run's secrets, it masks only by position.
 pub struct Reporter {
@@ -63,6 +61,11 @@ impl Reporter {
         })
     }
 
+    /// Like [`Self::check`], for an error that may hold a secret which the session has read.
+    pub fn check_in<T>(&self, session: &Session, result: Result<T>) -> Result<T, Failed> {
+        result.or_else(|error| self.knowing(session, &[]).check(Err(error)))
+    }
+
     pub fn error(&self, error: &Diagnostic) {
         let mut error = error.clone();
         if let Some(note) = error.span.as_ref().and_then(no_break_space) {
@@ -88,7 +91,7 @@ impl Reporter {
         }
     }
 
-    /// For a line that holds no text of the user's.
+    /// Prints a line as it is, so the line must hold no text of the user's.
     pub fn tell(&self, line: &str) {
         if !self.is_quiet {
             let _ = writeln!(anstream::stderr(), "{line}");
@@ -128,45 +131,7 @@ impl Reporter {
     }
 }
 
-fn draw(
-    level: Level,
-    rule: Option<&str>,
-    diagnostic: &Diagnostic,
-    redactor: &Redactor,
-    renderer: &Renderer,
-) -> String {
-    let masked = |text: &str| redactor.message(text, diagnostic.span.as_ref());
-    let mut title = level.secondary_title(masked(&diagnostic.message));
-    if let Some(rule) = rule {
-        title = title.id(rule);
-    }
-    let mut main = Group::with_title(title);
-    if let Some(span) = &diagnostic.span {
-        main = main
-            .element(quote(span, (0, 0), redactor).path(redactor.file_name(span.source.name())));
-    }
-    if let Some(help) = &diagnostic.help {
-        main = main.element(Level::HELP.message(masked(help)));
-    }
-    for note in shortened(&diagnostic.notes) {
-        main = main.element(Level::NOTE.message(masked(&note)));
-    }
-    let mut groups = vec![main];
-    if let Some(span) = &diagnostic.excerpt {
-        let title = format!(
-            "the fault is here in {}",
-            redactor.file_name(span.source.name())
-        );
-        groups.push(Level::NOTE.secondary_title(title).element(quote(
-            span,
-            EXCERPT_LINES,
-            redactor,
-        )));
-    }
-    renderer.render(&groups)
-}
-
-/// It comes with text that is pasted from a web page, and a parser may stumble over it only in the next line.
+/// A no-break space comes with text that is pasted from a web page, and a parser may stumble over it only in the next line.
 fn no_break_space(Span { source, range }: &Span) -> Option<String> {
     let start = source.line_start(source.line_start(range.start).saturating_sub(1));
     let at = start
@@ -178,61 +143,4 @@ fn no_break_space(Span { source, range }: &Span) -> Option<String> {
         "{} holds a no-break space (U+00A0), which only looks like a space",
         source.span(at..at)
     ))
-}
-
-/// The span's first line with some around it. The span is underlined.
-fn quote(
-    span: &Span,
-    (before, after): (usize, usize),
-    redactor: &Redactor,
-) -> Snippet<'static, Annotation<'static>> {
-    let source = &span.source;
-    let own = source.line_start(span.range.start)..source.line_end(span.range.start);
-    let start = (0..before).fold(own.start, |start, _| {
-        source.line_start(start.saturating_sub(1))
-    });
-    let end = (0..after).fold(own.end, |end, _| {
-        source.line_end((end + 1).min(source.bytes().len()))
-    });
-    let shown = source.span(start..end);
-    let (text, marked) = redactor.quotation(&shown, span.range.start..span.range.end.min(own.end));
-    Snippet::source(text)
-        .line_start(shown.line())
-        .fold(false)
-        .annotation(AnnotationKind::Primary.span(marked))
-}
-
-/// A recursion's many equal notes become one.
-fn shortened(notes: &[Note]) -> Vec<String> {
-    let line = |same: &[Note]| {
-        let place = same[0]
-            .span
-            .as_ref()
-            .map(|span| match span.source.bytes().is_empty() {
-                // An empty file or a folder has no line to name.
-                true => format!(" {}", span.source.name()),
-                false => format!(" {span}"),
-            })
-            .map(|place| place.replace('\n', "\\n"))
-            .unwrap_or_default();
-        let times = if same.len() > 1 {
-            format!(" ({} times)", same.len())
-        } else {
-            String::new()
-        };
-        format!("{}{place}{times}", same[0].message)
-    };
-    let runs: Vec<_> = notes.chunk_by(|a, b| a == b).collect();
-    if runs.len() <= MAX_NOTES {
-        return runs.into_iter().map(line).collect();
-    }
-    let (first, last) = (&runs[..MAX_NOTES / 2], &runs[runs.len() - MAX_NOTES / 2..]);
-    let gap = format!("… and {} more …", runs.len() - MAX_NOTES);
-    first
-        .iter()
-        .copied()
-        .map(line)
-        .chain([gap])
-        .chain(last.iter().copied().map(line))
-        .collect()
 }

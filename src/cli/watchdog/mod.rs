@@ -58,7 +58,7 @@ pub fn supervise<T: Send>(
     #[cfg(unix)]
     let mut trap = reporter.check(abort::Trap::install(failure_status).map_err(cannot_start))?;
     let reserve = black_box(Vec::<u8>::with_capacity(RESERVE_BYTES));
-    let result = thread::scope(|scope| {
+    thread::scope(|scope| {
         let (sender, receiver) = mpsc::sync_channel(1);
         // Rust recognises a stack overflow only on a stack that it made for a thread.
         let worker = render_thread().spawn_scoped(scope, move || {
@@ -91,8 +91,7 @@ pub fn supervise<T: Send>(
         let _failed = reporter.check::<()>(Err(fault.diagnostic(limits)));
         // The clean-up in `std::process::exit` needs a lock that an overflowed thread still holds.
         signal_hook::low_level::exit(failure_status.into())
-    });
-    reporter.check(Ok(result))?
+    })
 }
 
 /// glibc grows a new thread's heap a page at a time, with a system call for each. Freeing one large block
