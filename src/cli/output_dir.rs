@@ -51,15 +51,32 @@ impl Folder {
         }
     }
 
+    /// Its objects, and the two files that say whose they are.
+    fn all_files(&self, inputs: &[String]) -> Vec<(&str, Bytes)> {
+        let names = self.files.iter().flat_map(|(name, _)| [name, "\n"]);
+        let mut all = vec![(INPUTS, Bytes::from(inputs.join("\n") + "\n"))];
+        all.extend(
+            self.files
+                .iter()
+                .map(|(name, content)| (name.as_str(), content.clone())),
+        );
+        all.push((LISTING, names.collect::<String>().into()));
+        all
+    }
+
+    fn is_at(&self, path: &Path, inputs: &[String]) -> bool {
+        let is_there = |(name, content): &(&str, Bytes)| {
+            fs::read(path.join(name)).is_ok_and(|found| found == *content)
+        };
+        self.all_files(inputs).iter().all(is_there)
+    }
+
     fn write_to(&self, path: &Path, inputs: &[String]) -> io::Result<()> {
         fs::create_dir(path)?;
-        fs::write(path.join(INPUTS), inputs.join("\n") + "\n")?;
-        let mut listing = String::new();
-        for (name, content) in &self.files {
+        for (name, content) in self.all_files(inputs) {
             fs::write(path.join(name), content)?;
-            listing.extend([name, "\n"]);
         }
-        fs::write(path.join(LISTING), listing)
+        Ok(())
     }
 }
 
@@ -118,10 +135,15 @@ pub fn write(top: &Path, plan: &Plan) -> Result<()> {
         let staging = tempfile::Builder::new()
             .prefix(STAGING_PREFIX)
             .tempdir_in(top)?;
+        let mut changed = Vec::new();
         for (folder, name) in folders.iter().zip(&names) {
-            folder.write_to(&staging.path().join(name), &plan.inputs)?;
+            // Most folders are as the last run left them, and reading costs far less than replacing.
+            if !folder.is_at(&top.join(name), &plan.inputs) {
+                folder.write_to(&staging.path().join(name), &plan.inputs)?;
+                changed.push(name);
+            }
         }
-        for name in &names {
+        for name in changed {
             replace(
                 &top.join(name),
                 &staging.path().join(name),

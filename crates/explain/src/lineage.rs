@@ -28,8 +28,8 @@ struct Tracker<'a> {
     lineages: Vec<Lineage>,
     /// Those in the last stream, which may have been a draft of only some objects.
     previous: Vec<usize>,
-    /// The lineages that have, or once had, each identity.
-    by_id: HashMap<Identity, BTreeSet<usize>>,
+    /// The lineages that have, or once had, each name.
+    by_name: HashMap<String, BTreeSet<usize>>,
 }
 
 /// In the order of the last output, and then those that were removed. `wants` must go by the kind alone.
@@ -38,7 +38,7 @@ pub fn follow(trace: &Trace, wants: &dyn Fn(&Identity) -> bool) -> Vec<Lineage> 
         wants,
         lineages: Vec::new(),
         previous: Vec::new(),
-        by_id: HashMap::new(),
+        by_name: HashMap::new(),
     };
     for stage in &trace.stages {
         for draft in &stage.drafts {
@@ -97,8 +97,8 @@ impl Tracker<'_> {
                 });
                 self.lineages.len() - 1
             });
-            let id = version.object.id.clone();
-            self.by_id.entry(id).or_default().insert(index);
+            let name = version.object.id.name.clone();
+            self.by_name.entry(name).or_default().insert(index);
             let lineage = &mut self.lineages[index];
             if lineage
                 .current()
@@ -124,7 +124,7 @@ impl Tracker<'_> {
         cause: &Cause,
     ) -> Vec<Option<usize>> {
         let mut found = vec![None; versions.len()];
-        if matches!(cause, Cause::Source) {
+        if matches!(cause, Cause::Source) || self.lineages.is_empty() {
             return found;
         }
         let is_edit = matches!(cause, Cause::Edit(..));
@@ -155,24 +155,24 @@ impl Tracker<'_> {
                     own.iter().any(|it| marks[at].contains(it))
                 };
                 let namesakes = || {
-                    let bearers = self.by_id.get(id).into_iter().flatten().copied();
+                    let bearers = self.bearers(&id.name);
                     bearers.filter(|index| self.id_of(*index) == Some(id) && is_free(index))
                 };
                 // Those of the stream before go first, and then the youngest.
                 let rank =
                     |index: &usize| (*previous.get(index).unwrap_or(&usize::MAX), Reverse(*index));
-                let marked = || {
-                    let lists = marks[at].iter().filter_map(|mark| by_mark.get(mark));
-                    lists.flatten().copied().filter(is_free)
-                };
+                let may_be_renamed = |index: &usize| !is_edit || previous.contains_key(index);
                 found[at] = match sign {
                     Sign::NameAndMark => namesakes().filter(has_mark).min_by_key(rank),
-                    Sign::MarkAndPartOfName => marked()
-                        .filter_map(|index| Some((&self.id_of(index)?.name, index)))
-                        .filter(|(old, _)| id.name.contains(*old))
-                        .min_by_key(|(old, index)| (Reverse(old.len()), rank(index)))
-                        .map(|(_, index)| index),
-                    Sign::Mark => marked().min_by_key(rank),
+                    Sign::MarkAndPartOfName => parts_of(&id.name).find_map(|part| {
+                        let bearers = self.bearers(part).filter(may_be_renamed);
+                        bearers.filter(is_free).filter(has_mark).min_by_key(rank)
+                    }),
+                    Sign::Mark => {
+                        let lists = marks[at].iter().filter_map(|mark| by_mark.get(mark));
+                        let firsts = lists.filter_map(|list| list.iter().copied().find(is_free));
+                        firsts.min_by_key(rank)
+                    }
                     Sign::Name => namesakes().min_by_key(rank),
                     Sign::Leftover if is_edit && versions.len() == self.previous.len() => {
                         renamable.iter().copied().find(is_free)
@@ -183,6 +183,11 @@ impl Tracker<'_> {
             }
         }
         found
+    }
+
+    fn bearers(&self, name: &str) -> impl Iterator<Item = usize> {
+        let once = self.by_name.get(name).into_iter().flatten().copied();
+        once.filter(move |&index| self.id_of(index).is_some_and(|id| id.name == name))
     }
 
     fn id_of(&self, index: usize) -> Option<&Identity> {
@@ -209,6 +214,16 @@ impl Tracker<'_> {
             });
         }
     }
+}
+
+/// What a name may have been before it got a prefix or a suffix, the longest first.
+fn parts_of(name: &str) -> impl Iterator<Item = &str> {
+    /// Kubernetes takes no longer name, and a name has as many parts as the square of its length.
+    const LONGEST: usize = 253;
+    let shortest = if name.len() > LONGEST { name.len() } else { 0 };
+    (shortest..=name.len()).rev().flat_map(move |length| {
+        (0..=name.len() - length).filter_map(move |start| name.get(start..start + length))
+    })
 }
 
 /// What tells that two versions are one object.

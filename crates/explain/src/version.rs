@@ -1,6 +1,6 @@
 //! An object as it stands in one stream, and the origins of its fields there.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use base::{Origin, OriginKind, Origins, Source, Span};
@@ -20,6 +20,12 @@ pub type KindOrigin = (String, usize);
 pub struct Field<'a> {
     key: Option<&'a Node>,
     value: &'a Node,
+}
+
+/// Finds the fields of a version. It reads each map once, however many of its entries are asked for.
+pub struct Fields<'a> {
+    version: &'a Version,
+    maps: HashMap<*const Node, HashMap<String, Field<'a>>>,
 }
 
 /// What cannot be read is left out: a stage may print any text.
@@ -43,16 +49,11 @@ impl Version {
         }
     }
 
-    /// `path` has keys and indexes alone, and counts in the object's content.
-    pub fn field(&self, path: &Path) -> Option<Field<'_>> {
-        let in_string_data = match &path.0[..] {
-            [Step::Key(top), rest @ ..] if top == "data" && self.object.id.is_secret() => self
-                .whole()
-                .entry("stringData")
-                .and_then(|data| rest.iter().try_fold(data, Field::step)),
-            _ => None,
-        };
-        in_string_data.or_else(|| path.0.iter().try_fold(self.whole(), Field::step))
+    pub fn fields(&self) -> Fields<'_> {
+        Fields {
+            version: self,
+            maps: HashMap::new(),
+        }
     }
 
     /// The line that wrote its `kind`, and the calls that passed it on.
@@ -81,29 +82,51 @@ impl Version {
     }
 }
 
-impl<'a> Field<'a> {
-    pub fn entry(self, name: &str) -> Option<Self> {
-        let entries = self.value.is_map().then(|| self.value.entries().ok())??;
-        let is_named =
-            |(key, _): &(&Node, &Node)| key.key(&Preset::KUBERNETES).is_ok_and(|key| key == name);
-        entries
-            .into_iter()
-            .rfind(is_named)
-            .map(|(key, value)| Self {
-                key: Some(key),
-                value,
-            })
+impl<'a> Fields<'a> {
+    /// `path` has keys and indexes alone, and counts in the object's content.
+    pub fn at(&mut self, path: &Path) -> Option<Field<'a>> {
+        let whole = self.version.whole();
+        if let [Step::Key(top), rest @ ..] = &path.0[..]
+            && top == "data"
+            && self.version.object.id.is_secret()
+            && let Some(found) = whole
+                .entry("stringData")
+                .and_then(|it| self.below(it, rest))
+        {
+            return Some(found);
+        }
+        self.below(whole, &path.0)
     }
 
-    fn step(self, step: &Step) -> Option<Self> {
-        match step {
-            Step::Key(name) => self.entry(name),
-            Step::Index(index) => Some(Self {
+    fn below(&mut self, start: Field<'a>, steps: &[Step]) -> Option<Field<'a>> {
+        steps.iter().try_fold(start, |field, step| match step {
+            Step::Key(name) => {
+                let map = self.maps.entry(std::ptr::from_ref(field.value));
+                let map = map.or_insert_with(|| field.entries().collect());
+                map.get(name.as_str()).copied()
+            }
+            Step::Index(index) => Some(Field {
                 key: None,
-                value: self.value.items()?.get(*index)?,
+                value: field.value.items()?.get(*index)?,
             }),
             _ => None,
-        }
+        })
+    }
+}
+
+impl<'a> Field<'a> {
+    pub fn entry(self, name: &str) -> Option<Self> {
+        let named = self.entries().filter(|(key, _)| key == name);
+        named.last().map(|(_, field)| field)
+    }
+
+    fn entries(self) -> impl Iterator<Item = (String, Self)> {
+        let entries = self.value.entries().unwrap_or_default();
+        entries.into_iter().filter_map(|(key, value)| {
+            let name = key.key(&Preset::KUBERNETES).ok()?.to_string();
+            let key = Some(key);
+            Some((name, Self { key, value }))
+        })
     }
 
     /// The origin of a scalar is its own, and that of any other value is its key's.

@@ -197,10 +197,14 @@ impl Resource {
             return Ok(());
         };
         let mut new = node::empty_map(&old.span);
+        let mut seen = foldhash::HashSet::default();
         for (key, value) in old.pairs().iter().rev() {
-            new.field_or(key.text().unwrap_or_default(), || {
-                node::string(value.text().unwrap_or_default(), &value.span)
-            })?;
+            let name = key.text().unwrap_or_default();
+            if seen.insert(name) {
+                let text = node::string(value.text().unwrap_or_default(), &value.span);
+                new.pairs_mut()?
+                    .push((node::string(name, &value.span), text));
+            }
         }
         metadata.set(section, new)
     }

@@ -1,9 +1,10 @@
 //! The history of an object, or of some of its fields.
 
+mod earlier;
 mod show;
 mod variables;
 
-use base::{Diagnostic, Origin, Origins, Result, Span, did_you_mean};
+use base::{Diagnostic, Result, Span, did_you_mean};
 use diff::FieldChange;
 use manifest::{Objects, Path, Step};
 use redact::{Earlier, Redactor};
@@ -11,11 +12,12 @@ use serde::Serialize;
 use serde_json::Value;
 use stage::Cause;
 
+use self::earlier::EarlierVersions;
 use self::variables::Substituted;
 use crate::lineage::{self, Lineage};
 use crate::shown::{Named, Place, TraceRedactor};
 use crate::values::Setting;
-use crate::version::{Field, Version, writers};
+use crate::version::{Field, Fields, Version, writers};
 use crate::{StageLabel, Trace};
 
 #[derive(Serialize)]
@@ -184,7 +186,7 @@ impl TracedObject<'_> {
         let id = &self.lineage.versions().next_back()?.object.id;
         let field = field.map(|field| manifest::as_compared(field, id));
         let mut events = Vec::new();
-        let mut earlier = Vec::<&Version>::new();
+        let mut earlier = EarlierVersions::default();
         for state in &self.lineage.states {
             let by = match &state.cause {
                 Cause::Edit(what, span) => Some(Edit {
@@ -201,13 +203,13 @@ impl TracedObject<'_> {
                 fields: Vec::new(),
             };
             if let Some(version) = &state.version {
-                event.action = if earlier.is_empty() {
+                event.action = if earlier.last.is_none() {
                     Action::Made
                 } else {
                     Action::Changed
                 };
                 event.fields = self.field_events(&earlier, version, field.as_ref());
-                if earlier.is_empty() && field.is_none() {
+                if earlier.last.is_none() && field.is_none() {
                     event.provenance = self.provenance(version.makers(), version.whole(), version);
                 }
                 earlier.push(version);
@@ -232,16 +234,17 @@ impl TracedObject<'_> {
 
     fn field_events(
         &self,
-        earlier: &[&Version],
+        earlier: &EarlierVersions,
         version: &Version,
         field: Option<&Path>,
     ) -> Vec<FieldEvent> {
-        let before = earlier.last().map(|it| &it.object);
+        let before = earlier.last.map(|it| &it.object);
         let after = &version.object;
         let mut changes = diff::changes_at(before, after, field);
+        let fields = &mut version.fields();
         let provenances: Vec<_> = changes
             .iter()
-            .map(|change| self.provenance_of(change, earlier, version))
+            .map(|change| self.provenance_of(change, earlier, version, fields))
             .collect();
         let earlier = Earlier::Rendered(&before.unwrap_or(after).id);
         diff::redact_fields(&mut changes, &after.id, earlier, self.shown.redactor);
@@ -256,32 +259,22 @@ impl TracedObject<'_> {
     fn provenance_of(
         &self,
         change: &FieldChange,
-        earlier: &[&Version],
+        earlier: &EarlierVersions,
         version: &Version,
+        fields: &mut Fields,
     ) -> Provenance {
         let paths = change.path.find(&version.object.content);
         let field = paths
             .first()
             .filter(|_| change.after.is_some())
-            .and_then(|path| version.field(path));
+            .and_then(|path| fields.at(path));
         let Some(field) = field else {
             return Provenance::default();
-        };
-        let known: Vec<_> = earlier.iter().map(|it| it.whole().origins()).collect();
-        let is_new = |new: &Origin| {
-            let holds = |old: &Span| {
-                old.source.name() == new.span.source.name()
-                    && (old.range.contains(&new.span.range.start) || *old == new.span)
-            };
-            !known
-                .iter()
-                .flat_map(Origins::iter)
-                .any(|old| holds(&old.span))
         };
         field
             .pieces()
             .into_iter()
-            .find(is_new)
+            .find(|piece| !earlier.hold(&piece.span))
             .map(|new| self.provenance(writers(new), field, version))
             .unwrap_or_default()
     }

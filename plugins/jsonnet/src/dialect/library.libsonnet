@@ -50,7 +50,19 @@ local decodeBytes(str) = need(
 );
 local python(value) = lengthenNumbers(std.manifestPython(value), false);
 
+local inHalves(parts, start, end) =
+  local middle = std.floor((start + end) / 2);
+  if end - start == 1 then parts[start] else inHalves(parts, start, middle) + inHalves(parts, middle, end);
+
+// `std.foldl`, for a `step` that only adds to its first argument. Adding objects is associative.
+local sum(step, items, start) =
+  local parts = [step({}, item) for item in items];
+  if std.isArray(items) && std.length(items) > 16 && std.isObject(start) && std.all(std.map(std.isObject, parts))
+  then start + inHalves(parts, 0, std.length(parts))
+  else std.foldl(step, characters(items), start);
+
 {
+  sum: sum,
   text: text,
   mod: mod,
   add(a, b): if std.isString(a) then a + text(b) else if std.isString(b) then text(a) + b else a + b,

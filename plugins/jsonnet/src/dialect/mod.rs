@@ -9,6 +9,7 @@ pub mod natives;
 mod parse;
 mod print;
 pub mod rewrite;
+mod sums;
 
 /// What rewritten files import. No path is spelled so.
 pub const LIBRARY_NAME: &str = "/<std>";

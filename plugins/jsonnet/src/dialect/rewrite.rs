@@ -14,6 +14,8 @@ use rsjsonnet_lang::parser::Parser;
 use rsjsonnet_lang::span::{SpanId, SpanManager};
 use rsjsonnet_lang::token::{STokenKind, TokenKind};
 
+use super::sums::Sums;
+
 /// The import is that of [`super::LIBRARY_NAME`].
 const PREFIX: &str = "local __go = import '/<std>', __go_file = std.thisFile; \
     local std = __go.std { thisFile:: __go_file }; ";
@@ -86,11 +88,13 @@ fn find_edits(bytes: &[u8]) -> Option<Rewriter> {
         })
         .map(|token| spans.get_span(token.span).1)
         .collect();
+    let sums = Sums::new(&tokens, &spans);
     let parser = Parser::new(&arena, &arena, &interner, &mut spans, tokens);
     let root = parser.parse_root_expr().ok()?;
     let mut rewriter = Rewriter {
         spans,
         operators,
+        sums,
         edits: vec![(0..0, PREFIX)],
         too_deep: None,
     };
@@ -102,6 +106,7 @@ struct Rewriter {
     spans: SpanManager,
     /// Where each `+` and `%` is.
     operators: Vec<usize>,
+    sums: Sums,
     /// Those at one place are in the order in which they are to be written.
     edits: Vec<(Range<usize>, &'static str)>,
     too_deep: Option<Range<usize>>,
@@ -162,7 +167,13 @@ impl Rewriter {
                 self.all([condition, then].into_iter().chain(otherwise))
             }
             Call(callee, arguments, _) => {
-                self.expression(callee);
+                if let Some(Arg::Positional(first)) = arguments.first()
+                    && self.sums.is_sum(callee, arguments, self.range(first.span))
+                {
+                    self.edits.push((self.range(callee.span), "__go.sum"));
+                } else {
+                    self.expression(callee);
+                }
                 for Arg::Positional(value) | Arg::Named(_, value) in arguments {
                     self.expression(value);
                 }
