@@ -8,6 +8,10 @@ mod registry;
 #[cfg(unix)]
 use rustix::process::{Resource, Rlimit};
 
+/// A heavy chart spends a third of its time in the system's allocator and in page faults, and musl's is slower still.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     // A core dump would put keys and plaintext on a disk.
     #[cfg(unix)]

@@ -62,7 +62,6 @@ pub fn supervise<T: Send>(
         let (sender, receiver) = mpsc::sync_channel(1);
         // Rust recognises a stack overflow only on a stack that it made for a thread.
         let worker = render_thread().spawn_scoped(scope, move || {
-            grow_heap();
             let _always_received = sender.send(work(cancel));
         });
         reporter.check(worker.map_err(cannot_start))?;
@@ -92,16 +91,6 @@ pub fn supervise<T: Send>(
         // The clean-up in `std::process::exit` needs a lock that an overflowed thread still holds.
         signal_hook::low_level::exit(failure_status.into())
     })
-}
-
-/// glibc grows a new thread's heap a page at a time, with a system call for each. Freeing one large block
-/// makes it serve the next from the heap, and that one grows the heap in a single step. Neither is touched.
-fn grow_heap() {
-    if cfg!(all(target_os = "linux", target_env = "gnu")) {
-        for _ in 0..2 {
-            drop(black_box(Vec::<u8>::with_capacity(16 << 20)));
-        }
-    }
 }
 
 impl Limits {
