@@ -12,27 +12,32 @@ spec:
     shows what a change will do. Helm, ytt, kustomize, sops, CUE and kbld run in
     process, so it needs neither those programs nor a cluster.
   platforms:
-  - uri: "@BASE_URL@/kubectl-apptemplate-v@VERSION@-linux-amd64.tar.gz"
+# for linux-amd64
+  - uri: "@URL@"
     sha256: "@SHA256@"
     bin: kubectl-apptemplate
     selector:
       matchLabels: {os: linux, arch: amd64}
-  - uri: "@BASE_URL@/kubectl-apptemplate-v@VERSION@-linux-arm64.tar.gz"
+# for linux-arm64
+  - uri: "@URL@"
     sha256: "@SHA256@"
     bin: kubectl-apptemplate
     selector:
       matchLabels: {os: linux, arch: arm64}
-  - uri: "@BASE_URL@/kubectl-apptemplate-v@VERSION@-darwin-amd64.tar.gz"
+# for darwin-amd64
+  - uri: "@URL@"
     sha256: "@SHA256@"
     bin: kubectl-apptemplate
     selector:
       matchLabels: {os: darwin, arch: amd64}
-  - uri: "@BASE_URL@/kubectl-apptemplate-v@VERSION@-darwin-arm64.tar.gz"
+# for darwin-arm64
+  - uri: "@URL@"
     sha256: "@SHA256@"
     bin: kubectl-apptemplate
     selector:
       matchLabels: {os: darwin, arch: arm64}
-  - uri: "@BASE_URL@/kubectl-apptemplate-v@VERSION@-windows-amd64.tar.gz"
+# for windows-amd64
+  - uri: "@URL@"
     sha256: "@SHA256@"
     bin: kubectl-apptemplate.exe
     selector:

@@ -1,4 +1,4 @@
-# For a version's tag: builds each platform's archive and the krew manifest, and drafts a release with them.
+# For a version's tag: builds each platform's archive, the krew manifest, the Homebrew formula and the checksums, and drafts a release with them.
 name: Release
 
 on:
@@ -18,11 +18,16 @@ jobs:
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025]
     runs-on: ${{ matrix.runner }}
-    # The binary needs the glibc that it is built with, which is 2.31 in this image.
-    container: ${{ startsWith(matrix.runner, 'ubuntu') && 'rust:1.95-bullseye' || '' }}
     steps:
     - uses: actions/checkout@v5
     - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+    - name: Link statically, so that the binary starts on any Linux
+      if: runner.os == 'Linux'
+      run: |
+        sudo apt-get update && sudo apt-get install --yes musl-tools
+        target=$(uname -m)-unknown-linux-musl
+        rustup target add "$target"
+        printf '%s\n' "TARGET=$target" "CC_${target//-/_}=musl-gcc" >>"$GITHUB_ENV"
     - run: scripts/package
     - name: Render an example with the archive's binary
       run: |

@@ -14,6 +14,13 @@ test_krew_installs_the_archive() {
   kubectl apptemplate --help | grep 'Usage: kubectl apptemplate'
 }
 
+test_the_checksums_and_the_formula_are_those_of_the_archive() {
+  (cd "$work/package" && sha256sum --check checksums.txt)
+  grep "sha256 \"$(cut -c1-64 "$work/package/checksums.txt")\"" "$work/package/kubectl-apptemplate.rb"
+  expect "$(grep -c '^ *url "file://' "$work/package/kubectl-apptemplate.rb")" 1
+  if grep '@[A-Z_0-9]*@' "$work"/package/{kubectl-apptemplate.rb,apptemplate.yaml}; then return 1; fi
+}
+
 test_the_example_is_applied() {
   kubectl apptemplate render "${example[@]}" | kubectl apply -f -
   expect "$(kubectl get deployment shop -o 'jsonpath={.spec.replicas} {.metadata.labels.team}')" '3 checkout'
@@ -100,5 +107,5 @@ test_the_comparison_with_helm_agrees_or_says_what_differs() {
 
 test_the_scaling_benchmark_renders_each_of_its_shapes() {
   APPTEMPLATE=$work/kubectl-apptemplate RUNS=1 "$root/scripts/scaling" 2 >table
-  expect "$(grep -c 'x$' table)" "$(grep -c '^shape_' "$root/scripts/scaling")"
+  expect "$(grep -c 'x$' table)" $((8 * $(grep -c '^shape_' "$root/scripts/shapes.sh")))
 }
