@@ -3,23 +3,23 @@
 use argocd::{GivenParameters, Options, PluginStandIn, Version};
 use clap::Args;
 
-use super::flags::parsed;
+use super::flags::{fill, parsed};
 
 #[derive(Args, Clone)]
 pub struct ArgoCdFlags {
-    /// The release of Argo CD whose defaults apply; up to 3.4 it runs Helm 3 [default: that of its Deployment, or 3.5]
+    /// The version of Argo CD to match. Versions up to 3.4 use Helm 3 [default: the one that the input installs, or 3.5]
     #[arg(long, value_name = "VERSION", help_heading = "Argo CD")]
     argocd_version: Option<Version>,
     /// The namespace that Argo CD runs in [default: that of argocd-cm, or argocd]
     #[arg(long, value_name = "NAME", help_heading = "Argo CD")]
     argocd_namespace: Option<String>,
-    /// A key of argocd-cm, such as kustomize.buildOptions=--enable-helm
+    /// Set a key of argocd-cm, as in kustomize.buildOptions=--enable-helm
     #[arg(long, value_name = "KEY=VALUE", value_parser = parse_setting, help_heading = "Argo CD")]
     argocd_setting: Vec<(String, String)>,
-    /// Says that a plugin is a plain build: [NAME=]kustomize or [NAME=]helm, followed by its options
+    /// Render a config management plugin as a plain build: [NAME=]kustomize or [NAME=]helm, followed by its options
     #[arg(long, value_name = "BUILD", help_heading = "Argo CD")]
     argocd_plugin: Vec<PluginStandIn>,
-    /// A YAML list of the parameters that a pullRequest, scmProvider, plugin or clusterDecisionResource generator would give
+    /// Read the parameters of a pullRequest, scmProvider, plugin or clusterDecisionResource generator from this YAML list
     #[arg(long, value_name = "[SET=]FILE", help_heading = "Argo CD")]
     generator_parameters: Vec<GivenParameters>,
 }
@@ -27,14 +27,12 @@ pub struct ArgoCdFlags {
 impl ArgoCdFlags {
     /// Of several settings or plugins with one name the last counts, so the project's go first.
     pub fn fill_from(&mut self, settings: &project::Settings) -> base::Result<()> {
-        self.argocd_version =
-            self.argocd_version
-                .or(settings.argocd_version.as_ref().map(parsed).transpose()?);
-        let namespace = settings
-            .argocd_namespace
-            .as_ref()
-            .map(|text| text.value.clone());
-        self.argocd_namespace = self.argocd_namespace.take().or(namespace);
+        fill(&mut self.argocd_version, &settings.argocd_version, parsed)?;
+        fill(
+            &mut self.argocd_namespace,
+            &settings.argocd_namespace,
+            parsed,
+        )?;
         self.argocd_setting
             .splice(..0, settings.argocd_settings.clone());
         let plugins = settings.argocd_plugins.iter().map(parsed);

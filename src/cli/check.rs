@@ -3,21 +3,28 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anstream::{AutoStream, ColorChoice};
 use base::{CancelFlag, Diagnostic, Result};
 use check::{Checker, Entry, Examination, Ignore, Report, Settings, show};
 use clap::{Args, ValueEnum};
+use diff::show::counted;
 use engine::{Choice, Config, Messages, Results, Session};
 
 use super::flags::{InputFlags, parsed};
 use super::lock::Locked;
 use super::targets::Targets;
-use super::{FAILURE, Failed, Reporter, print, watchdog};
+use super::{FAILURE, Failed, Reporter, print, stdout_has_colours, watchdog};
 
 const EXAMPLES: &str = "Examples:
+  # Check every cluster of this checkout
   kubectl apptemplate check
+
+  # Check one folder for a version of Kubernetes
   kubectl apptemplate check -f clusters/production --recursive --kube-version 1.34
-  kubectl apptemplate check -f clusters/production --recursive --base origin/main -o github
+
+  # Annotate a pull request with the findings that it introduces
+  kubectl apptemplate check --placeholder-secrets --base origin/main -o github
+
+  # Check a chart against your CRDs, or check plain manifests
   kubectl apptemplate check shop --chart ./chart --schemas ./crds
   helm template ./chart | kubectl apptemplate check -f -
 
@@ -26,26 +33,26 @@ The exit status is 0 if the check passes, 1 for an error or a failed render, and
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
-    #[command(flatten)]
-    pub input: InputFlags,
-    #[command(flatten)]
-    locked: Locked,
-    /// CustomResourceDefinitions, or JSON Schemas as kubeconform takes them: a file or a folder
+    /// Read CRDs, or JSON Schemas in kubeconform's layout, from a file or a folder
     #[arg(long, value_name = "PATH", help_heading = "Checks")]
     schemas: Vec<PathBuf>,
-    /// Ask the cluster for its version, and for the definitions that the run lacks
+    /// Ask the cluster for its version, and for the CRDs that the input lacks
     #[arg(long, conflicts_with = "offline", help_heading = "Checks")]
     cluster_schemas: bool,
     /// Fail on warnings too
     #[arg(long, help_heading = "Checks")]
     strict: bool,
-    /// Silence a rule, everywhere or for some objects and what they render
+    /// Turn a rule off, everywhere or for some objects and their output
     #[arg(long, value_name = "RULE[:KIND[/NAME]]", help_heading = "Checks")]
     ignore: Vec<Ignore>,
-    /// Count only the findings that this git revision does not have
+    /// Report only the findings that this git revision does not already have
     #[arg(long, value_name = "REV", help_heading = "Checks")]
     base: Option<String>,
-    /// For a terminal, a program, a pull request, a test report or code scanning
+    #[command(flatten)]
+    pub input: InputFlags,
+    #[command(flatten)]
+    locked: Locked,
+    /// The output format. `github` prints annotations for GitHub Actions
     #[arg(
         short,
         long,
@@ -68,11 +75,10 @@ enum Format {
 /// The report goes to stdout, and the summary after it to stderr.
 pub fn run(flags: Flags) -> Result<(), Failed> {
     let reporter = &Reporter::new(flags.input.show_secrets, flags.input.quiet);
-    let (pieces, report) =
-        watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
-            check(&flags, cancel, reporter)
-        })?;
-    reporter.check(print(&[pieces.concat()]))?;
+    let (text, report) = watchdog::supervise(flags.input.limits(), FAILURE, reporter, |cancel| {
+        check(&flags, cancel, reporter)
+    })?;
+    reporter.check(print(&[text]))?;
     reporter.tell(&summary(&report));
     if report.has_failed() {
         Err(Failed)
@@ -85,7 +91,7 @@ fn check(
     flags: &Flags,
     cancel: &CancelFlag,
     reporter: &Reporter,
-) -> Result<(Vec<String>, Report), Failed> {
+) -> Result<(String, Report), Failed> {
     let base = flags.base.as_deref();
     let targets = reporter
         .check(Targets::find(&flags.input, base).and_then(Targets::without_destinations))?;
@@ -133,28 +139,23 @@ fn check(
         reporter.warn(warning);
     }
     note_unchecked(&report, flags.input.quiet);
-    let pieces = written(&report, flags, &sessions[0], &reporter);
+    let text = written(&report, flags, &sessions[0], &reporter);
     // The process ends soon, and freeing a large run piece by piece would only delay that.
     std::mem::forget(runs);
-    Ok((pieces, report))
+    Ok((text, report))
 }
 
-/// Those of the flags, and of the project file.
+/// Joins the settings of the flags with those of the project file.
 fn settings(flags: &Flags, targets: &Targets) -> Result<Settings> {
     if flags.cluster_schemas {
         targets.require_one("`--cluster-schemas` is for one cluster of the checkout")?;
     }
     let of_project = targets.check.ignore.iter().map(parsed);
+    let of_project = of_project.collect::<Result<Vec<Ignore>>>()?;
     Ok(Settings {
         schemas: [&targets.schemas[..], &flags.schemas].concat(),
         asks_cluster: flags.cluster_schemas,
-        ignores: flags
-            .ignore
-            .iter()
-            .cloned()
-            .map(Ok)
-            .chain(of_project)
-            .collect::<Result<_>>()?,
+        ignores: [flags.ignore.clone(), of_project].concat(),
         is_strict: flags.strict || targets.check.strict,
     })
 }
@@ -184,7 +185,7 @@ fn examine<'r>(
     Ok((examination, messages))
 }
 
-/// The disk, and the revision if there is one.
+/// Renders the disk, and the revision if there is one.
 fn render(
     session: &Arc<Session>,
     base: Option<&str>,
@@ -223,19 +224,19 @@ fn note_unchecked(report: &Report, is_quiet: bool) {
     });
 }
 
-fn written(report: &Report, flags: &Flags, session: &Session, reporter: &Reporter) -> Vec<String> {
+fn written(report: &Report, flags: &Flags, session: &Session, reporter: &Reporter) -> String {
     let entries = || show::entries(report, &reporter.redactor, &session.disk);
-    vec![match flags.output {
-        Format::Text => return drawn(report, flags.input.quiet, session, reporter),
+    match flags.output {
+        Format::Text => drawn(report, flags.input.quiet, session, reporter).concat(),
         Format::Json => show::json(report, &entries()),
         Format::Github => show::github(&entries()),
         Format::Junit => show::junit(report, &entries()),
         Format::Sarif => show::sarif(&entries()),
-    }]
+    }
 }
 
 fn drawn(report: &Report, is_quiet: bool, session: &Session, reporter: &Reporter) -> Vec<String> {
-    let has_colours = AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
+    let has_colours = stdout_has_colours();
     let entries = report.entries.iter();
     let entries: Vec<_> = entries.filter(|it| !is_quiet || report.fails(it)).collect();
     session.parallel_map(&entries, false, |entry: &&Entry| {
@@ -245,10 +246,6 @@ fn drawn(report: &Report, is_quiet: bool, session: &Session, reporter: &Reporter
 }
 
 fn summary(report: &Report) -> String {
-    let counted = |count: usize, noun: &str| match count {
-        1 => format!("1 {noun}"),
-        _ => format!("{count} {noun}s"),
-    };
     let counts = &report.counts;
     let errors = report.entries.iter().filter(|it| it.is_error).count();
     let warnings = report.entries.len() - errors;

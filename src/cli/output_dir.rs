@@ -51,23 +51,36 @@ impl Folder {
         }
     }
 
-    fn write_to(&self, path: &Path, inputs: &[String]) -> io::Result<()> {
-        fs::create_dir(path)?;
-        fs::write(path.join(INPUTS), inputs.join("\n") + "\n")?;
-        self.files
-            .iter()
-            .try_for_each(|(name, content)| fs::write(path.join(name), content))?;
-        fs::write(
-            path.join(LISTING),
+    /// Its objects, and the two files that say whose they are.
+    fn all_files(&self, inputs: &[String]) -> Vec<(&str, Bytes)> {
+        let names = self.files.iter().flat_map(|(name, _)| [name, "\n"]);
+        let mut all = vec![(INPUTS, Bytes::from(inputs.join("\n") + "\n"))];
+        all.extend(
             self.files
                 .iter()
-                .flat_map(|(name, _)| [name, "\n"])
-                .collect::<String>(),
-        )
+                .map(|(name, content)| (name.as_str(), content.clone())),
+        );
+        all.push((LISTING, names.collect::<String>().into()));
+        all
+    }
+
+    fn is_at(&self, path: &Path, inputs: &[String]) -> bool {
+        let is_there = |(name, content): &(&str, Bytes)| {
+            fs::read(path.join(name)).is_ok_and(|found| found == *content)
+        };
+        self.all_files(inputs).iter().all(is_there)
+    }
+
+    fn write_to(&self, path: &Path, inputs: &[String]) -> io::Result<()> {
+        fs::create_dir(path)?;
+        for (name, content) in self.all_files(inputs) {
+            fs::write(path.join(name), content)?;
+        }
+        Ok(())
     }
 }
 
-/// `deployment_shop_web`.
+/// The name of an object as a file, such as `deployment_shop_web`.
 fn stem(id: &Identity) -> String {
     let kind = if id.kind.is_empty() {
         "object".into()
@@ -122,10 +135,15 @@ pub fn write(top: &Path, plan: &Plan) -> Result<()> {
         let staging = tempfile::Builder::new()
             .prefix(STAGING_PREFIX)
             .tempdir_in(top)?;
+        let mut changed = Vec::new();
         for (folder, name) in folders.iter().zip(&names) {
-            folder.write_to(&staging.path().join(name), &plan.inputs)?;
+            // Most folders are as the last run left them, and reading costs far less than replacing.
+            if !folder.is_at(&top.join(name), &plan.inputs) {
+                folder.write_to(&staging.path().join(name), &plan.inputs)?;
+                changed.push(name);
+            }
         }
-        for name in &names {
+        for name in changed {
             replace(
                 &top.join(name),
                 &staging.path().join(name),
@@ -138,7 +156,7 @@ pub fn write(top: &Path, plan: &Plan) -> Result<()> {
     replace_all().map_err(failed)
 }
 
-/// For [`Plan::inputs`]. `top` is the output's folder, without links.
+/// Gives [`Plan::inputs`]. `top` is the output's folder, without links.
 pub fn inputs_of(session: &Session, top: &Path) -> Vec<String> {
     let config = &session.config;
     let namespace = config.namespace.as_deref().unwrap_or_default();

@@ -38,6 +38,7 @@ mod limits;
 #[cfg(unix)]
 mod links;
 mod lock_file;
+mod manual;
 mod masking;
 #[cfg(unix)]
 mod mirrors;

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use base::{Origin, Origins, Result, Secrecy, Source};
+use base::{Diagnostic, Origin, Origins, Result, Secrecy, Source};
 use k8s::Identity;
 use stage::{Context, Encrypted, FileSet, Stage};
 use vfs::{File, FileSystem, RelPath};
-use yaml::Node;
+use yaml::{Document, Node};
 
 use crate::{KubectlRules, Loaded, Pipeline, Step, View};
 
@@ -60,6 +60,22 @@ impl Unit {
             && own.has_content_of(file)
     }
 
+    /// `-f` at the top of a repository also finds the templates of its charts, which are not YAML yet.
+    pub fn hint_at_template(&self, error: Diagnostic) -> Diagnostic {
+        let mut folders = self.path.components();
+        let is_in_templates = folders.any(|folder| folder.as_os_str() == "templates");
+        let has_actions = || {
+            let text = self.file.as_ref().and_then(|file| file.text().ok());
+            text.is_some_and(|text| text.bytes().windows(2).any(|pair| pair == b"{{"))
+        };
+        if self.kind != UnitKind::Listed || !is_in_templates || !has_actions() {
+            return error;
+        }
+        error.with_help(
+            "this looks like a chart's template: give `-f` only the folder that the cluster is synced from, or use `--chart`",
+        )
+    }
+
     pub fn plan(&self, view: &View) -> Result<Pipeline> {
         match self.kind {
             UnitKind::Built { controller } => {
@@ -87,6 +103,32 @@ impl Unit {
     }
 }
 
+impl PrintObjects {
+    /// Gives the plain text of each document that is an encrypted object, and `None` for any other.
+    fn decrypt(&self, documents: &[Document], is_edited: bool) -> Result<Vec<Option<Source>>> {
+        let mut decrypted = vec![None; documents.len()];
+        for places in self.view.registry().decryptor.groups(documents) {
+            if places
+                .iter()
+                .any(|&place| is_manifest(&documents[place].root))
+            {
+                let group = places
+                    .iter()
+                    .map(|&place| documents[place].clone())
+                    .collect();
+                let plain = self.view.decrypt(&Encrypted {
+                    documents: group,
+                    is_edited,
+                })?;
+                for (place, text) in places.into_iter().zip(plain) {
+                    decrypted[place] = Some(text);
+                }
+            }
+        }
+        Ok(decrypted)
+    }
+}
+
 impl Stage for PrintObjects {
     fn run(&self, files: FileSet, cx: &Context) -> Result<FileSet> {
         let source = match files.stream_text() {
@@ -105,25 +147,7 @@ impl Stage for PrintObjects {
         };
         let (documents, ranges): (Vec<_>, Vec<_>) =
             yaml::parse_with_ranges(&source)?.into_iter().unzip();
-        let mut decrypted = vec![None; documents.len()];
-        for places in self.view.registry().decryptor.groups(&documents) {
-            if places
-                .iter()
-                .any(|&place| is_manifest(&documents[place].root))
-            {
-                let group = places
-                    .iter()
-                    .map(|&place| documents[place].clone())
-                    .collect();
-                let plain = self.view.decrypt(&Encrypted {
-                    documents: group,
-                    is_edited: source.origins().is_some(),
-                })?;
-                for (place, text) in places.into_iter().zip(plain) {
-                    decrypted[place] = Some(text);
-                }
-            }
-        }
+        let decrypted = self.decrypt(&documents, source.origins().is_some())?;
         let mut text = Vec::new();
         let mut origins = Origins::NONE;
         for ((document, range), plain) in documents.iter().zip(ranges).zip(decrypted) {
@@ -158,8 +182,12 @@ impl Stage for PrintObjects {
 
 /// A folder may also hold values, and the settings of tools.
 pub fn is_manifest(root: &Node) -> bool {
+    has_object_fields(root) && !is_tool_settings(root)
+}
+
+pub fn has_object_fields(root: &Node) -> bool {
     let has = |key| root.get(key).is_some();
-    has("apiVersion") && has("kind") && (has("metadata") || has("items")) && !is_tool_settings(root)
+    has("apiVersion") && has("kind") && (has("metadata") || has("items"))
 }
 
 pub fn is_tool_settings(root: &Node) -> bool {
