@@ -176,7 +176,8 @@ mod tests {
     use super::*;
 
     fn same(path: &str, stored: Option<Value>, set: Value) -> bool {
-        is_same(&path.parse().unwrap(), stored.as_ref(), &set)
+        let id = Identity::new("v1", "Pod", "default", "a");
+        is_same(&id, &path.parse().unwrap(), stored.as_ref(), &set)
     }
 
     #[test]
@@ -204,7 +205,8 @@ mod tests {
             };
             let set = object(content.clone());
             content["rules"] = json!([{"verbs": ["get"]}]);
-            crate::fields::compare_with_live(&object(content), None, &set).len()
+            let live = crate::Object::new(object(content), None);
+            crate::fields::compare_with_live(&live, None, &set).len()
         };
         assert_eq!(
             [
