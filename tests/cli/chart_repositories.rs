@@ -221,3 +221,46 @@ fn a_refused_look_for_referrers_does_not_hide_a_valid_signature() {
     assert!(render(&signer).output().contains(PRINTED));
     render(&other).assert_refused("403");
 }
+
+#[test]
+fn a_large_index_is_downloaded_only_when_it_has_changed() {
+    const OLD: &str = "Fri, 01 Jan 2027 00:00:00 GMT";
+    let dated = format!("last-modified: {OLD}\r\ndate: Sat, 02 Jan 2027 00:00:00 GMT");
+    for (label, condition) in [
+        ("etag: \"1\"".to_owned(), "if-none-match"),
+        (dated, "if-modified-since"),
+    ] {
+        let server = Server::start(move |request| {
+            // The index changes before its fourth request, and keeps its label.
+            let file = if request.earlier < 3 { "shop" } else { "gone" };
+            let index = format!(
+                "entries:\n  db:\n  - {{name: db, version: 1.0.0, urls: [shop.tgz]}}\n  \
+                shop:\n  - {{name: shop, version: 1.0.0, urls: [{file}.tgz]}}\ngenerated: {}\n",
+                "x".repeat(300_000)
+            );
+            match &*request.path {
+                "/index.yaml" if request.earlier != 3 && request.header(condition).is_some() => {
+                    Reply::status(304)
+                }
+                "/index.yaml" => Reply::Labelled(index.into(), label.clone()),
+                "/shop.tgz" => Reply::Body(chart()),
+                _ => Reply::status(404),
+            }
+        });
+        let url = format!("http://{}", server.address);
+        let sandbox = release(&format!("url: '{url}'"), "version: 1.0.0");
+        for arguments in [
+            "-f flux.yaml",
+            "-f flux.yaml",
+            &format!("--chart db --repo {url}"),
+        ] {
+            assert!(sandbox.render(arguments).output().contains(PRINTED));
+        }
+        let asks = |request: &&Request| request.header(condition).is_some();
+        assert_eq!(server.requests().iter().filter(asks).count(), 2);
+        assert_eq!(server.count("index.yaml"), 3);
+        for _ in 0..2 {
+            sandbox.render("-f flux.yaml").assert_refused("gone.tgz");
+        }
+    }
+}

@@ -369,3 +369,10 @@ fn a_credential_store_goes_before_an_old_login_and_is_asked_once() {
     assert_resolved(Run::of(command.env("PATH", sandbox.path("bin"))));
     assert_eq!(std::fs::read(sandbox.path("runs")).unwrap(), b"\n");
 }
+
+#[test]
+fn a_server_that_asks_for_a_long_pause_is_left_alone() {
+    let server = registry(|_| Reply::Status(429, "retry-after: 3600".into()));
+    render(&naming(&server, &["web:1"]), "").assert_refused("asks to wait 3600 seconds");
+    assert_eq!(server.count("manifests"), 1);
+}

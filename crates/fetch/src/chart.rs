@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use base::{Result, Secrecy, Source, bail};
+use base::{Result, bail};
 use bytes::Bytes;
 use go::semver::Version;
 use k8s::ImageName;
@@ -85,7 +85,7 @@ pub fn from_index(
         }
     };
     let pin = session.pin(request, None, || {
-        let index = index(session, home)?;
+        let index = index(session, home, name)?;
         let release = find(&index, name, wanted)?;
         let digest = if is_in_registry(release) {
             with_layer(session, home, release, |_, layer| Ok(layer.to_owned()))?
@@ -101,7 +101,7 @@ pub fn from_index(
     })?;
     let packed = session.content(&pin.digest, || {
         get(find(
-            &*index(session, home)?,
+            &*index(session, home, name)?,
             name,
             pin.version.as_deref().unwrap_or(wanted),
         )?)
@@ -158,11 +158,8 @@ fn with_layer<T>(
     }
 }
 
-pub fn index(session: Session, home: &Url) -> Result<Arc<Index>> {
-    session.once(&session.fetcher.indexes, home.to_string(), || {
-        let bytes = download::get_if_changed(session, locate(home, "index.yaml")?, home)?;
-        Index::read(&Source::decode("index.yaml", bytes, Secrecy::Public)?).map(Arc::new)
-    })
+pub fn index(session: Session, home: &Url, name: &str) -> Result<Arc<Index>> {
+    index::remote::with_chart(session, locate(home, "index.yaml")?, home, name)
 }
 
 /// A repository's query, which may hold a token, goes with each request to it.

@@ -5,7 +5,7 @@ use std::io::Read;
 use base::{Diagnostic, Result, bail};
 use bytes::Bytes;
 use flate2::read::MultiGzDecoder;
-use reqwest::{StatusCode, Url};
+use reqwest::Url;
 
 use crate::http::{Authorization, MAX_DOWNLOAD_BYTES, Request, Response, parse_url};
 use crate::mirror::Transport;
@@ -86,44 +86,17 @@ pub fn get(session: Session, url: Url, home: &Url, passes_login: bool) -> Result
     Ok(route.send(Vec::new())?.ok()?.body)
 }
 
-/// For a large file that has no digest: the server is asked whether the cache's copy still holds.
-pub fn get_if_changed(session: Session, url: Url, home: &Url) -> Result<Bytes> {
-    let route = Route::new(session, url, home, false)?;
-    let (cache, key) = (&session.options().cache, format!("tagged {}", route.url));
-    // The entry's first line is the ETag.
-    let kept = cache.get(&key).and_then(|entry| {
-        let end = memchr::memchr(b'\n', &entry)?;
-        Some((
-            String::from_utf8_lossy(&entry[..end]).into_owned(),
-            entry.slice(end + 1..),
-        ))
-    });
-    let headers = kept
-        .iter()
-        .map(|(tag, _)| ("If-None-Match".into(), tag.clone()))
-        .collect();
-    let response = route.send(headers)?;
-    if let Some((_, content)) = kept.filter(|_| response.status == StatusCode::NOT_MODIFIED) {
-        return Ok(content);
-    }
-    let response = response.ok()?;
-    if let tag @ [_, ..] = response.header("etag").as_bytes() {
-        cache.put(&key, &[tag, b"\n", &response.body].concat());
-    }
-    Ok(response.body)
-}
-
 /// Where a download goes, and with whose login.
-struct Route<'a> {
+pub struct Route<'a> {
     session: Session<'a>,
-    url: Url,
+    pub url: Url,
     /// A URL of the origin that may see the login.
     trusted: Url,
     is_mirrored: bool,
 }
 
 impl<'a> Route<'a> {
-    fn new(session: Session<'a>, url: Url, home: &Url, passes_login: bool) -> Result<Self> {
+    pub fn new(session: Session<'a>, url: Url, home: &Url, passes_login: bool) -> Result<Self> {
         let to_mirror = |session, url: Url| Self {
             session,
             trusted: url.clone(),
@@ -149,12 +122,12 @@ impl<'a> Route<'a> {
         })
     }
 
-    fn send(self, headers: Vec<(String, String)>) -> Result<Response> {
+    pub fn send(&self, headers: Vec<(String, String)>) -> Result<Response> {
         let login = self.session.login.basic_or_bearer();
         let response = self.session.http().send(&Request {
             headers,
-            authorization: login.map(|value| Authorization(value, self.trusted)),
-            ..Request::get(self.url)
+            authorization: login.map(|value| Authorization(value, self.trusted.clone())),
+            ..Request::get(self.url.clone())
         })?;
         if self.is_mirrored && response.is_denied() {
             let url = crate::public_url(response.url.as_str());

@@ -82,7 +82,7 @@ pub struct Fetcher {
     pins: ByLogin<Request, Pin>,
     contents: ByLogin<String, Bytes>,
     commits: ByLogin<String, Arc<snapshot::Snapshot>>,
-    indexes: ByLogin<String, Arc<Index>>,
+    indexes: index::remote::Known,
     buckets: ByLogin<Request, (Bytes, String)>,
     used: Mutex<BTreeMap<Request, Pin>>,
 }
@@ -105,7 +105,7 @@ impl Fetcher {
             pins: Memo::default(),
             contents: Memo::default(),
             commits: Memo::default(),
-            indexes: Memo::default(),
+            indexes: Default::default(),
             buckets: Memo::default(),
             used: Mutex::default(),
         }

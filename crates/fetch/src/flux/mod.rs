@@ -44,7 +44,7 @@ impl Flux<'_> {
         let (session, url) = (self.0, url.trim_end_matches('/'));
         let home = parse_url(url)?;
         let get = |wanted: &str| {
-            let index = chart::index(session, &home)?;
+            let index = chart::index(session, &home, name)?;
             let release = index.choose_as_flux(name, wanted)?;
             if chart::is_in_registry(release) {
                 let folder = release

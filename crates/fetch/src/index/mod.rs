@@ -3,6 +3,7 @@
 //! A public one has tens of megabytes, nearly all of which nobody needs, so only the wanted charts are parsed.
 
 mod releases;
+pub(crate) mod remote;
 mod sections;
 
 use std::collections::HashMap;
@@ -85,19 +86,24 @@ impl Index {
         })
     }
 
-    fn releases(&self, name: &str) -> Result<&[Release]> {
-        let alone = self.sections.get(name).and_then(|(lines, read)| {
-            let alone = || {
-                Source::new(
-                    self.source.name(),
-                    [sections::START, lines].concat(),
-                    self.source.secrecy(),
-                )
-            };
-            read.get_or_init(|| releases::read(&alone()).ok()?.remove(name))
-                .as_deref()
+    /// An index of only that chart, if its lines can be read without the others.
+    fn text_of(&self, name: &str) -> Option<Vec<u8>> {
+        self.read_alone(name)?;
+        Some([sections::START, &self.sections.get(name)?.0].concat())
+    }
+
+    fn read_alone(&self, name: &str) -> Option<&[Release]> {
+        let (lines, read) = self.sections.get(name)?;
+        let releases = read.get_or_init(|| {
+            let text = [sections::START, lines].concat();
+            let alone = Source::new(self.source.name(), text, self.source.secrecy());
+            releases::read(&alone).ok()?.remove(name)
         });
-        if let Some(releases) = alone {
+        releases.as_deref()
+    }
+
+    fn releases(&self, name: &str) -> Result<&[Release]> {
+        if let Some(releases) = self.read_alone(name) {
             return Ok(releases);
         }
         let charts = self.whole()?;
