@@ -21,6 +21,25 @@ test_the_checksums_and_the_formula_are_those_of_the_archive() {
   if grep '@[A-Z_0-9]*@' "$work"/package/{kubectl-apptemplate.rb,apptemplate.yaml}; then return 1; fi
 }
 
+test_each_example_is_rendered_checked_and_compared_outside_the_checkout() {
+  local line input count=0
+  cp -r "$root/examples" .
+  while read -r -u 3 line; do
+    case $line in
+      '$ cd '*) cd "${line#\$ cd }" ;;
+      '$ kubectl apptemplate check '*)
+        read -ra input <<<"${line#*check } --offline"
+        kubectl apptemplate check "${input[@]}"
+        kubectl apptemplate render "${input[@]}" >"$HOME/saved.yaml"
+        grep -q '^kind:' "$HOME/saved.yaml"
+        kubectl apptemplate diff "${input[@]}" --saved "$HOME/saved.yaml"
+        count=$((count + 1))
+        ;;
+    esac
+  done 3<examples/README.md
+  expect "$count" "$(find "$root/examples" -mindepth 1 -maxdepth 1 -type d | wc -l)"
+}
+
 test_the_example_is_applied() {
   kubectl apptemplate render "${example[@]}" | kubectl apply -f -
   expect "$(kubectl get deployment shop -o 'jsonpath={.spec.replicas} {.metadata.labels.team}')" '3 checkout'
