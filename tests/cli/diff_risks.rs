@@ -243,3 +243,34 @@ fn a_kept_claim_goes_with_its_namespace() {
         ["deleted Namespace", "deleted PersistentVolumeClaim"]
     );
 }
+
+#[test]
+fn a_removed_install_with_noop_delete_leaves_its_claim() {
+    let package = "apiVersion: data.packaging.carvel.dev/v1alpha1
+kind: Package
+metadata: {name: web.example.com.1.0.0, namespace: shop}
+spec:
+  refName: web.example.com
+  version: 1.0.0
+  template:
+    spec:
+      fetch: [inline: {paths: {a.yaml: '{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}}'}}]
+      template: [ytt: {}]
+";
+    for (noop_delete, risk) in [(false, "deleted"), (true, "orphaned")] {
+        let reference = "{refName: web.example.com, versionSelection: {constraints: 1.0.0}}";
+        let spec = format!("spec: {{packageRef: {reference}, noopDelete: {noop_delete}}}");
+        let install = object("packaging.carvel.dev/v1alpha1 PackageInstall", "", &spec);
+        let found = risks(
+            &[
+                (
+                    "entry.yaml",
+                    &(kustomization("app", "prune: true") + "---\n" + package),
+                ),
+                ("app/a.yaml", &install),
+            ],
+            &[("app/a.yaml", NOTHING)],
+        );
+        assert_eq!(found, [format!("{risk} PersistentVolumeClaim")]);
+    }
+}

@@ -53,10 +53,12 @@ pub enum Applied<'a> {
     Fields(&'a Value),
     /// The value is owned as a whole and has no defaults, so all that it holds was applied.
     Whole,
-    /// The value lies in a list that is owned as a whole. All that it holds was applied, except for the keys that
-    /// pass this test, which the server may have filled in.
-    WholeButDefaults(&'a dyn Fn(&str) -> bool),
+    /// The value lies in a list or a map that is owned as a whole. All that it holds was applied, except for the defaults.
+    WholeButDefaults(IsDefault<'a>),
 }
+
+/// Tells by its key and its live value whether the server may have filled in a field.
+pub type IsDefault<'a> = &'a dyn Fn(&str, &Value) -> bool;
 
 impl Record {
     pub fn find(live: &Manifest) -> Option<Self> {
@@ -105,7 +107,8 @@ impl Record {
 }
 
 impl Applied<'_> {
-    pub fn field(self, key: &str) -> Option<Self> {
+    /// `live` is the value that the live object has under `key`.
+    pub fn field(self, key: &str, live: &Value) -> Option<Self> {
         if CONTROLLER_KEYS.contains(&key)
             || CONTROLLER_PREFIXES
                 .iter()
@@ -115,7 +118,7 @@ impl Applied<'_> {
         }
         match self {
             Self::Whole => Some(Self::Whole),
-            Self::WholeButDefaults(is_defaulted) => (!is_defaulted(key)).then_some(self),
+            Self::WholeButDefaults(is_default) => (!is_default(key, live)).then_some(self),
             Self::Object(value) => {
                 let inner = value.get(key)?;
                 // The server filled in what the live object has here.
@@ -159,8 +162,8 @@ impl Applied<'_> {
         }
     }
 
-    /// Whether `fieldsV1` names this list, and none of its items.
-    pub fn is_atomic_list(self) -> bool {
+    /// Whether `fieldsV1` names this list or map, and nothing in it. Either it is owned as a whole, or it was applied empty.
+    pub fn names_no_part(self) -> bool {
         matches!(self, Self::Fields(set) if is_blank(set))
     }
 
@@ -170,13 +173,12 @@ impl Applied<'_> {
         if is_empty_map && counts_when_empty(id, key) {
             let was_applied = match self {
                 Self::Object(value) => value[key].is_object(),
-                _ => self.field(key).is_some(),
+                _ => self.field(key, live).is_some(),
             };
             return was_applied.then(|| live.clone());
         }
-        match self.field(key)? {
-            // `fieldsV1` does not say what a reference holds, since it is owned as a whole.
-            Self::Fields(set) if is_blank(set) && key.ends_with("Ref") => {
+        match self.field(key, live)? {
+            Self::Fields(set) if is_blank(set) && is_atomic_structure(key) => {
                 Self::Whole.part_of(id, live)
             }
             field => field.part_of(id, live),
@@ -216,6 +218,20 @@ impl Applied<'_> {
 /// For most maps, an empty set of fields means that `{}` was applied, and the server filled in the rest.
 fn is_atomic_map(key: &str) -> bool {
     key == "selector" || key == "matchLabels" || key.ends_with("Selector")
+}
+
+/// `fieldsV1` does not say what these hold, since each is owned as a whole. Some have defaults within.
+fn is_atomic_structure(key: &str) -> bool {
+    key.ends_with("Ref")
+        || matches!(
+            key,
+            "dataSource"
+                | "matchConstraints"
+                | "matchResources"
+                | "paramKind"
+                | "requiredDuringSchedulingIgnoredDuringExecution"
+                | "resource"
+        )
 }
 
 fn applied_item<'a>(

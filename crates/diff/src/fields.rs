@@ -7,7 +7,7 @@ use manifest::items::{self, BY_NAME};
 use manifest::{Manifest, Path, Step};
 use serde_json::{Map, Value};
 
-use crate::applied::{Applied, Record};
+use crate::applied::{Applied, IsDefault, Record};
 use crate::{FieldChange, Object, lists, stored, text};
 
 #[derive(Default)]
@@ -21,8 +21,8 @@ struct Comparison<'a> {
 #[derive(Clone, Copy)]
 struct Live<'a> {
     id: &'a Identity,
-    /// Tells the keys that the server may fill in within a list. `None` if they are not known.
-    is_defaulted: Option<&'a dyn Fn(&str) -> bool>,
+    /// `None` for a custom kind whose defaults are not known.
+    is_default: Option<IsDefault<'a>>,
 }
 
 pub fn compare(before: &Manifest, after: &Manifest) -> Vec<FieldChange> {
@@ -43,15 +43,15 @@ pub fn compare_with_live(
     after: &Manifest,
 ) -> Vec<FieldChange> {
     let is_built_in = k8s::is_namespaced_built_in(&after.id).is_some();
-    let is_defaulted = |key: &str| match &live.defaulted_keys {
+    let is_default = |key: &str, value: &Value| match &live.defaulted_keys {
         Some(keys) => keys.contains(key),
-        None => stored::DEFAULTED_IN_LISTS.contains(&key),
+        None => stored::is_default(&after.id, key, value),
     };
     let knows_defaults = is_built_in || live.defaulted_keys.is_some();
     let mut comparison = Comparison {
         live: Some(Live {
             id: &after.id,
-            is_defaulted: knows_defaults.then_some(&is_defaulted),
+            is_default: knows_defaults.then_some(&is_default),
         }),
         ..Comparison::default()
     };
@@ -112,13 +112,13 @@ pub fn changes_at(
     comparison.changes
 }
 
-impl Comparison<'_> {
+impl<'a> Comparison<'a> {
     fn values(
         &mut self,
         before: Option<&Value>,
         after: Option<&Value>,
         schema: Option<Field>,
-        applied: Option<Applied>,
+        applied: Option<Applied<'a>>,
     ) {
         match (before, after) {
             _ if before == after => {}
@@ -140,11 +140,21 @@ impl Comparison<'_> {
         &mut self,
         (step, before, after): lists::Pair,
         schema: Option<Field>,
-        applied: Option<Applied>,
+        applied: Option<Applied<'a>>,
     ) {
         self.path.0.push(step);
         self.values(before, after, schema, applied);
         self.path.0.pop();
+    }
+
+    /// The record says nothing of what an atomic list or map held. If the defaults are known, all the rest was applied.
+    fn owned_whole(&self, applied: Option<Applied<'a>>) -> Option<Applied<'a>> {
+        match (applied?, self.live.and_then(|live| live.is_default)) {
+            (applied, Some(is_default)) if applied.names_no_part() => {
+                Some(Applied::WholeButDefaults(is_default))
+            }
+            (applied, _) => Some(applied),
+        }
     }
 
     /// Reports the applied part of a live value that the render no longer has.
@@ -159,13 +169,19 @@ impl Comparison<'_> {
         before: &Map<String, Value>,
         after: &Map<String, Value>,
         schema: Option<Field>,
-        applied: Option<Applied>,
+        applied: Option<Applied<'a>>,
     ) {
+        let applied = if after.is_empty() {
+            applied
+        } else {
+            self.owned_whole(applied)
+        };
         for (key, new) in after {
+            let old = before.get(key);
             self.inside(
-                (Step::Key(key.clone()), before.get(key), Some(new)),
+                (Step::Key(key.clone()), old, Some(new)),
                 schema.and_then(|schema| schema.field(key)),
-                applied.and_then(|applied| applied.field(key)),
+                old.and_then(|old| applied?.field(key, old)),
             );
         }
         for (key, old) in before {
@@ -189,7 +205,7 @@ impl Comparison<'_> {
         before: &[Value],
         after: &[Value],
         schema: Option<Field>,
-        applied: Option<Applied>,
+        applied: Option<Applied<'a>>,
     ) {
         let merge_keys = schema.and_then(|field| field.keys);
         let keys = |list| items::keys_of(list, merge_keys.unwrap_or(BY_NAME));
@@ -203,10 +219,9 @@ impl Comparison<'_> {
             }
             None => lists::pair_by_content(before, after),
         };
-        let is_atomic = merge_keys.is_none() && applied.is_some_and(Applied::is_atomic_list);
-        let applied = match self.live.and_then(|live| live.is_defaulted) {
-            Some(is_defaulted) if is_atomic => Some(Applied::WholeButDefaults(is_defaulted)),
-            _ => applied,
+        let applied = match merge_keys {
+            Some(_) => applied,
+            None => self.owned_whole(applied),
         };
         for (step, old, new) in pairs {
             let item = applied

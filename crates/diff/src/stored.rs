@@ -25,23 +25,6 @@ const OMITTED_WHEN_ZERO: [&str; 15] = [
 ];
 /// Left empty for the server or a controller to fill.
 const FILLED_IN: [&str; 3] = ["caBundle", "clusterIP", "nodePort"];
-/// The fields that a server fills in within the lists of built-in kinds that are applied as a whole.
-pub const DEFAULTED_IN_LISTS: [&str; 14] = [
-    "allocationMode",
-    "apiGroup",
-    "apiVersion",
-    "count",
-    "default",
-    "defaultRequest",
-    "divisor",
-    "expirationSeconds",
-    "kind",
-    "min",
-    "protocol",
-    "scope",
-    "status",
-    "volumeMode",
-];
 const MAPS_OF_STRINGS: [&str; 6] = [
     "annotations",
     "data",
@@ -94,10 +77,30 @@ pub fn is_same(id: &Identity, path: &Path, stored: Option<&Value>, set: &Value) 
         _ if MAPS_OF_STRINGS.contains(&parent) && set.is_string() => false,
         None => !name.is_empty() && is_omitted(id, name, set),
         Some(_) if FILLED_IN.contains(&name) && (is_blank(set) || set == 0) => true,
-        Some(stored) if MAPS_OF_QUANTITIES.contains(&parent) || QUANTITIES.contains(&name) => {
+        Some(stored) if is_quantity(id, parent, name) => {
             thousandths(stored).is_some_and(|amount| Some(amount) == thousandths(set))
         }
         Some(_) => false,
+    }
+}
+
+/// Whether a server may have filled in this field of a built-in kind, within a list or a map that is applied as a whole.
+pub fn is_default(id: &Identity, key: &str, value: &Value) -> bool {
+    match key {
+        "allocationMode" => value == "ExactCount",
+        "apiGroup" => value == "rbac.authorization.k8s.io",
+        "apiVersion" => value == "v1",
+        "count" => value == 1,
+        "default" | "defaultRequest" => id.kind == "LimitRange",
+        "divisor" => value == "0",
+        "expirationSeconds" => value == 3600,
+        "kind" | "status" => id.kind == "StatefulSet",
+        "matchPolicy" => value == "Equivalent",
+        "operator" => id.group == "resource.k8s.io",
+        "protocol" => value == "TCP",
+        "scope" => value == "*",
+        "volumeMode" => value == "Filesystem",
+        _ => false,
     }
 }
 
@@ -105,11 +108,19 @@ pub fn is_same(id: &Identity, path: &Path, stored: Option<&Value>, set: &Value) 
 /// namespace, and `automated: {}` turns syncs on. A server keeps each empty map of a custom resource.
 pub fn counts_when_empty(id: &Identity, key: &str) -> bool {
     match key {
+        // The server gives an admission rule an empty selector by default.
+        "namespaceSelector" if id.group == "admissionregistration.k8s.io" => false,
         "emptyDir" | "labelSelector" | "namespaceSelector" | "podSelector" => true,
         "selector" if id.kind == "PodDisruptionBudget" => true,
         "status" if id.is_definition() => true,
         _ => k8s::is_namespaced_built_in(id).is_none(),
     }
+}
+
+fn is_quantity(id: &Identity, parent: &str, name: &str) -> bool {
+    MAPS_OF_QUANTITIES.contains(&parent)
+        || QUANTITIES.contains(&name)
+        || id.group == "autoscaling" && (parent, name) == ("target", "value")
 }
 
 fn is_omitted(id: &Identity, name: &str, value: &Value) -> bool {

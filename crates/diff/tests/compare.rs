@@ -316,3 +316,22 @@ fn a_field_that_leaves_an_item_of_an_atomic_list_is_removed_unless_it_is_a_defau
         [r#"spec.rules[0].host: "a.example" -> none"#]
     );
 }
+
+#[test]
+fn a_field_that_leaves_an_atomic_map_is_removed_unless_it_is_a_default() {
+    let binding = |reference| {
+        with_spec(
+            "admissionregistration.k8s.io/v1",
+            "ValidatingAdmissionPolicyBinding",
+            &json!({"paramRef": reference}),
+        )
+    };
+    let live = binding(json!({"apiVersion": "v1", "name": "a", "namespace": "shop"}));
+    assert_eq!(
+        against_cluster(
+            managed(live, json!({"f:paramRef": {}})),
+            &binding(json!({"name": "a"}))
+        ),
+        [r#"spec.paramRef.namespace: "shop" -> none"#]
+    );
+}
