@@ -39,10 +39,8 @@ pub fn printed_app(session: &Session) -> Result<String> {
 
 /// Quotes a word for a shell. It stays on one line, so that it cannot leave the comment.
 fn shell_word(word: &str) -> String {
-    if word
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || "-_./=,:".contains(c))
-    {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./=,:".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
         word.to_owned()
     } else if word.chars().all(go::unicode::is_print) {
         format!("'{}'", word.replace('\'', r"'\''"))

@@ -174,14 +174,20 @@ impl Source {
         if url.is_empty() {
             return Err("`repoURL` is empty").at(&url.span);
         }
-        let chart = given(&fields.chart).filter(|_| !url.starts_with("oci://"));
+        let chart = if url.starts_with("oci://") {
+            None
+        } else {
+            given(&fields.chart)
+        };
         let location = Location {
             url: url.value.clone(),
             chart: chart.map_or("", |chart| chart).into(),
             revision: fields.target_revision.clone(),
             tag_prefix: fields.tag_prefix.clone(),
         };
-        if let Some(chart) = chart.filter(|_| location.revision.is_empty()) {
+        if let Some(chart) = chart
+            && location.revision.is_empty()
+        {
             return Err("a chart needs a `targetRevision`").at(&chart.span);
         }
         let is_main = listed.main_url().is_some_and(|main| is_same_url(main, url));

@@ -57,8 +57,10 @@ impl FromStr for Version {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = go::semver::Version::parse(text).filter(|_| text.contains('.'));
-        let [major, minor, _] = parsed.ok_or("expected a version such as 3.4")?.numbers;
+        let [major, minor, _] = match go::semver::Version::parse(text) {
+            Some(version) if text.contains('.') => version.numbers,
+            _ => return Err("expected a version such as 3.4"),
+        };
         if Self(major, minor) < OLDEST {
             return Err("releases before 2.14 are not supported");
         }

@@ -25,7 +25,7 @@ pub struct Repository {
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Location {
     pub url: String,
-    /// Empty unless `url` is that of a chart repository.
+    /// The chart's name, which is empty unless `url` is that of a chart repository.
     pub chart: String,
     pub revision: String,
     pub tag_prefix: String,
@@ -39,7 +39,7 @@ impl Location {
         self.chart.is_empty() && !self.url.starts_with("oci://")
     }
 
-    /// As the fetcher takes it.
+    /// The URL with its scheme, as the fetcher takes it.
     fn full_url(&self) -> String {
         match self.url.trim() {
             url if self.is_git() => fetch::with_ssh_scheme(url).into(),
@@ -112,7 +112,7 @@ impl Repository {
         view.is_local(&self.request(&self.location.full_url()))
     }
 
-    /// For messages. It holds no credential.
+    /// Names it in messages. The text holds no credential.
     pub fn describe(&self) -> String {
         self.location.address(&self.location.full_url()).to_string()
     }

@@ -128,8 +128,10 @@ impl Settings {
 fn installed_version(view: &View) -> Option<Version> {
     let of_container = |container: &Node| {
         let image = ImageName::parse(container.text_at(&["image"])).ok()?;
-        let is_argocd = image.repository.to_string().ends_with("/argocd");
-        image.tag.filter(|_| is_argocd)?.parse().ok()
+        if !image.repository.to_string().ends_with("/argocd") {
+            return None;
+        }
+        image.tag?.parse().ok()
     };
     view.tagged(REPO_SERVER_TAG)
         .into_iter()

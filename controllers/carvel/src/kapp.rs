@@ -19,9 +19,9 @@ pub struct KappRules {
     app: Identity,
     default_namespace: String,
     into_namespace: String,
-    /// Each is `FROM=TO`.
+    /// The mappings of namespaces, each as `FROM=TO`.
     mappings: Vec<Spanned<String>>,
-    /// Its `noopDelete`.
+    /// Whether its objects stay when the App is deleted, which `noopDelete` asks for.
     leaves_objects: bool,
 }
 

@@ -49,9 +49,12 @@ pub fn patches_and_images(fields: &Node, object: &Object, view: &View) -> Result
                 break;
             }
             let mut converted = edit::only(entry, &["target"])?;
-            match entry.get("patch").filter(|_| name == "patchesJson6902") {
-                Some(operations) => edit::set(&mut converted, &["patch"], as_text(operations)?)?,
-                None => converted = as_text(entry)?,
+            if name == "patchesJson6902"
+                && let Some(operations) = entry.get("patch")
+            {
+                edit::set(&mut converted, &["patch"], as_text(operations)?)?;
+            } else {
+                converted = as_text(entry)?;
             }
             edit::items(&mut edits, &[name])?.push(converted);
         }

@@ -60,7 +60,7 @@ pub struct BuiltChart {
     revision: Option<String>,
 }
 
-/// By itself it renders with its defaults.
+/// A HelmChart by itself renders with its defaults.
 pub fn plan(object: &Object, flux: &Flux) -> Result<Pipeline> {
     let rules = HelmRules::in_namespace(&object.id.namespace);
     let object = object.clone();

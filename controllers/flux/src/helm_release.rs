@@ -273,19 +273,14 @@ impl Spec {
         post_renderers: &[Node],
         features: &Features,
     ) -> Result<Vec<Step>> {
-        let is_crd = |group: &str, kind: &str| {
-            (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition")
-        };
-
-        let keeps = if features.applies_only_crds() {
-            is_crd
-        } else {
-            |_: &str, _: &str| true
-        };
         let of_crds = Labels {
             labels: origin_labels(object),
             annotations: Vec::new(),
-            keeps,
+            keeps: if features.applies_only_crds() {
+                is_definition
+            } else {
+                |_, _| true
+            },
         };
         let mut steps = vec![Step::new("crds", of_crds).on(&[Role::Crd])];
         let CommonMetadata {
@@ -347,4 +342,8 @@ fn post_renderers(object: &Object, view: &View) -> Result<Vec<Node>> {
         .filter(|fields| !fields.is_null())
         .map(fields)
         .collect()
+}
+
+fn is_definition(group: &str, kind: &str) -> bool {
+    (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition")
 }

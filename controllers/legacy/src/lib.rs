@@ -23,7 +23,7 @@ const APPLICATION_VERSION: KindInfo = KindInfo::new(
         "happver",
     ],
 );
-/// It is made here, of Tiller's requests.
+/// No cluster has this kind: its objects are made here, of Tiller's requests.
 const RELEASE: KindInfo = KindInfo {
     holds_credentials: true,
     ..KindInfo::new(Role::Chart, "Release", &["hapi.release/v2"], &[])

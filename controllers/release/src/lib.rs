@@ -141,7 +141,7 @@ pub fn is_hook(object: &Manifest) -> bool {
     !object.mark("annotations", "helm.sh/hook").is_empty()
 }
 
-/// Empty unless the object is a hook.
+/// The events at which Helm runs a hook. Any other object has none.
 pub fn hook_events(object: &Object) -> Vec<String> {
     let events = object
         .node

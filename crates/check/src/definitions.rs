@@ -39,9 +39,12 @@ pub fn validators(batches: &[Batch], results: &Results, checker: &Checker) -> Re
     let mut validators = Validators::new();
     for (destination, wanted) in wanted_kinds(batches) {
         let mut validator = Validator::new(&checker.version);
+        // Only the cluster that the inputs are in can be asked.
+        let cluster = match destination {
+            None => checker.cluster,
+            Some(_) => None,
+        };
         for (kind, api_versions) in wanted {
-            // Only the cluster that the inputs are in can be asked.
-            let cluster = checker.cluster.filter(|_| destination.is_none());
             if let Some(own) = defined.get(&(destination, kind.clone())) {
                 validator.add_definition(&own.node);
             } else if let Some(live) = live_definition(cluster, &kind)? {

@@ -54,7 +54,7 @@ pub struct Settings {
 pub struct Checker<'a> {
     settings: &'a Settings,
     version: KubeVersion,
-    /// Set if the version is only assumed.
+    /// The validator for the latest Kubernetes, if the cluster's version is only assumed.
     latest: Option<Validator>,
     schemas: Schemas,
     cluster: Option<&'a Cluster>,
@@ -80,7 +80,11 @@ pub struct Counts {
 
 impl<'a> Checker<'a> {
     pub fn new(settings: &'a Settings, session: &'a Session) -> Result<Self> {
-        let cluster = session.cluster().filter(|_| settings.asks_cluster);
+        let cluster = if settings.asks_cluster {
+            session.cluster()
+        } else {
+            None
+        };
         let version = match (&session.config.kube_version, cluster) {
             (Some(given), _) => given.clone(),
             (None, Some(cluster)) => cluster
@@ -116,7 +120,8 @@ impl<'a> Checker<'a> {
         let Examination {
             findings, counts, ..
         } = &mut examination;
-        findings.extend(results.outputs.iter().flat_map(renders::lints));
+        let rendered = results.outputs.iter().filter(|it| it.result().is_ok());
+        findings.extend(rendered.flat_map(renders::lints));
         findings.extend(tree::findings(&batches, results));
 
         let all = findings.len();

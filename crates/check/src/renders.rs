@@ -32,8 +32,7 @@ pub fn is_plain_manifest(output: &Output, results: &Results) -> bool {
 }
 
 pub fn lints(output: &Output) -> impl Iterator<Item = Finding<'_>> {
-    let lints = output.lints().filter(|_| output.result().is_ok());
-    lints.filter_map(|lint| {
+    output.lints().filter_map(|lint| {
         Some(Finding {
             object: object_of(lint),
             ..of_lint(lint, output)?

@@ -66,7 +66,7 @@ impl Examination<'_> {
             let diagnostic = masked(diagnostic, finding, redactor);
             // Each render has a generated text of its own, under the same name.
             let place = diagnostic.span.as_ref().map(|span| {
-                let owner = finding.owner().filter(|_| span.source.origins().is_some());
+                let owner = span.source.origins().and(finding.owner());
                 (span.source.name().to_owned(), span.range.start, owner)
             });
             let key = (finding.rule, place, without_indexes(&diagnostic.message));

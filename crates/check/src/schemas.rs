@@ -16,9 +16,9 @@ use yaml::Preset;
 #[derive(Default)]
 pub struct Schemas {
     disk: FileSystem,
-    /// By group and kind.
+    /// The CustomResourceDefinitions, by group and kind.
     definitions: HashMap<Identity, Value>,
-    /// By the file's name, in lower case and without `.json`.
+    /// The JSON Schemas, by the file's name in lower case and without `.json`.
     json_schemas: HashMap<String, Vec<JsonSchema>>,
 }
 

@@ -14,7 +14,7 @@ use crate::{Change, FieldChange, Report};
 /// Each number counts objects.
 #[derive(Default)]
 pub struct Folded {
-    /// By the label's earlier and later value.
+    /// The changes of chart labels, by the earlier and the later value.
     pub labels: BTreeMap<(String, String), Labelled>,
     pub checksums: usize,
 }
@@ -22,7 +22,7 @@ pub struct Folded {
 #[derive(Default)]
 pub struct Labelled {
     pub objects: usize,
-    /// Those whose pods have the label too.
+    /// The objects whose pods have the label too.
     pub restarted: usize,
 }
 

@@ -45,7 +45,7 @@ pub enum Base {
 /// Whoever adds to a report masks what they add.
 #[derive(Default)]
 pub struct Report {
-    /// In the order of the later side, and then the removed ones.
+    /// The objects come in the order of the later side, and then the removed ones.
     pub objects: Vec<ObjectChange>,
     pub risks: Vec<Risk>,
     pub images: Vec<ImageChange>,
@@ -60,7 +60,7 @@ pub struct Report {
 /// An owner whose objects could not be compared.
 pub struct Failure {
     pub owner: Identity,
-    /// As [`ObjectChange::clusters`].
+    /// The clusters in which it fails. Empty for the only cluster of a run.
     pub clusters: Vec<String>,
     pub message: String,
 }

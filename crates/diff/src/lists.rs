@@ -11,7 +11,7 @@ use crate::text;
 /// An item's step, and the item on each side.
 pub type Pair<'v> = (Step, Option<&'v Value>, Option<&'v Value>);
 
-/// In the later order, and then the removed ones.
+/// The pairs come in the later order, and then those of the removed items.
 pub fn pair_by_keys<'v>(
     before: (&[Step], &'v [Value]),
     after: (&[Step], &'v [Value]),
@@ -60,7 +60,7 @@ pub fn pair_by_content<'v>(before: &'v [Value], after: &'v [Value]) -> Vec<Pair<
     pairs
 }
 
-/// For a list of scalars whose order means nothing.
+/// Pairs two lists of scalars whose order means nothing.
 pub fn pair_as_set<'v>(before: &'v [Value], after: &'v [Value]) -> Vec<Pair<'v>> {
     let only_in = |items: &'v [Value], others: &'v [Value]| {
         items

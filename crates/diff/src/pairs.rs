@@ -34,7 +34,10 @@ pub fn pair(before: &[Object], after: &[Object], base: Base) -> Vec<Pair> {
 
 /// Equal objects in two clusters are not copies of each other. Only two renders both know each object's cluster.
 fn key(object: &Object, base: Base) -> (&Identity, Option<&str>) {
-    let cluster = object.cluster.as_deref().filter(|_| base == Base::Rendered);
+    let cluster = match base {
+        Base::Rendered => object.cluster.as_deref(),
+        Base::Saved | Base::Cluster => None,
+    };
     (&object.manifest.id, cluster)
 }
 

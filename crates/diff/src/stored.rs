@@ -94,11 +94,12 @@ pub fn is_default(id: &Identity, key: &str, value: &Value) -> bool {
         "default" | "defaultRequest" => id.kind == "LimitRange",
         "divisor" => value == "0",
         "expirationSeconds" => value == 3600,
-        "kind" | "status" => id.kind == "StatefulSet",
+        "kind" => id.kind == "StatefulSet",
         "matchPolicy" => value == "Equivalent",
         "operator" => id.group == "resource.k8s.io",
         "protocol" => value == "TCP",
         "scope" => value == "*",
+        "status" => id.kind == "StatefulSet" || id.group == "batch" && value == "True",
         "volumeMode" => value == "Filesystem",
         _ => false,
     }

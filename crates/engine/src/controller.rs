@@ -157,7 +157,7 @@ pub struct KindInfo {
 pub enum Role {
     /// It is rendered, and often prints what other renders need.
     Producer,
-    /// It is rendered, costs more, and rarely does.
+    /// It is rendered, costs more, and rarely prints what others need.
     Chart,
     /// It says where files come from.
     Source,

@@ -261,7 +261,7 @@ fn cluster_options(config: &Config) -> cluster::Options {
     }
 }
 
-/// It shows on a terminal only, and goes when it is dropped.
+/// The bar shows on a terminal only, and goes when it is dropped.
 fn progress_bar(length: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("rendering {bar:30} {pos}/{len}");
     let bar =

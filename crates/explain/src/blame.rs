@@ -64,7 +64,9 @@ pub fn at_writer(error: Diagnostic, span: Span, trace: Option<&Trace>) -> Diagno
     for ledger in stages.flat_map(|stage| &stage.ledgers) {
         for (path, leaf) in &ledger.leaves {
             let mention = ledger.mentions.get(path).and_then(|all| all.last());
-            if let Some(mention) = mention.filter(|_| feed.contains(&leaf.tag)) {
+            if let Some(mention) = mention
+                && feed.contains(&leaf.tag)
+            {
                 // A list is one leaf, and the origin knows the very item.
                 let own = pieces
                     .iter()

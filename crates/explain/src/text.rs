@@ -39,7 +39,7 @@ pub fn table<const N: usize>(
     Ok(())
 }
 
-/// As YAML where that is a scalar on one line, and else as JSON.
+/// Writes a value as YAML where that is a scalar on one line, and else as JSON.
 pub fn inline(value: &Value) -> String {
     match &yaml_lines(value)[..] {
         [only] if !value.is_array() && !value.is_object() => only.clone(),

@@ -52,7 +52,7 @@ impl Path {
         found
     }
 
-    /// For a path of keys and indexes.
+    /// The value at a path that has only keys and indexes.
     pub fn get<'v>(&self, root: &'v Value) -> Option<&'v Value> {
         self.0.iter().try_fold(root, |value, step| match step {
             Step::Key(key) => value.get(key),
@@ -100,7 +100,8 @@ impl Path {
 
 fn search(value: &Value, steps: &[Step], here: &mut Vec<Step>, found: &mut Vec<Path>) {
     let Some(first) = steps.first() else {
-        return found.push(Path(here.clone()));
+        found.push(Path(here.clone()));
+        return;
     };
     if *first == Step::Anywhere {
         search(value, &steps[1..], here, found);
@@ -197,12 +198,14 @@ impl FromStr for Path {
 }
 
 fn eat(rest: &mut &str, wanted: char) -> bool {
-    rest.strip_prefix(wanted)
-        .map(|after| *rest = after)
-        .is_some()
+    let Some(after) = rest.strip_prefix(wanted) else {
+        return false;
+    };
+    *rest = after;
+    true
 }
 
-/// With whether it was a JSON string. Outside of one, a backslash makes the next character literal.
+/// Reads a word, and gives whether it was a JSON string. Outside of one, a backslash makes the next character literal.
 fn read_word(rest: &mut &str, stops: &str) -> Result<(String, bool), &'static str> {
     if rest.starts_with('"') {
         let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();
@@ -226,7 +229,7 @@ fn read_word(rest: &mut &str, stops: &str) -> Result<(String, bool), &'static st
     Ok((word, false))
 }
 
-/// After its `[`.
+/// Reads a step in brackets, from after its `[`.
 fn read_bracket(rest: &mut &str) -> Result<Step, &'static str> {
     let (mut word, is_quoted) = read_word(rest, "=]")?;
     let mut fields = Vec::new();

@@ -21,7 +21,7 @@ pub struct Project {
     pub clusters: Vec<Cluster>,
     pub diff: DiffSettings,
     pub check: CheckSettings,
-    /// Those of the file's `check.schemas`.
+    /// The paths of the project file's `check.schemas`.
     pub schemas: Vec<RelPath>,
     /// The bytes of the project file. They are empty if there is none.
     text: Vec<u8>,

@@ -112,6 +112,8 @@ fn pieces(span: &Span) -> Origins {
 
 /// The template's own text, or the action that printed a parameter.
 fn written_at(piece: &Origin) -> Span {
-    let action = piece.via.last().filter(|_| piece.kind == OriginKind::Data);
-    action.unwrap_or(&piece.span).clone().traced()
+    match piece.via.last() {
+        Some(action) if piece.kind == OriginKind::Data => action.clone().traced(),
+        _ => piece.span.clone().traced(),
+    }
 }

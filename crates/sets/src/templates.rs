@@ -13,7 +13,7 @@ use gotemplate::{Call, Host, Machine, Map, MissingKey, Template, TemplateSet, Te
 use stage::{Context, World};
 use yaml::{Node, Preset};
 
-/// For one run of one set.
+/// Runs the templates of one set, for one render.
 pub struct Templates<'a> {
     pub cx: &'a Context<'a>,
     /// Where each scalar was given. Only strings have origins of their own, so its key carries the tag.
@@ -137,7 +137,7 @@ pub fn text_of(text: &str, span: &Span) -> Source {
     Source::generated("the template", text.to_owned(), origins)
 }
 
-/// Those of a string of an object, which a set may have filled.
+/// The origins of a string of an object, which a set may have filled.
 pub fn origins_of(text: &str, span: &Span) -> Origins {
     origins_of_filled(text, span).unwrap_or_else(|| Origins::of_data(text.as_bytes(), span))
 }
@@ -150,13 +150,13 @@ pub(crate) fn origins_of_filled(text: &str, span: &Span) -> Option<Origins> {
     Some(all.slice(span.range.clone()))
 }
 
-/// For a function that gives a template its parameters.
+/// The parameters of the running template, for a function that gives them to it.
 pub fn parameters(call: &Call) -> Map {
     let host = (call.machine.host as &dyn Any).downcast_ref::<SetHost>();
     host.map(|host| host.parameters.clone()).unwrap_or_default()
 }
 
-/// With its final line feed.
+/// Writes a value as YAML, with its final line feed.
 pub fn to_yaml(call: &Call, value: Value) -> Result<Text> {
     let own = Origin::computed(call.span());
     Ok(encode(&value, true, Some(own))?

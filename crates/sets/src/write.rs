@@ -97,7 +97,9 @@ fn find_lines(text: &str, written: Range<usize>, span: &Span, origins: &mut Orig
         origins.push(offset, Origin::computed(span.clone()));
         let core = line.trim_matches(is_added);
         let found = memchr::memmem::find(&span.bytes()[searched..], core.as_bytes());
-        if let Some(found) = found.filter(|_| !core.is_empty()) {
+        if let Some(found) = found
+            && !core.is_empty()
+        {
             let start = span.range.start + searched + found;
             let indent = line.len() - line.trim_start_matches(is_added).len();
             origins.push(

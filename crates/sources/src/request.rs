@@ -140,7 +140,7 @@ impl Address<'_> {
     }
 }
 
-/// As [`Address::as_sent`].
+/// Like [`Address::as_sent`], for an image.
 pub fn image_as_sent(image: &Image) -> String {
     format!("{} {}", image.repository, wanted_as_sent(&image.reference))
 }
@@ -152,7 +152,7 @@ fn wanted_as_sent(wanted: &Wanted) -> &str {
     }
 }
 
-/// It holds no credential.
+/// The text holds no credential.
 impl fmt::Display for Address<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let url = public_url(&self.url().unwrap_or_default());

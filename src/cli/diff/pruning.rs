@@ -43,7 +43,11 @@ impl Sides<'_> {
         if let Some(rules) = self.head.get(owner) {
             return rules.prunes(&object.manifest);
         }
-        let owner_object = self.earlier.get(owner).filter(|_| depth < MAX_OWNERS);
+        let owner_object = if depth < MAX_OWNERS {
+            self.earlier.get(owner)
+        } else {
+            None
+        };
         match (
             self.base.get(owner)?.deletes_with_owner(&object.manifest),
             owner_object.and_then(|it| self.is_pruned(it, depth + 1)),

@@ -58,7 +58,7 @@ fn literal(rest: &mut &str) -> Option<Value> {
     Some(value)
 }
 
-/// After its `[`.
+/// Reads an index or a key, from after its `[`.
 fn bracket(rest: &mut &str) -> Option<Step> {
     if eat(rest, "]") {
         return Some(Step::Glob(ANY.into()));
@@ -70,7 +70,7 @@ fn bracket(rest: &mut &str) -> Option<Step> {
     eat(rest, "]").then_some(step)
 }
 
-/// After `select(`: comparisons that `and` joins.
+/// Reads the comparisons that `and` joins, from after `select(`.
 fn condition(rest: &mut &str) -> Option<Step> {
     let mut fields = Vec::new();
     while fields.is_empty() || eat(rest, "and") {

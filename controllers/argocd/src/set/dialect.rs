@@ -18,7 +18,7 @@ pub struct Dialect<'a> {
     pub templates: &'a Templates<'a>,
     pub is_go: bool,
     missing_key: MissingKey,
-    /// By their place and text. Each is run for every element.
+    /// The parsed templates, by their place and text. Each is run for every element.
     parsed: RefCell<HashMap<(usize, String), Rc<Template>>>,
 }
 

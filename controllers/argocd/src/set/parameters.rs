@@ -76,7 +76,7 @@ impl Parameters {
         Ok(self)
     }
 
-    /// For a matrix. With `goTemplate` the first generator wins, and without it the two must agree.
+    /// Combines two sets for a `matrix`. With `goTemplate` the first generator wins, and without it the two must agree.
     pub fn paired_with(&self, second: Self, dialect: &Dialect) -> Result<Self> {
         let mut pair = Self {
             map: second.map,
@@ -102,7 +102,7 @@ impl Parameters {
         Ok(pair)
     }
 
-    /// For a merge.
+    /// Combines two sets for a `merge`, in which the later one wins.
     pub fn override_with(&mut self, later: Self, dialect: &Dialect) -> Result<()> {
         if dialect.is_go {
             lay_over(&self.map, &later.map.deep_copy()?);

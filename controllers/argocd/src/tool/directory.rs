@@ -47,7 +47,7 @@ struct JsonnetVariable {
 
 struct Directory {
     folder: RelPath,
-    /// With their paths from the folder.
+    /// The files to print, with their paths from the folder.
     files: Vec<(String, File)>,
     /// `None` if Jsonnet is turned off, so that its files are passed over.
     jsonnet: Option<Call>,

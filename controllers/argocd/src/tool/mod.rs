@@ -93,7 +93,12 @@ pub fn read_referred(application: &Application, source: &Source, view: &View) ->
 
 fn folder_of(source: &Source, tree: &Tree) -> Result<Spanned<RelPath>> {
     let is_chart = !source.repository.location.chart.is_empty();
-    let Some(path) = given(&source.fields.path).filter(|_| !is_chart) else {
+    let path = if is_chart {
+        None
+    } else {
+        given(&source.fields.path)
+    };
+    let Some(path) = path else {
         let field = given(&source.fields.chart).unwrap_or(&source.fields.repo_url);
         return Ok(Spanned {
             value: RelPath::default(),

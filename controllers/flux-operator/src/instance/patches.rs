@@ -78,10 +78,11 @@ fn documents(patch: &Node) -> Result<Vec<Node>> {
 
 fn add_strings(node: &Node, strings: &mut Vec<Spanned<String>>) {
     if let Some(text) = node.text() {
-        return strings.push(Spanned {
+        strings.push(Spanned {
             value: text.into(),
             span: node.span.clone().traced(),
         });
+        return;
     }
     let values = node
         .entries()

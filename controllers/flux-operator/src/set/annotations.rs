@@ -179,7 +179,7 @@ fn convert_kubeconfig(object: &mut Node, reference: &str, span: &Span, cx: &Cont
 struct Checksums<'a> {
     /// The set's own Secrets and ConfigMaps, which go before any others.
     own: HashMap<Identity, Node>,
-    /// By the text of the annotation.
+    /// The checksums so far, by the text of the annotation.
     known: HashMap<String, String>,
     cx: &'a Context<'a>,
 }

@@ -50,7 +50,7 @@ impl Flux {
 }
 
 impl Sources<'_> {
-    /// It may be absent if a folder or the checkout stands for it.
+    /// A source's object may be absent if a folder or the checkout stands for it.
     fn object(&self, id: &Identity) -> Result<Option<Object>> {
         self.await_installer(id)?;
         if self.is_implied(id) && self.view.known(id)?.is_none() {

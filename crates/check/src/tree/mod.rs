@@ -16,7 +16,7 @@ use crate::rules;
 
 /// An object that an owner applies.
 struct Applied<'a, 'r> {
-    /// Without a namespace if its kind has none, whatever the object says.
+    /// The identity has no namespace if its kind has none, whatever the object says.
     id: Identity,
     object: &'a Object,
     output: &'r Output,

@@ -19,7 +19,7 @@ use Absent::{Differs, Is, MayBeAny};
 
 type Field = (&'static str, Absent);
 
-/// Of a ConfigMap or a Secret that is marked `immutable`.
+/// The fixed fields of a ConfigMap or a Secret that is marked `immutable`.
 const FROZEN: &[Field] = &[
     ("immutable", Differs),
     ("data", Differs),

@@ -37,14 +37,18 @@ pub enum RiskKind {
     /// A claim asks for less storage than before.
     Shrinks,
     Removed {
-        /// As [`Object::is_pruned`].
+        /// Whether the controller deletes it. `None` if that cannot be told.
         is_deleted: Option<bool>,
         loss: &'static str,
     },
 }
 
 pub fn of_change(old: &Object, new: &Object, changes: &[FieldChange]) -> Vec<RiskKind> {
-    let loss = loss_of(&new.manifest.id).filter(|_| new.is_recreated);
+    let loss = if new.is_recreated {
+        loss_of(&new.manifest.id)
+    } else {
+        None
+    };
     // To make a Job or a hook anew is how its author means it to change.
     if new.is_recreated && loss.is_none() {
         return Vec::new();
@@ -77,7 +81,10 @@ pub fn removed<'a>(pairs: &[Pair], before: &'a [Object], after: &'a [Object]) ->
 
 pub fn of_removal(old: &Object, removed: &Removed) -> Option<RiskKind> {
     let id = &old.manifest.id;
-    let loss = loss_of(id).filter(|_| removed.contains_key(&key(old)))?;
+    let loss = loss_of(id)?;
+    if !removed.contains_key(&key(old)) {
+        return None;
+    }
     let namespace = Identity::new("v1", "Namespace", "", &id.namespace);
     let with_namespace = removed
         .get(&(namespace, &old.cluster))

@@ -43,9 +43,9 @@ pub fn text(report: &Report, has_colour: bool) -> String {
     }
     let mut out = String::new();
     for Row { tone, text } in sections.join(&Row::blank()) {
-        let _infallible = match tone.escape_code().filter(|_| has_colour) {
-            Some(code) => writeln!(out, "\x1b[{code}m{text}\x1b[0m"),
-            None => writeln!(out, "{text}"),
+        let _infallible = match tone.escape_code() {
+            Some(code) if has_colour => writeln!(out, "\x1b[{code}m{text}\x1b[0m"),
+            _ => writeln!(out, "{text}"),
         };
     }
     out

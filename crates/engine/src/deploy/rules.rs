@@ -70,7 +70,7 @@ pub trait DeployRules: Send + Sync {
         None
     }
 
-    /// The same, for when the controller's own object is deleted.
+    /// Like [`Self::prunes`], for when the controller's own object is deleted.
     fn deletes_with_owner(&self, object: &Manifest) -> Option<bool> {
         self.prunes(object)
     }

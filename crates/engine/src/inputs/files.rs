@@ -57,7 +57,7 @@ impl Files {
 }
 
 impl Reader<'_> {
-    /// As in kubectl: by name, and without following links to folders.
+    /// Reads a folder as kubectl does: by name, and without following links to folders.
     fn add_folder(&mut self, folder: &Path) {
         let is_recursive = self.session.config.recursive;
         let mut controllers = self.session.registry.controllers.iter().enumerate();

@@ -24,7 +24,7 @@ pub use unit::{Unit, UnitKind, is_manifest, is_tool_settings};
 
 pub struct Inputs {
     pub units: Vec<Arc<Unit>>,
-    /// In the order of the files, each with the number of its unit.
+    /// The objects in the order of the files, each with the number of its unit.
     pub given: Vec<(usize, Arc<Known>)>,
     /// The scheduler fills it with objects.
     pub catalog: Catalog,

@@ -20,7 +20,7 @@ use crate::{DeployRules, Detail, Session, View};
 pub use messages::Messages;
 
 pub struct Results {
-    /// In the order to print them. Failures are among them.
+    /// The outputs, in the order to print them. Failures are among them.
     pub outputs: Vec<Output>,
     /// Why there was nothing to render, if there was not.
     pub absence: Option<Diagnostic>,

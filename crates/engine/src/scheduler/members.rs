@@ -64,7 +64,7 @@ pub enum State {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Wake {
     No,
-    /// It does not, but it may reach what the member prints.
+    /// The change does not reach the member, but may reach what the member prints.
     Maybe,
     Yes,
 }

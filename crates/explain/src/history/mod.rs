@@ -259,12 +259,11 @@ impl TracedObject<'_> {
         earlier: &[&Version],
         version: &Version,
     ) -> Provenance {
+        if change.after.is_none() {
+            return Provenance::default();
+        }
         let paths = change.path.find(&version.object.content);
-        let field = paths
-            .first()
-            .filter(|_| change.after.is_some())
-            .and_then(|path| version.field(path));
-        let Some(field) = field else {
+        let Some(field) = paths.first().and_then(|path| version.field(path)) else {
             return Provenance::default();
         };
         let known: Vec<_> = earlier.iter().map(|it| it.whole().origins()).collect();

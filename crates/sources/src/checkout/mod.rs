@@ -35,7 +35,7 @@ pub struct Checkout {
     /// From the working directory, since messages name files by it.
     top: PathBuf,
     remotes: Vec<Address>,
-    /// By commit, folder, and whether they have submodules.
+    /// The trees that have been read, by commit, folder, and whether they have submodules.
     trees: Memo<(Option<String>, RelPath, bool), Result<Tree>>,
 }
 

@@ -52,7 +52,7 @@ struct Pattern {
     exclude: bool,
 }
 
-/// By URL and revision.
+/// The repositories that have been opened, by URL and revision.
 pub type Repositories = RefCell<HashMap<(String, String), Rc<Listings>>>;
 /// Files, with their paths from the repository's top.
 type Listing = Rc<Vec<(String, File)>>;
