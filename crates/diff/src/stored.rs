@@ -188,7 +188,8 @@ mod tests {
     use super::*;
 
     fn same(path: &str, stored: Option<Value>, set: Value) -> bool {
-        is_same(&path.parse().unwrap(), stored.as_ref(), &set)
+        let id = Identity::new("v1", "Pod", "shop", "web");
+        is_same(&id, &path.parse().unwrap(), stored.as_ref(), &set)
     }
 
     #[test]
@@ -216,7 +217,8 @@ mod tests {
             };
             let set = object(content.clone());
             content["rules"] = json!([{"verbs": ["get"]}]);
-            crate::fields::compare_with_live(&object(content), None, &set).len()
+            let live = crate::Object::new(object(content), None);
+            crate::fields::compare_with_live(&live, None, &set).len()
         };
         assert_eq!(
             [
