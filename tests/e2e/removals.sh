@@ -63,6 +63,40 @@ test_a_controllers_managed_fields_show_a_dropped_field() {
   lacks last-applied-configuration live.yaml
 }
 
+test_a_definition_tells_a_default_from_a_field_dropped_in_an_atomic_list() {
+  local input=(-f app.yaml --source source -n default --kubeconfig "$work/admin.conf")
+  kubectl apply -f - <<'END'
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: routes.atomic.example}
+spec:
+  group: atomic.example
+  names: {kind: Route, plural: routes}
+  scope: Namespaced
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          rules:
+            type: array
+            items:
+              type: object
+              properties: {to: {type: string}, host: {type: string}, weight: {type: integer, default: 1}}
+END
+  await kubectl get routes.atomic.example
+  mkdir source
+  echo '{apiVersion: atomic.example/v1, kind: Route, metadata: {name: web}, rules: [{to: web, host: a.example}]}' >source/route.yaml
+  app '' >app.yaml
+  render "${input[@]}" | kubectl apply -f - --server-side --field-manager kustomize-controller
+  changes 0 '' "${input[@]}"
+  sed -i 's/, host: a.example//' source/route.yaml
+  changes 1 'changed Route web rules[0].host' "${input[@]}"
+}
+
 test_fluxs_inventory_shows_a_removed_object() {
   local input=(-f flux.yaml --source source -n inventoried)
   define_kind kustomize.toolkit.fluxcd.io Kustomization kustomizations Namespaced v1
