@@ -263,12 +263,11 @@ impl TracedObject<'_> {
         version: &Version,
         fields: &mut Fields,
     ) -> Provenance {
+        if change.after.is_none() {
+            return Provenance::default();
+        }
         let paths = change.path.find(&version.object.content);
-        let field = paths
-            .first()
-            .filter(|_| change.after.is_some())
-            .and_then(|path| fields.at(path));
-        let Some(field) = field else {
+        let Some(field) = paths.first().and_then(|path| fields.at(path)) else {
             return Provenance::default();
         };
         field
