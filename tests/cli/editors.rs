@@ -59,7 +59,9 @@ fn the_schema_takes_the_examples_and_refuses_a_misspelt_field() {
         .map(|bytes| yaml::to_json(&read(bytes), &yaml::Preset::KUBERNETES).unwrap())
         .collect();
     assert!(apps.len() >= 7);
-    apps.iter().for_each(|app| validator.validate(app).unwrap());
+    for app in apps.iter() {
+        validator.validate(app).unwrap();
+    }
 
     let mut is_valid = |stage: Value| {
         apps[0]["spec"]["template"] = json!([stage]);

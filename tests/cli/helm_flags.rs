@@ -1,12 +1,11 @@
 //! `--chart` with what people know from `helm template`: charts by their address, and dependencies.
 
-use crate::chart_repositories::{as_registry, chart, index};
+use crate::chart_repositories::{as_registry, index};
 use crate::diff::{commit, git};
 use crate::sandbox::{CHART_YAML, Sandbox};
-use crate::server::{Reply, Server};
+use crate::server::Server;
 
 const RELEASES: &str = "{name: shop, version: 1.0.0, urls: [shop.tgz]}, {name: shop, version: 2.0.0, urls: [gone.tgz]}";
-const REPOSITORIES: &str = "home/.config/helm/repositories.yaml";
 
 fn with_dependency(repository: &str) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -54,6 +53,10 @@ fn a_chart_is_found_by_each_kind_of_address() {
 #[cfg(target_os = "linux")]
 #[test]
 fn the_login_of_a_helm_repository_goes_to_its_host_alone() {
+    use crate::chart_repositories::chart;
+    use crate::server::Reply;
+
+    const REPOSITORIES: &str = "home/.config/helm/repositories.yaml";
     let elsewhere = Server::start(|_| Reply::Body(chart()));
     let url = format!("http://{}/shop.tgz", elsewhere.address);
     let listing = format!("entries: {{shop: [{{name: shop, version: 1.0.0, urls: ['{url}']}}]}}");

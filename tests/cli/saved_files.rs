@@ -25,9 +25,9 @@ const FILES: [(&str, &str); 7] = [
 
 fn objects(save: fn(&str) -> Vec<u8>) -> serde_json::Value {
     let sandbox = Sandbox::new();
-    FILES
-        .iter()
-        .for_each(|(name, text)| _ = sandbox.write(name, save(text)));
+    for (name, text) in FILES.iter() {
+        _ = sandbox.write(name, save(text))
+    }
     sandbox.write("dépôt/templates/ignored.yaml", "kind: B");
     let output = Run::of(sandbox.command().args([
         "render",
@@ -122,9 +122,9 @@ fn a_flux_repository_saved_in_each_way() {
     ];
     for save in WAYS {
         let sandbox = Sandbox::new();
-        files
-            .iter()
-            .for_each(|(name, text)| _ = sandbox.write(name, save(text)));
+        for (name, text) in files.iter() {
+            _ = sandbox.write(name, save(text))
+        }
         let arguments = [
             "render",
             "hr/web",

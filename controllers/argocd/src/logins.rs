@@ -5,7 +5,7 @@
 use base::Result;
 use cluster::{Cluster, Fault};
 use engine::View;
-use fetch::{BEARER_TOKEN, Connection, KNOWN_HOSTS, Login, Proxy, SSH_KEY};
+use fetch::{BEARER_TOKEN, Connection, Credentials, KNOWN_HOSTS, Proxy, SSH_KEY};
 use k8s::{Identity, Object};
 
 const TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
@@ -52,9 +52,9 @@ pub fn stored_secrets(
 
 impl Logins {
     /// If no Secret fits the URL, the login is empty, and the user's own are used.
-    pub fn for_url(&self, url: &str, view: &View) -> Result<Login> {
+    pub fn for_url(&self, url: &str, view: &View) -> Result<Credentials> {
         let wanted = comparable(url);
-        let url_of = |secret: &Login| comparable(&secret.get("url").unwrap_or_default());
+        let url_of = |secret: &Credentials| comparable(&secret.get("url").unwrap_or_default());
         let mut own = self.secrets(REPOSITORY, view)?;
         own.retain(|secret| url_of(secret) == wanted);
         let of_project = |project: &str| {
@@ -73,7 +73,7 @@ impl Logins {
             .or(own)
         {
             Some(secret) => self.login(secret, url, view),
-            None => Ok(Login::default()),
+            None => Ok(Credentials::default()),
         }
     }
 
@@ -86,13 +86,13 @@ impl Logins {
         Ok(named.and_then(|secret| secret.get("url")))
     }
 
-    fn secrets(&self, (secret_type, tag): (&str, &str), view: &View) -> Result<Vec<Login>> {
+    fn secrets(&self, (secret_type, tag): (&str, &str), view: &View) -> Result<Vec<Credentials>> {
         view.tagged_logins(tag, |cluster| {
             stored_secrets(cluster, &self.namespace, secret_type)
         })
     }
 
-    fn login(&self, secret: &Login, url: &str, view: &View) -> Result<Login> {
+    fn login(&self, secret: &Credentials, url: &str, view: &View) -> Result<Credentials> {
         if secret.data.contains_key("githubAppPrivateKey") {
             let name = &secret.name;
             let message = format!(
@@ -101,9 +101,9 @@ impl Logins {
             );
             view.warn(message.into());
         }
-        let mut login = Login {
+        let mut login = Credentials {
             name: secret.name.clone(),
-            ..Login::default()
+            ..Credentials::default()
         };
         for (own, common) in KEYS {
             if let Some(value) = secret.data.get(own).filter(|value| !value.is_empty()) {
@@ -154,7 +154,7 @@ impl Logins {
     }
 }
 
-fn has_credentials(secret: &Login) -> bool {
+fn has_credentials(secret: &Credentials) -> bool {
     let mut keys = KEYS
         .iter()
         .map(|(own, _)| *own)

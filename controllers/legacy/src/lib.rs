@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use base::Result;
 use engine::{Controller, KindInfo, Pipeline, Role, View};
-use fetch::{Connection, Login};
+use fetch::{Connection, Credentials};
 use k8s::{Identity, Object};
 use sources::{Access, Address, Request, SourceUse};
 use stage::File;
@@ -75,10 +75,10 @@ fn download(
         for value in login.values() {
             view.hide(value.clone());
         }
-        let mut login = Login {
+        let mut login = Credentials {
             name: "its login".into(),
             data: login,
-            ..Login::default()
+            ..Credentials::default()
         };
         login.connection = Connection::of_secret(&login, &url)?;
         Ok(Access {

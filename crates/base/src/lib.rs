@@ -21,5 +21,5 @@ pub use origins::{Origin, OriginKind, Origins};
 pub use source::{Mark, Secrecy, Source, Span};
 pub use suggest::{did_you_mean, nearest};
 pub use threads::{
-    Memo, Permit, Semaphore, cores, locked, render_thread, side_by_side, spread, with_helper,
+    Memo, Permit, Semaphore, cores, locked, parallel_map, render_thread, spread, with_helper,
 };

@@ -1,4 +1,4 @@
-//! Doing things side by side, and each only once.
+//! Sharing work among threads, and doing each piece only once.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
@@ -19,7 +19,7 @@ pub fn render_thread() -> thread::Builder {
 
 /// The results are in the items' order. The calling thread works too, so a single item starts no
 /// other, and a thread that cannot be started only costs time.
-pub fn side_by_side<I: Sync, T: Send>(
+pub fn parallel_map<I: Sync, T: Send>(
     items: &[I],
     threads: usize,
     work: impl Fn(&I) -> T + Sync,
@@ -54,7 +54,7 @@ pub fn cores() -> usize {
     *CORES.get_or_init(|| thread::available_parallelism().map_or(1, NonZeroUsize::get))
 }
 
-/// Like [`side_by_side`], for work that takes as long as reading so many `bytes` of YAML. Little of it stays on this thread.
+/// Like [`parallel_map`], for work that takes as long as reading so many `bytes` of YAML. Little of it stays on this thread.
 pub fn spread<I: Send, T: Send>(
     items: Vec<I>,
     bytes: impl Fn(&I) -> usize,
@@ -74,7 +74,7 @@ pub fn spread<I: Send, T: Send>(
         .collect();
     queue.sort_by_key(|(index, _)| Reverse(sizes[*index]));
     let threads = cores().min(1 + beside_largest / BYTES_A_THREAD);
-    let done = side_by_side(&queue, threads, |(index, item)| {
+    let done = parallel_map(&queue, threads, |(index, item)| {
         Some((*index, work(locked(item).take()?)))
     });
     done.into_iter()
@@ -157,7 +157,7 @@ mod tests {
     #[test]
     fn threads_share_one_answer_and_keep_the_order() {
         let (memo, runs) = (Memo::default(), AtomicUsize::new(0));
-        let results = side_by_side(&[3, 1, 3, 3, 1], 4, |&item| {
+        let results = parallel_map(&[3, 1, 3, 3, 1], 4, |&item| {
             memo.get(item, || {
                 runs.fetch_add(1, Ordering::Relaxed);
                 item * 2

@@ -21,8 +21,7 @@ struct Comparison<'a> {
 #[derive(Clone, Copy)]
 struct Live<'a> {
     id: &'a Identity,
-    /// `None` for a custom kind whose defaults are not known.
-    is_default: Option<IsDefault<'a>>,
+    is_default: IsDefault<'a>,
 }
 
 pub fn compare(before: &Manifest, after: &Manifest) -> Vec<FieldChange> {
@@ -42,16 +41,15 @@ pub fn compare_with_live(
     record: Option<&Record>,
     after: &Manifest,
 ) -> Vec<FieldChange> {
-    let is_built_in = k8s::is_namespaced_built_in(&after.id).is_some();
+    // Without its definition, a custom kind's default shows as removed. That is better than a hidden change.
     let is_default = |key: &str, value: &Value| match &live.defaulted_keys {
         Some(keys) => keys.contains(key),
         None => stored::is_default(&after.id, key, value),
     };
-    let knows_defaults = is_built_in || live.defaulted_keys.is_some();
     let mut comparison = Comparison {
         live: Some(Live {
             id: &after.id,
-            is_default: knows_defaults.then_some(&is_default),
+            is_default: &is_default,
         }),
         ..Comparison::default()
     };
@@ -147,9 +145,9 @@ impl<'a> Comparison<'a> {
         self.path.0.pop();
     }
 
-    /// The record says nothing of what an atomic list or map held. If the defaults are known, all the rest was applied.
+    /// The record says nothing of what an atomic list or map held. All but the defaults was applied.
     fn owned_whole(&self, applied: Option<Applied<'a>>) -> Option<Applied<'a>> {
-        match (applied?, self.live.and_then(|live| live.is_default)) {
+        match (applied?, self.live.map(|live| live.is_default)) {
             (applied, Some(is_default)) if applied.names_no_part() => {
                 Some(Applied::WholeButDefaults(is_default))
             }

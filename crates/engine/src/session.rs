@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use base::{CancelFlag, Result, Secrecy, Semaphore, cores, locked, side_by_side};
+use base::{CancelFlag, Result, Secrecy, Semaphore, cores, locked, parallel_map};
 use cluster::{Cluster, Fault};
 use fetch::{Cache, Fetcher, Lock};
 use go::time::{Time, Zone};
@@ -184,7 +184,7 @@ impl Session {
             .jobs
             .map_or_else(|| cores().max(least), NonZeroUsize::get);
         let bar = self.progress.add(progress_bar(items.len()));
-        side_by_side(items, threads, |item| {
+        parallel_map(items, threads, |item| {
             let result = work(item);
             bar.inc(1);
             result

@@ -137,6 +137,7 @@ fn checksum(key: &str, content: &[u8]) -> [u8; 32] {
 /// A user's own file gets the usual permissions, and must outlast a power cut.
 pub fn write_atomically(path: &Path, pieces: &[&[u8]], is_users: bool) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    #[cfg_attr(not(unix), allow(unused_mut))]
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if is_users {

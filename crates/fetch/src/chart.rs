@@ -15,7 +15,7 @@ use crate::login::{host_of, without_scheme};
 use crate::pins::{Kind, Pin, Request};
 use crate::registry::Registry;
 use crate::snapshot::Snapshot;
-use crate::{Login, Session, archive, download, index};
+use crate::{Credentials, Session, archive, download, index};
 
 /// The second is what Helm wrote before 3.7.
 pub const LAYER_TYPES: [&str; 2] = [
@@ -131,9 +131,9 @@ fn with_layer<T>(
         digest,
     } = ImageName::parse(&without_scheme(&release.url)?.replace('+', "_"))?;
     // The Secret is for the index's host alone.
-    let without_secret = Login {
+    let without_secret = Credentials {
         connection: session.login.connection.clone(),
-        ..Login::default()
+        ..Credentials::default()
     };
     let is_at_home = repository.registry == host_of(home.as_str());
     let login = if is_at_home {

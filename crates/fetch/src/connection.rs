@@ -34,7 +34,7 @@ pub struct Proxy {
 
 impl Connection {
     /// The certificates that a Secret holds for `url`. The second name of each key is the one that older Secrets have.
-    pub fn of_secret(secret: &crate::Login, url: &str) -> Result<Self> {
+    pub fn of_secret(secret: &crate::Credentials, url: &str) -> Result<Self> {
         let get = |names: [&str; 2]| {
             names
                 .iter()

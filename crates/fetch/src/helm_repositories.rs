@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use base::{Result, Secrecy, Source};
 use serde::Deserialize;
 
-use crate::{Connection, Login};
+use crate::{Connection, Credentials};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -43,10 +43,10 @@ impl HelmRepository {
         }))
     }
 
-    pub fn login(&self) -> Result<Login> {
-        let named = || Login {
+    pub fn login(&self) -> Result<Credentials> {
+        let named = || Credentials {
             name: format!("your Helm repository `{}`", self.name),
-            ..Login::default()
+            ..Credentials::default()
         };
         let mut certificates = named();
         let files = [
@@ -60,7 +60,7 @@ impl HelmRepository {
             })?;
             certificates.data.insert(key.into(), bytes);
         }
-        let mut login = Login::default();
+        let mut login = Credentials::default();
         if !self.username.is_empty() {
             login = named();
             login.data.extend([

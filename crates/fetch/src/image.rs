@@ -1,6 +1,6 @@
 //! Images: their digests for kbld, and their files for the `image` and `imgpkgBundle` sources.
 
-use base::{Diagnostic, Result, Secrecy, Source, bail, side_by_side};
+use base::{Diagnostic, Result, Secrecy, Source, bail, parallel_map};
 use k8s::{ImageName, Platform};
 use serde_json::Value as Json;
 use stage::{Image, ImageAnswer, ImageQuery, RelPath, Wanted};
@@ -127,7 +127,7 @@ pub fn fetch_bundle(session: Session, image: &Image) -> Result<Snapshot> {
             .into_iter()
             .filter_map(|(name, _)| name.digest)
             .collect();
-        let present: Result<Vec<_>> = side_by_side(&digests, CONCURRENCY, |digest| {
+        let present: Result<Vec<_>> = parallel_map(&digests, CONCURRENCY, |digest| {
             registry.has_manifest(digest)
         })
         .into_iter()

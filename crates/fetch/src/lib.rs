@@ -45,7 +45,7 @@ pub use ignore::{IGNORE_FILE, Ignore};
 pub use index::{Index, highest};
 pub use lock_file::Lock;
 pub use login::{
-    BEARER_TOKEN, KNOWN_HOSTS, Login, SSH_KEY, SSH_PASSPHRASE, host_of, public as public_url,
+    BEARER_TOKEN, Credentials, KNOWN_HOSTS, SSH_KEY, SSH_PASSPHRASE, host_of, public as public_url,
     with_ssh_scheme,
 };
 pub use mirror::Mirror;
@@ -70,7 +70,7 @@ pub struct Options {
 }
 
 /// An answer belongs to the login that got it, so that one App's wrong Secret cannot fail another App.
-type ByLogin<K, V> = Memo<(Login, K), Result<V>>;
+type ByLogin<K, V> = Memo<(Credentials, K), Result<V>>;
 
 /// One for a run. It asks for each thing once.
 pub struct Fetcher {
@@ -91,7 +91,7 @@ pub struct Fetcher {
 #[derive(Clone, Copy)]
 struct Session<'a> {
     fetcher: &'a Fetcher,
-    login: &'a Login,
+    login: &'a Credentials,
 }
 
 impl Fetcher {
@@ -111,7 +111,7 @@ impl Fetcher {
         }
     }
 
-    pub fn fetch(&self, remote: &Remote, login: &Login) -> Result<Tree> {
+    pub fn fetch(&self, remote: &Remote, login: &Credentials) -> Result<Tree> {
         let session = Session {
             fetcher: self,
             login,
@@ -143,7 +143,7 @@ impl Fetcher {
             .map_err(|error| error.prefixed(format!("cannot fetch {}", describe(&remote.location))))
     }
 
-    pub fn flux<'a>(&'a self, login: &'a Login) -> Flux<'a> {
+    pub fn flux<'a>(&'a self, login: &'a Credentials) -> Flux<'a> {
         Flux(Session {
             fetcher: self,
             login,
@@ -154,14 +154,14 @@ impl Fetcher {
     pub fn resolve_images(&self, queries: &[ImageQuery]) -> Vec<Result<ImageAnswer>> {
         let session = Session {
             fetcher: self,
-            login: &Login::default(),
+            login: &Credentials::default(),
         };
         let bar = self.options.bar(
             "{msg} {wide_bar} {pos}/{len}",
             "resolving images".into(),
             queries.len() as u64,
         );
-        base::side_by_side(queries, REQUESTS_PER_HOST, |query| {
+        base::parallel_map(queries, REQUESTS_PER_HOST, |query| {
             let answer = image::resolve(session, query);
             bar.inc(1);
             answer

@@ -18,14 +18,14 @@ pub const BEARER_TOKEN: &str = "bearerToken";
 
 /// The data of a source's Secret. The default is none, and then the user's own logins serve.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Login {
+pub struct Credentials {
     /// The Secret's, for messages.
     pub name: String,
     pub data: BTreeMap<String, Vec<u8>>,
     pub connection: Connection,
 }
 
-impl Login {
+impl Credentials {
     pub fn get(&self, key: &str) -> Option<String> {
         self.data
             .get(key)

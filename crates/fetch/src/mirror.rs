@@ -12,7 +12,7 @@ use k8s::Repository;
 use reqwest::Url;
 
 use crate::registry::canonical_host;
-use crate::{Login, Session, host_of};
+use crate::{Credentials, Session, host_of};
 
 /// The scheme of an address that was written without one.
 const ANY: &str = "any";
@@ -22,7 +22,7 @@ pub struct Mirror {
     from: Url,
     /// Without its login.
     to: Url,
-    login: Login,
+    login: Credentials,
 }
 
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ impl Mirror {
     pub fn new(from: &str, to: &str) -> Result<Self, String> {
         let from = prefix(from).map_err(|cause| format!("the address to replace {cause}"))?;
         let mut to = prefix(to).map_err(|cause| format!("the mirror's address {cause}"))?;
-        let mut login = Login::default();
+        let mut login = Credentials::default();
         if to.scheme() == "ssh" {
             if to.password().is_some() {
                 return Err("the mirror's SSH address may hold no password".into());

@@ -84,17 +84,25 @@ fn decode_data(fields: &mut Map<String, Value>) {
     let Some(Value::Object(data)) = fields.get_mut("data") else {
         return;
     };
-    for value in data.values_mut() {
-        if let Value::String(text) = value
-            && let Ok(bytes) = go::encoding::decode_base64(text.as_bytes())
-        {
-            *text = String::from_utf8(bytes).unwrap_or_else(|error| {
-                format!(
+    let mut invalid = Vec::new();
+    for (key, value) in data {
+        let Value::String(text) = value else { continue };
+        match go::encoding::decode_base64(text.as_bytes()).map(String::from_utf8) {
+            Ok(Ok(decoded)) => *text = decoded,
+            Ok(Err(error)) => {
+                *text = format!(
                     "(binary) {}",
                     data_encoding::BASE64.encode(error.as_bytes())
-                )
-            });
+                );
+            }
+            Err(_) if text.starts_with("ENC[") || text.contains("placeholder-") => {}
+            Err(_) => invalid.push(key.clone()),
         }
+    }
+    // Such a value must not pass for its encoded form, which a server would take.
+    if !invalid.is_empty() {
+        invalid.sort();
+        fields.insert("(not base64)".into(), invalid.into());
     }
 }
 

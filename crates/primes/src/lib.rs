@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use base::{cores, side_by_side};
+use base::{cores, parallel_map};
 use crypto_bigint::modular::{FixedMontyForm, FixedMontyParams};
 use crypto_bigint::{BoxedUint, CtAssign, Limb, NonZero, Odd, U1024, U2048, Uint, Word};
 use crypto_primes::{Flavor, is_prime};
@@ -45,7 +45,7 @@ pub enum KeySize {
 
 /// The two primes of a key.
 pub fn pair(size: KeySize, seeds: [[u8; 32]; 2]) -> Vec<BoxedUint> {
-    side_by_side(&seeds, 2, |&seed| match size {
+    parallel_map(&seeds, 2, |&seed| match size {
         KeySize::Rsa2048 => prime::<{ U1024::LIMBS }>(seed).into(),
         KeySize::Rsa4096 => prime::<{ U2048::LIMBS }>(seed).into(),
     })
@@ -69,7 +69,7 @@ fn prime<const LIMBS: usize>(seed: [u8; 32]) -> Uint<LIMBS> {
 
 fn first_likely_prime<const LIMBS: usize>(start: &Uint<LIMBS>) -> Option<Uint<LIMBS>> {
     let first = AtomicUsize::new(usize::MAX);
-    let found = side_by_side(&sieve(start), cores().min(MAX_THREADS), |&step| {
+    let found = parallel_map(&sieve(start), cores().min(MAX_THREADS), |&step| {
         if step > first.load(Ordering::Relaxed) {
             return None;
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use base::{Result, cores, side_by_side};
+use base::{Result, cores, parallel_map};
 use engine::{Registry, Role};
 use k8s::{Identity, Object};
 use vfs::{File, RelPath, Tree};
@@ -62,7 +62,7 @@ impl Documents {
         };
         files.retain(|(path, _)| is_yaml(path) && !is_template(path));
 
-        let contents = side_by_side(&files, cores(), |(path, file)| {
+        let contents = parallel_map(&files, cores(), |(path, file)| {
             Content::read(path, file, registry)
         });
         let mut documents = Self::default();

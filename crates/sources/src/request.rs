@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fetch::{Bucket, GitRef, Login, OciArtifact, OciRef, public_url};
+use fetch::{Bucket, Credentials, GitRef, OciArtifact, OciRef, public_url};
 use k8s::Identity;
 use signatures::Policy;
 use stage::{Image, Location, Remote, Wanted};
@@ -55,7 +55,7 @@ pub struct ChartAddress<'a> {
 /// What a fetch needs, and a local source does not.
 #[derive(Default)]
 pub struct Access {
-    pub login: Login,
+    pub login: Credentials,
     pub policy: Option<Policy>,
 }
 

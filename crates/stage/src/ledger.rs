@@ -50,9 +50,9 @@ impl Ledger {
             match values {
                 Values::File(file) => {
                     let documents = yaml::parse(file).unwrap_or_default();
-                    documents
-                        .iter()
-                        .for_each(|document| self.add_map(&[], &document.root, true));
+                    for document in documents.iter() {
+                        self.add_map(&[], &document.root, true);
+                    }
                 }
                 Values::Assignment(set) => {
                     let name = |key: &Key| {

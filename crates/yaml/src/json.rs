@@ -62,7 +62,9 @@ fn write(writer: &mut Writer, value: &Value) {
         Value::String(text) => writer.scalar(&Scalar::Str(text.into())),
         Value::Array(items) => {
             writer.begin_list();
-            items.iter().for_each(|item| write(writer, item));
+            for item in items.iter() {
+                write(writer, item);
+            }
             writer.end();
         }
         Value::Object(entries) => {

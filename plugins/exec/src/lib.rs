@@ -97,9 +97,9 @@ impl Exec {
             .iter()
             .flat_map(|it| &it.results)
             .partition(|it| it.is_error());
-        others.iter().for_each(|finding| {
+        for finding in others.iter() {
             cx.warn(Diagnostic::new(finding.to_string()).at(self.command.span.clone()))
-        });
+        }
 
         let log = String::from_utf8_lossy(&stderr);
         let lines: Vec<_> = log.trim_end().lines().collect();

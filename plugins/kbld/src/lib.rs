@@ -119,9 +119,9 @@ impl Stage for Kbld {
         };
         let (mut text, mut origins) = (String::new(), Origins::NONE);
         for (document, origin) in spread(objects, |(_, node)| node.span.range.len(), print) {
-            origin
-                .into_iter()
-                .for_each(|origin| origins.push(text.len(), origin));
+            if let Some(origin) = origin {
+                origins.push(text.len(), origin);
+            }
             text.extend(["---\n", &document]);
             base::check_bytes(text.len())?;
         }

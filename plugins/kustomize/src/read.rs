@@ -107,9 +107,9 @@ pub fn embedded(text: &str, span: &Span) -> Result<Vec<Node>> {
         node::walk(root, &mut |node| {
             node.span = node.span.clone().traced();
             if let Kind::Map(pairs) = &mut node.kind {
-                pairs
-                    .iter_mut()
-                    .for_each(|(key, _)| key.span = key.span.clone().traced());
+                for (key, _) in pairs.iter_mut() {
+                    key.span = key.span.clone().traced();
+                }
             }
             Ok(())
         })?;

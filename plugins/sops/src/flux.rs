@@ -179,7 +179,7 @@ impl Stage for FluxDecryption {
                 .flatten()
             {
                 Some(plain) => {
-                    name.into_iter().for_each(|name| {
+                    if let Some(name) = name {
                         origins.push(
                             text.len(),
                             Origin {
@@ -187,7 +187,7 @@ impl Stage for FluxDecryption {
                                 ..name
                             },
                         )
-                    });
+                    }
                     text.extend(
                         [if start > 0 { "---\n" } else { "" }, &plain]
                             .concat()

@@ -143,9 +143,9 @@ pub fn apply_marks(inputs: &mut Vec<Input>, marks: &[Spanned<String>]) -> Result
         .iter()
         .try_for_each(|mark| apply_mark(inputs, mark, &mut exclusive).at(&mark.span))?;
     if !exclusive.is_empty() {
-        inputs
-            .iter_mut()
-            .for_each(|input| input.marked_for_output = Some(exclusive.contains(&input.path)));
+        for input in inputs.iter_mut() {
+            input.marked_for_output = Some(exclusive.contains(&input.path));
+        }
     }
     Ok(())
 }

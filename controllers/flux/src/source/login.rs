@@ -2,7 +2,7 @@
 
 use base::{Result, bail};
 use engine::{Declaration, KindInfo};
-use fetch::{Connection, KNOWN_HOSTS, Login, Proxy, SSH_KEY, SSH_PASSPHRASE};
+use fetch::{Connection, Credentials, KNOWN_HOSTS, Proxy, SSH_KEY, SSH_PASSPHRASE};
 use k8s::Identity;
 use signatures::Policy;
 use sources::{Access, Address, Artifact, Request};
@@ -85,7 +85,7 @@ impl Sources<'_> {
         })
     }
 
-    fn login(&self, server: &Server, declaration: &Declaration) -> Result<Login> {
+    fn login(&self, server: &Server, declaration: &Declaration) -> Result<Credentials> {
         let in_namespace = |name: Option<&LocalRef>| {
             name.map(|it| Identity::new("v1", "Secret", &server.id.namespace, &it.name))
         };
@@ -102,7 +102,7 @@ impl Sources<'_> {
 }
 
 /// Gives the SSH keys the names that they have in an App's Secret.
-fn with_ssh_keys(mut login: Login) -> Result<Login> {
+fn with_ssh_keys(mut login: Credentials) -> Result<Credentials> {
     if login.data.contains_key("identity") {
         if !login.data.contains_key("known_hosts") {
             bail!(
@@ -122,7 +122,7 @@ fn with_ssh_keys(mut login: Login) -> Result<Login> {
     Ok(login)
 }
 
-fn proxy_of(secret: &Login) -> Result<Proxy> {
+fn proxy_of(secret: &Credentials) -> Result<Proxy> {
     let address = secret
         .get("address")
         .ok_or_else(|| format!("{} has no `address` of a proxy", secret.name))?;

@@ -412,5 +412,7 @@ fn fold_marks(trials: &mut [Trial]) {
             .filter(|trial| is_marked_inside && trial.mode == Mode::Neutral);
         unmarked.for_each(|trial| trial.mode = Mode::Other);
     }
-    trials.iter_mut().for_each(|trial| trial.marks.clear());
+    for trial in trials.iter_mut() {
+        trial.marks.clear();
+    }
 }

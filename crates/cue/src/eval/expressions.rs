@@ -127,9 +127,9 @@ impl<'a> Evaluator<'a, '_> {
                 unknown,
                 ..
             }) => {
-                unknown
-                    .iter()
-                    .for_each(|&(label, of)| self.assume_absent(label, of));
+                for &(label, of) in unknown.iter() {
+                    self.assume_absent(label, of);
+                }
                 Ok(false)
             }
             Err(fault) if fault.waits_for().is_none() => Ok(false),

@@ -61,9 +61,9 @@ impl<'a> Evaluator<'a, '_> {
                 .or_default()
                 .extend(arc.label().map(|label| places[&label]));
         }
-        computed
-            .values_mut()
-            .for_each(|all| all.sort_by_key(|place| Reverse(*place)));
+        for all in computed.values_mut() {
+            all.sort_by_key(|place| Reverse(*place));
+        }
         let (mut blocks, mut known) = (Vec::<Block>::new(), HashMap::default());
         for layout in each(&shape.layouts).filter(|layout| {
             layout.part != Part::Fixed
@@ -175,9 +175,9 @@ fn edges(blocks: &[Block], count: usize) -> Vec<Vec<usize>> {
                 };
                 if !declarers[field].is_some_and(is_repeated) {
                     declarers[field] = Some(index);
-                    std::mem::replace(&mut previous, vec![field])
-                        .into_iter()
-                        .for_each(|earlier| edges[earlier].push(field));
+                    for earlier in std::mem::replace(&mut previous, vec![field]) {
+                        edges[earlier].push(field);
+                    }
                 }
             }
             frontier.extend(previous);
@@ -199,7 +199,9 @@ fn rank(edges: &[Vec<usize>], labels: &[Label]) -> Vec<usize> {
             .filter(|&&other| knot_of[other] != knot_of[field])
             .for_each(|&other| waits[knot_of[other]] += 1);
     }
-    knots.iter_mut().for_each(|knot| knot.sort_unstable());
+    for knot in knots.iter_mut() {
+        knot.sort_unstable();
+    }
     let mut ready: BinaryHeap<_> = (0..knots.len())
         .filter(|&knot| waits[knot] == 0)
         .map(|knot| Reverse(&knots[knot]))

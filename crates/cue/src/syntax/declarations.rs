@@ -171,11 +171,12 @@ impl<'a> Parser<'a, '_> {
         key: Alias<'a>,
     ) -> Result<&'a Computed<'a>> {
         let (scope, is_framed) = (self.open_scope(), alias.or(key).is_some());
-        alias
-            .into_iter()
-            .for_each(|alias| self.declare_alias(alias, Binding::Vertex, false));
-        key.into_iter()
-            .for_each(|key| self.declare_alias(key, Binding::Key, false));
+        if let Some(alias) = alias {
+            self.declare_alias(alias, Binding::Vertex, false);
+        }
+        if let Some(key) = key {
+            self.declare_alias(key, Binding::Key, false);
+        }
         let value = self.field_value()?;
         if is_framed {
             self.close_scope(scope)?;
@@ -255,9 +256,9 @@ impl<'a> Parser<'a, '_> {
                 clauses.push(Clause::For(self.expression()?));
                 scopes.push(self.open_scope());
                 self.declare_alias(second.unwrap_or(first), Binding::Vertex, false);
-                second
-                    .into_iter()
-                    .for_each(|_| self.declare_alias(first, Binding::Key, false));
+                if second.is_some() {
+                    self.declare_alias(first, Binding::Key, false);
+                }
             } else if self.is_word("let") {
                 // The value runs in the clause's frame, but does not see its own name.
                 let own = self.open_scope();

@@ -88,9 +88,9 @@ impl<'a> Parser<'a, '_> {
             }
         }
         if scope.first_use < self.free.len() {
-            names
-                .iter()
-                .for_each(|name| name.label.bound.set(Some(name.binding)));
+            for name in names.iter() {
+                name.label.bound.set(Some(name.binding));
+            }
             let claimed = self.free.extract_if(scope.first_use.., |name| {
                 name.binding.set(name.label.bound.get());
                 name.up
@@ -98,7 +98,9 @@ impl<'a> Parser<'a, '_> {
                 name.binding.get().is_some()
             });
             claimed.for_each(drop);
-            names.iter().for_each(|name| name.label.bound.set(None));
+            for name in names.iter() {
+                name.label.bound.set(None);
+            }
         }
         self.declared.truncate(scope.first_name);
         Ok(())

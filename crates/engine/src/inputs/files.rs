@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use base::{Diagnostic, Result, Secrecy, Source, cores, side_by_side};
+use base::{Diagnostic, Result, Secrecy, Source, cores, parallel_map};
 use vfs::{FileSystem, Kind};
 use yaml::{Document, Node};
 
@@ -81,7 +81,7 @@ impl Reader<'_> {
             *kind == Kind::Folder || *kind == Kind::Link && self.system.is_folder(path)
         };
         let threads = cores().min(entries.len() / FILES_A_THREAD);
-        let units = side_by_side(&entries, threads, |entry @ (path, _)| {
+        let units = parallel_map(&entries, threads, |entry @ (path, _)| {
             (has_manifest_extension(path) && !is_folder(entry)).then(|| self.listed_file(path))
         });
         for ((path, kind), unit) in entries.iter().zip(units) {

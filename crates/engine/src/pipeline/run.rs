@@ -3,7 +3,7 @@
 use std::mem;
 use std::sync::Arc;
 
-use base::{Budget, Diagnostic, Origins, Result, Source, side_by_side};
+use base::{Budget, Diagnostic, Origins, Result, Source, parallel_map};
 use explain::Fetched;
 use sources::Artifact;
 use stage::{Context, FileSet, Stage, Values, World};
@@ -88,7 +88,7 @@ impl Run<'_> {
         let view = self.view;
         let owner = view.job().owner();
         let _running = base::activity::enter(format!("the sources of {owner}"));
-        let artifacts = side_by_side(inputs, fetch::CONCURRENCY, |input| {
+        let artifacts = parallel_map(inputs, fetch::CONCURRENCY, |input| {
             view.watch_with(input.open.clone())
         });
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use base::{Diagnostic, Result};
 use cluster::{Cluster, Fault};
-use fetch::Login;
+use fetch::Credentials;
 use k8s::{Identity, Object};
 use stage::Missing;
 use yaml::Node;
@@ -33,7 +33,7 @@ impl View {
         declaration: &Declaration,
         url: &str,
         secrets: [Option<Identity>; N],
-    ) -> Result<[Option<Login>; N]> {
+    ) -> Result<[Option<Credentials>; N]> {
         let mut logins = [const { None }; N];
         let mut of_cluster = Vec::new();
         for (place, id) in secrets.iter().enumerate() {
@@ -82,12 +82,12 @@ impl View {
         declaration: &Declaration,
         url: &str,
         secrets: &[Option<Identity>],
-        logins: &[Option<Login>],
+        logins: &[Option<Credentials>],
     ) -> bool {
         let named: Vec<_> = secrets.iter().flatten().collect();
         // A proxy or a certificate authority from the files could read the cluster's login on its way.
         let mut of_connection = secrets.iter().zip(logins).skip(1);
-        let matches_cluster = |pair: (&Option<Identity>, &Option<Login>)| {
+        let matches_cluster = |pair: (&Option<Identity>, &Option<Credentials>)| {
             let (Some(id), Some(login)) = pair else {
                 return true;
             };
@@ -104,7 +104,7 @@ impl View {
         &self,
         tag: &str,
         stored: impl FnOnce(&Cluster) -> Result<Vec<Object>, Fault>,
-    ) -> Result<Vec<Login>> {
+    ) -> Result<Vec<Credentials>> {
         let mut secrets = Vec::new();
         for known in self.ask(Query::Alias(Query::tag(tag))) {
             if self.may_hold_cluster_secret(&known) {
@@ -236,12 +236,12 @@ impl View {
             .is_ok()
     }
 
-    fn login(&self, secret: &Object) -> Result<Login> {
+    fn login(&self, secret: &Object) -> Result<Credentials> {
         self.hide_data(secret)?;
-        Ok(Login {
+        Ok(Credentials {
             name: secret.id.to_string(),
             data: secret.data()?,
-            ..Login::default()
+            ..Credentials::default()
         })
     }
 }

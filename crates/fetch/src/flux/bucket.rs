@@ -6,11 +6,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use base::{Diagnostic, Result, bail, side_by_side};
+use base::{Diagnostic, Result, bail, parallel_map};
 use bytes::Bytes;
 use reqwest::{StatusCode, Url};
 use rusty_s3::actions::ListObjectsV2;
-use rusty_s3::{Credentials, S3Action, UrlStyle};
+use rusty_s3::{S3Action, UrlStyle};
 use stage::RelPath;
 
 use super::{Fetched, Flux};
@@ -39,7 +39,7 @@ pub struct Bucket<'a> {
 struct Server<'a> {
     session: Session<'a>,
     bucket: rusty_s3::Bucket,
-    credentials: Option<Credentials>,
+    credentials: Option<rusty_s3::Credentials>,
 }
 
 impl Flux<'_> {
@@ -128,7 +128,7 @@ impl<'a> Server<'a> {
             session.login.get("accesskey"),
             session.login.get("secretkey"),
         ) {
-            (Some(key), Some(secret)) => Some(Credentials::new(key, secret)),
+            (Some(key), Some(secret)) => Some(rusty_s3::Credentials::new(key, secret)),
             _ if !session.login.name.is_empty() => {
                 bail!("{} needs `accesskey` and `secretkey`", session.login.name)
             }
@@ -175,7 +175,7 @@ impl<'a> Server<'a> {
     /// Puts the objects into the cache. Gives the map of their digests, and Flux's revision, which rests on ETags.
     fn download(&self, bucket: &Bucket, ignore: &Ignore) -> Result<(Bytes, String)> {
         let listed: Vec<_> = self.list(bucket.prefix, ignore)?.into_iter().collect();
-        let kept = side_by_side(&listed, CONCURRENCY, |(key, (_, size))| {
+        let kept = parallel_map(&listed, CONCURRENCY, |(key, (_, size))| {
             self.session
                 .keep(self.get(key, size + (1 << 20))?.ok()?.body)
                 .map(|digest| (key.clone(), digest))
@@ -244,7 +244,7 @@ impl<'a> Server<'a> {
 }
 
 /// They go only to Amazon, or to the server that the variables themselves name.
-fn own_credentials(home: &Url, is_amazon: bool) -> Result<Credentials> {
+fn own_credentials(home: &Url, is_amazon: bool) -> Result<rusty_s3::Credentials> {
     let names_it = |name| {
         std::env::var(name)
             .is_ok_and(|url| parse_url(&url).is_ok_and(|it| it.origin() == home.origin()))
@@ -253,7 +253,7 @@ fn own_credentials(home: &Url, is_amazon: bool) -> Result<Credentials> {
         || ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"]
             .into_iter()
             .any(names_it);
-    Credentials::from_env().filter(|_| is_theirs).ok_or_else(|| {
+    rusty_s3::Credentials::from_env().filter(|_| is_theirs).ok_or_else(|| {
         Diagnostic::new("`provider: aws` logs in as a workload, and no keys of yours stand in for that").with_help(
             "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and for a server other than Amazon's, AWS_ENDPOINT_URL",
         )

@@ -20,7 +20,7 @@ use super::smart_http::SmartHttp;
 use super::{OwnConfig, checkout, ssh};
 use crate::http::{Authorization, Client, parse_url};
 use crate::mirror;
-use crate::{Login, Session, login};
+use crate::{Credentials, Session, login};
 
 const HISTORY: [&str; 2] = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
 
@@ -227,15 +227,15 @@ impl<'a> Remote<'a> {
 
 impl<'a> Named<'a> {
     /// The source's connection, without its Secret.
-    pub fn without_secret(&self) -> Login {
-        Login {
+    pub fn without_secret(&self) -> Credentials {
+        Credentials {
             connection: self.session.login.connection.clone(),
-            ..Login::default()
+            ..Credentials::default()
         }
     }
 
     /// A submodule on another server gets the login `elsewhere`.
-    pub fn submodule(&self, text: &str, elsewhere: &'a Login) -> Result<Remote<'a>> {
+    pub fn submodule(&self, text: &str, elsewhere: &'a Credentials) -> Result<Remote<'a>> {
         let url = checked(text)?;
         let mut session = self.session;
         if url.host() != self.url.host() || url.port != self.url.port {

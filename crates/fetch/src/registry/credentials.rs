@@ -4,7 +4,7 @@ use base::Result;
 use k8s::{DOCKER_HUB, Repository};
 use serde_json::Value as Json;
 
-use crate::login::{self, DOCKER_CONFIG, Login};
+use crate::login::{self, Credentials, DOCKER_CONFIG};
 
 #[derive(Clone)]
 pub enum Credential {
@@ -25,7 +25,7 @@ pub struct Found {
     pub description: String,
 }
 
-pub fn from_secret(secret: &Login, repository: &Repository) -> Result<Option<Found>> {
+pub fn from_secret(secret: &Credentials, repository: &Repository) -> Result<Option<Found>> {
     let credential = match secret.get(DOCKER_CONFIG) {
         Some(text) => {
             let config: Json = serde_json::from_str(&text)

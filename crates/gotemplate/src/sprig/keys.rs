@@ -62,11 +62,11 @@ fn generate_dsa(random: &mut StdRng) -> String {
     let der = yasna::construct_der(|writer| {
         writer.write_sequence(|fields| {
             fields.next().write_u8(0);
-            numbers.iter().for_each(|number| {
+            for number in numbers.iter() {
                 fields
                     .next()
                     .write_bigint_bytes(&number.to_be_bytes(), true)
-            });
+            }
         });
     });
     to_pem("DSA PRIVATE KEY", &der)

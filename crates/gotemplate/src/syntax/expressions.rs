@@ -10,7 +10,9 @@ impl<'a> Parser<'a> {
     pub(super) fn pipeline(&mut self, most_targets: usize) -> Result<Pipeline> {
         self.scanner.skip_spaces();
         let (names, declares) = self.targets(most_targets);
-        names.iter().for_each(|name| self.scope.mention(name));
+        for name in names.iter() {
+            self.scope.mention(name);
+        }
         let value = self.commands(None)?;
         let resolve = |name| {
             if declares {

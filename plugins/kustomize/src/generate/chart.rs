@@ -133,9 +133,9 @@ impl Chart {
                     Role::Test => !self.skip_hooks && !self.skip_tests,
                 });
             let mut resources = read::resources(&files.named_stream()?)?;
-            resources
-                .iter_mut()
-                .for_each(|resource| resource.history.is_from_chart = true);
+            for resource in resources.iter_mut() {
+                resource.history.is_from_chart = true;
+            }
             Ok(resources)
         };
         render()

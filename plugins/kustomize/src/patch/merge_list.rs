@@ -51,8 +51,9 @@ impl MergedList<'_> {
             .iter()
             .filter(|item| !is_directive(item) && !item.is_blank())
             .collect();
-        old.iter_mut()
-            .for_each(|items| items.retain(|item| !item.is_blank()));
+        if let Some(items) = &mut old {
+            items.retain(|item| !item.is_blank());
+        }
         Ok(Some(Node {
             kind: Kind::List(self.merge_items(old, &changes)?),
             ..list

@@ -31,8 +31,9 @@ pub fn note(all: &mut [Resource], transformer: Option<Rc<Provenance>>) {
     let Some(transformer) = transformer else {
         return;
     };
-    all.iter_mut()
-        .for_each(|resource| resource.history.provenance.push(transformer.clone()));
+    for resource in all.iter_mut() {
+        resource.history.provenance.push(transformer.clone());
+    }
 }
 
 /// Labels or annotations.

@@ -92,9 +92,9 @@ impl Compiler<'_> {
             siblings(self.nodes, number + 1, node.end)
                 .try_for_each(|inner| self.node(inner, has_text_templates))?;
         }
-        open_blocks
-            .iter()
-            .for_each(|span| self.code.add("end\n", span));
+        for span in open_blocks.iter() {
+            self.code.add("end\n", span);
+        }
         Ok(())
     }
 

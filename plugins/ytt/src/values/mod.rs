@@ -204,12 +204,12 @@ impl Layers {
         }
         strip_annotations(&mut document.value);
         if let Some(ledger) = ledger {
-            schema.iter().for_each(|schema| {
+            if let Some(schema) = &schema {
                 ledger::add_mentions(ledger, &[], &schema.default_item().value, false)
-            });
-            own_values.iter().for_each(|layer| {
+            }
+            for layer in own_values.iter() {
                 ledger::add_mentions(ledger, &[], &layer.document.value, layer.is_plain)
-            });
+            }
             ledger::tag_leaves(ledger, &[], &mut document.value);
         }
         Ok((document.value, Self { schemas, values }))
