@@ -308,7 +308,7 @@ fn a_field_that_leaves_an_item_of_an_atomic_list_is_removed_unless_it_is_a_defau
     let live = route(json!({"to": "web", "host": "a.example", "weight": 1}));
     let mut live = managed(live, json!({"f:rules": {}}));
     let rendered = route(json!({"to": "web"}));
-    assert!(against_cluster(live.clone(), &rendered).is_empty());
+    assert_eq!(against_cluster(live.clone(), &rendered).len(), 2);
     let schema = json!({"items": {"properties": {"host": {}, "weight": {"default": 1}}}});
     live.defaulted_keys = Some(Arc::new(diff::defaulted_keys(&schema)));
     assert_eq!(
