@@ -26,7 +26,7 @@ test_each_example_is_rendered_checked_and_compared_outside_the_checkout() {
   cp -r "$root/examples" .
   while read -r -u 3 line; do
     case $line in
-      '$ cd '*) cd "${line#\$ cd }" ;;
+      '$ cd '*) cd "${line#\$ cd }" || return ;;
       '$ kubectl apptemplate check '*)
         read -ra input <<<"${line#*check } --offline"
         kubectl apptemplate check "${input[@]}"
