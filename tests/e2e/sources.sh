@@ -89,7 +89,7 @@ test_git_logs_in_over_ssh() {
 
   export GIT_SSH_COMMAND="ssh -F none -o IdentityFile=none -o UserKnownHostsFile=$work/known_hosts"
   refused 'Permission denied' fetched "git: {$source}"
-  eval "$(ssh-agent -a "$work/agent")"
+  eval "$(ssh-agent -a "$work/ssh-agent")"
   trap 'ssh-agent -k' EXIT
   ssh-add "$work/client.key"
   commit shell a.yml 'a: 2'
