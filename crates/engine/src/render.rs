@@ -42,8 +42,22 @@ pub struct Product {
     pub(crate) printed: Vec<Arc<Known>>,
     /// The custom kinds that it defines as having no namespaces.
     pub(crate) cluster_kinds: Vec<Identity>,
-    /// The APIs that its CRDs define.
-    pub(crate) apis: Vec<String>,
+    /// The APIs that its CRDs define. Output that has not been parsed is only searched for them on demand.
+    apis: OnceLock<Vec<String>>,
+}
+
+impl Product {
+    pub(crate) fn defined_apis(&self) -> &[String] {
+        self.apis.get_or_init(|| {
+            let stream = &self.rendered.stream;
+            if memchr::memmem::find(stream.bytes(), b"CustomResourceDefinition").is_none() {
+                return Vec::new();
+            }
+            // Output that is not deployed need not be valid.
+            let nodes = manifest::nodes(stream).unwrap_or_default();
+            nodes.iter().flat_map(k8s::defined_apis).collect()
+        })
+    }
 }
 
 pub fn run(side: &Arc<Side>, catalog: &Arc<Catalog>, job: &Job, mode: Mode) -> Outcome {
@@ -240,7 +254,15 @@ fn product(
 ) -> Result<Product> {
     let job = view.job();
 
-    let apis = defined_apis(&deployed, render, view);
+    let apis = if job.known().is_none() {
+        // An input file's own definitions are known already.
+        OnceLock::from(Vec::new())
+    } else if deployed.objects.is_empty() {
+        OnceLock::new()
+    } else {
+        let nodes = deployed.objects.iter().map(|object| &object.node);
+        OnceLock::from(nodes.flat_map(k8s::defined_apis).collect::<Vec<_>>())
+    };
     let mut cluster_kinds = Vec::new();
     let mut printed = Vec::new();
     if let Job::Build(unit) = job {
@@ -277,30 +299,6 @@ fn product(
         cluster_kinds,
         apis,
     })
-}
-
-/// An API that the render has asked about is left out. A chart may define one only where it is missing, and must not
-/// take its own answer back.
-fn defined_apis(deployed: &Deployed, render: &Render, view: &View) -> Vec<String> {
-    // An input file's own definitions are known already.
-    if view.job().known().is_none() {
-        return Vec::new();
-    }
-    let mut apis: Vec<_> = deployed
-        .objects
-        .iter()
-        .flat_map(|object| k8s::defined_apis(&object.node))
-        .collect();
-    // Output that is not deployed has not been parsed, and need not be valid. A chart by itself has no reader.
-    let may_have_reader = !view.config().files.is_empty() && deployed.objects.is_empty();
-    if may_have_reader
-        && memchr::memmem::find(deployed.stream.bytes(), b"CustomResourceDefinition").is_some()
-    {
-        let nodes = manifest::nodes(&deployed.stream).unwrap_or_default();
-        apis.extend(nodes.iter().flat_map(k8s::defined_apis));
-    }
-    apis.retain(|api| render.record.apis.iter().all(|(_, asked, _)| asked != api));
-    apis
 }
 
 /// Whether it is rendered in turn, or another render can refer to it.

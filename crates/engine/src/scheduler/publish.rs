@@ -8,7 +8,7 @@ use k8s::Identity;
 
 use super::{Key, Scheduler, State};
 use crate::catalog::{Known, Publishers};
-use crate::record::api_topic;
+use crate::record::{Record, api_topic};
 use crate::render::{Outcome, Product};
 
 impl Scheduler {
@@ -64,7 +64,7 @@ impl Scheduler {
             }
             self.dirty.insert(key);
         }
-        self.count_definitions(product, -1);
+        self.count_definitions(product, &outcome.render.record, -1);
     }
 
     pub(super) fn publish(&mut self, number: usize, outcome: Arc<Outcome>) {
@@ -78,7 +78,7 @@ impl Scheduler {
                 printers.insert(self.members[number].key.clone(), (number, known.clone()));
                 self.dirty.insert(key);
             }
-            self.count_definitions(product, 1);
+            self.count_definitions(product, &outcome.render.record, 1);
             if product.destination.is_none() {
                 for unit in self.units_read_by(&outcome) {
                     self.appliers[unit].insert(number);
@@ -253,10 +253,16 @@ impl Scheduler {
             .extend(given.map(|(_, known)| Key::local(&known.object.id)));
     }
 
-    fn count_definitions(&mut self, product: &Product, change: isize) {
-        for api in &product.apis {
-            Arc::make_mut(&mut self.catalog).count_api(&product.destination, api, change);
-            self.changed_topics.insert(api_topic());
+    fn count_definitions(&mut self, product: &Product, record: &Record, change: isize) {
+        let is_alone = !self.side.session.config.recursive && self.inputs.roots.len() == 1;
+        let has_reader = !is_alone || !record.api_lists.is_empty();
+        if has_reader {
+            // A chart may define an API only where it is missing, and must not take its own answer back.
+            let was_asked = |api: &String| record.apis.iter().any(|(_, asked, _)| asked == api);
+            for api in product.defined_apis().iter().filter(|api| !was_asked(api)) {
+                Arc::make_mut(&mut self.catalog).count_api(&product.destination, api, change);
+                self.changed_topics.insert(api_topic());
+            }
         }
         for kind in &product.cluster_kinds {
             Arc::make_mut(&mut self.catalog).count_cluster_kind(kind, change);
