@@ -243,7 +243,7 @@ fn applied_item<'a>(
     if let Step::Where(keys) = step {
         let has_keys = |other: &&Value| {
             keys.iter()
-                .all(|(key, text)| items::key_text(other, key).as_ref() == Some(text))
+                .all(|(key, text)| items::key_text(other, key).as_deref() == Some(text))
                 && items::key_text(other, "protocol") == items::key_text(item, "protocol")
         };
         return applied.iter().find(has_keys);

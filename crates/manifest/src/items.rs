@@ -1,5 +1,6 @@
 //! Names the items of a list by the values of their fields.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use serde_json::Value;
@@ -14,7 +15,7 @@ pub fn keys_of(items: &[Value], fields: &[&str]) -> Option<Vec<Step>> {
     let key = |item: &Value| {
         let values = fields
             .iter()
-            .map(|&field| Some((field.to_owned(), key_text(item, field)?)));
+            .map(|&field| Some((field.to_owned(), key_text(item, field)?.into_owned())));
         let mut values: Vec<_> = values.collect::<Option<_>>()?;
         values.retain(|(field, text)| (field.as_str(), text.as_str()) != DEFAULT_PROTOCOL);
         Some(Step::Where(values))
@@ -24,10 +25,10 @@ pub fn keys_of(items: &[Value], fields: &[&str]) -> Option<Vec<Step>> {
 }
 
 /// The value of a field that can name an item. A port without a protocol has the default one.
-pub fn key_text(item: &Value, field: &str) -> Option<String> {
+pub fn key_text<'v>(item: &'v Value, field: &str) -> Option<Cow<'v, str>> {
     match item.get(field) {
-        Some(Value::String(text)) => Some(text.clone()),
-        Some(Value::Number(number)) => Some(number.to_string()),
+        Some(Value::String(text)) => Some(text.into()),
+        Some(Value::Number(number)) => Some(number.to_string().into()),
         None if field == DEFAULT_PROTOCOL.0 => Some(DEFAULT_PROTOCOL.1.into()),
         _ => None,
     }

@@ -48,6 +48,7 @@ pub struct Redactor {
     search: OnceLock<Search>,
     flows: Flows,
     messages: MessageFlows,
+    secret_documents: position::SecretDocuments,
 }
 
 impl Redactor {
@@ -60,6 +61,7 @@ impl Redactor {
             search: OnceLock::new(),
             flows: Flows::default(),
             messages: MessageFlows::default(),
+            secret_documents: position::SecretDocuments::default(),
         }
     }
 

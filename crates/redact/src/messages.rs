@@ -145,6 +145,7 @@ impl Redactor {
             in_source.extend(position::secret_part(
                 &lines.source,
                 lines.range.start + start,
+                &self.secret_documents,
             ));
         }
         let mut secret = self.in_any_text(text);
@@ -173,7 +174,7 @@ impl Redactor {
         if memmem::find(text, &quoted).is_none() {
             return Vec::new();
         }
-        let part = position::secret_part(&span.source, span.range.start);
+        let part = position::secret_part(&span.source, span.range.start, &self.secret_documents);
         if !part.is_some_and(|part| part.contains(&span.range.start))
             || self.clear.holds(span.bytes())
         {

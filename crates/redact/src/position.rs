@@ -3,8 +3,9 @@
 //! A quoted line may be broken YAML, so it is judged by its looks.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use base::{Secrecy, Source};
+use base::{Memo, Secrecy, Source};
 use k8s::Identity;
 use manifest::{Path, Step};
 
@@ -24,12 +25,51 @@ pub fn is_secret_field(id: &Identity, path: &Path) -> bool {
         }
 }
 
+/// Where the Secrets of each quoted source are. `explain` may quote thousands of lines of one source.
+#[derive(Default)]
+pub struct SecretDocuments(Memo<Range<usize>, Arc<Searched>>);
+
+struct Searched {
+    documents: Vec<Range<usize>>,
+    /// The memo's key is the address of the text, which no other text may take.
+    _source: Source,
+}
+
+impl SecretDocuments {
+    /// The Secret whose document holds the line.
+    fn around(&self, source: &Source, line: &Range<usize>) -> Option<Range<usize>> {
+        let text = source.bytes();
+        let address = text.as_ptr().addr();
+        let searched = self.0.get(address..address + text.len(), || {
+            let mut bounds = vec![0];
+            bounds.extend(memchr::memmem::find_iter(text, b"\n---"));
+            bounds.push(text.len());
+            let documents = bounds.windows(2).map(|pair| pair[0]..pair[1]);
+            Arc::new(Searched {
+                documents: documents
+                    .filter(|document| names_secret_kind(&text[document.clone()]))
+                    .collect(),
+                _source: source.clone(),
+            })
+        });
+        let documents = &searched.documents;
+        let next = documents.get(documents.partition_point(|document| document.end < line.end))?;
+        (next.start < line.end).then(|| next.clone())
+    }
+}
+
 /// The secret part of the line that holds `offset` is all but its indentation, dashes and key.
-pub fn secret_part(source: &Source, offset: usize) -> Option<Range<usize>> {
+pub fn secret_part(
+    source: &Source,
+    offset: usize,
+    secrets: &SecretDocuments,
+) -> Option<Range<usize>> {
     let line = source.line_start(offset)..source.line_end(offset);
     match source.secrecy() {
         Secrecy::Secret => {}
-        Secrecy::Objects if is_in_secret_data(source.bytes(), &line) => {}
+        Secrecy::Objects
+            if let Some(secret) = secrets.around(source, &line)
+                && ends_in_data(&source.bytes()[secret.start..line.end]) => {}
         _ => return None,
     }
     let text = source.bytes()[line.clone()].trim_ascii_end();
@@ -50,20 +90,14 @@ pub fn secret_part(source: &Source, offset: usize) -> Option<Range<usize>> {
         .then(|| line.start + text.len() - value.len()..line.start + text.len())
 }
 
-/// Whether the line's document is a Secret, and `data` is the last of a Secret's fields to have begun.
-fn is_in_secret_data(text: &[u8], line: &Range<usize>) -> bool {
-    let start = memchr::memmem::rfind(&text[..line.end], b"\n---").unwrap_or(0);
-    let end = memchr::memmem::find(&text[line.end..], b"\n---")
-        .map_or(text.len(), |length| line.end + length);
+/// Whether `data` is the last field to have begun in this first part of a Secret.
+fn ends_in_data(secret: &[u8]) -> bool {
     let bare = |text: &[u8]| {
         String::from_utf8_lossy(text)
             .replace(['"', '\'', ' ', '\r'], "")
             .replace([',', '{', '}', '-'], "\n")
             + "\n"
     };
-    if !names_secret_kind(&text[start..end]) {
-        return false;
-    }
     let is_other_field = |line: &[u8]| {
         ["apiVersion:", "kind:", "metadata:", "type:"]
             .iter()
@@ -74,7 +108,7 @@ fn is_in_secret_data(text: &[u8], line: &Range<usize>) -> bool {
             .lines()
             .any(|part| part.starts_with("data:") || part.starts_with("stringData:"))
     };
-    text[start..line.end]
+    secret
         .rsplit(|&byte| byte == b'\n')
         .find(|line| opens_data(line) || is_other_field(line))
         .is_some_and(opens_data)

@@ -8,8 +8,12 @@ use crate::Preset;
 
 impl Preset {
     /// An insertion sort, because the order is not transitive for some mixes of digits and letters,
-    /// and the standard sorts may panic on that. Keys in byte order are nearly sorted already.
+    /// and the standard sorts may panic on that. Keys in byte order are nearly sorted already, unless many are numbered.
     pub fn sort_keys<T>(&self, entries: &mut [T], key: impl Fn(&T) -> &str) {
+        const MANY: usize = 1024;
+        if entries.len() > MANY {
+            entries.sort_by_cached_key(|entry| with_padded_numbers(key(entry)));
+        }
         for next in 1..entries.len() {
             let goes_after = |entry: &T| self.compare_keys(key(entry), key(&entries[next])).is_le();
             if !goes_after(&entries[next - 1]) {
@@ -59,5 +63,39 @@ impl Preset {
             }
             (left, right) => left.cmp(&right),
         }
+    }
+}
+
+/// The byte order of these texts is close to go-yaml's order of the keys.
+fn with_padded_numbers(key: &str) -> Vec<u8> {
+    const DIGITS: usize = 19;
+    let mut padded = Vec::with_capacity(key.len() + DIGITS);
+    for run in key
+        .as_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit())
+    {
+        if run[0].is_ascii_digit() {
+            padded.extend(std::iter::repeat_n(b'0', DIGITS.saturating_sub(run.len())));
+        }
+        padded.extend(run);
+    }
+    padded
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thousands_of_numbered_keys_are_in_the_order_of_their_numbers() {
+        let numbered = |prefix| (1..=1500).map(move |number| format!("{prefix}{number}"));
+        let expected: Vec<_> = numbered("_")
+            .chain(numbered("A"))
+            .chain(numbered("a"))
+            .collect();
+        let mut keys = expected.clone();
+        keys.sort();
+        Preset::KUBERNETES.sort_keys(&mut keys, |key| key);
+        assert_eq!(keys, expected);
     }
 }
