@@ -122,7 +122,7 @@ pub fn run() -> ExitCode {
 
     let mut command = parse().command;
     if let Some((input, failure)) = command.input()
-        && reporter.check(input.grants.complete()).is_err()
+        && reporter.check(input.complete_grants()).is_err()
     {
         return failure.into();
     }

@@ -60,6 +60,28 @@ fn programs_can_be_allowed_and_forbidden_again() {
 }
 
 #[test]
+fn a_file_in_the_rendered_checkout_grants_nothing() {
+    let sandbox = Sandbox::new();
+    let object = "{apiVersion: v1, kind: ConfigMap, metadata: {name: shop}}";
+    for top in ["home", "home/other"] {
+        sandbox
+            .write(&format!("{top}/.git/HEAD"), "")
+            .write(&format!("{top}/app/a.yaml"), object);
+    }
+    assert!(sandbox.render("--ytt home/app").output().contains("shop"));
+    sandbox.write(CONFIG, "allowExec: true");
+    sandbox
+        .render("--ytt home/app")
+        .assert_refused("config.yaml` is in the checkout");
+    let mut command = sandbox.command();
+    Run::of(command.current_dir(sandbox.path("home/app")).arg("list"))
+        .assert_refused("config.yaml` is in the checkout");
+    // People keep their home folder in git, too.
+    let output = sandbox.render("--ytt home/other/app").output();
+    assert!(output.contains("shop"));
+}
+
+#[test]
 fn a_path_in_the_file_counts_from_its_folder() {
     let sandbox = Sandbox::new();
     sandbox

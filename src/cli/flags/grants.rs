@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use base::{At, Result, Secrecy, Source, bail};
+use base::{At, Diagnostic, Result, Secrecy, Source, bail};
 use clap::Args;
 use etcetera::BaseStrategy;
 use fetch::Mirror;
@@ -44,11 +44,11 @@ struct ConfigFile {
 }
 
 impl Grants {
-    /// Fills in what the flags do not say.
-    pub fn complete(&mut self) -> Result<()> {
+    /// Fills in what the flags do not say. `inputs` are the paths of what is rendered.
+    pub fn complete(&mut self, inputs: &[PathBuf]) -> Result<()> {
         self.fill_from(Self::of_variables()?);
         if let Some(folder) = config_folder() {
-            self.fill_from(Self::of_file(&folder)?);
+            self.fill_from(Self::of_file(&folder, inputs)?);
         }
         Ok(())
     }
@@ -87,7 +87,7 @@ impl Grants {
         })
     }
 
-    fn of_file(folder: &Path) -> Result<Self> {
+    fn of_file(folder: &Path, inputs: &[PathBuf]) -> Result<Self> {
         let path = folder.join("config.yaml");
         let name = path.display().to_string();
         let bytes = match std::fs::read(&path) {
@@ -95,6 +95,7 @@ impl Grants {
             Err(error) if is_absent(error.kind(), folder) => return Ok(Self::default()),
             Err(error) => bail!("cannot read `{name}`: {error}"),
         };
+        check_outside_checkouts(&path, inputs)?;
         let text = Source::decode(name, bytes.into(), Secrecy::Public)?.with_line_feeds();
         let file: ConfigFile = match yaml::parse_first(&text)? {
             Some(root) if !root.is_null() => yaml::from_node(&root)?,
@@ -118,6 +119,25 @@ impl Grants {
 fn config_folder() -> Option<PathBuf> {
     let folder = etcetera::choose_base_strategy().ok()?.config_dir();
     Some(folder.join("kubectl-apptemplate")).filter(|folder| folder.is_absolute())
+}
+
+/// Some CI jobs put the home folder in the checkout, where a pull request could write the file, or a link on the way to it.
+fn check_outside_checkouts(file: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let way: Vec<_> = file.ancestors().flat_map(Path::canonicalize).collect();
+    for input in inputs.iter().flat_map(|input| input.canonicalize()) {
+        if let Some(checkout) = vfs::checkout_around(&input)
+            && way.iter().any(|step| step.starts_with(checkout))
+        {
+            let message = format!(
+                "`{}` is in the checkout that is rendered, so a pull request could have written it",
+                file.display()
+            );
+            return Err(Diagnostic::new(message).with_help(
+                "point XDG_CONFIG_HOME outside the checkout, or give the settings as flags or APPTEMPLATE_* variables",
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// A container's user often may not enter the folder that HOME names.

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use base::{Secrecy, Source};
+use base::{Result, Secrecy, Source};
 use clap::{ArgGroup, Args, ValueEnum};
 use engine::{Choice, Config, Roots, Tools};
 use flux::{Features, FluxVersion, Gate};
@@ -236,6 +236,22 @@ impl InputFlags {
     /// Whether the input is the enclosing checkout. A name alone is one of the live cluster's objects.
     pub fn means_checkout(&self) -> bool {
         self.config().is_from_cluster() && (self.name.is_none() || !self.clusters.is_empty())
+    }
+
+    pub fn complete_grants(&mut self) -> Result<()> {
+        let mut inputs = vec![PathBuf::from(".")];
+        inputs.extend(
+            self.files
+                .iter()
+                .chain(&self.ytt)
+                .chain(&self.sources)
+                .cloned(),
+        );
+        inputs.extend(self.chart.iter().chain(&self.kustomize).cloned());
+        for source in self.sources.iter().filter_map(|source| source.to_str()) {
+            inputs.extend(source.split_once('=').map(|(_which, path)| path.into()));
+        }
+        self.grants.complete(&inputs)
     }
 
     /// A name alone must say what kind of object to read from the cluster.
