@@ -1,37 +1,31 @@
 //! Parses strings, characters and numbers.
 
 use base::Result;
+use bstr::ByteSlice;
 
 use super::Parser;
 use super::ast::ExprKind;
+
+const NOT_CLOSED: &str = "this quote is not closed";
 
 impl Parser<'_> {
     pub(super) fn quoted(&mut self) -> Result<ExprKind> {
         let (start, rest) = (self.scanner.at, self.scanner.rest());
         let (quote, mut length, mut has_escapes) = (rest[0], 1, false);
-        let is_raw = quote == b'`';
+        if quote == b'`' {
+            return self.raw_string();
+        }
         loop {
             match rest.get(length..).unwrap_or_default() {
                 [next, ..] if *next == quote => break,
-                [b'\\', next, ..] if !is_raw && *next != b'\n' => {
-                    (length, has_escapes) = (length + 2, true)
-                }
-                [next, ..] if is_raw || *next != b'\n' => length += 1,
-                _ => return Err(self.error("this quote is not closed", start..start + 1)),
+                [b'\\', next, ..] if *next != b'\n' => (length, has_escapes) = (length + 2, true),
+                [next, ..] if *next != b'\n' => length += 1,
+                _ => return Err(self.error(NOT_CLOSED, start..start + 1)),
             }
         }
         self.scanner.at += length + 1;
         let inner = &rest[1..length];
-        if is_raw {
-            return Ok(ExprKind::Str(
-                inner
-                    .iter()
-                    .copied()
-                    .filter(|&byte| byte != b'\r')
-                    .collect::<Vec<_>>()
-                    .into(),
-            ));
-        } else if quote == b'"' && !has_escapes {
+        if quote == b'"' && !has_escapes {
             return Ok(ExprKind::Str(inner.into()));
         }
         let error = |message| self.error(message, start..self.scanner.at);
@@ -50,6 +44,16 @@ impl Parser<'_> {
             _ => Err(error("single quotes hold exactly one character")
                 .with_help("a string takes double quotes")),
         }
+    }
+
+    /// Charts keep whole dashboards in one.
+    fn raw_string(&mut self) -> Result<ExprKind> {
+        let (start, rest) = (self.scanner.at, &self.scanner.rest()[1..]);
+        let Some(length) = rest.find_byte(b'`') else {
+            return Err(self.error(NOT_CLOSED, start..start + 1));
+        };
+        self.scanner.at += length + 2;
+        Ok(ExprKind::Str(rest[..length].replace("\r", "").into()))
     }
 
     pub(super) fn number(&mut self) -> Result<ExprKind> {
