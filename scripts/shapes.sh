@@ -108,6 +108,14 @@ shape_kustomize_long_patch() {
   arguments=(-k .)
 }
 
+shape_kustomize_json_patch() {
+  printf '%s\n' "${pod/web-NN/web-1}" >pod.yaml
+  { echo '- {op: add, path: /spec/containers/0/env, value: []}' &&
+    repeat '- {op: add, path: /spec/containers/0/env/-, value: {name: vNN, value: a}}'; } >patch.yaml
+  echo '{resources: [pod.yaml], patches: [{path: patch.yaml, target: {kind: Pod}}]}' >kustomization.yaml
+  arguments=(-k .)
+}
+
 shape_kbld_images() {
   repeat "---"$'\n'"${pod/web:1/web-NN:1}" >pods.yaml
   { echo $'apiVersion: kbld.k14s.io/v1alpha1\nkind: Config\noverrides:' &&

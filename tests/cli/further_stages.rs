@@ -188,6 +188,14 @@ fn patches_and_replacements_that_grow_without_end() {
         sinking.repeat(2000)
     )))
     .assert_refused("too deep");
+    let nested = format!("{}1{}", "{d: ".repeat(50), "}".repeat(50));
+    let deeper = (0..100).map(|n| {
+        format!(
+            "{{op: add, path: {}/d, value: {nested}}},",
+            "/d".repeat(50 * n)
+        )
+    });
+    kustomize(patch(deeper.collect())).assert_refused("too deep");
     let field = format!("{{path: {}a, create: true}}", "a/".repeat(100_000));
     kustomize(format!("labels: [{{pairs: {{a: b}}, fields: [{field}]}}]"))
         .assert_refused("200 steps");

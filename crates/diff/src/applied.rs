@@ -242,8 +242,7 @@ fn applied_item<'a>(
 ) -> Option<&'a Value> {
     if let Step::Where(keys) = step {
         let has_keys = |other: &&Value| {
-            keys.iter()
-                .all(|(key, text)| items::key_text(other, key).as_deref() == Some(text))
+            items::has_fields(other, keys)
                 && items::key_text(other, "protocol") == items::key_text(item, "protocol")
         };
         return applied.iter().find(has_keys);

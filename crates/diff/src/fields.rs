@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use k8s::{Field, Identity};
 use manifest::items::{self, BY_NAME};
-use manifest::{Manifest, Path, Step};
+use manifest::{Manifest, Path, Places, Step};
 use serde_json::{Map, Value};
 
 use crate::applied::{Applied, IsDefault, Record};
@@ -94,16 +94,19 @@ pub fn changes_at(
     let mut places = Vec::new();
     let mut seen = HashSet::new();
     for root in [new, old] {
+        let mut in_root = Places::new(root);
         for path in field.find(root) {
-            let named = path.by_names(root);
+            let named = in_root.by_names(&path);
             if seen.insert(named.clone()) {
                 places.push(named);
             }
         }
     }
     let mut comparison = Comparison::default();
+    let [mut in_old, mut in_new] = [old, new].map(Places::new);
     for place in places {
-        let [old, new] = [old, new].map(|root| place.find(root).first()?.get(root));
+        let old = in_old.by_indexes(&place).and_then(|path| path.get(old));
+        let new = in_new.by_indexes(&place).and_then(|path| path.get(new));
         comparison.path = place;
         comparison.values(before.and(old), new, None, None);
     }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use base::{Origin, OriginKind, Origins, Source, Span};
-use manifest::{Manifest, Path, Step};
+use manifest::{Manifest, Path, Places, Step};
 use yaml::{Node, Preset};
 
 pub struct Version {
@@ -25,6 +25,7 @@ pub struct Field<'a> {
 /// Finds the fields of a version. It reads each map once, however many of its entries are asked for.
 pub struct Fields<'a> {
     version: &'a Version,
+    places: Places<'a>,
     maps: HashMap<*const Node, HashMap<String, Field<'a>>>,
 }
 
@@ -52,6 +53,7 @@ impl Version {
     pub fn fields(&self) -> Fields<'_> {
         Fields {
             version: self,
+            places: Places::new(&self.object.content),
             maps: HashMap::new(),
         }
     }
@@ -83,8 +85,9 @@ impl Version {
 }
 
 impl<'a> Fields<'a> {
-    /// `path` has keys and indexes alone, and counts in the object's content.
+    /// `path` has no wildcards, and counts in the object's content.
     pub fn at(&mut self, path: &Path) -> Option<Field<'a>> {
+        let path = self.places.by_indexes(path)?;
         let whole = self.version.whole();
         if let [Step::Key(top), rest @ ..] = &path.0[..]
             && top == "data"

@@ -24,6 +24,12 @@ pub fn keys_of(items: &[Value], fields: &[&str]) -> Option<Vec<Step>> {
     (keys.iter().collect::<HashSet<_>>().len() == keys.len()).then_some(keys)
 }
 
+/// Whether each of these fields of an item has that text.
+pub fn has_fields(item: &Value, fields: &[(String, String)]) -> bool {
+    let has = |(field, text): &(String, String)| key_text(item, field).as_deref() == Some(text);
+    fields.iter().all(has)
+}
+
 /// The value of a field that can name an item. A port without a protocol has the default one.
 pub fn key_text<'v>(item: &'v Value, field: &str) -> Option<Cow<'v, str>> {
     match item.get(field) {

@@ -5,6 +5,7 @@ pub mod items;
 mod manifest;
 mod objects;
 mod path;
+mod places;
 
 use base::{Result, Source};
 use k8s::Identity;
@@ -14,6 +15,7 @@ pub use images::{IMAGE_KEY, holds_user_data, images_in};
 pub use manifest::{Manifest, as_compared, scalar_text};
 pub use objects::Objects;
 pub use path::{Path, Step};
+pub use places::Places;
 
 /// The output of one pipeline.
 #[derive(Clone)]

@@ -26,6 +26,16 @@ pub enum Step {
 
 const MAX_STEPS: usize = 200;
 
+impl Step {
+    pub(crate) fn get<'v>(&self, value: &'v Value) -> Option<&'v Value> {
+        match self {
+            Self::Key(key) => value.get(key),
+            Self::Index(index) => value.get(index),
+            _ => None,
+        }
+    }
+}
+
 impl Path {
     pub fn of_keys(keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self(keys.into_iter().map(|key| Step::Key(key.into())).collect())
@@ -54,28 +64,7 @@ impl Path {
 
     /// The value at a path that has only keys and indexes.
     pub fn get<'v>(&self, root: &'v Value) -> Option<&'v Value> {
-        self.0.iter().try_fold(root, |value, step| match step {
-            Step::Key(key) => value.get(key),
-            Step::Index(index) => value.get(index),
-            _ => None,
-        })
-    }
-
-    /// The same place in `root`, with each item that has a name called by it.
-    pub fn by_names(&self, root: &Value) -> Self {
-        let step = |(depth, step): (usize, &Step)| {
-            let Step::Index(index) = step else {
-                return step.clone();
-            };
-            let items = Self(self.0[..depth].to_vec())
-                .get(root)
-                .and_then(Value::as_array);
-            let names = items.and_then(|items| items::keys_of(items, items::BY_NAME));
-            names
-                .and_then(|names| names.get(*index).cloned())
-                .unwrap_or_else(|| step.clone())
-        };
-        Self(self.0.iter().enumerate().map(step).collect())
+        self.0.iter().try_fold(root, |value, step| step.get(value))
     }
 
     pub(crate) fn remove_from(&self, root: &mut Value) {
@@ -124,9 +113,7 @@ fn search(value: &Value, steps: &[Step], here: &mut Vec<Step>, found: &mut Vec<P
             Step::Index(wanted) => *wanted == index,
             Step::Key(text) => text.parse() == Ok(index),
             Step::Glob(pattern) => pattern == "*",
-            Step::Where(fields) => fields
-                .iter()
-                .all(|(key, text)| items::key_text(item, key).as_deref() == Some(text)),
+            Step::Where(fields) => items::has_fields(item, fields),
         };
         if fits {
             enter(
@@ -318,7 +305,7 @@ mod tests {
             .unwrap()
             .find(&root)
             .iter()
-            .map(|place| place.by_names(&root).to_string())
+            .map(|place| crate::Places::new(&root).by_names(place).to_string())
             .collect()
     }
 

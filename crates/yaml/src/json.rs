@@ -1,9 +1,24 @@
 //! Between YAML and JSON values, for objects whose layout does not matter.
 
-use base::{Diagnostic, Result, check_bytes};
+use base::{Diagnostic, Result, Source, check_bytes};
 use serde_json::{Map, Number, Value};
 
 use crate::{Node, Preset, Scalar, Writer};
+
+/// Points at the place in `source` where serde_json gave up.
+pub fn invalid_json(source: &Source, error: &serde_json::Error) -> Diagnostic {
+    let text = source.bytes();
+    let lines_before = text
+        .split_inclusive(|&byte| byte == b'\n')
+        .take(error.line().saturating_sub(1));
+    let line_start: usize = lines_before.map(<[u8]>::len).sum();
+    let at = text
+        .len()
+        .min(line_start + error.column().saturating_sub(1));
+    let message = error.to_string();
+    let cause = message.split(" at line ").next().unwrap_or_default();
+    Diagnostic::new(format!("invalid JSON: {cause}")).at(source.span(at..at))
+}
 
 pub fn to_json(node: &Node, preset: &Preset) -> Result<Value> {
     let number = |number: Option<Number>| {

@@ -19,7 +19,7 @@ mod tree;
 mod writer;
 
 pub use de::{Matching, Spanned, from_node, from_node_as, from_node_lenient};
-pub use json::{to_json, to_yaml, to_yaml_stream};
+pub use json::{invalid_json, to_json, to_yaml, to_yaml_stream};
 pub use node::{Comment, Document, Kind, Label, Node, Style};
 pub use preset::Preset;
 pub use scalar::Scalar;

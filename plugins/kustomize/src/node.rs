@@ -277,7 +277,12 @@ pub fn check_steps(count: usize) -> Result<()> {
 
 /// To be called after a list or map is put into an object, which can double it or sink it deeper each time.
 pub fn check_size(root: &Node) -> Result<()> {
-    let (mut pending, mut weight) = (vec![(root, 0)], 0);
+    check_size_at(root, 0)
+}
+
+/// Checks only a part of an object, which lies at this depth.
+pub fn check_size_at(part: &Node, depth: usize) -> Result<()> {
+    let (mut pending, mut weight) = (vec![(part, depth)], 0);
     while let Some((node, depth)) = pending.pop() {
         weight += 1 + node.text().map_or(0, str::len) / size_of::<Node>();
         if depth > MAX_DEPTH || weight > MAX_NODES {

@@ -228,15 +228,7 @@ pub fn from_json<'a>(
     let mut values =
         serde_json::Deserializer::from_slice(source.bytes()).into_iter::<serde::de::IgnoredAny>();
     if let Some(error) = values.find_map(Result::err) {
-        let lines = source
-            .bytes()
-            .split_inclusive(|&byte| byte == b'\n')
-            .take(error.line().saturating_sub(1));
-        let at = (lines.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1))
-            .min(source.bytes().len());
-        let cause = error.to_string();
-        let cause = cause.split(" at line ").next().unwrap_or_default();
-        return Err(Diagnostic::new(format!("invalid JSON: {cause}")).at(source.span(at..at)));
+        return Err(yaml::invalid_json(source, &error));
     }
     Parser::new(store, budget, source, 0).values()
 }

@@ -266,8 +266,7 @@ impl TracedObject<'_> {
         if change.after.is_none() {
             return Provenance::default();
         }
-        let paths = change.path.find(&version.object.content);
-        let Some(field) = paths.first().and_then(|path| fields.at(path)) else {
+        let Some(field) = fields.at(&change.path) else {
             return Provenance::default();
         };
         field

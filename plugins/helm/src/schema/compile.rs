@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use base::{Diagnostic, Result, Source};
+use base::{Result, Source};
 use go::url::Url;
 use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::{Draft, PatternOptions, PatternSyntax, Registry, Validator};
@@ -20,7 +20,8 @@ pub struct Schema {
 
 impl Schema {
     pub fn compile(source: &Source) -> Result<Self> {
-        let mut document = parse(source)?;
+        let mut document = serde_json::from_slice(source.bytes())
+            .map_err(|error| yaml::invalid_json(source, &error))?;
         let draft = take_draft(&mut document);
         let mut compile = || -> Result<_> {
             let skipped = adapt(&mut document, draft)?;
@@ -127,23 +128,6 @@ fn is_hostname(text: &str) -> bool {
     };
     let name = text.strip_suffix('.').unwrap_or(text);
     name.len() <= 253 && name.split('.').all(is_label)
-}
-
-fn parse(source: &Source) -> Result<Json> {
-    serde_json::from_slice(source.bytes()).map_err(|error| {
-        let lines = source
-            .bytes()
-            .split_inclusive(|&byte| byte == b'\n')
-            .take(error.line().saturating_sub(1));
-        let at = (lines.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1))
-            .min(source.bytes().len());
-        let message = error.to_string();
-        Diagnostic::new(format!(
-            "invalid JSON: {}",
-            message.split(" at line ").next().unwrap_or_default()
-        ))
-        .at(source.span(at..at))
-    })
 }
 
 /// Helm's validator accepts either scheme in `$schema`, and takes the latest draft when in doubt.

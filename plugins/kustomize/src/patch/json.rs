@@ -82,11 +82,17 @@ impl Operations {
                     error.prefixed(format!("`{}` fails at `{}`", op.value, path.value))
                 })
                 .at(&path.span)?;
-            if operation.from.is_some() || value().text().is_none() {
+            // A value from the patch cannot double the object, so until the end only its own depth matters.
+            if operation.from.is_some() {
                 node::check_size(object).at(&path.span)?;
+            } else if let Some(value) = &operation.value.value {
+                node::check_size_at(value, path.matches('/').count()).at(&path.span)?;
             }
         }
-        Ok(())
+        match self.0.last() {
+            Some(last) => node::check_size(object).at(&last.span),
+            None => Ok(()),
+        }
     }
 }
 
