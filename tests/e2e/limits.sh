@@ -4,7 +4,8 @@
 # The words of the message, and then the arguments.
 capped() {
   local status=0
-  (ulimit -v $((6 << 20)) && exec timeout 60 "$work/kubectl-apptemplate" render --offline "${@:2}") >out 2>message || status=$?
+  # The allocator reserves more address space than it fills, so the cap is twice the default limit.
+  (ulimit -v $((8 << 20)) && exec timeout 60 "$work/kubectl-apptemplate" render --offline "${@:2}") >out 2>message || status=$?
   head -c 2000 message
   expect "$status $(wc -c <out)" '1 0'
   grep -q -- "$1" message
