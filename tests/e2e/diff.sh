@@ -72,3 +72,20 @@ END
   holds forbidden message
   expect "$(grep -o '"verb":"[a-z]*"' "$work/audit.json" | sort -u | xargs)" 'verb:get verb:list'
 }
+
+test_a_limit_ranges_dropped_default_is_told_from_a_derived_one() {
+  limits() { echo "{apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: [{type: Container, $1}]}}" >all.yaml; }
+  differences() { apptemplate diff -n limited --ytt all.yaml; }
+  kubectl create namespace limited
+  local bounds='max: {cpu: 2}, min: {cpu: 0.1, memory: 1Mi}'
+  limits "$bounds"
+  kubectl apply --server-side -n limited -f all.yaml
+  differences
+  limits "$bounds, default: {cpu: 1}"
+  kubectl apply --server-side -n limited -f all.yaml
+  differences
+  limits "$bounds"
+  if differences >output; then return 1; fi
+  grep 'default\.cpu' output
+  grep 'defaultRequest\.cpu' output
+}

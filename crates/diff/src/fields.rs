@@ -55,7 +55,7 @@ pub fn compare_with_live(
     };
     comparison.values(
         Some(&live.manifest.content),
-        Some(&after.content),
+        Some(&stored::with_derived_limits(after)),
         schema_of(after),
         record.map(Record::root),
     );

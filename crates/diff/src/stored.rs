@@ -1,5 +1,7 @@
 //! What an API server does to a field as it stores it, which is therefore no difference.
 
+use std::borrow::Cow;
+
 use k8s::Identity;
 use manifest::{Manifest, Path, Step};
 use serde_json::Value;
@@ -56,6 +58,37 @@ pub fn filled_list(object: &Manifest) -> Option<&'static str> {
     }
 }
 
+/// The object's content, with what a server derives for a LimitRange's containers. These defaults have no fixed value,
+/// so a live one cannot be told from one that was applied.
+pub fn with_derived_limits(object: &Manifest) -> Cow<'_, Value> {
+    const DERIVED: [(&str, &str); 3] = [
+        ("default", "max"),
+        ("defaultRequest", "default"),
+        ("defaultRequest", "min"),
+    ];
+    if !object.id.group.is_empty() || object.id.kind != "LimitRange" {
+        return Cow::Borrowed(&object.content);
+    }
+    let mut content = object.content.clone();
+    let limits = content
+        .pointer_mut("/spec/limits")
+        .and_then(Value::as_array_mut);
+    for limit in limits
+        .into_iter()
+        .flatten()
+        .filter(|limit| limit["type"] == "Container")
+    {
+        for (field, source) in DERIVED {
+            let mut amounts = limit[source].as_object().cloned().unwrap_or_default();
+            amounts.extend(limit[field].as_object().cloned().unwrap_or_default());
+            if !amounts.is_empty() && (limit[field].is_object() || limit[field].is_null()) {
+                limit[field] = amounts.into();
+            }
+        }
+    }
+    Cow::Owned(content)
+}
+
 /// Whether a server that was given `set` for this field may answer with `stored`.
 pub fn is_same(id: &Identity, path: &Path, stored: Option<&Value>, set: &Value) -> bool {
     let key = |up: usize| {
@@ -91,7 +124,6 @@ pub fn is_default(id: &Identity, key: &str, value: &Value) -> bool {
         "apiGroup" => value == "rbac.authorization.k8s.io",
         "apiVersion" => value == "v1",
         "count" => value == 1,
-        "default" | "defaultRequest" => id.kind == "LimitRange",
         "divisor" => value == "0",
         "expirationSeconds" => value == 3600,
         "kind" => id.kind == "StatefulSet",
