@@ -93,8 +93,8 @@ pub fn changes_at(
     let new = &after.content;
     let mut places = Vec::new();
     let mut seen = HashSet::new();
-    for root in [new, old] {
-        let mut in_root = Places::new(root);
+    let [mut in_old, mut in_new] = [old, new].map(Places::new);
+    for (root, in_root) in [(new, &mut in_new), (old, &mut in_old)] {
         for path in field.find(root) {
             let named = in_root.by_names(&path);
             if seen.insert(named.clone()) {
@@ -103,7 +103,6 @@ pub fn changes_at(
         }
     }
     let mut comparison = Comparison::default();
-    let [mut in_old, mut in_new] = [old, new].map(Places::new);
     for place in places {
         let old = in_old.by_indexes(&place).and_then(|path| path.get(old));
         let new = in_new.by_indexes(&place).and_then(|path| path.get(new));

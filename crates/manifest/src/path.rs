@@ -100,7 +100,7 @@ fn search(value: &Value, steps: &[Step], here: &mut Vec<Step>, found: &mut Vec<P
         search(inner, &steps[taken..], here, found);
         here.pop();
     };
-    for (key, inner) in candidates(value, steps) {
+    for (key, inner) in value.as_object().into_iter().flatten() {
         if *first == Step::Anywhere {
             enter(Step::Key(key.clone()), inner, 0);
         } else if let Some(taken) = steps_of_key(steps, key) {
@@ -123,24 +123,6 @@ fn search(value: &Value, steps: &[Step], here: &mut Vec<Step>, found: &mut Vec<P
             );
         }
     }
-}
-
-/// The entries of a map that the steps may spell. Without a wildcard they are looked up, since the map may be large.
-fn candidates<'v>(value: &'v Value, steps: &[Step]) -> Vec<(&'v String, &'v Value)> {
-    let Some(fields) = value.as_object() else {
-        return Vec::new();
-    };
-    let mut names = Vec::new();
-    let mut entries = Vec::new();
-    for step in steps {
-        match step {
-            Step::Key(name) => names.push(name.as_str()),
-            Step::Glob(_) | Step::Anywhere => return fields.iter().collect(),
-            Step::Index(_) | Step::Where(_) => break,
-        }
-        entries.extend(fields.get_key_value(&names.join(".")));
-    }
-    entries
 }
 
 /// How many steps spell `key`. People write `labels.helm.sh/chart`, so several may, joined by their dots.

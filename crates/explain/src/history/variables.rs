@@ -42,8 +42,9 @@ impl Substituted {
                 continue;
             }
             let paths = pattern.find(&version.object.content);
-            let mut fields = paths.iter().filter_map(|path| version.fields().at(path));
-            if let Some(field) = fields.find(|it| it.pieces().iter().any(is_at_place)) {
+            let mut fields = version.fields();
+            let mut candidates = paths.iter().filter_map(|path| fields.at(path));
+            if let Some(field) = candidates.find(|it| it.pieces().iter().any(is_at_place)) {
                 let mut found: Vec<_> = field.origins().iter().filter_map(variable).collect();
                 found.dedup_by(|a, b| a.used == b.used && a.given == b.given);
                 return found;

@@ -29,6 +29,8 @@ impl Operations {
 
     pub fn apply(&self, object: &mut Node, budget: &Budget) -> Result<()> {
         write::restyle(object, |text| Preset::KYAML.style_of(text))?;
+        // The path of the last list or map that was put in since the whole object was checked.
+        let mut unchecked = None;
         for operation in &self.0 {
             let Operation {
                 op,
@@ -85,12 +87,16 @@ impl Operations {
             // A value from the patch cannot double the object, so until the end only its own depth matters.
             if operation.from.is_some() {
                 node::check_size(object).at(&path.span)?;
-            } else if let Some(value) = &operation.value.value {
+                unchecked = None;
+            } else if let Some(value) = &operation.value.value
+                && value.text().is_none()
+            {
                 node::check_size_at(value, path.matches('/').count()).at(&path.span)?;
+                unchecked = Some(path);
             }
         }
-        match self.0.last() {
-            Some(last) => node::check_size(object).at(&last.span),
+        match unchecked {
+            Some(path) => node::check_size(object).at(&path.span),
             None => Ok(()),
         }
     }
